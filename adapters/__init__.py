@@ -1,0 +1,1 @@
+"""What each agent is, and the words that all of them share."""

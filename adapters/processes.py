@@ -1,0 +1,60 @@
+"""Ending a child process together with everything that it started."""
+
+import os
+import signal
+import subprocess
+import sys
+
+
+def end_tree(pid: int) -> None:
+    """Kill a running child that leads its own session, and descendants that left its group too."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, check=False)
+        return
+    parents = _parents()
+    tree = [pid]
+    for member in tree:
+        tree += [child for child, parent in parents.items() if parent == member]
+    for member in tree:
+        end_group(member)
+        try:
+            os.kill(member, signal.SIGKILL)
+        except OSError:
+            pass
+
+
+def end_group(pid: int) -> None:
+    """Kill what is left of the process group that `pid` led."""
+    if sys.platform != "win32":
+        try:
+            os.killpg(pid, signal.SIGKILL)
+        except OSError:
+            pass
+
+
+def is_running(pid: int) -> bool:
+    if sys.platform == "win32":
+        return False  # there, signal 0 would interrupt the process instead of probing it
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
+def _parents() -> dict[int, int]:
+    if not os.path.exists("/proc/self/stat"):
+        listing = subprocess.run(
+            ["/bin/ps", "-A", "-o", "pid=,ppid="], capture_output=True, check=False
+        )
+        return {
+            int(pid): int(parent) for pid, parent in map(bytes.split, listing.stdout.splitlines())
+        }
+    parents = {}
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            with open(f"/proc/{pid}/stat", "rb") as stat:
+                parents[int(pid)] = int(stat.read().rpartition(b")")[2].split()[1])
+        except (OSError, IndexError):
+            continue
+    return parents
