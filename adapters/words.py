@@ -1,4 +1,4 @@
-"""What the hook process passes around: a call comes in, checks give findings, a verdict goes out."""
+"""The hook process's words: a call comes in, checks give findings, a verdict goes out."""
 
 from typing import Any, NamedTuple
 

@@ -48,7 +48,7 @@ _DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
 
 
 class _Member(NamedTuple):
-    """An object's member or a list's element: where its key (if any) and value start, and its end."""
+    """A member or an element: where its key (if any) and its value start, and where it ends."""
 
     start: int
     value: int
@@ -274,9 +274,9 @@ class JsonDocument(Document):
         ):
             lead = start  # the line end after a `//` comment is all that closes it
         if bare[following] == ",":
-            rest = _skip(bare, following + 1)
-            first_on_shared_line = bare[previous - 1] != "," and not self._spans_lines(end, rest)
-            if first_on_shared_line and bare[rest] not in "]}":
+            second = _skip(bare, following + 1)
+            first_on_shared_line = bare[previous - 1] != "," and not self._spans_lines(end, second)
+            if first_on_shared_line and bare[second] not in "]}":
                 return text[:start] + text[end:following] + text[_skip(text, following + 1) :]
             return text[:lead] + text[end:following] + text[following + 1 :]
         if bare[previous - 1] == ",":
