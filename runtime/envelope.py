@@ -13,7 +13,6 @@ from hookseal.runtime.findings import MAX_MESSAGE, MAX_TEXT, Reading, shorten
 MAX_LISTED = 20
 
 _LABELS = ((75, "good"), (50, "fair"), (0, "poor"))
-_MAX_STEPS = 20
 
 
 def render_envelope(
@@ -31,8 +30,8 @@ def render_envelope(
     """
     ranked = _ranked(reading.findings, comparison.new, only_new)
     total = len(ranked) + (0 if only_new else reading.elided)
-    own = [*notes, *reading.next_steps][:_MAX_STEPS]
-    steps = [step for step in dict.fromkeys([_advice(reading, comparison), *own]) if step]
+    said = [_advice(reading, comparison), *notes, *reading.next_steps]
+    steps = [step for step in dict.fromkeys(said) if step]
     errors = sum(finding.severity == "error" for finding in reading.findings)
     envelope: dict[str, Any] = {
         "schemaVersion": f"{name}.hook.v1",
@@ -50,10 +49,9 @@ def render_envelope(
         "baseline": comparison.baseline,
         "regressed": comparison.regressed,
     }
-    for count, message_length, step_length in _sizes(limit):
+    for count, message_length, room in _sizes(limit):
         listed = [_listed(finding, message_length) for finding in ranked[:count]]
-        shortened = [shorten(step, step_length) for step in steps if step_length]
-        envelope.update(findings=listed, elided=total - len(listed), nextSteps=shortened)
+        envelope.update(findings=listed, elided=total - len(listed), nextSteps=_fit(steps, room))
         if len(line := _encode(envelope)) <= limit:
             return line.decode()
     return "{}"
@@ -82,16 +80,26 @@ def _advice(reading: Reading, comparison: Comparison) -> str:
 
 
 def _sizes(limit: int) -> Iterator[tuple[int, int, int]]:
-    """Ever smaller (findings, characters a message, characters a step)."""
-    step = min(limit, MAX_TEXT)
-    while step > 2000:
-        yield MAX_LISTED, MAX_MESSAGE, step
-        step = step * 3 // 4
-    for message, step in ((MAX_MESSAGE, 2000), (400, 2000), (200, 1500), (160, 800)):
-        yield MAX_LISTED, message, step
+    """Ever smaller (findings, characters a message, characters for all the steps)."""
+    room = min(limit, MAX_TEXT)
+    while room > 2000:
+        yield MAX_LISTED, MAX_MESSAGE, room
+        room = room * 3 // 4
+    for message, room in ((MAX_MESSAGE, 2000), (400, 2000), (200, 1500), (160, 800)):
+        yield MAX_LISTED, message, room
     for count in range(MAX_LISTED, 0, -1):
         yield count, 120, 400
     yield from ((1, 120, 120), (1, 60, 60), (1, 60, 0), (0, 0, 60), (0, 0, 0))
+
+
+def _fit(steps: list[str], room: int) -> list[str]:
+    """Share `room` characters among the steps. What a short one leaves goes to the longer ones."""
+    steps = steps[: room // 60]
+    fitted = {}
+    for done, step in enumerate(sorted(steps, key=len)):
+        fitted[step] = shorten(step, room // (len(steps) - done))
+        room -= len(fitted[step])
+    return [fitted[step] for step in steps]
 
 
 def _listed(finding: Finding, length: int) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hookseal.adapters.words import Finding
 from hookseal.runtime.findings_json import Summary, read_json
-from hookseal.runtime.findings_text import read_text
+from hookseal.runtime.findings_text import TooManyLinesError, read_text
 
 MAX_FINDINGS = 100_000
 MAX_MESSAGE = 1000
@@ -39,7 +39,8 @@ def read_output(stdout: str, stderr: str, project: str, files: Sequence[str] = (
     """Read one run of a check. `files` are those it was given, relative to `project`."""
     paths = _Paths(project, files)
     first = _read_stream(stdout, paths, MAX_FINDINGS)
-    return merge([first, _read_stream(stderr, paths, MAX_FINDINGS - len(first.findings))])
+    room = MAX_FINDINGS - sum(map(_size, first.findings))
+    return merge([first, _read_stream(stderr, paths, room)])
 
 
 def merge(readings: Sequence[Reading]) -> Reading:
@@ -50,7 +51,7 @@ def merge(readings: Sequence[Reading]) -> Reading:
         shorten("\n".join(reading.text for reading in readings if reading.text), MAX_TEXT),
         min((reading.score for reading in readings if reading.score is not None), default=None),
         next((reading.version for reading in readings if reading.version), None),
-        tuple(dict.fromkeys(step for reading in readings for step in reading.next_steps)),
+        tuple(dict.fromkeys(step for reading in readings for step in reading.next_steps))[:20],
         len(findings) <= MAX_FINDINGS and all(reading.complete for reading in readings),
         sum(reading.elided for reading in readings),
     )
@@ -77,16 +78,24 @@ def _union(groups: list[tuple[Finding, ...]]) -> tuple[Finding, ...]:
 def _read_stream(output: str, paths: "_Paths", room: int) -> Reading:
     text = _plain(output)
     findings: list[Finding] = []
-    parts = [Reading(text=shorten(text, MAX_TEXT).strip())]
-    for item in _items(text, paths):
-        if isinstance(item, Summary):
-            parts = [merge([*parts, _summarised(item)])]
-        elif len(findings) < room:
-            findings.append(_tidy(item, paths))
-        else:
-            parts.append(Reading(complete=False))
-            break
-    return merge([*parts, Reading(tuple(findings))])
+    said = Reading(text=shorten(text, MAX_TEXT).strip())
+    try:
+        for item in _items(text, paths):
+            if isinstance(item, Summary):
+                said = merge([said, _summarised(item)])
+                continue
+            finding = _tidy(item, paths)
+            if (room := room - _size(finding)) < 0:
+                break
+            findings.append(finding)
+    except TooManyLinesError:
+        room = -1
+    return said._replace(findings=tuple(findings), complete=said.complete and room >= 0)
+
+
+def _size(finding: Finding) -> int:
+    """A long finding counts as several, so that the cap bounds memory too."""
+    return 1 + (len(finding.file) + len(finding.message)) // 250
 
 
 def _items(text: str, paths: "_Paths") -> Iterator[Finding | Summary]:
@@ -104,7 +113,7 @@ def _summarised(summary: Summary) -> Reading:
     return Reading(
         score=summary.score,
         version=summary.version and summary.version[:64],
-        next_steps=tuple(shorten(step, MAX_MESSAGE) for step in summary.next_steps[:20] if step),
+        next_steps=tuple(shorten(step, MAX_MESSAGE) for step in summary.next_steps if step),
         complete=summary.whole and not summary.elided,
         elided=summary.elided,
     )
@@ -114,7 +123,9 @@ def _plain(text: str) -> str:
     """Without a BOM or terminal escapes, and with LF endings."""
     if "\x1b" in text:
         text = "".join(re.sub(_ESCAPE, "", chunk) for chunk in _chunks(text))
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    text = text.replace("\r\n", "\n")  # rebound at each step, which frees the previous copy
+    return text.replace("\r", "\n")
 
 
 def _chunks(text: str) -> Iterable[str]:
@@ -157,7 +168,9 @@ class _Paths:
         return self.known[name]
 
     def is_file(self, name: str) -> bool:
-        return _normal(name) in self.files or os.path.isfile(os.path.join(self.project, name))
+        if _normal(name) in self.files:
+            return True
+        return not _is_share(name) and os.path.isfile(os.path.join(self.project, name))
 
     def without_project(self, message: str) -> str:
         """So that the message is the same in a clone in another folder."""
@@ -188,7 +201,11 @@ def _normal(path: str) -> str:
     return posixpath.normpath(path.replace("\\", "/").removeprefix("//?/"))
 
 
+def _is_share(path: str) -> bool:
+    """On Windows, looking up a share that some output merely names would connect to it."""
+    return path.startswith(("//", "\\\\"))
+
+
 def _real(path: str) -> str:
-    # Resolving a share that the output merely names would open a connection to it.
-    local = not path.startswith("//") and os.path.isdir(path)
+    local = not _is_share(path) and os.path.isdir(path)
     return _normal(os.path.realpath(path) if local else path)

@@ -1,6 +1,7 @@
 """Findings in JSON: our envelope, a list of findings, and SARIF. Any field may be of any type."""
 
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,7 +9,8 @@ from hookseal.adapters.words import Finding
 from hookseal.runtime.jsonstream import Cursor
 
 _OPENING = re.compile(r'^[ \t]*(?:\{\s*+"|\[\s*+\{\s*+")', re.MULTILINE)
-_STEPS = 500_000
+_STEPS = 400_000
+_RESULTS = 100_000
 # Each failure costs a pass over the text, so only so many false starts are tried.
 _FAILURES = 20
 _SUMMARY = ("score", "cliVersion", "nextSteps", "elided")
@@ -33,6 +35,7 @@ def read_json(text: str) -> Iterator[Finding | Summary]:
     failures = 0
     while failures < _FAILURES and (opening := _OPENING.search(text, cursor.at)):
         cursor.at = opening.start()
+        cursor.steps -= 10
         fields: dict[str, Any] = {}
         found, whole = False, True
         try:
@@ -121,7 +124,10 @@ def _run(cursor: Cursor) -> Iterator[Finding]:
     try:
         for key in cursor.members():
             if key == "results":
-                results.extend(_result(item) for item in cursor.values() if _stands(item))
+                for item in filter(_stands, cursor.values()):
+                    if len(results) == _RESULTS:
+                        raise ValueError("too many results")
+                    results.append(_result(item))
             elif key == "tool":
                 rules = list(_rules(cursor))
             elif key == "artifacts":
@@ -220,7 +226,8 @@ def _items(value: Any, key: str) -> list[Any]:
 
 def _text(value: Any, *path: str) -> str:
     found = _get(value, *path)
-    return str(found) if type(found) in (str, int) else ""
+    # Interned, because a large report repeats its files, rules and levels many times.
+    return sys.intern(str(found)) if type(found) in (str, int) else ""
 
 
 def _number(value: Any) -> int | None:

@@ -11,6 +11,7 @@ from hookseal.adapters.words import Finding
 
 IsFile = Callable[[str], bool]
 
+_CANDIDATES = 250_000
 _FILE = r"(?P<file>(?:[A-Za-z]:(?=[\\/]))?[^\s:][^:\n]{0,1000}+)"
 _LINE = r"(?P<line>[0-9]{1,9})"
 _CELL = r"(?::cell [0-9]{1,9})?"
@@ -26,6 +27,10 @@ _BEFORE_MESSAGE = (
 )
 
 
+class TooManyLinesError(Exception):
+    """More lines resemble findings than are worth the time to look at."""
+
+
 def read_text(text: str, is_file: IsFile) -> Iterator[Finding]:
     """`is_file` says whether a name is certainly a file; other names must look like one."""
     for sign, form in _FORMS:
@@ -34,7 +39,10 @@ def read_text(text: str, is_file: IsFile) -> Iterator[Finding]:
 
 
 def _matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
-    return re.finditer(pattern, text, re.MULTILINE)
+    for count, match in enumerate(re.finditer(pattern, text, re.MULTILINE)):
+        if count == _CANDIDATES:
+            raise TooManyLinesError
+        yield match
 
 
 def _looks_like_path(name: str) -> bool:
@@ -110,7 +118,9 @@ def _arrow_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
     """ruff's and rustc's heading, with ` --> file:line:column` under it."""
     pattern = rf"^(?=\S){_REST}[^\n]*+\n *+--> {_FILE}{_CELL}:{_LINE}"
     for match in _matches(pattern, text):
-        if finding := _described(match["file"], match["line"], match["rest"]):
+        if match["rest"].startswith("unformatted: "):
+            yield _unformatted(match["file"], "unformatted")
+        elif finding := _described(match["file"], match["line"], match["rest"]):
             yield finding
 
 

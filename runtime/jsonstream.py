@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 _WINDOW = 4096  # a list or object that fits is decoded in one go
-_ROOM = 1 << 18  # how many characters of one value are kept
+_ROOM = 1 << 20  # how many characters of one value are kept
 _SPACE = re.compile(r"[ \t\r\n]*")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -58,14 +58,14 @@ class Cursor:
 
     def _value(self) -> Any:
         start = self.peek()
+        self._room -= 32
         if start not in ("[", "{"):
             value, self.at = _decode(self.text, self.at)
-            self._room -= 16
             return value[:_WINDOW] if isinstance(value, str) else value
         try:
             value, length = _decode(self.text[self.at : self.at + _WINDOW])
         except ValueError:
-            self.steps -= 16  # an attempt that fails has cost as much as several that succeed
+            self.steps -= 4  # an attempt that fails has cost as much as several that succeed
             return self._large(start)
         self.at += length
         self._room -= length
