@@ -1,14 +1,22 @@
 """A parsed config file whose edits are splices, each proved by parsing the result."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Container, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, ClassVar, NamedTuple, Self
 
+from hookseal.formats.brackets import Span, back, starts_line, within
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.text import indent_at, insert_lines, line_start, remove_lines
+from hookseal.formats.text import indent_at, insert_lines, line_number, line_start, remove_lines
 
 Path = tuple[str | int, ...]
 MAX_DEPTH = 200
+# What `bytes.translate` needs to turn brackets into the steps that `check_brackets` adds up.
+STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+# Comments that speak of the whole file, and that editors look for at its top.
+_FIRST_LINES = ("#!", "#:schema", "# yaml-language-server:")
 
 
 class Comment(NamedTuple):
@@ -19,10 +27,62 @@ class Comment(NamedTuple):
     end: int
 
 
-def too_deep() -> HooksealError:
+def too_deep(line: int | None = None) -> HooksealError:
     return HooksealError(
-        f"nested deeper than the limit of {MAX_DEPTH} levels", "flatten it, or edit it by hand"
+        f"nested deeper than the limit of {MAX_DEPTH} levels",
+        "flatten it, or edit it by hand",
+        line=line,
     )
+
+
+def check_brackets(steps: bytes) -> None:
+    """Refuse brackets that nest too deep. This is much quicker than a walk over the data."""
+    depth = 0
+    for start in range(0, len(steps), MAX_DEPTH // 2):
+        piece = steps[start : start + MAX_DEPTH // 2]
+        opened = piece.count(1)
+        if depth + opened > MAX_DEPTH and depth + max(accumulate(array("b", piece))) > MAX_DEPTH:
+            raise too_deep()
+        depth += 2 * opened - len(piece)
+
+
+def invalid(format: str, cause: str, text: str, offset: int) -> HooksealError:
+    return HooksealError(
+        f"not valid {format}: {cause[:1].lower()}{cause[1:]}",
+        "correct the syntax there, then run the command again",
+        line=line_number(text, offset),
+        column=offset - line_start(text, offset) + 1,
+    )
+
+
+def cannot_hold(format: str, value: Any) -> HooksealError:
+    what = ascii(value) if isinstance(value, str | float | None) else f"this {type(value).__name__}"
+    return HooksealError(f"{format} cannot hold {what[:80]}", "give another value")
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """`value`, `depth` levels down, as dicts, lists and scalars that equal their own copies."""
+    if isinstance(value, Mapping | list | tuple):
+        if depth >= MAX_DEPTH:
+            raise too_deep()
+        if not isinstance(value, Mapping):
+            return [plain(item, depth + 1) for item in value]
+        if not all(isinstance(key, str) for key in value):
+            raise HooksealError("a key in the value is not a string", "use strings as keys")
+        return {plain(key): plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, float):
+        # Containers compare by identity first, so one shared NaN equals itself.
+        return math.nan if math.isnan(value) else float(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+
+def nested(path: Path, value: Any) -> Any:
+    """`value` inside new containers, one for each step of `path`."""
+    for step in reversed(path):
+        value = [value] if isinstance(step, int) else {step: value}
+    return value
 
 
 def dotted(path: Path) -> str:
@@ -40,6 +100,7 @@ class Document(ABC):
     holds_comments: ClassVar[bool] = False
     text: str
     data: Any
+    _comments: Sequence[Span]
 
     @abstractmethod
     def __init__(self, text: str) -> None:
@@ -47,33 +108,39 @@ class Document(ABC):
 
     def insert(self, path: Path, value: Any) -> Self:
         """Add a key, or append to a list (the last step is its length). The parent must exist."""
-        if self.data is None or self.get(path[:-1]) is None:
-            first = [value] if isinstance(path[-1], int) else {path[-1]: value}
-            expected = _changed(self.data, path[:-1], lambda _: first)
-        else:
-            expected = _changed(self.data, path[:-1], lambda it: _with(it, path[-1], value))
+        value, step, parent = plain(value, len(path)), path[-1], self.get(path[:-1])
+        if parent is None:
+            parent = [] if isinstance(step, int) else {}
+        kind = list if isinstance(step, int) else dict
+        if not isinstance(parent, kind):
+            cause = f"is not a {'list' if kind is list else 'mapping'}"
+            raise self._refusal(path[:-1], cause, "correct or remove it, then try again")
+        if step in parent if kind is dict else step != len(parent):
+            raise self._refusal(path, "is not a free place", "add a new key, or append to a list")
+        expected = changed(self.data, path[:-1], lambda _: _with(parent, step, value))
         return self._proved(self._insert(path, value), path, expected)
 
     def replace(self, path: Path, value: Any) -> Self:
         """Give the value at `path` a new text, in the same place."""
-        expected = _changed(self.data, path, lambda _: value)
+        value = plain(value, len(path))
+        expected = changed(self.data, path, lambda _: value)
         return self._proved(self._replace(path, value), path, expected)
 
     def remove(self, path: Path) -> Self:
         """Remove a key or a list element with all that it holds; `()` is the whole value."""
         if not path:
             return self._proved(self._remove(path), path, None, {})
-        expected = _changed(self.data, path[:-1], lambda it: _without(it, path[-1]))
+        expected = without(self.data, path)
         return self._proved(self._remove(path), path, expected, *self._also(expected, path[:-1]))
 
     def wrap(self, path: Path) -> Self:
         """Make the scalar at `path` the only element of a list, keeping its text."""
-        expected = _changed(self.data, path, lambda it: [it])
+        expected = changed(self.data, path, lambda it: [it])
         return self._proved(self._wrap(path), path, expected)
 
     def unwrap(self, path: Path) -> Self:
         """Undo `wrap`."""
-        expected = _changed(self.data, path, lambda it: it[0])
+        expected = changed(self.data, path, lambda it: it[0])
         return self._proved(self._unwrap(path), path, expected)
 
     def annotate(self, path: Path, comment: str) -> Self:
@@ -96,16 +163,29 @@ class Document(ABC):
 
     def comments(self) -> list[Comment]:
         """The `#` comments that have a line to themselves, without the `#` and outer space."""
-        return []
+        text = self.text
+        return [
+            Comment(text[start + 1 : end].strip(), back(text, start, " \t"), next_line(text, end))
+            for start, end in (self._comments if self.holds_comments else ())
+            if starts_line(text, start)
+        ]
 
+    @abstractmethod
     def anchor(self, path: Path) -> int:
         """Where the value at `path` starts, or else the nearest place before it whose line can
         have a comment above it."""
-        raise NotImplementedError
 
     def can_prune(self, path: Path) -> bool:
-        """Whether removing the container at `path` would lose no comment."""
-        return True
+        """Whether the container at `path` has no comment of its own, outside its members."""
+        if not self._comments:
+            return True
+        whole, members = self._extent(path)
+        inner = sum(len(within(self._comments, *member)) for member in members)
+        return len(within(self._comments, *whole)) == inner
+
+    @abstractmethod
+    def _extent(self, path: Path) -> tuple[Span, list[Span]]:
+        """The span of a container with its key, and those of its members."""
 
     @abstractmethod
     def _insert(self, path: Path, value: Any) -> str: ...
@@ -117,10 +197,10 @@ class Document(ABC):
     def _remove(self, path: Path) -> str: ...
 
     def _wrap(self, path: Path) -> str:
-        raise HooksealError(f"`{dotted(path)}` is not a list", "make it a list, then try again")
+        raise self._refusal(path, "is not a list", "make it a list, then try again")
 
     def _unwrap(self, path: Path) -> str:
-        raise NotImplementedError
+        raise self._refusal(path, "cannot stop being a list", "change it by hand")
 
     def _also(self, expected: Any, parent: Path) -> list[Any]:
         """Other right results of a removal, where the format cannot spell an emptied `parent`."""
@@ -137,17 +217,59 @@ class Document(ABC):
         else:
             if edited.data in expected:
                 return edited
-        raise HooksealError(
-            f"`{dotted(path)}` cannot be edited without changing other data",
+        raise self._refusal(
+            path,
+            "cannot be edited without changing other data",
             "simplify that part of the file, or make this change by hand",
         )
 
+    def _refusal(self, path: Path, cause: str, hint: str) -> HooksealError:
+        line = line_number(self.text, self.anchor(path))
+        return HooksealError(f"`{dotted(path)}` {cause}", hint, line=line)
 
-def _changed(data: Any, path: Path, change: Callable[[Any], Any]) -> Any:
+    def _known(self, path: Path) -> Path:
+        """As much of `path` as exists."""
+        value = self.data
+        for depth, step in enumerate(path):
+            if step not in _steps(value):
+                return path[:depth]
+            value = value[step]
+        return path
+
+    def _comment_lines(self, start: int, end: int) -> list[Span]:
+        """The whole lines in a range that hold only a comment."""
+        text = self.text
+        return [
+            (line_start(text, at), next_line(text, at))
+            for at, _ in within(self._comments, start, end)
+            if starts_line(text, at)
+        ]
+
+    def _above_comments(self, line: int) -> int:
+        """The start of the comment lines that stand directly above the line starting at `line`."""
+        for start, end in reversed(self._comment_lines(0, line)):
+            if end != line or self.text.startswith(_FIRST_LINES, start):
+                break
+            line = start
+        return line
+
+
+def _steps(value: Any) -> Container[str | int]:
+    return (
+        range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
+    )
+
+
+def next_line(text: str, offset: int) -> int:
+    """The start of the line after the one that holds `offset`, or the end of the text."""
+    return text.find("\n", offset) + 1 or len(text)
+
+
+def changed(data: Any, path: Path, change: Callable[[Any], Any]) -> Any:
     """A copy of `data` that differs at `path` alone, even where one object is in two places."""
     if not path:
         return change(data)
-    return _with(data, path[0], _changed(data[path[0]], path[1:], change))
+    return _with(data, path[0], changed(data[path[0]], path[1:], change))
 
 
 def _with(container: Any, step: str | int, value: Any) -> Any:
@@ -157,7 +279,10 @@ def _with(container: Any, step: str | int, value: Any) -> Any:
     return [*container[:step], value, *container[step + 1 :]]
 
 
-def _without(container: Any, step: str | int) -> Any:
-    copy = container.copy()
-    del copy[step]
-    return copy
+def without(data: Any, path: Path) -> Any:
+    def drop(container: Any) -> Any:
+        copy = container.copy()
+        del copy[path[-1]]
+        return copy
+
+    return changed(data, path[:-1], drop)

@@ -1,0 +1,156 @@
+"""Adding and removing members between brackets: JSON, TOML's inline values, YAML's flow style.
+
+An addition leaves all that was between the brackets in place, and is made of pieces that a removal
+can recognise from the text alone, so additions can be removed in any order.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+
+from hookseal.formats.text import indent_at, newline_near
+
+Span = tuple[int, int]
+# Gives a member's text: on many lines below an indent, or with None on one line.
+Render = Callable[[str | None], str]
+
+BLANK = " \t\r\n"
+_SPACE = re.compile(r"[ \t\r\n]*")
+_TO_LINE_END = re.compile(r"(?>(?:[ \t]+|/\*(?s:.*?)\*/)*)(?>(?://|#)[^\r\n]*|)(?=\r?\n)")
+_LINE_END = re.compile(r"[ \t]*\r?\n")
+_LINE_COMMENT = re.compile(r"[ \t]*(?://|#)")
+
+
+def skip(text: str, offset: int, what: re.Pattern[str] = _SPACE) -> int:
+    """Where the white space (or `what`) that starts at `offset` ends."""
+    match = what.match(text, offset)
+    return match.end() if match else offset
+
+
+def back(text: str, offset: int, what: str = BLANK) -> int:
+    """Where the white space that ends at `offset` starts."""
+    while offset:
+        window = text[max(0, offset - 256) : offset]
+        kept = len(window.rstrip(what))
+        offset -= len(window) - kept
+        if kept:
+            break
+    return offset
+
+
+def starts_line(text: str, offset: int) -> bool:
+    start = back(text, offset, " \t")
+    return start == 0 or text[start - 1] == "\n"
+
+
+def within(spans: Sequence[Span], start: int, end: int) -> Sequence[Span]:
+    """Those of the sorted `spans` that start in a range."""
+    return spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
+
+
+def blanked(text: str, spans: Sequence[Span]) -> str:
+    pieces: list[str] = []
+    at = 0
+    for start, end in spans:
+        pieces += text[at:start], " " * (end - start)
+        at = end
+    return "".join(pieces) + text[at:]
+
+
+class Brackets:
+    """A text, and the same text with spaces for its comments.
+
+    With `unfolds`, an empty `[]` may open onto three lines, and folds again when it is emptied.
+    """
+
+    def __init__(self, text: str, bare: str, unfolds: bool = False) -> None:
+        self._text, self._bare, self._unfolds = text, bare, unfolds
+
+    def append(self, span: Span, render: Render, unit: str, space: str = " ") -> str:
+        """Add a last member to the collection whose brackets are at both ends of `span`."""
+        text, bare = self._text, self._bare
+        inside, close = span[0] + 1, span[1] - 1
+        first = skip(bare, inside)
+        if first == close:
+            return self._fill(inside, close, render, unit)
+        last = back(bare, close)
+        before, after = ("", ",") if bare[last - 1] == "," else (",", "")
+        if text.find("\n", inside, first) < 0:
+            return text[:last] + before + space + render(None) + after + text[last:]
+        # A comment that ends the last member's line is about that member, and stays with it.
+        at = skip(text, last, _TO_LINE_END)
+        member = self._on_new_line(render, indent_at(text, first), at)
+        return text[:last] + before + text[last:at] + member + after + text[at:]
+
+    def unfold(self, at: int, render: Render, unit: str, extra: bool = False) -> str:
+        """Put the first member on a new line after the bracket that ends at `at`."""
+        text = self._text
+        outer = indent_at(text, at)
+        member = self._on_new_line(render, outer + unit, at)
+        return text[:at] + member + newline_near(text, at) + ("" if extra else outer) + text[at:]
+
+    def _fill(self, inside: int, close: int, render: Render, unit: str) -> str:
+        text = self._text
+        last = back(text, close)
+        line_end = _TO_LINE_END.match(text, last)
+        if not line_end:
+            return text[:inside] + " " * (inside < close) + render(None) + text[inside:]
+        if self._unfolds and last == inside:
+            # The extra line end is what tells these brackets from a pair that was unfolded.
+            return self.unfold(inside, render, unit, extra=True)
+        at = line_end.end()
+        member = self._on_new_line(render, indent_at(text, inside) + unit, at)
+        return text[:at] + member + text[at:]
+
+    def _on_new_line(self, render: Render, indent: str, near: int) -> str:
+        return f"\n{indent}{render(indent)}".replace("\n", newline_near(self._text, near))
+
+    def remove(self, span: Span, comments: Sequence[Span]) -> str:
+        """Remove the member at `span` and one comma. Comment lines inside the member stay."""
+        text, bare = self._text, self._bare
+        start, end = span
+        previous, following = back(bare, start), skip(bare, end)
+        if bare[following] == ",":
+            text, bare = (it[:following] + it[following + 1 :] for it in (text, bare))
+        elif bare[previous - 1] == ",":
+            text, bare = (it[: previous - 1] + it[previous:] for it in (text, bare))
+            start, end, previous = start - 1, end - 1, previous - 1
+        kept = [it for it in within(comments, *span) if starts_line(self._text, it[0])]
+        if not kept:
+            start, end = self._with_space(text, bare, start, end)
+            return text[:start] + text[end:]
+        newline = newline_near(text, start)
+        lines = [indent_at(self._text, a) + self._text[a:b] for a, b in kept]
+        if not _LINE_END.match(text, end):
+            lines.append(indent_at(text, start))
+        return text[: _lead(text, start)] + newline + newline.join(lines) + text[end:]
+
+    def _with_space(self, text: str, bare: str, start: int, end: int) -> Span:
+        """A member's span and the white space that goes with it, once its comma is gone."""
+        previous, following = back(bare, start), skip(bare, end)
+        first, last = bare[previous - 1] in "[{", bare[following] in "]}"
+        rest = skip(text, end, re.compile(r"[ \t]*"))
+        ends_line = _LINE_END.match(text, end)
+        if not starts_line(text, start):
+            hands_over = first and not last and not ends_line
+            return (start, rest) if hands_over else (_lead(text, start), end)
+        if (
+            self._unfolds
+            and first
+            and last
+            and not (text[previous:start] + text[end:following]).strip()
+        ):
+            folds = text.count("\n", end, following) <= 1
+            return previous, following if folds else text.index("\n", end) + 1
+        if ends_line:
+            return _lead(text, start), end
+        after_comment = text[previous:start] != bare[previous:start]
+        if not last or after_comment or _LINE_COMMENT.match(text, end):
+            return start, rest
+        return _lead(text, start), end
+
+
+def _lead(text: str, start: int) -> int:
+    """Where the spaces before `start` begin, or the one line end before those."""
+    start = back(text, start, " \t")
+    return start - text.endswith("\n", 0, start) - text.endswith("\r\n", 0, start)

@@ -1,0 +1,278 @@
+"""YAML, edited by whole lines in block style, and between the brackets in flow style."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from hookseal.formats.brackets import Brackets, Span, back, blanked, starts_line
+from hookseal.formats.document import Document, Path, changed, nested, next_line
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.text import (
+    indent_at,
+    insert_lines,
+    line_number,
+    line_start,
+    newline_near,
+    remove_lines,
+)
+from hookseal.formats.yaml_scan import Member, Node, compose
+from hookseal.formats.yaml_style import Style, indented, is_block
+
+_LONE_CR = re.compile(r"\r(?!\n)")
+_STRIPS = re.compile(r"[|>]\d?-")
+_DASH = re.compile(r"- {1,7}(?=[^\s#])")
+_BY_HAND = "or make this change by hand"
+
+
+class YamlDocument(Document):
+    format = "yaml"
+    holds_comments = True
+
+    def __init__(self, text: str) -> None:
+        self.text, self._tree = text, compose(text)
+        self._comments = self._tree.comments
+        root = self._tree.root or Node(None, 0, 0, 0)
+        self._root = Member("", root.start, None, root, root.end)
+        self.data = root.data
+
+    # Finding
+
+    def _chain(self, path: Path) -> list[Member]:
+        """The root and the members down `path`, as far as the text spells them out."""
+        chain = [self._root]
+        for step in path:
+            found = [it for it in chain[-1].node.members or () if it.key == step]
+            if not found:
+                break
+            chain.append(found[-1])
+        return chain
+
+    def _editable(self, path: Path, inside: bool = False) -> list[Member]:
+        """The chain to `path`, if a change there (or `inside` it) shows in that one place."""
+        if lone := _LONE_CR.search(self.text):
+            line = line_number(self.text, lone.start())
+            raise HooksealError("a line ends in CR alone", "save it with LF or CRLF", line=line)
+        chain = self._chain(path)
+        for depth, member in enumerate(chain):
+            node, here = member.node, path[:depth]
+            if node.aliased:
+                cause = "has an anchor, and its aliases would change with it"
+                raise self._refusal(here, cause, f"write the aliases out, {_BY_HAND}")
+            if node.style == "*" and (inside or depth < len(path)):
+                cause = "is an alias of a value that stands elsewhere"
+                raise self._refusal(here, cause, f"write the value out, {_BY_HAND}")
+            if (
+                depth
+                and sum(it.key == member.key for it in chain[depth - 1].node.members or ()) > 1
+            ):
+                raise self._refusal(here, "is there twice", "keep one of them")
+        if len(chain) <= len(path):
+            cause = "comes from a merge key (`<<`)"
+            raise self._refusal(path[: len(chain)], cause, f"write the value out, {_BY_HAND}")
+        return chain
+
+    def anchor(self, path: Path) -> int:
+        starts = (it.start for it in self._chain(path)[1:] if starts_line(self.text, it.start))
+        return max(starts, default=self._root.start)
+
+    def _extent(self, path: Path) -> tuple[Span, list[Span]]:
+        def span(member: Member, flow: bool) -> Span:
+            return member.start, member.end if flow else self._line_after(member)
+
+        chain = self._chain(path)
+        node = chain[-1].node
+        in_flow = len(chain) > 1 and bool(chain[-2].node.style)
+        return span(chain[-1], in_flow), [span(it, bool(node.style)) for it in node.members or ()]
+
+    def _line_after(self, member: Member) -> int:
+        return next_line(self.text, member.end - 1)
+
+    def _column(self, offset: int) -> int:
+        return offset - line_start(self.text, offset)
+
+    def _takes_newline(self, end: int) -> bool:
+        """Whether a block scalar ends at `end` whose value counts the line end there."""
+        scalars = self._tree.block_scalars
+        return any(at == end and not _STRIPS.match(self.text, start) for start, at in scalars)
+
+    def _style(self, parent: Node) -> Style:
+        """Indents from the first example near `parent` or in the file; quotes from its members."""
+        text, style = self.text, Style()
+        widths: dict[type, int] = {}
+        for top in (parent, self._root.node):
+            for member in _walk(top):
+                node = member.node
+                if node.members and not node.style and isinstance(member.key, str):
+                    width = self._column(node.members[0].start) - self._column(member.start)
+                    widths.setdefault(type(node.data), width)
+        mapping = widths.get(dict) or widths.get(list) or style.mapping
+        style = Style(mapping, widths.get(list, mapping))
+        if not parent.members:
+            return style
+        last = parent.members[-1]
+        dash = _DASH.match(text, last.start)
+        quotes = {
+            it.node.style if it.node.style in ("'", '"') else ""
+            for it in (last, *_walk(last.node))
+            if isinstance(it.node.data, str)
+        }
+        keys = {text[it.start] for it in parent.members if isinstance(it.key, str)}
+        return style._replace(
+            dash=dash[0] if dash else style.dash,
+            quote=quotes.pop() if len(quotes) == 1 else "",
+            key_quote=keys.pop() if keys in ({'"'}, {"'"}) else "",
+        )
+
+    def _brackets(self) -> Brackets:
+        return Brackets(self.text, blanked(self.text, self._comments))
+
+    # Inserting
+
+    def _insert(self, path: Path, value: Any) -> str:
+        chain, step = self._editable(path[:-1], inside=True), path[-1]
+        parent = chain[-1].node
+        style = self._style(parent)
+        if parent.members is None:
+            return self._fill(chain, path, style, nested(path[-1:], value))
+        if parent.style == ",":
+            raise self._refusal(path[:-1], "is a pair without braces", "put it in `{` and `}`")
+        if parent.style:
+            member = style.flow(value) if isinstance(step, int) else style.pair(step, value)
+            span = parent.opens, parent.end
+            return self._brackets().append(span, lambda _: member, " " * style.mapping)
+        last = parent.members[-1]
+        if isinstance(step, int) and last.node.members and last.node.style:
+            lines = style.element([style.flow(value)])
+        else:
+            lines = style.block(nested(path[-1:], value))
+        new = "\n".join(indented(lines, self._column(last.start)))
+        if self._takes_newline(last.end) and self.text[last.end - 1] != "\n":
+            return self._insert_before(last, path, new)
+        at = self._line_after(last)
+        return insert_lines(self.text, max(at, self._end()) if len(chain) == 1 else at, new)
+
+    def _end(self) -> int:
+        """After the document's last line that is not blank."""
+        last = back(self.text, self._tree.end)
+        return next_line(self.text, last) if last else 0
+
+    def _insert_before(self, last: Member, path: Path, new: str) -> str:
+        """A line after a block scalar that ends the text would add a line end to its value."""
+        text = self.text
+        if isinstance(path[-1], int) or not starts_line(text, last.start):
+            cause = "ends in a block scalar whose value a new line would change"
+            raise self._refusal(path[:-1], cause, "end the file with a newline")
+        return insert_lines(text, self._above_comments(line_start(text, last.start)), new)
+
+    def _fill(self, chain: list[Member], path: Path, style: Style, value: Any) -> str:
+        """Put a collection where there is no value. A null that is spelt out could not be given
+        back, since nothing would tell how it was spelt."""
+        member = chain[-1]
+        empty = member.node.opens == member.node.end
+        if not empty or (len(chain) > 1 and (member.mark is None or chain[-2].node.style)):
+            hint = "remove it, or give it an empty value of the right kind"
+            raise self._refusal(path[:-1], "is null", hint)
+        if len(chain) == 1:
+            return insert_lines(self.text, self._end(), "\n".join(style.block(value)))
+        keyed = isinstance(member.key, str)
+        lines = style.below(value) if keyed else indented(style.block(value), style.mapping)
+        new = "\n".join(indented(lines, self._column(member.start)))
+        return insert_lines(self.text, self._line_after(member), new)
+
+    # Replacing
+
+    def _replace(self, path: Path, value: Any) -> str:
+        text, chain = self.text, self._editable(path)
+        member, node = chain[-1], chain[-1].node
+        parent = chain[-2].node if path else node
+        style = self._style(Node(None, 0, 0, 0, members=[member]) if path else node)
+        if path and member.mark is None and isinstance(member.key, str):
+            raise self._refusal(path, "has no `:`", "give it a value")
+        start, end = node.start, back(text, node.end, "\r\n")
+        if (node.members is not None and node.style) or (path and parent.style):
+            return text[:start] + " " * (start == end) + style.flow(value) + text[end:]
+        column, newline = self._column(member.start), newline_near(text, start)
+        if member.mark is None:
+            return text[:start] + (newline + " " * column).join(style.block(value)) + text[end:]
+        if isinstance(member.key, str) and is_block(value):
+            lines = ["", *indented(style.below(value), column)]
+        else:
+            first, *rest = style.element(style.block(value))
+            lines = [first[1:] if isinstance(member.key, int) else " " + first[1:].lstrip()]
+            lines += indented(rest, column)
+        kept = [self._reindented(it, column) for it in self._comment_lines(member.mark, end)]
+        above = line_start(text, member.start)
+        head = text[:above] + "".join(kept) + text[above : member.mark]
+        return head + newline.join(lines) + text[end:]
+
+    def _reindented(self, line: Span, column: int) -> str:
+        return " " * column + self.text[line[0] : line[1]].lstrip(" \t")
+
+    def _wrap(self, path: Path) -> str:
+        """In block style a dash goes in after the colon, and the scalar keeps all its spacing."""
+        text, chain = self.text, self._editable(path)
+        member, node = chain[-1], chain[-1].node
+        if member.mark is None or isinstance(member.key, int) or chain[-2].node.style:
+            return f"{text[: node.start]}[{text[node.start : node.end]}]{text[node.end :]}"
+        one_line = "\n" not in text[member.mark : node.end]
+        column = self._column(member.start) + one_line * self._style(chain[-2].node).sequence
+        dash = newline_near(text, member.mark) + " " * column + "-"
+        return text[: member.mark] + dash + text[member.mark :]
+
+    def _unwrap(self, path: Path) -> str:
+        text, member = self.text, self._editable(path, inside=True)[-1]
+        only = (member.node.members or [])[0]
+        start = member.node.start if member.node.style else member.mark or 0
+        scalar = only.start if member.node.style else only.mark or 0
+        end = member.node.end if member.node.style else only.end
+        if any(start <= at < scalar or only.end <= at < end for at, _ in self._comments):
+            raise self._refusal(path, "has a comment inside its list", "change it by hand")
+        return text[:start] + text[scalar : only.end] + text[end:]
+
+    # Removing
+
+    def _remove(self, path: Path) -> str:
+        text, chain = self.text, self._editable(path)
+        member = chain[-1]
+        if path and chain[-2].node.style:
+            return self._brackets().remove((member.start, member.end), self._comments)
+        start, end = line_start(text, member.start), self._line_after(member)
+        column = self._column(member.start)
+        kept = self._comment_lines(start, end)
+        # Below a block scalar, a comment that stands further in would become part of its value.
+        after_scalar = any(at == start for _, at in self._tree.block_scalars)
+        lines = "".join(
+            self._reindented(it, column) if after_scalar else text[it[0] : it[1]] for it in kept
+        )
+        if not starts_line(text, member.start):
+            siblings = chain[-2].node.members or [] if path else []
+            return text[:start] + lines + self._without_compact(member, siblings[1:2])
+        if self._takes_newline(start):
+            return text[:start] + lines + text[end:]
+        text = text[:start] + lines + text[start:]
+        return remove_lines(text, start + len(lines), end + len(lines))
+
+    def _without_compact(self, member: Member, following: list[Member]) -> str:
+        """The text from the line of a member that shares it with a dash. The next moves up."""
+        text, end = self.text, self._line_after(member)
+        lead = text[line_start(text, member.start) : member.start]
+        if not following:
+            return lead.rstrip() + text[back(text, end, "\r\n") :]
+        between = self._comment_lines(end, following[0].start)
+        comments = "".join(
+            self._reindented(it, len(indent_at(text, member.start))) for it in between
+        )
+        return comments + lead + text[following[0].start :]
+
+    def _also(self, expected: Any, parent: Path) -> list[Any]:
+        """A block collection without members is no value at all."""
+        members = self._chain(parent)[-1].node.members or ()
+        return [changed(expected, parent, lambda _: None)] if len(members) == 1 else []
+
+
+def _walk(node: Node) -> Iterator[Member]:
+    """Every member below `node`, those nearer to it first."""
+    level = node.members or []
+    while level:
+        yield from level
+        level = [inner for member in level for inner in member.node.members or ()]
