@@ -1,0 +1,1 @@
+"""One headless adapter a file. Each module names its class `ADAPTER`."""

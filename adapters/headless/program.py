@@ -1,0 +1,151 @@
+"""Finding an agent's program, and asking it whether it still has the flags that a plan needs."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookseal.adapters.headless.adapter import Adapter
+from hookseal.adapters.headless.child import Child
+from hookseal.adapters.headless.plans import Plan, missing_flags
+from hookseal.adapters.headless.streams import Record, without_colour
+from hookseal.formats.errors import HooksealError
+
+PROBE_TIMEOUT = 60
+# A version manager's shim stays the same while the program behind it changes.
+CACHE_SECONDS = 24 * 3600
+_NPM_SHIM_TARGET = re.compile(r'"%~?dp0%?\\([^"]+)"\s+%\*')
+
+
+class Interrupted(Exception):
+    """The run was cancelled while the program was being probed."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    version: str
+    help: str
+
+
+def find_program(adapter: Adapter, env: Mapping[str, str]) -> str | None:
+    # Relative entries would let the folder that the agent works in supply the agent.
+    folders = filter(os.path.isabs, env.get("PATH", os.defpath).split(os.pathsep))
+    places = [os.path.join(folder, name) for folder in folders for name in adapter.programs]
+    endings = env.get("PATHEXT", ".EXE;.CMD;.BAT").split(";") if os.name == "nt" else [""]
+    found = (shutil.which(place + ending) for place in places for ending in endings)
+    return next(filter(None, found), None)
+
+
+def resolve(adapter: Adapter, env: Mapping[str, str], executable: str | None = None) -> list[str]:
+    """The start of the command line."""
+    program = shutil.which(executable, path=env.get("PATH")) if executable else None
+    if executable and not program:
+        raise HooksealError("not an executable file", file=executable)
+    if not (program := program or find_program(adapter, env)):
+        raise HooksealError(
+            f"{adapter.name} is not installed: `{adapter.programs[0]}` is not on PATH",
+            "install it, or add its folder to PATH",
+        )
+    return _behind_shim(Path(os.path.abspath(program)), env)
+
+
+def _behind_shim(program: Path, env: Mapping[str, str]) -> list[str]:
+    """What an npm shim for Windows would start, since cmd.exe rewrites the arguments it passes."""
+    if not _is_batch(str(program)):
+        return [str(program)]
+    named = _NPM_SHIM_TARGET.search(program.read_text("utf-8", "replace"))
+    target = program.parent.joinpath(*named[1].split("\\")) if named else None
+    if target is None or not target.is_file():
+        return [str(program)]
+    if target.suffix.lower() == ".exe":
+        return [str(target)]
+    node = shutil.which("node", path=f"{program.parent}{os.pathsep}{env.get('PATH', '')}")
+    return [node, str(target)] if node else [str(program)]
+
+
+def _is_batch(program: str) -> bool:
+    return program.lower().endswith((".cmd", ".bat"))
+
+
+def command_line(program: Sequence[str], args: Sequence[str]) -> list[str]:
+    if _is_batch(program[0]) and any(re.search(r'[\r\n"%!^&|<>]', arg) for arg in args):
+        raise HooksealError(
+            "this is a batch file, and cmd.exe would read parts of the arguments as commands",
+            "send the prompt by stdin or in a file, or name the program behind it",
+            file=program[0],
+        )
+    return [*program, *args]
+
+
+def probe(
+    adapter: Adapter,
+    program: Sequence[str],
+    plan: Plan,
+    cwd: Path,
+    env: Mapping[str, str],
+    cache: Path | None = None,
+    cancel: threading.Event | None = None,
+) -> Probe:
+    """Refuse if a flag is gone. Only a fresh answer refuses, never a cached one."""
+    entry = cache and cache / f"{_fingerprint(program, adapter.help_args)}.json"
+    known = _recall(entry) if entry else None
+    if known and not missing_flags(plan, known.help):
+        return known
+    version, _ = _ask([*program, "--version"], cwd, env, cancel)
+    help_text, exit_code = _ask([*program, *adapter.help_args], cwd, env, cancel)
+    number = re.search(r"\d+(?:\.\d+)+[\w.+-]*\w|\d+\.\d+", version)
+    found = Probe(number[0] if number else "", help_text)
+    if missing := missing_flags(plan, help_text):
+        if exit_code:
+            cause = f"{' '.join(adapter.help_args)} failed: {help_text.strip()[-500:]}"
+            raise HooksealError(cause, "check that the agent starts by itself", file=program[-1])
+        made_for = f" ({adapter.verified.version})" if adapter.verified else ""
+        raise HooksealError(
+            f"{adapter.name} {found.version or '(unknown version)'} has no {', '.join(missing)}",
+            f"use the version that this adapter was made for{made_for}, or update hookseal",
+        )
+    if entry:
+        with suppress(OSError):
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            entry.write_text(json.dumps(vars(found)), "utf-8")
+    return found
+
+
+def cache_folder(env: Mapping[str, str]) -> Path | None:
+    home = env.get("HOME") or env.get("USERPROFILE")
+    base = env.get("XDG_CACHE_HOME") or (home and os.path.join(home, ".cache"))
+    return Path(base, "hookseal", "probes") if base and os.path.isabs(base) else None
+
+
+def _fingerprint(program: Sequence[str], help_args: Sequence[str]) -> str:
+    real = os.path.realpath(program[-1])
+    stat = os.stat(real)
+    facts = [real, program[-1], stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, *help_args]
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
+
+
+def _recall(entry: Path) -> Probe | None:
+    with suppress(OSError):
+        saved = Record.parse(entry.read_text("utf-8", "replace"))
+        if saved and time.time() - entry.stat().st_mtime < CACHE_SECONDS:
+            return Probe(saved["version"].text, saved["help"].text)
+    return None
+
+
+def _ask(
+    command: list[str], cwd: Path, env: Mapping[str, str], cancel: threading.Event | None
+) -> tuple[str, int]:
+    with Child(command, cwd, env) as child:
+        output = "\n".join(child.lines(PROBE_TIMEOUT, cancel))
+    if child.interrupted == "cancelled":
+        raise Interrupted
+    if child.interrupted:
+        raise HooksealError(f"{command[-1]} gave no answer in {PROBE_TIMEOUT} s", file=command[0])
+    return without_colour(f"{output}\n{child.stderr}"), child.exit_code
