@@ -78,13 +78,13 @@ def _colon_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
         rf"^(?<!^Did you mean:\n){_FILE}{_CELL}:{_LINE}{_COLUMN}(?P<gap>: | - |:| ){_REST}"
         rf"(?!{_CARETS})"  # a line with carets under it is quoted source
         # mypy --pretty wraps the message, then quotes the source.
-        rf"(?P<wrapped>(?:\n(?![^\n:]{{1,1000}}+:[0-9])\S[^\n]{{0,500}}+){{1,12}}"
+        rf"(?P<wrapped>(?:\n(?![^\n:]{{1,1000}}+:[0-9]) ?\S[^\n]{{0,500}}+){{1,12}}"
         rf"(?=\n    [^\n]{{0,500}}+\n    ++\^))?"
     )
     for match in _matches(pattern, text):
         rest = match["rest"].strip()
-        if re.match(_LEVEL, rest):
-            rest += match["wrapped"] or ""
+        if match["wrapped"] and re.match(_LEVEL, rest):
+            rest += match["wrapped"].replace("\n", " ")
         if _is_diagnostic(match, rest, is_file) and (
             finding := _described(match["file"], match["line"], rest)
         ):

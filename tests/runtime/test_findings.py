@@ -256,6 +256,12 @@ def test_forms_that_older_releases_and_notebooks_print():
     ]
 
 
+@pytest.mark.parametrize("gap", [" \n", "\n "])
+def test_a_rule_wrapped_onto_its_own_line_is_still_the_rule(gap):
+    output = f"a.py:3: error: No annotation{gap}[no-untyped-def]\n    def f():\n    ^~~~~~~~"
+    assert read(output).findings == (Finding("a.py", 3, "no-untyped-def", "No annotation"),)
+
+
 def test_the_project_folder_is_taken_out_of_messages():
     found = read(f"a.ts(1,1): error TS1: '{PROJECT}/b.ts' is not under '{PROJECT}'.").findings
     assert found[0].message == "'b.ts' is not under '.'."
