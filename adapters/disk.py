@@ -1,0 +1,117 @@
+"""A read-only view of the disk, with planned changes laid over it."""
+
+import glob
+import os
+import stat
+from collections.abc import Mapping
+from typing import Any
+
+from hookseal.adapters.state import home_folder, xdg_folder
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.syntax import DATA_FORMATS, open_document, suffix_of
+from hookseal.formats.text import MAX_BYTES, check_size, decode, split_bom
+
+
+def read_bytes(path: str) -> bytes | None:
+    """A regular file's bytes, or None if there is no file."""
+    try:
+        info = os.stat(path)
+        if not stat.S_ISREG(info.st_mode):
+            raise HooksealError("not a regular file", "move it out of the way")
+        check_size(info.st_size)
+        with open(path, "rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise HooksealError(
+            f"cannot be read: {error.strerror}", "check its permissions and links"
+        ) from None
+
+
+class Disk:
+    """The home and the project that one command works on."""
+
+    def __init__(self, project: str, env: Mapping[str, str]) -> None:
+        self.project = project
+        self.env = env
+        self.home = os.path.abspath(home_folder(env))
+        self.planned: dict[str, str | None] = {}
+
+    def text(self, path: str) -> str:
+        """A file's text; empty if it is absent or cannot be read."""
+        if self.planned and (real := os.path.realpath(path)) in self.planned:
+            return self.planned[real] or ""
+        try:
+            return decode(read_bytes(path) or b"")
+        except HooksealError:
+            return ""
+
+    def data(self, path: str, *keys: str) -> Any:
+        """What a config file holds at `keys`; None if that is absent or the file does not parse."""
+        text = split_bom(self.text(path))[1]
+        try:
+            found = open_document(text, DATA_FORMATS[suffix_of(path)]).data if text else None
+        except HooksealError:
+            return None
+        for key in keys:
+            found = found.get(key) if isinstance(found, dict) else None
+        return found
+
+    def shown(self, path: str) -> str:
+        """A path as a person would write it."""
+        for folder, start in ((self.project, ""), (self.home, "~" + os.sep)):
+            if path.startswith(folder + os.sep) and (start or folder != self.home):
+                return start + path[len(folder) + 1 :]
+        return path
+
+
+class View:
+    """The disk as one agent sees it, for one tool (or `*`, every tool) at one scope."""
+
+    def __init__(self, disk: Disk, name: str, scope: str, folder: str, moved_by: str) -> None:
+        self.disk = disk
+        self.name = name
+        self.scope = scope
+        self._folder = folder
+        self._moved_by = moved_by
+
+    def path(self, template: str) -> str:
+        """Fill in a path. It starts at `{own}` (the agent's folder), `{config}`, `~` or the
+        project, and may hold the tool's `{name}`."""
+        start, _, rest = template.partition("/")
+        base = self._start(start)
+        if base is None:
+            base, rest = self.disk.project, template
+        return os.path.normpath(os.path.join(base, rest.replace("{name}", self.name)))
+
+    def _start(self, word: str) -> str | None:
+        env = self.disk.env
+        if word == "{own}":
+            variable, _, below = self._moved_by.partition("/")
+            if not env.get(variable):
+                return self.path(self._folder)
+            moved = env[variable]
+            moved = self.disk.home + moved[1:] if moved[:2] in ("~", "~/") else moved
+            return os.path.abspath(os.path.join(moved, below))
+        if word == "{config}":
+            return xdg_folder(env, "XDG_CONFIG_HOME", ".config")
+        if word == "{appdata}":
+            return env.get("APPDATA") or self._start("{config}")
+        return self.disk.home if word == "~" else None
+
+    def exists(self, template: str) -> bool:
+        return os.path.exists(self.path(template))
+
+    def data(self, template: str, *keys: str) -> Any:
+        return self.disk.data(self.path(template), *keys)
+
+    def shown(self, template: str) -> str:
+        return self.disk.shown(self.path(template))
+
+    def matching(self, template: str) -> list[str]:
+        """The path, or for every tool, the paths that fit the template."""
+        if self.name != "*" or "{name}" not in template:
+            return [self.path(template)]
+        pattern = glob.escape(self.path(template.replace("{name}", "{any}")))
+        return sorted(glob.glob(pattern.replace("{any}", "*")))

@@ -1,0 +1,83 @@
+"""How a seal travels inside a value: as an argument of its command, or as a key of its own."""
+
+import re
+import shlex
+from typing import Any
+
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.seals import BLANK_HASH, SEAL, Seal, parse_seal
+
+VARIABLE = "HOOKSEAL_SEAL"
+_IN_COMMAND = re.compile(rf"(?<!\S)(?:--seal |{VARIABLE}=){SEAL}(?!\S)")
+
+
+def argument_seal(value: Any) -> Seal | None:
+    """The seal in a command line, an argument list or an environment, anywhere in `value`."""
+    if isinstance(value, str):
+        return _command_seal(value)
+    if isinstance(value, dict):
+        seal, inner = parse_seal(value.get(VARIABLE)), list(value.values())
+    elif isinstance(value, list):
+        after = value[value.index("--seal") + 1 :] if "--seal" in value else []
+        seal, inner = parse_seal(after[0]) if after else None, value
+    else:
+        return None
+    return seal or next(filter(None, map(argument_seal, inner)), None)
+
+
+def _command_seal(command: str) -> Seal | None:
+    match = _IN_COMMAND.search(command)
+    if not match:
+        return None
+    before = command[: match.start()]
+    try:
+        shlex.split(before)
+    except ValueError:  # inside quotes, it is only text that another command mentions
+        if not before.endswith(" # "):
+            return None
+    return Seal(*match.groups())
+
+
+def swap_seal(value: Any, old: Seal, new: Seal) -> Any:
+    if isinstance(value, dict):
+        return {key: swap_seal(inner, old, new) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [swap_seal(inner, old, new) for inner in value]
+    return value.replace(str(old), str(new)) if isinstance(value, str) else value
+
+
+def with_blank_argument(value: Any, name: str, slot: str) -> Any:
+    """`value` with a seal whose hash is blank, at the end of its command unless it has one."""
+    blank = Seal(name, slot, BLANK_HASH)
+    if argument_seal(value) == blank:
+        return value
+    if isinstance(value, str):
+        return f"{value} --seal {blank}"
+    if isinstance(value, list):
+        return [*value, "--seal", str(blank)]
+    for key in ("args", "command"):
+        if isinstance(value, dict) and isinstance(value.get(key), str | list):
+            return {**value, key: with_blank_argument(value[key], name, slot)}
+    raise HooksealError(
+        "the value holds no command to carry the seal",
+        "give it a `command`, or use another carrier",
+    )
+
+
+def key_seal(value: Any) -> Seal | None:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if isinstance(key, str) and key.startswith("__") and isinstance(inner, dict):
+                seal = parse_seal(f"{key[2:]}:{inner.get('slot', 'none')}:{inner.get('hash')}")
+                if seal:
+                    return seal._replace(slot=str(inner.get("slot", "")))
+    return None
+
+
+def with_key(value: dict[str, Any], seal: Seal) -> dict[str, Any]:
+    slot = {"slot": seal.slot} if seal.slot else {}
+    return {**value, f"__{seal.name}": {**slot, "hash": seal.hash}}
+
+
+def without_key(value: dict[str, Any], seal: Seal) -> dict[str, Any]:
+    return {key: inner for key, inner in value.items() if key != f"__{seal.name}"}

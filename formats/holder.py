@@ -1,0 +1,87 @@
+"""What the reconcile step needs from each kind of file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from hookseal.formats.document import Path
+from hookseal.formats.placements import Placement
+from hookseal.formats.seals import Seal
+
+P = TypeVar("P", bound=Placement)
+# Stands for the hash of an unsealed entry that a tool takes over.
+UNSEALED = "unsealed"
+
+
+class Companion(NamedTuple):
+    """A value or a file that cannot carry a seal, and that the named tool needs."""
+
+    name: str
+    path: Path
+    hash: str
+
+
+class Record:
+    """What the ledger knows of one file. Uninstall prunes whatever it empties, so the record
+    holds the exceptions: what was there, and empty, before we came."""
+
+    def __init__(self) -> None:
+        self.kept_file = False
+        self.kept: set[Path] = set()
+        self.wrapped: set[Path] = set()  # scalars that we made into lists
+        self.required: set[Path] = set()  # requirements that we added to someone else's file
+        self.companions: set[Companion] = set()
+
+
+class Entry(NamedTuple):
+    """A sealed thing in a file, any tool's."""
+
+    seal: Seal
+    intact: bool
+    site: Placement
+    value: Any  # the data, or the text without its markers
+    at: Path = ()  # where it is: keys and indexes, or the numbers of its marker lines
+    path: Path = ()  # the keys that a placement would name for it
+    agents: tuple[str, ...] = ()  # who wants it, if its marker says so
+
+
+class Holder(ABC, Generic[P]):
+    """One file's text while it is edited for the tool `name`; None is no file."""
+
+    def __init__(self, text: str | None, name: str, sites: Sequence[P], record: Record) -> None:
+        self.text = text
+        self.name = name
+        self.sites = sites
+        self.record = record
+
+    @abstractmethod
+    def entries(self) -> list[Entry]:
+        """Every tool's entries at the sites."""
+
+    @abstractmethod
+    def hash(self, placement: P) -> str:
+        """The hash that the placement's seal would hold."""
+
+    @abstractmethod
+    def add(self, placement: P) -> None: ...
+
+    @abstractmethod
+    def update(self, entry: Entry, placement: P) -> None: ...
+
+    @abstractmethod
+    def remove(self, entry: Entry) -> None: ...
+
+    def is_for(self, entry: Entry, placement: P) -> bool:
+        """Whether the entry is this placement, as it is now or as it once was."""
+        return entry.seal.slot == placement.slot
+
+    def has_unsealed(self, placement: P) -> bool:
+        """Whether the user has the very same thing already."""
+        return False
+
+    def relabel(self, entry: Entry, agents: tuple[str, ...]) -> None:
+        """Change the list of agents in a marker."""
+        raise NotImplementedError
+
+    def finish(self, removed: bool) -> None:
+        """Tidy up after the last edit."""

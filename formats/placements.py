@@ -1,0 +1,119 @@
+"""Placements: the things that a tool can own in a file.
+
+A placement also serves as a *site*, a place to look for seals. A site's value or text is not used,
+its `slot` matches as a prefix, and `ANY` in its path stands for every key.
+"""
+
+import os
+from types import SimpleNamespace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any, Self
+
+ANY = "\0any"
+
+
+class Placement(SimpleNamespace):
+    """Plain attributes, because the hook process imports this module along with an agent."""
+
+    file: str
+    format: str | None
+    slot: str
+    agents: tuple[str, ...] = ()
+
+    def but(self, **changes: object) -> "Self":
+        copy = type(self).__new__(type(self))
+        vars(copy).update(vars(self), **changes)
+        return copy
+
+
+class Value(Placement):
+    """A value in a JSON, TOML or YAML file.
+
+    `path` is a tuple of keys. `format` follows from the file's suffix unless it is given. `carrier`
+    says where the seal goes: "key" (the default for JSON objects), "comment" (the default in TOML
+    and YAML), or "argument" (`--seal ...` at the end of the value's `command` or `args`).
+    """
+
+    path: tuple[str, ...]
+    value: "Any"
+    carrier: str | None
+
+    def __init__(
+        self,
+        file: str | os.PathLike[str],
+        path: "Sequence[str]",
+        value: "Any",
+        *,
+        format: str | None = None,
+        carrier: str | None = None,
+    ) -> None:
+        keys = tuple(path) if isinstance(path, list) else path
+        super().__init__(file=os.fspath(file), path=keys, value=value, format=format)
+        self.carrier, self.slot = carrier, ""
+
+
+class Item(Value):
+    """An element appended to the list at `path`."""
+
+    # The other keys of a matcher group of the element's own, which holds it in a `hooks` list.
+    group: "dict[str, Any] | None" = None
+    # A removed group that has later siblings leaves an empty one behind.
+    keeps_positions = False
+    # Exact commands of unsealed entries to take over.
+    replaces: tuple[str, ...] = ()
+
+
+class Key(Value):
+    """The value at `path`. A different one that is there already is a conflict."""
+
+    # Replace a different value instead: for a record that only describes an entry of ours.
+    takes_over = False
+
+
+class Requirement(Key):
+    """A top-level key that the file needs beside any tool's entries, such as a format version.
+
+    It is added only if absent, and goes with the last seal. With no value, it is a key that the
+    agent adds by itself, which is no reason to keep a file.
+    """
+
+
+class Text(Placement):
+    """Text that is sealed by a marker. `format` is "markdown", or a line comment's start such as
+    "#"; it follows from the file's name unless it is given."""
+
+    text: str
+
+    def __init__(
+        self, file: str | os.PathLike[str], text: str, *, format: str | None = None
+    ) -> None:
+        super().__init__(file=os.fspath(file), text=text, format=format, slot="")
+
+
+class Block(Text):
+    """Lines between two markers, at the end of a file."""
+
+
+class File(Text):
+    """A whole file. Its marker follows any shebang or front matter."""
+
+    def __init__(
+        self,
+        file: str | os.PathLike[str],
+        text: str,
+        executable: bool = False,
+        *,
+        format: str | None = None,
+    ) -> None:
+        super().__init__(file, text, format=format)
+        self.executable = executable
+
+
+class Asset(File):
+    """A whole file with no marker; bytes that are not UTF-8 are surrogate escapes in its text."""
+
+    # The hash that it had when we wrote it, where something other than the ledger knows that.
+    known: str | None = None

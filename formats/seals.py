@@ -1,0 +1,54 @@
+"""Seals, and the hashes in them. Both are stored formats: docs/formats.md describes them."""
+
+import hashlib
+import json
+import re
+from typing import Any, NamedTuple
+
+from hookseal.formats.errors import HooksealError
+
+NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
+SEAL = rf"({NAME}):([A-Za-z0-9_.:-]+):([0-9a-f]{{16,64}})"
+BLANK_HASH = "0" * 16
+
+
+class Seal(NamedTuple):
+    """Whose entry this is, which of theirs, and what it said when it was written."""
+
+    name: str
+    slot: str
+    hash: str
+
+    def __str__(self) -> str:
+        return ":".join(self)
+
+
+def parse_seal(text: object) -> Seal | None:
+    match = re.fullmatch(SEAL, text) if isinstance(text, str) else None
+    return Seal(*match.groups()) if match else None
+
+
+def check_name(name: object) -> None:
+    if not (isinstance(name, str) and len(name) <= 64 and re.fullmatch(NAME, name)):
+        raise HooksealError(
+            f"{name!r} is not a valid name",
+            "use up to 64 lower-case letters, digits and single hyphens, such as `my-lint`",
+        )
+
+
+def hash_text(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+def hash_data(data: Any) -> str:
+    """A hash of what `data` means: neither key order nor `30` against `30.0` changes it."""
+    canonical = _canonical(data)
+    return hash_text(json.dumps(canonical, sort_keys=True, separators=(",", ":"), default=str))
+
+
+def _canonical(data: Any) -> Any:
+    if isinstance(data, dict):
+        return {str(key): _canonical(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [_canonical(value) for value in data]
+    return int(data) if isinstance(data, float) and data.is_integer() else data

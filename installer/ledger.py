@@ -1,0 +1,78 @@
+"""The ledger: a record for each real path of what uninstall has to leave, or may take.
+
+It is only a hint. A record that is missing or damaged reads as an empty one.
+"""
+
+import json
+import os
+from contextlib import suppress
+from typing import Any
+
+from hookseal.formats.holder import Companion, Record
+from hookseal.formats.seals import hash_text
+
+VERSION = 1
+_PATH_SETS = ("kept", "wrapped", "required")
+
+
+class Ledger:
+    def __init__(self, state: str) -> None:
+        self.folder = os.path.join(state, "ledger")
+
+    def record(self, real: str) -> Record:
+        stored, record = self._load(real), Record()
+        try:
+            record.kept_file = bool(stored.get("kept_file"))
+            for field in _PATH_SETS:
+                setattr(record, field, {tuple(path) for path in stored.get(field, ())})
+            record.companions = {
+                Companion(name, tuple(path), hash)
+                for name, path, hash in stored.get("companions", ())
+            }
+        except (TypeError, ValueError):
+            return Record()
+        return record
+
+    def save(self, real: str, *records: Record) -> None:
+        """Store all that any of `records` holds."""
+        fields: dict[str, Any] = {"kept_file": any(record.kept_file for record in records)}
+        for field in (*_PATH_SETS, "companions"):
+            fields[field] = sorted({x for r in records for x in getattr(r, field)}, key=repr)
+        self._store(real, {key: value for key, value in fields.items() if value})
+
+    def made_folder(self, real: str) -> bool | None:
+        """Whether we made this folder; None if the ledger does not say."""
+        return self._load(real).get("made_folder")
+
+    def save_folder(self, real: str, made: bool | None) -> None:
+        self._store(real, {} if made is None else {"made_folder": made})
+
+    def _file(self, real: str) -> str:
+        return os.path.join(self.folder, f"{hash_text(real)}.json")
+
+    def _load(self, real: str) -> dict[str, Any]:
+        try:
+            with open(self._file(real), "rb") as file:
+                stored = json.load(file)
+        except (OSError, ValueError):
+            return {}
+        return stored if isinstance(stored, dict) and stored.get("path") == real else {}
+
+    def _store(self, real: str, fields: dict[str, Any]) -> None:
+        file = self._file(real)
+        if not fields:
+            with suppress(FileNotFoundError):
+                os.unlink(file)
+            return
+        text = json.dumps({"version": VERSION, "path": real, **fields})
+        if text != json.dumps(self._load(real)):
+            os.makedirs(self.folder, mode=0o700, exist_ok=True)
+            # Runs that hold different files' locks may both note the same folder.
+            temporary = f"{file}.{os.urandom(4).hex()}"
+            try:
+                with open(temporary, "w", encoding="utf-8") as out:
+                    out.write(text)
+                os.replace(temporary, file)
+            finally:
+                with suppress(FileNotFoundError):
+                    os.unlink(temporary)

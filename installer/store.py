@@ -1,0 +1,236 @@
+"""One file at a time: read it, reconcile it, and write it under its lock."""
+
+import errno
+import os
+import random
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from hookseal.adapters.disk import Disk, read_bytes
+from hookseal.adapters.project import is_inside, relative
+from hookseal.adapters.state import state_folder
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.placements import Asset, File, Placement
+from hookseal.formats.reconcile import Outcome, reconcile
+from hookseal.formats.text import decode
+from hookseal.installer.ledger import Ledger
+from hookseal.installer.report import Change, unified_diff
+from hookseal.installer.writing import Changed, Target, adopt
+
+TRIES = 50
+_BUSY = HooksealError(
+    "another program is writing this file", "close it, then run the command again"
+)
+
+
+class Job(NamedTuple):
+    """All that one command has to do with one real file."""
+
+    path: str
+    real: str
+    sites: list[Placement]
+    wanted: list[Placement]
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(a for p in self.wanted or self.sites for a in p.agents))
+
+
+def jobs_for(sites: Iterable[Placement], wanted: Iterable[Placement] = ()) -> list[Job]:
+    """Group placements by the file that they really name."""
+    jobs: dict[str, Job] = {}
+    for field, placements in (("sites", sites), ("wanted", wanted)):
+        for placement in placements:
+            real = os.path.realpath(placement.file)
+            job = jobs.setdefault(real, Job(placement.file, real, [], []))
+            if field == "wanted" and not job.wanted:
+                job = jobs[real] = job._replace(path=placement.file)
+            getattr(job, field).append(placement)
+    return list(jobs.values())
+
+
+class Store:
+    """Reads and writes config files for one command. Nothing else in hookseal writes them."""
+
+    def __init__(self, disk: Disk, dry_run: bool = False, force: bool = False) -> None:
+        self.disk = disk
+        self.dry_run = dry_run
+        self.force = force
+        self.state = state_folder(disk.env)
+        self.ledger = Ledger(self.state)
+        self.confined: set[str] = set()  # the paths that must not lead out of the project
+
+    def read(self, job: Job) -> str | None:
+        self._check_confined(job.path, job.real)
+        if not job.wanted and os.path.isdir(job.real):
+            return None
+        raw = read_bytes(job.real)
+        if raw is not None and isinstance(job.sites[0], Asset):
+            return raw.decode(errors="surrogateescape")
+        return None if raw is None else decode(raw)
+
+    def _check_confined(self, path: str, real: str) -> None:
+        if path in self.confined:
+            root = os.path.realpath(self.disk.project)
+            if not is_inside(real, root) or is_inside(real, os.path.join(root, ".git")):
+                raise HooksealError(
+                    f"a link here leads out of the project's own files, to {real}",
+                    "replace the link with a real file or folder, or install with --global",
+                )
+
+    def outcome(self, name: str, job: Job, text: str | None, edit: bool = True) -> Outcome:
+        record = self.ledger.record(job.real)
+        if text is None and not job.wanted:
+            return Outcome(None, record, [])
+        return reconcile(text, name, job.sites, job.wanted, record, force=self.force, edit=edit)
+
+    def apply(self, name: str, job: Job, vet: Callable[[str], None] | None = None) -> Change:
+        """Reconcile one file. `vet` may refuse the text that is about to be changed."""
+        try:
+            old, outcome = self._apply(name, job, vet)
+        except HooksealError as error:
+            return Change(job.path, "failed", job.agents, error=error.at(job.path))
+        new = outcome.text
+        if self.dry_run and new != old:
+            self.disk.planned[job.real] = new
+        agents = tuple(dict.fromkeys(a for standing in outcome.standings for a in standing.agents))
+        modified = not self.force and any(s.state == "modified" for s in outcome.standings)
+        return self._change(job.path, old, new)._replace(agents=agents, modified=modified)
+
+    def _apply(
+        self, name: str, job: Job, vet: Callable[[str], None] | None
+    ) -> tuple[str | None, Outcome]:
+        target = Target(job.real, self.state)
+
+        def decide(text: str | None) -> Outcome:
+            outcome = self.outcome(name, job, text)
+            if vet and text and job.wanted and outcome.text != text:
+                vet(text)
+            return outcome
+
+        self._check_confined(job.path, job.real)
+        # Most files need no change, and so no lock. A killed run's file may be unreadable as yet.
+        if self.dry_run or not target.was_interrupted():
+            text = self.read(job)
+            outcome = decide(text)
+            same_record = vars(outcome.record) == vars(self.ledger.record(job.real))
+            if self.dry_run or (outcome.text == text and same_record):
+                return text, outcome
+        with target.locked():
+            for attempt in range(TRIES):
+                with _explained(job.path):
+                    target.recover()
+                text = self.read(job)
+                outcome = decide(text)
+                with suppress(Changed), _explained(job.path, text, outcome.text):
+                    self._write(job, target, text, outcome)
+                    return text, outcome
+                time.sleep(random.random() * 0.002 * attempt)
+        raise _BUSY.at(job.path)
+
+    def _write(self, job: Job, target: Target, old: str | None, outcome: Outcome) -> None:
+        new = outcome.text
+        # Until the file is written, either record may be the one that describes it.
+        self.ledger.save(job.real, self.ledger.record(job.real), outcome.record)
+        if new != old:
+            executable = any(isinstance(p, File) and p.executable for p in job.wanted)
+            self._put(job.path, target, _encoded(old), _encoded(new), executable)
+        elif new is None:
+            self._prune_folders(job.path, target.folder)
+        with suppress(OSError):
+            self.ledger.save(job.real, outcome.record)
+
+    def _put(
+        self, path: str, target: Target, old: bytes | None, new: bytes | None, executable: bool
+    ) -> None:
+        try:
+            if old is None:
+                self._make_folders(target.folder)
+            target.write(old, new, executable)
+        except FileNotFoundError:  # another run has just pruned the folder
+            raise Changed from None
+        finally:
+            if not os.path.exists(target.real):
+                self._prune_folders(path, target.folder)
+
+    def overwrite(self, path: str, text: str) -> Change:
+        """Write a project file that is wholly ours and stays after an uninstall."""
+        target = Target(os.path.realpath(path), self.state)
+        self.confined.add(path)
+        try:
+            self._check_confined(path, target.real)
+            old = read_bytes(target.real)
+            if not self.dry_run and old != text.encode():
+                with target.locked(), _explained(path, None, text):
+                    target.recover()
+                    old = read_bytes(target.real)
+                    self._put(path, target, old, text.encode(), False)
+        except Changed:
+            return Change(path, "failed", error=_BUSY.at(path))
+        except HooksealError as error:
+            return Change(path, "failed", error=error.at(path))
+        return self._change(path, None if old is None else old.decode(errors="replace"), text)
+
+    def _change(self, path: str, old: str | None, new: str | None) -> Change:
+        if old == new:
+            return Change(path, "unchanged")
+        action = "created" if old is None else "deleted" if new is None else "updated"
+        return Change(path, action, diff=self._diff(path, old, new))
+
+    def _diff(self, path: str, old: str | None, new: str | None) -> str:
+        label = relative(os.path.realpath(path), self.disk.project)
+        return unified_diff(label, old, new).encode(errors="replace").decode()
+
+    def _make_folders(self, folder: str) -> None:
+        if os.path.isdir(folder):
+            if not os.listdir(folder) and self.ledger.made_folder(folder) is None:
+                self.ledger.save_folder(folder, made=False)
+            return
+        self._make_folders(os.path.dirname(folder))
+        self.ledger.save_folder(folder, made=True)
+        try:
+            os.mkdir(folder)
+        except FileExistsError:
+            if not os.path.isdir(folder):
+                raise NotADirectoryError(errno.ENOTDIR, f"{folder} is a file") from None
+        adopt(folder)
+
+    def _prune_folders(self, path: str, folder: str) -> None:
+        """Remove the folders that a deleted file leaves empty."""
+        roots = [os.path.realpath(root) for root in (self.disk.project, self.disk.home)]
+        # With no record, only a folder that the path names itself, through no link, is ours.
+        plain = any(
+            os.path.realpath(path)
+            == os.path.join(os.path.realpath(root), os.path.relpath(path, root))
+            for root in (self.disk.project, self.disk.home)
+            if is_inside(path, root)
+        )
+        with suppress(OSError):
+            while folder not in roots:
+                made = self.ledger.made_folder(folder)
+                if not (plain if made is None else made):
+                    return
+                os.rmdir(folder)
+                self.ledger.save_folder(folder, None)
+                folder = os.path.dirname(folder)
+
+
+def _encoded(text: str | None) -> bytes | None:
+    return None if text is None else text.encode(errors="surrogateescape")
+
+
+@contextmanager
+def _explained(path: str, old: str | None = None, new: str | None = None) -> Iterator[None]:
+    """Turn a failure to write into a refusal; for a read-only file, one with the change in it."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+            hint = f"make it writable, or make this change by hand:\n{unified_diff(path, old, new)}"
+            raise HooksealError("the file or its folder is read-only", hint.rstrip()) from None
+        raise HooksealError(
+            f"cannot be written: {error.strerror or error}",
+            "the file is as it was; remove the cause, then run the command again",
+        ) from None
