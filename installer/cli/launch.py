@@ -76,7 +76,7 @@ def launch(
 
 @contextmanager
 def cancel_on_signals() -> Iterator[threading.Event]:
-    """The agent runs in a session of its own, so a signal to us would otherwise leave it running."""
+    """The agent has a session of its own, so a signal to us would otherwise leave it running."""
     cancel = threading.Event()
     names = (
         ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread().name == "MainThread" else ()

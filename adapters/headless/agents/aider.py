@@ -7,10 +7,7 @@ from pathlib import Path
 from hookseal.adapters.headless.adapter import Adapter, Script, Verification
 from hookseal.adapters.headless.events import Error, Event, Message, ToolCall, ToolResult, Usage
 from hookseal.adapters.headless.plans import Context, Plan
-from hookseal.adapters.headless.streams import (
-    Ending,
-    Parser,
-)
+from hookseal.adapters.headless.streams import Ending, Parser
 from hookseal.adapters.headless.wire import Request, Say, Step
 from hookseal.formats.errors import HooksealError
 

@@ -4,24 +4,16 @@ import json
 from collections.abc import Iterator
 
 from hookseal.adapters.headless.adapter import Adapter, Script, Verification
-from hookseal.adapters.headless.events import (
-    Error,
-    Event,
-    Message,
-    ToolCall,
-    ToolResult,
-    Usage,
-)
+from hookseal.adapters.headless.events import Error, Event, Message, ToolCall, ToolResult, Usage
 from hookseal.adapters.headless.plans import Context, Plan
 from hookseal.adapters.headless.servers import render_servers
-from hookseal.adapters.headless.streams import (
-    JsonLines,
-    Record,
-)
+from hookseal.adapters.headless.streams import Ending, JsonLines, Record
 from hookseal.adapters.headless.wire import Step, Use
 
 
 class ClineStream(JsonLines):
+    _explained = False
+
     def read(self, record: Record) -> Iterator[Event]:
         match record["type"].text:
             case "agent_event" if not record["event"]["parentAgentId"]:
@@ -31,8 +23,12 @@ class ClineStream(JsonLines):
                 yield _usage(usage, usage["totalCost"], cumulative=True)
                 # A hook's cancel ends the run as "aborted", with exit code 0.
                 if (reason := record["finishReason"].text) != "completed":
+                    self._explained = True
                     yield Error(record["text"].text or f"the run ended as {reason}")
-            case "error":
+
+    def finish(self, ending: Ending) -> Iterator[Event]:
+        for record in map(Record.parse, ending.stderr.splitlines() if ending.exit_code else ()):
+            if record["type"].text == "error" and not self._explained:
                 yield Error(record["message"].text)
 
     def _agent_event(self, event: Record) -> Iterator[Event]:
@@ -102,7 +98,7 @@ class Cline(Adapter):
         "CLINE_MCP_SETTINGS_PATH",
     )
     args = ("--json",)
-    transports = ("stdin", "argv")
+    transports = ("argv", "stdin")
     flags = {"model": "--model", "effort": "--thinking"}
     options = ("mcp_servers",)
     efforts = ("none", "low", "medium", "high", "xhigh")
@@ -119,6 +115,8 @@ class Cline(Adapter):
         if context.permission != "read-only":
             # In its default mode, a model that only answers with text is asked again for ever.
             plan.add("--act")
+        if context.transport == "stdin":
+            plan.tail += ["--", "Do the following."]  # --json refuses to start on stdin alone
         # Otherwise the work is done by a shared daemon, which a cancel would not stop.
         plan.env["CLINE_SESSION_BACKEND_MODE"] = "local"
         if context.mcp_servers:

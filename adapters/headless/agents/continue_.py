@@ -4,17 +4,9 @@ import json
 from collections.abc import Iterator
 
 from hookseal.adapters.headless.adapter import Adapter, Script, Verification
-from hookseal.adapters.headless.events import (
-    Error,
-    Event,
-    Message,
-)
+from hookseal.adapters.headless.events import Error, Event, Message
 from hookseal.adapters.headless.plans import Context, Plan
-from hookseal.adapters.headless.streams import (
-    Ending,
-    Parser,
-    Record,
-)
+from hookseal.adapters.headless.streams import Ending, Parser, Record
 
 
 class ContinueOutput(Parser):

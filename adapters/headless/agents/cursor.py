@@ -32,7 +32,9 @@ class Cursor(Adapter):
     name = "cursor"
     # It also installs as `agent`, a name too common to run on trust.
     programs = ("cursor-agent",)
-    verified = Verification("docs", "2026.10.01", "2026-12-25", ("https://cursor.com/docs/cli/reference/output-format",))
+    verified = Verification(
+        "docs", "2026.10.01", "2026-12-25", ("https://cursor.com/docs/cli/reference/output-format",)
+    )
     home_variables = ("CURSOR_CONFIG_DIR",)
     args = ("--print", "--trust", "--output-format=stream-json")
     transports = ("argv", "file")

@@ -6,11 +6,7 @@ from collections.abc import Iterator
 from hookseal.adapters.headless.adapter import Adapter, Script, Verification
 from hookseal.adapters.headless.events import Error, Event, Message, SessionStarted
 from hookseal.adapters.headless.plans import Context, Plan
-from hookseal.adapters.headless.streams import (
-    Ending,
-    Parser,
-    without_colour,
-)
+from hookseal.adapters.headless.streams import Ending, Parser, without_colour
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 

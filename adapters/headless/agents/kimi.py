@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from hookseal.adapters.headless.adapter import Adapter, Script, Verification
-from hookseal.adapters.headless.events import Event, Message, ToolCall, ToolResult
+from hookseal.adapters.headless.events import Error, Event, Message, ToolCall, ToolResult
 from hookseal.adapters.headless.plans import Context, Plan, clamp_effort
 from hookseal.adapters.headless.servers import render_servers
-from hookseal.adapters.headless.streams import JsonLines, Record
+from hookseal.adapters.headless.streams import Ending, JsonLines, Record
 from hookseal.formats.errors import HooksealError
 
 
@@ -24,6 +24,11 @@ class KimiStream(JsonLines):
                 yield ToolResult(record["tool_call_id"].text, record["content"].prose)
             case "meta":
                 yield from self.session(record["session_id"])
+
+    def finish(self, ending: Ending) -> Iterator[Event]:
+        for line in ending.stderr.splitlines() if ending.exit_code else ():
+            if line.startswith("error: "):
+                yield Error(line.removeprefix("error: "))
 
 
 class KimiScript(Script):

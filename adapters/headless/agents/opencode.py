@@ -5,20 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from hookseal.adapters.headless.adapter import Adapter, Script, Verification
-from hookseal.adapters.headless.events import (
-    Error,
-    Event,
-    Message,
-    ToolCall,
-    ToolResult,
-    Usage,
-)
+from hookseal.adapters.headless.events import Error, Event, Message, ToolCall, ToolResult, Usage
 from hookseal.adapters.headless.plans import Context, Plan
 from hookseal.adapters.headless.servers import McpServer
-from hookseal.adapters.headless.streams import (
-    JsonLines,
-    Record,
-)
+from hookseal.adapters.headless.streams import JsonLines, Record
 from hookseal.adapters.headless.wire import Step, Use
 from hookseal.formats.errors import HooksealError
 
