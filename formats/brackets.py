@@ -16,8 +16,9 @@ Render = Callable[[str | None], str]
 
 BLANK = " \t\r\n"
 _SPACE = re.compile(r"[ \t\r\n]*")
-_TO_LINE_END = re.compile(r"(?>(?:[ \t]+|/\*(?s:.*?)\*/)*)(?>(?://|#)[^\r\n]*|)(?=\r?\n)")
-_LINE_END = re.compile(r"[ \t]*\r?\n")
+_SPACE_ON_LINE = re.compile(r"[ \t]*")
+_TO_LINE_END = re.compile(r"(?>(?:[ \t]+|/\*(?s:.*?)\*/)*)(?>(?://|#)[^\r\n]*|)(?=\r*\n)")
+_LINE_END = re.compile(r"[ \t]*\r*\n")
 _LINE_COMMENT = re.compile(r"[ \t]*(?://|#)")
 
 
@@ -129,7 +130,7 @@ class Brackets:
         """A member's span and the white space that goes with it, once its comma is gone."""
         previous, following = back(bare, start), skip(bare, end)
         first, last = bare[previous - 1] in "[{", bare[following] in "]}"
-        rest = skip(text, end, re.compile(r"[ \t]*"))
+        rest = skip(text, end, _SPACE_ON_LINE)
         ends_line = _LINE_END.match(text, end)
         if not starts_line(text, start):
             hands_over = first and not last and not ends_line

@@ -33,7 +33,7 @@ _CODE = rf'(?:[^"/\n]++|{_STRING}|/[^"/*\n]|/(?=["\n]|\Z))*+'
 _TO_COMMENT = re.compile(
     rf"({_CODE}(?:\n(?>[^/]*\n|){_CODE})*+)(//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|)"
 )
-_TO_COMMA = re.compile(rf'((?:[^",]++|{_STRING}|,(?=[ \t\r\n]*+[^\]}}]))*+)(,?)')
+_TO_COMMA = re.compile(rf'((?:[^",]++|{_STRING}|,(?=[ \t\r\n]*+(?:[^\]}}]|\Z)))*+)(,?)')
 _TRAILING_COMMA = re.compile(r",(?=[ \t\r\n]*+[\]}])")
 _COMMA_IN_DOUBT = (re.compile(r",[ \t\r]*+[\]}]"), re.compile(r"\[\s*+,"), re.compile(r"\{\s*+,"))
 _TO_CONSTANT = re.compile(rf'(?:[^"NI]++|{_STRING})*+')
@@ -233,7 +233,8 @@ class JsonDocument(Document):
 
         text, step = self.text, path[-1]
         if self.data is None:
-            return insert_lines(text, len(text), self._render(nested(path, value), ""))
+            root = self._render(nested(path, value), "")
+            return text + root if text.endswith("\r") else insert_lines(text, len(text), root)
         if self.get(path[:-1]) is None:
             hint = "remove that key, or give it an empty value of the right kind"
             raise self._refusal(path[:-1], "is null", hint)

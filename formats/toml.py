@@ -5,7 +5,7 @@ line above a table of ours is ours too, whatever else has come and gone since.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, reduce
 from operator import getitem
 from typing import Any, Self
@@ -19,6 +19,18 @@ from hookseal.formats.toml_style import Style, is_tables
 
 _BLANK_LINE = re.compile(r"[ \t]*(?:\r?\n|\Z)")
 _FIRST_QUOTE = re.compile(r"""[\[\s]*(["'])""")
+
+
+class _Scope:
+    """Members below a path of length `depth`, and the first of them on the way to each path."""
+
+    def __init__(self, members: Iterable[Member], depth: int) -> None:
+        self.members = list(members)
+        self.first: dict[Path, Member] = {}
+        for member in self.members:
+            path = member.path
+            while len(path) > depth and path not in self.first:
+                self.first[path], path = member, path[:-1]
 
 
 class TomlDocument(Document):
@@ -46,13 +58,24 @@ class TomlDocument(Document):
     def _sections(self) -> list[Section]:
         return toml_scan.sections(self.text)
 
+    @cached_property
+    def _scopes(self) -> dict[Member | None, _Scope]:
+        return {None: _Scope((it for section in self._sections for it in section.statements), 0)}
+
+    def _scope(self, holders: list[Member]) -> _Scope:
+        """The members of the last of `holders`, or without one the statements."""
+        holder = holders[-1] if holders else None
+        if holder and holder not in self._scopes:
+            self._scopes[holder] = _Scope(toml_scan.members(self.text, holder), len(holder.path))
+        return self._scopes[holder]
+
     def _holders(self, path: Path) -> list[Member]:
         """The `key = value` that holds or is `path`, then the inline members down towards it."""
         chain: list[Member] = []
-        members: Iterator[Member] = (key for section in self._sections for key in section.keys)
-        while found := next((it for it in members if _leads_to(it.path, path)), None):
-            chain.append(found)
-            members = toml_scan.members(self.text, found)
+        for depth in range(1, len(path) + 1):
+            found = self._scope(chain).first.get(path[:depth])
+            if found and found.path == path[:depth] and (chain or self.text[found.start] != "["):
+                chain.append(found)
         return chain
 
     def _parts(self, path: Path) -> list[Member]:
@@ -60,11 +83,7 @@ class TomlDocument(Document):
         holders = self._holders(path)
         if holders and holders[-1].path == path:
             return holders[-1:]
-        if holders:
-            members = list(toml_scan.members(self.text, holders[-1]))
-        else:
-            members = [it for section in self._sections for it in section.statements]
-        return [it for it in members if _leads_to(path, it.path)]
+        return [it for it in self._scope(holders).members if _leads_to(path, it.path)]
 
     def _home(self, table: Path) -> Section:
         """The section whose keys can reach `table`: its own, else the nearest above it."""
@@ -73,8 +92,9 @@ class TomlDocument(Document):
 
     def anchor(self, path: Path) -> int:
         path = self._known(path)
-        members = self._holders(path) + self._parts(path)[:1]
-        return max((it.start for it in members if starts_line(self.text, it.start)), default=0)
+        holders = self._holders(path)
+        starts = (it.start for it in [*holders, self._scope(holders).first.get(path)] if it)
+        return max((start for start in starts if starts_line(self.text, start)), default=0)
 
     def _extent(self, path: Path) -> tuple[Span, list[Span]]:
         holders, home = self._holders(path), self._home(path)
@@ -222,7 +242,14 @@ class TomlDocument(Document):
         holders, parts = self._holders(path), self._parts(path)
         if not holders or holders[0].path == path:
             return self._without(set(parts))
-        text = self._brackets().remove((parts[-1].start, parts[-1].end), self._comments)
+        span = parts[-1].start, parts[-1].end
+        if isinstance(path[-1], int):
+            text = self._brackets().remove(span, self._comments)
+        else:
+            # TOML 1.0 has no room for a comment between the keys of an inline table.
+            text, above = self._brackets().remove(span, ()), self._lines(holders)[0]
+            kept = "".join(self.text[a:b] for a, b in self._comment_lines(*span))
+            text = text[:above] + kept + text[above:]
         return self._reparse(text)._remove(path) if len(parts) > 1 else text
 
     def _without(self, statements: set[Member]) -> str:

@@ -41,7 +41,9 @@ class YamlDocument(Document):
         """The root and the members down `path`, as far as the text spells them out."""
         chain = [self._root]
         for step in path:
-            found = [it for it in chain[-1].node.members or () if it.key == step]
+            members = chain[-1].node.members or []
+            members = members[step : step + 1] if isinstance(step, int) else members
+            found = [it for it in members if it.key == step]
             if not found:
                 break
             chain.append(found[-1])

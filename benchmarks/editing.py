@@ -1,0 +1,152 @@
+"""What a verified edit costs, as ratios of CPU time within one run."""
+
+import gc
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from hookseal.formats.document import Path
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.holder import Record
+from hookseal.formats.placements import Block, Item, Placement
+from hookseal.formats.reconcile import reconcile
+from hookseal.formats.syntax import open_document
+from hookseal.formats.text import MAX_BYTES
+
+Row = tuple[str, float, float | None]
+CAP = 512 * 1024 * 1024
+VALUE = {"command": "lint --fix", "timeout": 30}
+
+
+def _entry(n: int) -> dict[str, Any]:
+    hook = {"type": "command", "command": f"check --id {n} src/app.py", "timeout": n % 90}
+    return {"matcher": "Edit|Write", "hooks": [hook]}
+
+
+def _json(count: int) -> str:
+    return json.dumps({"version": 1, "hooks": [_entry(n) for n in range(count)]}, indent=2)
+
+
+def _repeated(template: str, head: str = "") -> Callable[[int], str]:
+    return lambda count: head + "".join(template.format(n) for n in range(count))
+
+
+# For each file: its text with a number of entries, and the number in the smaller one.
+GROWING: dict[str, tuple[Callable[[int], str], int]] = {
+    "a.json": (_json, 500),
+    "a.toml": (_repeated('# note\n[[hooks]]\ncommand = "check {}"\nargs = ["a", 1]\n\n'), 300),
+    "a.yaml": (_repeated("  # note\n  - command: check {}\n    args: [a, 1]\n", "hooks:\n"), 100),
+    "a.md": (_repeated("## Part {}\n\nSome *words*.\n\n- one\n- two\n\n```\ncode\n```\n\n"), 200),
+    "a.sh": (_repeated("# note\nexport NAME_{}=value\n"), 5000),
+}
+# Each is a format, and a head and a piece to repeat until the text has the largest size allowed.
+PAST_THE_LIMITS = {
+    "JSON brackets": ("json", "", "["),
+    "JSON objects after a comment": ("json", "// note\n", '{"a":'),
+    "TOML brackets": ("toml", "a = ", "["),
+    "TOML dotted key": ("toml", "", "a."),
+    "TOML header of quoted keys": ("toml", "[", '"a".'),
+    "YAML brackets": ("yaml", "a: ", "["),
+    "YAML dashes": ("yaml", "", "- "),
+    "YAML aliases": ("yaml", "a: &a [1]\n", "b: &b [*a, *a]\na: &a [*b, *b]\n"),
+}
+
+
+def _ratio(slow: Callable[[], object], quick: Callable[[], object], rounds: int = 7) -> float:
+    """The best time of each, taken in turns so that both meet the same machine."""
+    times: list[list[float]] = [[], []]
+    for _ in range(rounds):
+        for work, taken in zip((slow, quick), times, strict=True):
+            gc.collect()
+            start = time.process_time()
+            work()
+            taken.append(time.process_time() - start)
+    return min(times[0]) / min(times[1])
+
+
+def _round_trip(file: str, text: str) -> Callable[[], None]:
+    is_text = file.endswith((".md", ".sh"))
+    ours: list[Placement] = [Block(file, "Run lint.") if is_text else Item(file, ("hooks",), VALUE)]
+    runs = iter(range(sys.maxsize))
+
+    def work() -> None:
+        start = text + "\n" * next(runs)  # a new text each time, which no cache has seen
+        placed = reconcile(start, "lint", ours, ours, Record())
+        assert placed.text != start
+        assert reconcile(placed.text, "lint", ours, [], placed.record).text == start
+
+    return work
+
+
+def _growth() -> Iterator[Row]:
+    for file, (make, count) in GROWING.items():
+        ratio = _ratio(_round_trip(file, make(10 * count)), _round_trip(file, make(count)), 5)
+        yield f"place and retract in {file[1:]}: ten times the size", ratio, 12
+
+
+def _against_loads(label: str, text: str, strict: str, path: Path) -> Row:
+    assert len(text) >= 1_000_000
+    ratio = _ratio(
+        lambda: open_document(text, "json").insert(path, VALUE), lambda: json.loads(strict)
+    )
+    return f"edit of 1 MB of JSON, {label}: against json.loads", ratio, 5
+
+
+def _json_edits() -> Iterator[Row]:
+    count = 5800
+    big = _json(count)
+    keys = json.dumps({f"tool{n}": _entry(n) for n in range(count)} | {"hooks": []}, indent=2)
+    inner = json.dumps({"hooks": {"PostToolUse": json.loads(big)["hooks"]}}, indent=2)
+    line = json.dumps(json.loads(_json(2 * count)), separators=(",", ":"))
+    noted = big.replace('      "matcher"', '      // see https://example.com\n      "matcher"')
+    yield _against_loads("one big list", big, big, ("hooks", count))
+    yield _against_loads("a big list further in", inner, inner, ("hooks", "PostToolUse", count))
+    yield _against_loads("a new root key", keys, keys, ("new",))
+    yield _against_loads("a list among many root keys", keys, keys, ("hooks", 0))
+    yield _against_loads("one line", line, line, ("hooks", 2 * count))
+    yield _against_loads("a comment at the end", big + "// note\n", big, ("hooks", count))
+    yield _against_loads("a comment in every entry", noted, big, ("hooks", count))
+    commas = noted.replace("}\n      ]", "},\n      ]")
+    yield _against_loads("comments and trailing commas", commas, big, ("hooks", count))
+
+
+def _refuse(label: str) -> None:
+    """In a process of its own, under the cap: print the seconds and the peak bytes of a refusal."""
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
+    format, head, piece = PAST_THE_LIMITS[label]
+    text = head + piece * ((MAX_BYTES - len(head)) // len(piece))
+    start = time.process_time()
+    try:
+        open_document(text, format)
+    except HooksealError as error:
+        assert "limit" in error.cause, error
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        print(time.process_time() - start, peak)
+
+
+def _refusals() -> Iterator[Row]:
+    for label in PAST_THE_LIMITS if sys.platform == "linux" else ():
+        seconds, peak = map(
+            float, subprocess.check_output([sys.executable, __file__, label]).split()
+        )
+        yield f"refusal of 16 MiB of {label}: against one second", seconds, 1
+        yield f"refusal of 16 MiB of {label}: against 512 MiB", peak / CAP, 1
+
+
+def measure() -> list[Row]:
+    """A label, a ratio, and the limit that the ratio must stay under."""
+    # Refusals go first: a child's peak memory starts from that of its parent.
+    return [*_refusals(), *_growth(), *_json_edits()]
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        _refuse(sys.argv[1])
+    else:
+        for label, ratio, limit in measure():
+            print(f"{ratio:6.2f}  (limit {limit})  {label}")
