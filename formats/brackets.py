@@ -22,6 +22,12 @@ _LINE_END = re.compile(r"[ \t]*\r*\n")
 _LINE_COMMENT = re.compile(r"[ \t]*(?://|#)")
 
 
+def many(choices: str) -> str:
+    """A pattern for any number of `choices`, which keeps no state for going back."""
+    # Before Python 3.11.5, a possessive group loses its place unless its last choice fails at once.
+    return f"(?:{choices}|(?!))*+"
+
+
 def skip(text: str, offset: int, what: re.Pattern[str] = _SPACE) -> int:
     """Where the white space (or `what`) that starts at `offset` ends."""
     match = what.match(text, offset)

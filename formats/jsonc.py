@@ -6,12 +6,12 @@ real one, and the standard decoder finds every span at the speed of C.
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple, NoReturn, Self
 
-from hookseal.formats.brackets import BLANK, Brackets, Span, back, skip, starts_line
+from hookseal.formats.brackets import BLANK, Brackets, Span, back, many, skip, starts_line
 from hookseal.formats.document import (
     STEPS,
     Document,
@@ -26,21 +26,25 @@ from hookseal.formats.document import (
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.text import indent_at, insert_lines, line_number, newline_near, remove_lines
 
-_STRING = r'"[^"\\\n]*+(?:\\.?[^"\\\n]*+)*+"?'
-_CODE = rf'(?:[^"/\n]++|{_STRING}|/[^"/*\n]|/(?=["\n]|\Z))*+'
-# Each match ends at one thing to blank, or at the end, so that the loop over strings stays in C.
+_STRING_REST = r'[^"\\\n]*+' + many(r'\\.?[^"\\\n]*+') + '"?'
+_STRING = '"' + _STRING_REST
+_CODE = many(rf'[^"/\n]++|{_STRING}|/(?![/*])')
 # No string spans lines, so lines without a slash are passed over whole.
-_TO_COMMENT = re.compile(
-    rf"({_CODE}(?:\n(?>[^/]*\n|){_CODE})*+)(//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|)"
-)
-_TO_COMMA = re.compile(rf'((?:[^",]++|{_STRING}|,(?=[ \t\r\n]*+(?:[^\]}}]|\Z)))*+)(,?)')
+_LINES = many(rf"\n(?>[^/]*\n|){_CODE}")
+# Each match ends at one thing to blank, or at the end, so that the loop over strings stays in C.
+_TO_COMMENT = re.compile(rf"({_CODE}{_LINES})(//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|)")
+_TO_COMMA = re.compile("(" + many(rf'[^",]++|{_STRING}|,(?![ \t\r\n]*+[\]}}])') + ")(,?)")
+_TO_BRACKET = re.compile(many(rf'[^"\[\]{{}}]++|{_STRING}'))
+_TO_QUOTE = re.compile(_STRING_REST)
+_LIKELY_COMMENT = re.compile(r"/[/*](?<!\S..)")
 _TRAILING_COMMA = re.compile(r",(?=[ \t\r\n]*+[\]}])")
 _COMMA_IN_DOUBT = (re.compile(r",[ \t\r]*+[\]}]"), re.compile(r"\[\s*+,"), re.compile(r"\{\s*+,"))
-_TO_CONSTANT = re.compile(rf'(?:[^"NI]++|{_STRING})*+')
+_TO_CONSTANT = re.compile(many(f'[^"NI]++|{_STRING}'))
 _FIRST_INDENT = re.compile(r'\n([ \t]+)["{\[]')
 _COLON = re.compile(r"[ \t]?:[ \t]?(?![ \t])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ORDINARY_KEY = re.compile(r"[\w$@][ !#-\[\]-~]*", re.ASCII)
+_STRIDE = 8192
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
@@ -67,8 +71,8 @@ class JsonDocument(Document):
     format = "json"
 
     def __init__(self, text: str) -> None:
-        self._load(text, strict=True)
-        check_brackets(_steps(self._plain))
+        self._load(text, strict=not _LIKELY_COMMENT.search(text))
+        check_brackets(_steps(self._plain)[0])
 
     def _reparse(self, text: str) -> Self:
         edited = object.__new__(type(self))
@@ -95,6 +99,7 @@ class JsonDocument(Document):
             raise HooksealError("the top level is null", "make it `{}`", line=line)
 
     def _decode(self, strict: bool) -> Any:
+        """With `strict`, the text is likely to be plain JSON, which needs no blanking."""
         if strict:
             try:
                 return _DECODER.decode(self.text)
@@ -170,27 +175,30 @@ class JsonDocument(Document):
         keys = re.compile(rf'"{re.escape(key)}"(?=\s*:)').finditer(plain, parent.value, parent.end)
         starts = [match.start() for match in keys if plain[match.start() - 1] != "\\"]
         end, depth = parent.end - 1, 0
-        for start in reversed(starts[1:]):
-            steps = _steps(plain[start:end])
-            end, depth = start, depth + len(steps) - 2 * steps.count(1)
+        while len(starts) > 1:
+            steps = _steps(plain[starts[-1] : end])[0]
+            depth += len(steps) - 2 * steps.count(1)
             if not depth:
-                return self._member(start, keyed=True)[1]
-        return self._member(starts[0], keyed=True)[1]
+                break
+            end = starts.pop()
+        return self._member(starts[-1], keyed=True, end_of=_far_end)[1]
 
     def _members(self, parent: _Member) -> Iterator[tuple[str | int, _Member]]:
         plain, keyed = self._plain, self._plain[parent.value] == "{"
         at, index = skip(plain, parent.value + 1), 0
         while at < parent.end - 1:
-            key, member = self._member(at, keyed)
+            key, member = self._member(at, keyed, _end)
             yield key if keyed else index, member
             at, index = skip(plain, skip(plain, member.end) + 1), index + 1
 
-    def _member(self, start: int, keyed: bool) -> tuple[str, _Member]:
+    def _member(
+        self, start: int, keyed: bool, end_of: Callable[[str, int], int]
+    ) -> tuple[str, _Member]:
         key, value = "", start
         if keyed:
             key, value = _DECODER.raw_decode(self._plain, start)
             value = skip(self._plain, skip(self._plain, value) + 1)
-        return key, _Member(start, value, _DECODER.raw_decode(self._plain, value)[1])
+        return key, _Member(start, value, end_of(self._plain, value))
 
     # Rendering
 
@@ -248,8 +256,8 @@ class JsonDocument(Document):
         text = self.text
         start, at, end = self._find(path)
         had_members = text[at] in "[{" and end - at > 2
-        many = "\n" in text[at:end] or (starts_line(text, start) and not had_members)
-        new = self._render(value, indent_at(text, start) if many else None)
+        on_lines = "\n" in text[at:end] or (starts_line(text, start) and not had_members)
+        new = self._render(value, indent_at(text, start) if on_lines else None)
         return text[:at] + new.replace("\n", newline_near(text, at)) + text[end:]
 
     def _remove(self, path: Path) -> str:
@@ -267,10 +275,33 @@ def _refuse_value(value: Any) -> NoReturn:
     raise cannot_hold("JSON", value)
 
 
-def _steps(plain: str) -> bytes:
-    """The brackets outside strings, as steps down and up."""
+def _steps(plain: str) -> tuple[bytes, bool]:
+    """The brackets outside strings as steps down and up, and whether a string is left open."""
     raw = plain.encode(errors="replace")
     if b"\\" in raw:
         raw = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = raw.translate(STEPS, _NOT_STRUCTURE).replace(b'""', b"")
-    return b"".join(marks.split(b'"')[::2])
+    parts = raw.translate(STEPS, _NOT_STRUCTURE).replace(b'""', b"").split(b'"')
+    return b"".join(parts[::2]), len(parts) % 2 == 0
+
+
+def _end(plain: str, start: int) -> int:
+    return _DECODER.raw_decode(plain, start)[1]
+
+
+def _far_end(plain: str, start: int) -> int:
+    """The end of a value that may be large. Counting brackets costs a quarter of decoding."""
+    if plain[start] not in "[{":
+        return _end(plain, start)
+    at, depth = start + 1, 1
+    while stop := plain.find(",", at + _STRIDE) + 1:
+        steps, in_string = _steps(plain[at:stop])
+        while b"\x01\xff" in steps:
+            steps = steps.replace(b"\x01\xff", b"")
+        if steps.count(0xFF) >= depth:
+            break
+        depth += 2 * steps.count(1) - len(steps)
+        at = skip(plain, stop, _TO_QUOTE) if in_string else stop
+    while depth:
+        at = skip(plain, at, _TO_BRACKET) + 1
+        depth += 1 if plain[at - 1] in "[{" else -1
+    return at

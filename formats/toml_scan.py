@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hookseal.formats.brackets import Span, skip
+from hookseal.formats.brackets import Span, many, skip
 from hookseal.formats.document import (
     MAX_DEPTH,
     STEPS,
@@ -19,17 +19,19 @@ from hookseal.formats.document import (
 from hookseal.formats.errors import HooksealError
 
 # Closing quotes are optional, so that a text that is not valid still takes one pass.
-_STRING = (
-    r'"""(?:[^"\\]++|\\(?s:.?)|"{1,2}+(?=[^"]))*+"{0,5}'
-    r"|'''(?:[^']++|'{1,2}+(?=[^']))*+'{0,5}"
-    r'|"(?:[^"\\\n]++|\\.?)*+"?'
-    r"|'[^'\n]*+'?"
+_STRING = "|".join(
+    [
+        '"""' + many(r'[^"\\]++|\\(?s:.?)|""?(?!")') + '"{0,5}',
+        "'''" + many(r"[^']++|''?(?!')") + "'{0,5}",
+        r'"[^"\\\n]*+' + many(r'\\.?[^"\\\n]*+') + '"?',
+        r"'[^'\n]*+'?",
+    ]
 )
 _TEXT = re.compile(rf"#[^\r\n]*|{_STRING}")
 _KEY_PART = re.compile(rf"""[ \t]*({_STRING}|[^\s.=\]"']+)[ \t]*(\.?)""")
 _SCALAR = re.compile(rf"{_STRING}|[^\s,\]}}#]+(?: \d[^\s,\]}}#]*)?")
-_TO_BRACKET = re.compile(rf"""(?:[^\[\]{{}}"'#]++|#[^\n]*|{_STRING})*+""")
-_GAP = re.compile(r"(?:[ \t\r\n,]++|#[^\n]*)*+")
+_TO_BRACKET = re.compile(many(rf"""[^\[\]{{}}"'#]++|#[^\n]*|{_STRING}"""))
+_GAP = re.compile(many(r"[ \t\r\n,]++|#[^\n]*"))
 _EQUALS = re.compile(r"=[ \t]*")
 _PLACE = re.compile(r"(?s)(.*) \(at (?:line (\d+), column (\d+)|end of document)\)")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{}.,=\n"))

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from hookseal.formats.errors import HooksealError
@@ -55,6 +57,14 @@ def test_a_text_without_a_value_gets_a_root_that_can_go_again(before):
 )
 def test_a_removal_keeps_the_comments_around_it(before, path, after):
     assert JsonDocument(before).remove(path).text == after
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_the_end_of_a_large_value_is_found_past_brackets_and_commas_in_strings(indent):
+    items = [{"a": ["], }, " * (n % 7), '\\", ]\\'], "b": [[n]]} for n in range(3000)]
+    data = {"first": [1], "big": items, "last": items}
+    edited = JsonDocument(json.dumps(data, indent=indent)).insert(("big", 3000), 1)
+    assert edited.text == json.dumps({**data, "big": [*items, 1]}, indent=indent)
 
 
 def test_a_replacement_keeps_the_one_line_or_many_line_style():
