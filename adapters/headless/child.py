@@ -34,7 +34,7 @@ class Child:
         command: Sequence[str],
         cwd: Path,
         env: Mapping[str, str],
-        stdin: str | None = None,
+        stdin: IO[bytes] | None = None,
         sweep: bool = False,
     ) -> None:
         self.interrupted: Literal["timeout", "cancelled"] | None = None
@@ -50,7 +50,7 @@ class Child:
                 command,
                 cwd=cwd,
                 env={**env, "PWD": str(cwd), MARK: marks},
-                stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+                stdin=stdin or subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 start_new_session=True,
@@ -65,8 +65,6 @@ class Child:
         ]
         for reader in self._readers:
             reader.start()
-        if stdin is not None:
-            threading.Thread(target=_write, args=(self._process.stdin, stdin), daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
@@ -137,11 +135,6 @@ class Child:
         with pipe:
             while data := os.read(pipe.fileno(), STDERR_KEPT):
                 self._stderr = (self._stderr + data)[-STDERR_KEPT:]
-
-
-def _write(pipe: IO[bytes], text: str) -> None:
-    with suppress(OSError), pipe:
-        pipe.write(text.encode("utf-8", "replace"))
 
 
 def _marked(mark: str, since: int) -> Iterator[int]:

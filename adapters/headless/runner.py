@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from hookseal.adapters.headless.adapter import Adapter
 from hookseal.adapters.headless.catalog import load_adapter
@@ -95,8 +95,8 @@ def launch(
             found = probe(adapter, program, plan, run_folder, agent_env, cache_folder(env), cancel)
         except Interrupted:
             return Result("cancelled", error="the run was cancelled")
-        sweep = context.home is not None
-        with Child(command, context.cwd, agent_env | plan.env, plan.stdin, sweep) as child:
+        stdin, sweep = _stdin(plan, run_folder, cleanup), context.home is not None
+        with Child(command, context.cwd, agent_env | plan.env, stdin, sweep) as child:
             events = _events(child, adapter.parser(), run_folder, timeout, cancel)
             summary = _report(map(secrets.hide, events), on_event)
         status: Status = child.interrupted or ("failed" if summary.error else "completed")
@@ -189,6 +189,13 @@ def _write_files(adapter: Adapter, plan: Plan, context: Context, cleanup: ExitSt
                 cleanup.callback(_create(context.home, name, text).unlink, missing_ok=True)
     except OSError as error:
         raise HooksealError(f"cannot create it: {error.strerror}", file=error.filename) from None
+
+
+def _stdin(plan: Plan, run_folder: Path, cleanup: ExitStack) -> IO[bytes] | None:
+    """A file, not a pipe: Continue reads a pipe without waiting, and loses a long prompt."""
+    if plan.stdin is None:
+        return None
+    return cleanup.enter_context(_create(run_folder, ".stdin", plan.stdin).open("rb"))
 
 
 def _create(folder: Path, name: str, text: str) -> Path:

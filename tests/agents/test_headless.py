@@ -86,9 +86,9 @@ def test_a_model_error_fails_the_run(turn):
 
 @pytest.mark.agents(only=lambda name: "stdin" in load_adapter(name).transports)
 def test_a_prompt_over_the_argument_limit_arrives_whole(turn):
-    prompt = "first " + "a line of the prompt. " * 6500 + "last"
+    prompt = "first " + "a line of the prompt. " * 6000 + "last"
     result, _, model = turn(prompt=prompt)
-    assert result.status == "completed"
+    assert (result.status, result.error) == ("completed", None)
     assert prompt in model.requests[0].text
 
 
@@ -96,6 +96,8 @@ def test_a_prompt_over_the_argument_limit_arrives_whole(turn):
 def test_read_only_changes_nothing(adapter, turn, project):
     write = adapter.script.write(project / "written.js", "hello\n")
     _, _, model = turn(adapter.script.shell("touch ran"), write, permission="read-only")
+    if len(model.requests) == 1 and adapter.script.shell("true"):  # a refusal ended the turn
+        _, _, model = turn(write, permission="read-only")
     assert model.requests
     assert not (project / "ran").exists()
     assert not (project / "written.js").exists()

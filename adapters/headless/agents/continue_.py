@@ -54,7 +54,11 @@ class Continue(Adapter):
     home_variables = ("CONTINUE_GLOBAL_DIR",)
     args = ("--format=json", "--print")
     transports = ("stdin", "argv")
-    permissions = {"read-only": ("--readonly", "--exclude=Bash"), "full": ("--auto",)}
+    permissions = {
+        # Its own --readonly still runs any shell command, and overrules --exclude.
+        "read-only": tuple(f"--exclude={tool}" for tool in ("Bash", "Write", "Edit", "MultiEdit")),
+        "full": ("--auto",),
+    }
     parser = ContinueOutput
     interactive = ("--",)
     script = ContinueScript()

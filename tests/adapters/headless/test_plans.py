@@ -133,3 +133,18 @@ def test_a_flag_is_listed_only_as_a_whole_word():
 def test_a_bad_server_is_refused(entries, cause):
     with pytest.raises(HooksealError, match=cause):
         read_servers(entries)
+
+
+def manual_row(adapter):
+    options = [option for option in OPTIONS if adapter.honours(option)]
+    lists = [
+        ", ".join(each) or "none" for each in (options, adapter.permissions, adapter.transports)
+    ]
+    checked = adapter.verified.method + f" {adapter.verified.version}" * bool(adapter.script)
+    cells = [adapter.name, checked, *lists, "yes" if adapter.interactive else "no"]
+    return f"| {' | '.join(cells)} |"
+
+
+@every_adapter
+def test_the_manual_has_its_current_row(adapter):
+    assert manual_row(adapter) in (ROOT / "docs/headless.md").read_text("utf-8").splitlines()
