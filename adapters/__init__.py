@@ -1,1 +1,22 @@
-"""What each agent is, and the words that all of them share."""
+"""What each agent is, and the words that all of them share.
+
+A handler imports `Call`, `Verdict` and `Finding` from here, and a plugin `Agent`, `Own` and
+`Shared`.
+"""
+
+from hookseal.adapters.agent import Agent, Own, Shared
+from hookseal.adapters.words import Call, Finding, Verdict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hookseal.adapters.tool import Hook, Tool
+
+__all__ = ["Agent", "Call", "Finding", "Hook", "Own", "Shared", "Tool", "Verdict"]
+
+
+def __getattr__(name: str) -> object:
+    if name in ("Hook", "Tool"):  # too heavy for the hook process, which has no use for them
+        from hookseal.adapters import tool
+
+        return getattr(tool, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

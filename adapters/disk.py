@@ -3,11 +3,18 @@
 import glob
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+from hookseal.adapters.project import is_inside
 from hookseal.adapters.state import home_folder, xdg_folder
+from hookseal.formats.document import dotted
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.holder import Entry
+from hookseal.formats.placements import File, Placement, Value
+from hookseal.formats.reconcile import survey
+from hookseal.formats.spots import spots
 from hookseal.formats.syntax import DATA_FORMATS, open_document, suffix_of
 from hookseal.formats.text import MAX_BYTES, check_size, decode, split_bom
 
@@ -58,6 +65,24 @@ class Disk:
             found = found.get(key) if isinstance(found, dict) else None
         return found
 
+    def values(self, site: Placement) -> list[tuple[str, Any]]:
+        """Anyone's values at a site, each after its place in words."""
+        found = spots(self.data(site.file), site) if isinstance(site, Value) else ()
+        return [(dotted(spot.at), spot.value) for spot in found]
+
+    def entries(self, sites: Sequence[Placement]) -> list[Entry]:
+        """Every tool's entries at `sites`, but for those in a file that does not parse."""
+        found = []
+        for file in dict.fromkeys(site.file for site in sites):
+            with suppress(HooksealError):
+                if text := self.text(file):
+                    found += survey(text, [site for site in sites if site.file == file])
+        return found
+
+    def holds_project(self, folder: object) -> bool:
+        absolute = isinstance(folder, str) and os.path.isabs(folder) and "\0" not in folder
+        return absolute and is_inside(os.path.realpath(self.project), os.path.realpath(str(folder)))
+
     def shown(self, path: str) -> str:
         """A path as a person would write it."""
         for folder, start in ((self.project, ""), (self.home, "~" + os.sep)):
@@ -77,8 +102,11 @@ class View:
         self._moved_by = moved_by
 
     def path(self, template: str) -> str:
-        """Fill in a path. It starts at `{own}` (the agent's folder), `{config}`, `~` or the
-        project, and may hold the tool's `{name}`."""
+        """Fill in a path, which may hold the tool's `{name}`.
+
+        It starts at the project, `~`, `{config}`, `{appdata}` (`{config}` but on Windows), `{own}`
+        (the agent's folder) or `{moved}` (that folder if a variable moved it, else `~`).
+        """
         start, _, rest = template.partition("/")
         base = self._start(start)
         if base is None:
@@ -87,17 +115,17 @@ class View:
 
     def _start(self, word: str) -> str | None:
         env = self.disk.env
-        if word == "{own}":
+        if word in ("{own}", "{moved}"):
             variable, _, below = self._moved_by.partition("/")
             if not env.get(variable):
-                return self.path(self._folder)
+                return self.path(self._folder if word == "{own}" else "~")
             moved = env[variable]
             moved = self.disk.home + moved[1:] if moved[:2] in ("~", "~/") else moved
             return os.path.abspath(os.path.join(moved, below))
         if word == "{config}":
             return xdg_folder(env, "XDG_CONFIG_HOME", ".config")
         if word == "{appdata}":
-            return env.get("APPDATA") or self._start("{config}")
+            return (os.name == "nt" and env.get("APPDATA")) or self.path("~/.config")
         return self.disk.home if word == "~" else None
 
     def exists(self, template: str) -> bool:
@@ -109,9 +137,31 @@ class View:
     def shown(self, template: str) -> str:
         return self.disk.shown(self.path(template))
 
-    def matching(self, template: str) -> list[str]:
-        """The path, or for every tool, the paths that fit the template."""
-        if self.name != "*" or "{name}" not in template:
-            return [self.path(template)]
-        pattern = glob.escape(self.path(template.replace("{name}", "{any}")))
+    def first(self, templates: str) -> str:
+        """Of alternatives, the first that exists, or else the first."""
+        return next(filter(self.exists, templates.split()), templates.split()[0])
+
+    def matching(self, templates: str) -> list[str]:
+        """The path of each alternative; for every tool, the paths that fit it."""
+        return [
+            path
+            for template in templates.split()
+            for path in (
+                self.glob(template.replace("{name}", "*"))
+                if self.name == "*" and "{name}" in template
+                else [self.path(template)]
+            )
+        ]
+
+    def glob(self, template: str) -> list[str]:
+        pattern = glob.escape(self.path(template.replace("*", "{any}")))
         return sorted(glob.glob(pattern.replace("{any}", "*")))
+
+    def marked(self, template: str) -> list[str]:
+        """The files that fit a pattern and may have a whole-file marker."""
+        return [path for path in self.glob(template) if "hookseal:file" in self.disk.text(path)]
+
+    def has_seal(self, file: str, slot: str, format: str | None = None) -> bool:
+        """Whether the whole file is this tool's, for this slot."""
+        entries = self.disk.entries([File(file, "", format=format)])
+        return any(entry.seal[:2] == (self.name, slot) for entry in entries)

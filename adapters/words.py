@@ -18,6 +18,7 @@ EVENTS = (
 )
 TOOL_EVENTS = ("pre_tool", "post_tool", "post_tool_failure", "permission_request")
 STOP_EVENTS = ("stop", "subagent_stop")
+GUARD_EVENTS = ("prompt_submit", "pre_tool", "permission_request", *STOP_EVENTS)
 KINDS = (
     "shell",
     "file_write",

@@ -1,6 +1,7 @@
 """Which syntax a file has, and its parser. A parser is imported when a file needs it."""
 
 import os
+from functools import lru_cache
 
 from hookseal.formats.document import Document
 from hookseal.formats.errors import HooksealError
@@ -50,6 +51,7 @@ def comment_syntax(placement: Placement) -> str:
     return _COMMENT_OF.get(f".{given}" if given else suffix_of(placement.file), "#")
 
 
+@lru_cache(maxsize=4)  # documents never change, and one command asks about a file several times
 def open_document(text: str, format: str) -> Document:
     if format == "toml":
         from hookseal.formats.toml import TomlDocument

@@ -1,0 +1,117 @@
+"""Google Antigravity."""
+
+from hookseal.adapters.agent import Agent, Own, problem
+from hookseal.formats.placements import ANY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from hookseal.adapters.disk import View
+    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call
+    from hookseal.formats.holder import Entry
+    from hookseal.formats.placements import Placement
+
+
+_ALWAYS = "trigger: always_on"
+
+
+class Antigravity(Agent):
+    name = "antigravity"
+    title = "Google Antigravity"
+    programs = ("agy", "antigravity")
+    folder = "~/.gemini/config"
+    signs = (".agents/rules", ".agents/hooks.json", ".agent")
+    default_scope = "project"
+
+    rules = {
+        "user": (Own("{own}/rules/antigravity-{name}-rules.md", _ALWAYS),),
+        "project": (
+            Own(".agents/rules/antigravity-{name}-rules.md", _ALWAYS),
+            Own(".agent/rules/antigravity-{name}-rules.md", _ALWAYS, only_if=".agent/"),
+        ),
+    }
+    reads_first = ((".agents/", ".agent/rules/"),)
+    rules_limit = 24_000
+    skills = {"user": "{own}/skills", "project": ".agents/skills"}
+    mcp_files = {"user": "{own}/mcp_config.json", "project": ".agents/mcp_config.json"}
+
+    hook_files = {"user": "{own}/hooks.json", "project": ".agents/hooks.json"}
+    closed_events = True
+    windows_shell = "cmd"
+    root_in_shell = ".."  # hooks start in the folder of hooks.json
+    fails_closed = ("user",)
+
+    # Not PreToolUse: no answer to that is neutral in every version.
+    events = {
+        "session_start": "SessionStart",
+        "prompt_submit": "PreInvocation",
+        "post_tool": "PostToolUse",
+        "stop": "Stop",
+    }
+    other_events = {"PostInvocation": "session_start"}
+    tools = {
+        "run_command": "shell",
+        "write_to_file": "file_write",
+        "replace_file_content": "file_edit",
+        "multi_replace_file_content": "file_edit",
+        "view_file": "file_read",
+        "grep_search": "search",
+        "find_by_name": "search",
+        "list_dir": "search",
+        "search_web": "web",
+        "read_url_content": "web",
+        "invoke_subagent": "subagent",
+    }
+    input_names = ("CommandLine", "TargetFile", "CodeContent")
+    fields = {
+        "event": "",
+        "session": "conversationId",
+        "project": "workspacePaths.0",
+        "native_tool": "toolCall.name",
+        "input": "toolCall.args",
+    }
+    context_at = ("session_start", "prompt_submit")
+    deny_at = ("stop",)
+    notes_at = "post_tool"
+    delivers_at = "prompt_submit"  # which fires before every model call
+
+    def hook_sites(self, view: "View") -> "list[Placement]":
+        file = view.path(self.hook_files[view.scope])
+        natives = (*self.events.values(), *self.other_events)
+        return [
+            self.item(file, (ANY, n), None, {} if n == "PostToolUse" else None) for n in natives
+        ]
+
+    def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
+        # Each tool has a bundle. Only tool events take groups, and the wrong shape voids the file.
+        file = view.path(self.hook_files[view.scope])
+        items = [self.hook_item(file, (view.name,), launch) for launch in launches]
+        return [item if item.path[-1] == "PostToolUse" else item.but(group=None) for item in items]
+
+    def ignores(self, call: "Call") -> bool:
+        if call.event == "prompt_submit":
+            return bool(call.raw.get("invocationNum"))
+        if call.event == "stop":
+            normal = call.raw.get("terminationReason") in (None, "NO_TOOL_CALL", "model_stop")
+            return not normal or call.raw.get("fullyIdle") is False
+        notes = str(call.raw.get("artifactDirectoryPath") or "")  # its own, not the project's
+        return bool(notes and call.files and all(f.startswith(notes) for f in call.files))
+
+    def nothing(self, call: "Call") -> "Json":
+        return {}
+
+    def context(self, call: "Call", text: str) -> "Json":
+        return {"injectSteps": [{"ephemeralMessage": text}]}
+
+    def block(self, call: "Call", reason: str) -> "Json":
+        return {"decision": "continue", "reason": reason}
+
+    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+        if view.disk.data(file, str(entries[0].at[0]), "enabled") is False:
+            yield problem("its bundle is switched off", 'remove "enabled": false from it')
+
+
+AGENT = Antigravity()

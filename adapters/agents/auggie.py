@@ -1,0 +1,93 @@
+"""Auggie. A hook's command has to be the path of a script."""
+
+import os
+
+from hookseal.adapters.agent import Agent, Own
+from hookseal.adapters.protocol import claude_events
+from hookseal.formats.placements import File
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from hookseal.adapters.disk import View
+    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call
+    from hookseal.formats.placements import Placement
+
+
+_SCRIPTS = {"user": "{own}/hooks", "project": ".augment/hooks"}
+
+
+class Auggie(Agent):
+    name = "auggie"
+    title = "Auggie"
+    programs = ("auggie",)
+    folder = "~/.augment"
+    signs = (".augment", ".augment-guidelines")
+
+    rules = {
+        "user": (Own("{own}/rules/{name}.md"),),
+        "project": (Own(".augment/rules/{name}.md", "type: always_apply"),),
+    }
+    skills = {"user": "~/.agents/skills", "project": ".agents/skills"}
+
+    hook_files = mcp_files = {"user": "{own}/settings.json", "project": ".augment/settings.json"}
+    timeout_unit = 1000
+    dialect = ("comments", "commas")
+    seals_commands = False
+    windows_shell = "sh"
+    root_in_shell = "${AUGMENT_PROJECT_DIR:-.}"
+
+    events = {
+        **claude_events("session_start session_end pre_tool post_tool stop notification"),
+        "prompt_submit": "PromptSubmit",
+    }
+    tools = {
+        "launch-process": "shell",
+        "save-file": "file_write",
+        "str-replace-editor": "file_edit",
+        "view": "file_read",
+        "codebase-retrieval": "search",
+        "web-fetch": "web",
+        "web-search": "web",
+    }
+    mcp_sign = "_"
+    input_names = ("command", "path", "file_content")
+    fields = {
+        "session": "conversation_id",
+        "project": "workspace_roots.0",
+        "files": "file_changes",
+        "prompt": "prompt user_prompt",
+    }
+    project_variable = "AUGMENT_PROJECT_DIR"
+    session_variable = "AUGMENT_CONVERSATION_ID"
+    context_at = ("session_start", "post_tool")
+
+    def hook_sites(self, view: "View") -> "list[Placement]":
+        scripts = [File(script, "") for script in view.marked(f"{_SCRIPTS[view.scope]}/*.sh")]
+        return [*super().hook_sites(view), *scripts]
+
+    def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
+        from hookseal.adapters.launch import script
+
+        scripts, entries = [], []
+        for launch in launches:
+            file = view.path(f"{_SCRIPTS[view.scope]}/{{name}}.{launch.slot.replace(':', '.')}.sh")
+            path = file if view.scope == "user" else os.path.relpath(file, view.disk.project)
+            scripts.append(File(file, script(launch), True).but(slot=launch.slot))
+            entries.append(launch._replace(command=path.replace(os.sep, "/")))
+        return [*scripts, *super().hook_placements(view, entries)]
+
+    def hook_value(self, launch: "Launch") -> "dict[str, Any]":
+        return {**super().hook_value(launch), "args": []}  # for the seal; the script ignores it
+
+    def ignores(self, call: "Call") -> bool:
+        return call.event == "stop" and call.raw.get("agent_stop_cause", "end_turn") != "end_turn"
+
+    def block(self, call: "Call", reason: str) -> "Json":
+        return self.specific(call, decision="block", reason=reason)
+
+
+AGENT = Auggie()

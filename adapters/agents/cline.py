@@ -1,0 +1,120 @@
+"""Cline. A hook is a script that is named after its event."""
+
+import os
+
+from hookseal.adapters.agent import Agent, Own, Shared
+from hookseal.formats.placements import File
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from hookseal.adapters.disk import View
+    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call
+    from hookseal.formats.placements import Placement
+
+
+# Cline runs an event's script under each of these names, and a shebang overrules the suffix.
+_SUFFIXES = (".sh", ".bash", ".zsh", "", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".py")
+
+
+class Cline(Agent):
+    name = "cline"
+    title = "Cline"
+    verified = "3.0.76"
+    caveats = {"prompt_submit": "prompt_submit does not fire for a headless prompt"}
+    programs = ("cline",)
+    folder = "~/.cline"
+    moved_by = "CLINE_DIR"
+    signs = (".cline", ".clinerules")
+    default_scope = "project"
+    covers = ("roo",)
+
+    rules = {
+        "user": (Own("{own}/rules/{name}.md"),),
+        "project": (
+            Own(".clinerules/{name}.md", only_if=".clinerules/"),
+            Shared(".clinerules"),
+            Own(".cline/rules/{name}.md"),
+        ),
+    }
+    skills = {"user": "{own}/skills", "project": ".agents/skills"}
+    mcp_files = {"user": "{own}/data/settings/cline_mcp_settings.json"}
+
+    hook_files = {"user": "{own}/hooks", "project": ".cline/hooks"}
+    closed_events = True
+    seals_commands = False
+    windows_shell = "sh"
+
+    events = {
+        "session_start": "TaskStart",
+        "session_end": "SessionShutdown",
+        "prompt_submit": "UserPromptSubmit",
+        "pre_tool": "PreToolUse",
+        "post_tool": "PostToolUse",
+        "stop": "TaskComplete",
+    }
+    other_events = {"TaskResume": "session_start", "TaskError": "session_end"}
+    tools = {
+        "run_commands": "shell",
+        "editor": "file_edit file_write",
+        "apply_patch": "file_edit file_write",
+        "read_files": "file_read",
+        "search_codebase": "search",
+        "fetch_web_content": "web",
+        "spawn_agent": "subagent",
+    }
+    mcp_sign = "__"
+    input_names = ("commands", "path", "new_text")
+    fields = {
+        "event": "",
+        "session": "sessionContext.rootSessionId",
+        "project": "workspaceRoots.0",
+        "native_tool": "tool_call.name tool_result.name",
+        "call_id": "tool_call.id tool_result.id",
+        "input": "tool_call.input tool_result.input",
+        "output": "tool_result.output turn.outputText error",
+        "prompt": "userPromptSubmit.prompt",
+    }
+    context_at = ("pre_tool", "post_tool")
+    deny_at = ("pre_tool",)
+    max_timeout = 120
+
+    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+        kinds, fields = super().read_tool(native, given)
+        if native != "editor" or not isinstance(given, dict):
+            return kinds, fields
+        if given.get("old_text") is None and given.get("insert_line") is None:
+            return ["file_write"], {"files": fields["files"], "content": fields.get("new")}
+        return ["file_edit"], fields
+
+    def context(self, call: "Call", text: str) -> "Json":
+        return {"contextModification": text}
+
+    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+        # `cancel` ends the whole task. An emptied input only fails this call, but a tool that
+        # needs no argument would still run.
+        if call.native_tool in self.tools:
+            return {"overrideInput": {}, "contextModification": reason}
+        return {"cancel": True, "errorMessage": reason}
+
+    def hook_sites(self, view: "View") -> "list[Placement]":
+        scripts = view.marked(f"{self.hook_files[view.scope]}/*")
+        return [File(script, "", format="#") for script in scripts]
+
+    def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
+        from hookseal.adapters.launch import script
+
+        folder, files = view.path(self.hook_files[view.scope]), {}
+        for launch in launches:
+            names = [os.path.join(folder, self.native_event(launch.event) + s) for s in _SUFFIXES]
+            ours = [name for name in names if view.has_seal(name, launch.slot, "#")]
+            free = [name for name in names if not os.path.lexists(name) and name not in files]
+            name = (ours or free or names)[0]
+            files[name] = File(name, script(launch), True, format="#").but(slot=launch.slot)
+        return list(files.values())
+
+
+AGENT = Cline()

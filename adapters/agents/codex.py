@@ -1,0 +1,142 @@
+"""Codex CLI."""
+
+import json
+import os
+
+from hookseal.adapters.agent import Agent, Shared, existing, problem, untrusted_folder
+from hookseal.adapters.protocol import claude_events
+from hookseal.adapters.words import GUARD_EVENTS
+from hookseal.formats.placements import ANY, Key
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from hookseal.adapters.disk import View
+    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call, Verdict
+    from hookseal.formats.holder import Entry
+    from hookseal.formats.placements import Placement
+
+
+_CONFIG = "{own}/config.toml"
+
+
+class Codex(Agent):
+    name = "codex"
+    title = "Codex CLI"
+    verified = "0.177.3"
+    caveats = {"session_end": "it gives session_end three seconds at most"}
+    programs = ("codex",)
+    folder = "~/.codex"
+    moved_by = "CODEX_HOME"
+    signs = (".codex", "AGENTS.md")
+    default_scope = "project"
+
+    rules = {
+        "user": (*existing("{own}/AGENTS.override.md"), Shared("{own}/AGENTS.md")),
+        "project": (*existing("AGENTS.override.md"), Shared("AGENTS.md")),
+    }
+    reads_first = (
+        ("AGENTS.override.md", "AGENTS.md"),
+        ("{own}/AGENTS.override.md", "{own}/AGENTS.md"),
+    )
+    rules_limit = 32 * 1024
+    skills = {"user": "~/.agents/skills", "project": ".agents/skills"}
+    mcp_files = {"user": _CONFIG, "project": ".codex/config.toml"}
+    mcp_path = ("mcp_servers",)
+
+    hook_files = {"user": "{own}/hooks.json", "project": ".codex/hooks.json"}
+    keeps_positions = True
+    matcher_form = "{}"
+    switches = ((("features", "hooks"), False),)
+    settings = (_CONFIG, ".codex/config.toml")
+    windows_shell = "cmd"
+    root_in_shell = "$(git rev-parse --show-toplevel 2>/dev/null || pwd)"
+
+    events = claude_events(
+        "session_start session_end prompt_submit pre_tool post_tool permission_request stop"
+        " subagent_start subagent_stop pre_compact"
+    )
+    tools = {"Bash": "shell", "apply_patch": "file_edit file_write", "spawn_agent": "subagent"}
+    context_at = (*Agent.context_at, "pre_tool")
+    deny_at = GUARD_EVENTS
+    notice_key = "systemMessage"
+
+    def answer(self, call: "Call", verdict: "Verdict") -> "Json | None":
+        # One key that Codex does not expect voids the answer, so a verdict goes alone.
+        alone = verdict if verdict.verdict == "nothing" else verdict._replace(notice="")
+        return super().answer(call, alone)
+
+    def hook_value(self, launch: "Launch") -> "dict[str, Any]":
+        windows = {"commandWindows": launch.windows} if launch.windows else {}
+        return {**super().hook_value(launch), **windows}
+
+    def trust_sites(self, view: "View") -> "list[Placement]":
+        from hookseal.formats.seals import hash_text
+
+        site = Key(view.path(_CONFIG), ("hooks", "state", ANY), None, carrier="comment")
+        return [site.but(slot=f"trust-{hash_text(self._source(view))[:8]}-", takes_over=True)]
+
+    def trust_placements(self, view: "View", entries: "list[Entry]") -> "list[Placement]":
+        site, placements = self.trust_sites(view)[0], []
+        for entry in entries:
+            key, digest = self._trust_of(view, entry)
+            theirs = view.data(_CONFIG, "hooks", "state", key)
+            value = {**(theirs if isinstance(theirs, dict) else {}), "trusted_hash": digest}
+            path = ("hooks", "state", key)
+            placements.append(site.but(path=path, value=value, slot=site.slot + entry.seal.slot))
+        return placements
+
+    def _source(self, view: "View") -> str:
+        """The hook file as Codex names it, following links only in its starting point."""
+        if view.scope == "project":
+            return os.path.join(os.path.realpath(view.disk.project), ".codex", "hooks.json")
+        own = view.path("{own}")
+        moved = view.disk.env.get(self.moved_by)
+        return os.path.join(os.path.realpath(own) if moved else own, "hooks.json")
+
+    def _trust_of(self, view: "View", entry: "Entry") -> tuple[str, str]:
+        """The key and the hash under which Codex keeps its trust in an entry."""
+        from hashlib import sha256
+
+        _, native, group, _, index = entry.at
+        event = "".join(f"_{c.lower()}" if c.isupper() else c for c in str(native))[1:]
+        kept = ("type", "command", "timeout", "async", "statusMessage", "additionalContextLimit")
+        hook = {"async": False, "timeout": 600} | {
+            k: entry.value[k] for k in kept if k in entry.value
+        }
+        if os.name == "nt":
+            hook["command"] = entry.value.get("commandWindows", hook["command"])
+        if event == "session_end" and isinstance(hook["timeout"], int):
+            hook["timeout"] = min(hook["timeout"], 3)
+        identity = {"event_name": event, "hooks": [hook]}
+        matcher = view.data(self.hook_files[view.scope], "hooks", str(native))[group].get("matcher")
+        if matcher is not None and event not in ("stop", "user_prompt_submit", "interrupt"):
+            identity["matcher"] = matcher
+        text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        digest = sha256(text.encode(errors="replace")).hexdigest()
+        return f"{self._source(view)}:{event}:{group}:{index}", f"sha256:{digest}"
+
+    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+        for key in sorted(view.disk.data(file).keys() - {"description", "hooks"}):
+            yield problem(f"Codex drops a hook file that has the key `{key}`", "remove that key")
+        for entry in entries:
+            key, digest = self._trust_of(view, entry)
+            if view.data(_CONFIG, "hooks", "state", key, "trusted_hash") != digest:
+                hint = "review it with /hooks in Codex, or run the install again with --trust"
+                yield problem("untrusted: Codex skips a hook until you trust it", hint)
+            elif view.data(_CONFIG, "hooks", "state", key, "enabled") is False:
+                yield problem("it is switched off in Codex", "switch it on with /hooks")
+        projects = view.data(_CONFIG, "projects")
+        if view.scope == "project" and not any(
+            view.disk.holds_project(root)
+            and view.data(_CONFIG, "projects", root, "trust_level") == "trusted"
+            for root in (projects if isinstance(projects, dict) else ())
+        ):
+            yield untrusted_folder(self.title)
+
+
+AGENT = Codex()

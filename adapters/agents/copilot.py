@@ -1,0 +1,125 @@
+"""GitHub Copilot CLI."""
+
+from hookseal.adapters.agent import Agent, Own, Shared, problem, untrusted_folder
+from hookseal.formats.placements import Requirement
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from hookseal.adapters.disk import View
+    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call
+    from hookseal.formats.holder import Entry
+    from hookseal.formats.placements import Placement
+
+
+_EVERYWHERE = 'applyTo: "**"'
+
+
+class Copilot(Agent):
+    name = "copilot"
+    title = "GitHub Copilot CLI"
+    verified = "1.0.102"
+    programs = ("copilot",)
+    folder = "~/.copilot"
+    moved_by = "COPILOT_HOME"
+    signs = (".github/copilot-instructions.md", ".github/instructions", ".github/hooks")
+    default_scope = "project"
+
+    rules = {
+        "user": (Shared("{own}/copilot-instructions.md"),),
+        "project": (
+            Shared(".github/copilot-instructions.md"),
+            Own(".github/instructions/{name}.instructions.md", _EVERYWHERE),
+        ),
+    }
+    skills = {"user": "~/.agents/skills", "project": ".agents/skills"}
+    mcp_files = {"user": "{own}/mcp-config.json", "project": ".github/mcp.json"}
+
+    hook_files = {
+        "user": "{own}/hooks/{name}.json",
+        "project": ".github/hooks/{name}.json",
+        "local": ".github/copilot/settings.local.json",
+    }
+    grouped = False
+    requires = {"version": 1}
+    matcher_form = "{}"
+    switches = ((("disableAllHooks",), True),)
+    settings = ("{own}/settings.json", ".github/copilot/settings.json", hook_files["local"])
+    fails_closed = ("user", "local")
+
+    events = {
+        "session_start": "sessionStart",
+        "session_end": "sessionEnd",
+        "prompt_submit": "userPromptSubmitted",
+        "pre_tool": "preToolUse",
+        "post_tool": "postToolUse",
+        "post_tool_failure": "postToolUseFailure",
+        "permission_request": "permissionRequest",
+        "stop": "agentStop",
+        "subagent_start": "subagentStart",
+        "subagent_stop": "subagentStop",
+        "pre_compact": "preCompact",
+        "notification": "notification",
+    }
+    tools = {
+        "bash": "shell",
+        "powershell": "shell",
+        "create": "file_write",
+        "edit": "file_edit",
+        "apply_patch": "file_edit file_write",
+        "view": "file_read",
+        "grep": "search",
+        "rg": "search",
+        "glob": "search",
+        "web_fetch": "web",
+        "task": "subagent",
+    }
+    mcp_sign = "-"
+    input_names = ("command", "path", "file_text")
+    fields = {
+        "event": "",
+        "session": "sessionId",
+        "transcript": "transcriptPath",
+        "native_tool": "toolName",
+        "input": "toolArgs",
+        "output": "toolResult error response",
+        "prompt": "prompt initialPrompt",
+        "source": "source agentType reason",
+    }
+    project_variable = "COPILOT_PROJECT_DIR"
+    context_at = (*Agent.context_at, "pre_tool")
+    ask_at = ("pre_tool",)
+
+    def dialect_of(self, file: str) -> tuple[str, ...]:
+        return ("comments",) if file.endswith("settings.local.json") else ()
+
+    def hook_sites(self, view: "View") -> "list[Placement]":
+        sites = super().hook_sites(view)
+        # A settings file has no version.
+        return [s for s in sites if view.scope != "local" or not isinstance(s, Requirement)]
+
+    def hook_value(self, launch: "Launch") -> "dict[str, Any]":
+        # Not `command`, which Copilot rewrites as these two keys.
+        windows = {"powershell": launch.windows} if launch.windows else {}
+        return {"type": "command", "bash": launch.command, **windows, "timeoutSec": launch.timeout}
+
+    def context(self, call: "Call", text: str) -> "Json":
+        return {"additionalContext": text}
+
+    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+        return {"permissionDecision": verdict, "permissionDecisionReason": reason}
+
+    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+        if view.scope != "local" and view.disk.data(file, "disableAllHooks") is True:
+            yield problem("disableAllHooks switches off this file's hooks", "remove that key")
+        trusted = view.data("{own}/config.json", "trustedFolders")
+        folders = trusted if isinstance(trusted, list) else []
+        if view.scope != "user" and not any(map(view.disk.holds_project, folders)):
+            yield untrusted_folder(self.title)
+
+
+AGENT = Copilot()

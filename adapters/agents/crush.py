@@ -1,0 +1,58 @@
+"""Crush, whose only event comes before a tool."""
+
+from hookseal.adapters.agent import Agent, Shared
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call
+
+
+class Crush(Agent):
+    name = "crush"
+    title = "Crush"
+    programs = ("crush",)
+    folder = "{config}/crush"
+    moved_by = "CRUSH_GLOBAL_CONFIG"
+    signs = ("crush.json", ".crush.json", "CRUSH.md")
+
+    rules = {
+        "user": (Shared("{own}/CRUSH.md"),),
+        "project": (Shared("AGENTS.md"), Shared("CRUSH.md")),
+    }
+    skills = {"user": "~/.agents/skills", "project": ".agents/skills"}
+    mcp_path = ("mcp",)
+
+    hook_files = mcp_files = {"user": "{own}/crush.json", "project": "crush.json .crush.json"}
+    grouped = False
+    windows_shell = "sh"
+
+    events = {"pre_tool": "PreToolUse"}
+    tools = {
+        "bash": "shell",
+        "write": "file_write",
+        "edit": "file_edit",
+        "multiedit": "file_edit",
+        "view": "file_read",
+        "agent": "subagent",
+    }
+    mcp_sign = "mcp_"
+    fields = {"event": "event"}
+    project_variable = "CRUSH_PROJECT_DIR"
+    session_variable = "CRUSH_SESSION_ID"
+    context_at = deny_at = ("pre_tool",)
+    notes_at = delivers_at = "pre_tool"
+
+    def context(self, call: "Call", text: str) -> "Json":
+        return {"context": text}
+
+    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+        return {"decision": "deny", "reason": reason}
+
+    def mcp_value(self, server: "dict[str, Any]") -> "dict[str, Any]":
+        return {"type": "stdio", **server}
+
+
+AGENT = Crush()

@@ -1,0 +1,122 @@
+"""Gemini CLI."""
+
+import os
+
+from hookseal.adapters.agent import Agent, Own, Shared, problem, untrusted_folder
+from hookseal.formats.placements import Block
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from hookseal.adapters.disk import View
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call
+    from hookseal.formats.holder import Entry
+    from hookseal.formats.placements import Placement
+
+
+_CONTEXT = {"user": "{own}/GEMINI.md", "project": "GEMINI.md"}
+
+
+class Gemini(Agent):
+    name = "gemini"
+    title = "Gemini CLI"
+    verified = "0.72.0"
+    caveats = {"pre_compact": "pre_compact fires before every model request"}
+    programs = ("gemini",)
+    folder = "~/.gemini"
+    moved_by = "GEMINI_CLI_HOME/.gemini"
+    signs = (".gemini", "GEMINI.md")
+
+    rules = {
+        "user": (Own("{own}/rules/{name}.md"),),
+        "project": (Own(".gemini/rules/{name}.md"),),
+    }
+    skills = {"user": "{own}/skills", "project": ".agents/skills"}
+
+    hook_files = mcp_files = {"user": "{own}/settings.json", "project": ".gemini/settings.json"}
+    timeout_unit = 1000
+    dialect = ("comments",)
+    switches = ((("hooksConfig", "enabled"), False),)
+    fails_closed = ("user",)
+
+    events = {
+        "session_start": "SessionStart",
+        "session_end": "SessionEnd",
+        "prompt_submit": "BeforeAgent",
+        "pre_tool": "BeforeTool",
+        "post_tool": "AfterTool",
+        "stop": "AfterAgent",
+        "pre_compact": "PreCompress",
+        "notification": "Notification",
+    }
+    tools = {
+        "run_shell_command": "shell",
+        "write_file": "file_write",
+        "replace": "file_edit",
+        "read_file": "file_read",
+        "grep_search": "search",
+        "glob": "search",
+        "list_directory": "search",
+        "web_fetch": "web",
+        "google_web_search": "web",
+        "invoke_agent": "subagent",
+    }
+    mcp_sign = "mcp_"
+    fields = {"output": "tool_response prompt_response"}
+    project_variable = "GEMINI_PROJECT_DIR"
+    session_variable = "GEMINI_SESSION_ID"
+    deny_at = ("prompt_submit", "pre_tool", "stop")  # "ask" hangs a headless run
+    notice_key = "systemMessage"
+
+    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+        return {"decision": "deny", "reason": reason}
+
+    def rules_places(self, view: "View") -> tuple[Shared, ...]:
+        if view.scope not in _CONTEXT:
+            return ()
+        # Linked to another agent's file, it has to hold the text: they do not all follow imports.
+        context = view.path(_CONTEXT[view.scope])
+        others = [os.path.realpath(view.path(file)) for file in ("AGENTS.md", "CLAUDE.md")]
+        linked = os.path.islink(context) or os.path.realpath(context) in others
+        places = (*self.rules[view.scope], Shared(_CONTEXT[view.scope]))
+        return places[::-1] if linked else places
+
+    def link_sites(self, view: "View") -> "list[Placement]":
+        return [Block(view.path(_CONTEXT[view.scope]), "").but(slot="import")]
+
+    def link_placements(self, view: "View", file: str) -> "list[Placement]":
+        site = self.link_sites(view)[0]
+        target = os.path.relpath(file, os.path.dirname(site.file)).replace(os.sep, "/")
+        return [site.but(text=f"@./{target}")]
+
+    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+        for settings in self.hook_files.values():
+            disabled = view.data(settings, "hooksConfig", "disabled")
+            if isinstance(disabled, list) and any(
+                e.value.get("command") in disabled for e in entries
+            ):
+                cause = f"it is listed under hooksConfig.disabled in {view.shown(settings)}"
+                yield problem(cause, "take it off that list")
+        trust = folder_trust(view)
+        checked = (
+            view.data("{own}/settings.json", "security", "folderTrust", "enabled") is not False
+        )
+        checked = checked and view.disk.env.get("GEMINI_CLI_TRUST_WORKSPACE") != "true"
+        if checked and (trust is False or (trust is None and view.scope == "project")):
+            yield untrusted_folder(self.title)
+
+
+def folder_trust(view: "View") -> bool | None:
+    """What the nearest rule in trustedFolders.json says of the project."""
+    rules = view.data("{own}/trustedFolders.json")
+    found = [
+        (len(folder), level != "DO_NOT_TRUST")
+        for folder, level in (rules.items() if isinstance(rules, dict) else ())
+        if view.disk.holds_project(os.path.dirname(folder) if level == "TRUST_PARENT" else folder)
+    ]
+    return max(found)[1] if found else None
+
+
+AGENT = Gemini()

@@ -1,0 +1,47 @@
+"""The bridge for anyone's own agent or CI: a call as JSON in, a verdict as JSON out."""
+
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.words import EVENTS, GUARD_EVENTS, KINDS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call, Verdict
+
+
+class Generic(Agent):
+    name = "generic"
+    title = "Your own agent or CI"
+    bridge = "pipe a call to `hookseal-run --agent generic`; see docs/bridges.md"
+
+    events = {event: event for event in EVENTS}
+    fields = {
+        "event": "event",
+        "session": "session",
+        "project": "project",
+        "transcript": "transcript",
+        "native_tool": "native_tool",
+        "call_id": "call_id",
+        "files": "files",
+        "output": "output",
+        "repeated": "repeated",
+    }
+    context_at: tuple[str, ...] = EVENTS
+    deny_at: tuple[str, ...] = GUARD_EVENTS
+    ask_at: tuple[str, ...] = ("pre_tool",)
+    exit_codes = {"context": 1, "deny": 2, "ask": 3}
+
+    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+        call, kinds = super().read(payload, event)
+        kinds = [payload["tool"]] if payload.get("tool") in KINDS else kinds
+        given: Json = {key: payload.get(key) for key in ("command", "content", "old", "new")}
+        given = {key: text for key, text in given.items() if isinstance(text, str)}
+        if isinstance(payload.get("exit_code"), int):
+            given["exit_code"] = payload["exit_code"]
+        return call._replace(tool=kinds[0] if kinds else None, **given), kinds
+
+    def answer(self, call: "Call", verdict: "Verdict") -> "Json":
+        return verdict._asdict()
+
+
+AGENT = Generic()

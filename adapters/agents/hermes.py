@@ -1,0 +1,110 @@
+"""Hermes Agent."""
+
+from hookseal.adapters.agent import Agent, Shared, existing, problem
+from hookseal.formats.placements import Item
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from hookseal.adapters.disk import View
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call
+    from hookseal.formats.holder import Entry
+    from hookseal.formats.placements import Placement
+
+
+_APPROVALS = "{own}/shell-hooks-allowlist.json"
+_RULES = (".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md", ".cursorrules")
+
+
+class Hermes(Agent):
+    name = "hermes"
+    title = "Hermes Agent"
+    verified = "0.19.0"
+    caveats = {"stop": "stop fires only after a turn that edited a file"}
+    programs = ("hermes",)
+    folder = "~/.hermes"
+    moved_by = "HERMES_HOME"
+    signs = _RULES[:2]
+
+    # Its only user-level text is SOUL.md, the agent's persona, which is no place for rules.
+    rules = {"project": (*existing(*_RULES), Shared("AGENTS.md"))}
+    reads_first = (_RULES,)
+    skills = {"user": "{own}/skills"}
+    mcp_path = ("mcp_servers",)
+
+    hook_files = mcp_files = {"user": "{own}/config.yaml"}
+    grouped = False
+    matcher_form = "{}"
+    shell = windows_shell = "none"
+
+    events = {
+        "session_start": "on_session_start",
+        "session_end": "on_session_finalize",
+        "prompt_submit": "pre_llm_call",
+        "pre_tool": "pre_tool_call",
+        "post_tool": "post_tool_call",
+        "stop": "pre_verify",
+        "subagent_stop": "subagent_stop",
+        "notification": "pre_approval_request",
+    }
+    tools = {
+        "terminal": "shell",
+        "execute_code": "shell",
+        "write_file": "file_write",
+        "patch": "file_edit file_write",
+        "read_file": "file_read",
+        "search_files": "search",
+        "web_search": "web",
+        "web_extract": "web",
+        "delegate_task": "subagent",
+    }
+    input_names = ("command", "path", "content")
+    fields = {
+        "call_id": "extra.tool_call_id",
+        "files": "extra.changed_paths",
+        "output": "extra.result extra.final_response",
+        "prompt": "extra.user_message",
+        "repeated": "extra.attempt",
+    }
+    session_variable = "HERMES_SESSION_ID"
+    context_at = ("prompt_submit",)
+    delivers_at = "stop"  # whose payload lists the changed files
+    max_timeout = 300
+
+    def ignores(self, call: "Call") -> bool:
+        extra = call.raw.get("extra")
+        return isinstance(extra, dict) and extra.get("status") == "blocked"
+
+    def context(self, call: "Call", text: str) -> "Json":
+        return {"context": text}
+
+    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+        return self.block(call, reason)
+
+    def trust_sites(self, view: "View") -> "list[Placement]":
+        return [Item(view.path(_APPROVALS), ("approvals",), None, carrier="key")]
+
+    def trust_placements(self, view: "View", entries: "list[Entry]") -> "list[Placement]":
+        site = self.trust_sites(view)[0]
+        return [site.but(value=_approval(entry), slot=entry.seal.slot) for entry in entries]
+
+    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+        if view.disk.data(file, "hooks_auto_accept") is True:
+            return
+        approved = [
+            {key: value.get(key) for key in ("event", "command")}
+            for _, value in view.disk.values(self.trust_sites(view)[0])
+            if isinstance(value, dict)
+        ]
+        if any(_approval(entry) not in approved for entry in entries):
+            hint = "approve it when Hermes asks, or run the install again with --trust"
+            yield problem("untrusted: Hermes skips a hook until you approve it", hint)
+
+
+def _approval(entry: "Entry") -> "Json":
+    return {"event": entry.at[1], "command": entry.value.get("command")}
+
+
+AGENT = Hermes()

@@ -1,0 +1,33 @@
+"""Kilo Code, which is built on OpenCode and takes the same plugin."""
+
+from hookseal.adapters.agent import Own
+from hookseal.adapters.agents.opencode import OpenCode
+
+
+class Kilocode(OpenCode):
+    name = "kilocode"
+    title = "Kilo Code"
+    verified = "7.7.9"
+    caveats = {}
+    programs = ("kilo", "kilocode")
+    folder = "{config}/kilo"
+    signs = (".kilo", ".kilocode", "kilo.json", "kilo.jsonc")
+    default_scope = "project"
+
+    rules = {
+        "user": (Own("~/.kilocode/rules/{name}-rules.md"),),
+        "project": (Own(".kilocode/rules/{name}-rules.md"),),
+    }
+    reads_first = (
+        ("AGENTS.md", "CLAUDE.md"),
+        (".kilo/rules/{name}-rules.md", ".kilocode/rules/{name}-rules.md"),
+        ("~/.kilo/rules/{name}-rules.md", "~/.kilocode/rules/{name}-rules.md"),
+    )
+    mcp_files = {"user": "{own}/kilo.json {own}/kilo.jsonc", "project": "kilo.json kilo.jsonc"}
+    hook_files = {"user": "{own}/plugins/{name}.js", "project": ".kilo/plugins/{name}.js"}
+
+    events = {**OpenCode.events, "stop": "session.idle"}
+    tools = {**OpenCode.tools, "background_process": "shell"}
+
+
+AGENT = Kilocode()

@@ -1,0 +1,114 @@
+"""Kimi Code CLI."""
+
+from hookseal.adapters.agent import Agent, Shared, problem
+from hookseal.adapters.protocol import claude_events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from hookseal.adapters.disk import View
+    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call
+    from hookseal.formats.holder import Entry
+    from hookseal.formats.placements import Placement
+
+
+_OBSERVED = (
+    "PermissionResult UserPromptQueued TurnStarted StopFailure Interrupt SessionHeartbeat"
+    " TaskStarted PostCompact"
+)
+
+
+class Kimi(Agent):
+    name = "kimi"
+    title = "Kimi Code CLI"
+    verified = "2.1.0"
+    programs = ("kimi",)
+    folder = "~/.kimi-code"
+    moved_by = "KIMI_CODE_HOME"
+    signs = (".kimi-code",)
+
+    rules = {
+        "user": (Shared("{own}/AGENTS.md"),),
+        "project": (Shared("AGENTS.md"), Shared(".kimi-code/AGENTS.md")),
+    }
+    reads_first = (("AGENTS.md", "agents.md"),)
+    skills = {"user": "~/.agents/skills", "project": ".agents/skills"}
+    mcp_files = {"user": "{own}/mcp.json", "project": ".kimi-code/mcp.json"}
+
+    hook_files = {"user": "{own}/config.toml"}
+    closed_events = True
+    windows_shell = "cmd"
+
+    events = claude_events(
+        "session_start session_end prompt_submit pre_tool post_tool post_tool_failure stop"
+        " permission_request subagent_start subagent_stop pre_compact notification"
+    )
+    other_events = dict.fromkeys(_OBSERVED.split(), "notification")
+    tools = {
+        "Bash": "shell",
+        "Write": "file_write",
+        "Edit": "file_edit",
+        "Read": "file_read",
+        "ReadMediaFile": "file_read",
+        "Grep": "search",
+        "Glob": "search",
+        "FetchURL": "web",
+        "Agent": "subagent",
+        "AgentSwarm": "subagent",
+    }
+    input_names = ("command", "path", "content")
+    fields = {"output": "tool_output error response", "source": "source agent_name"}
+    context_at = ("prompt_submit",)
+    deny_at = ("prompt_submit", "pre_tool", "stop")
+    notes_at = "pre_tool"  # it does not wait for PostToolUse, and may kill it
+    delivers_at = "stop"
+    blocks_once = True
+    max_timeout = 600
+
+    def hook_sites(self, view: "View") -> "list[Placement]":
+        return [self.item(view.path(self.hook_files[view.scope]), ("hooks",), None, None)]
+
+    def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
+        site = self.hook_sites(view)[0]
+        return [site.but(value=self.hook_value(launch), slot=launch.slot) for launch in launches]
+
+    def hook_value(self, launch: "Launch") -> "dict[str, Any]":
+        value = {
+            "event": self.native_event(launch.event),
+            "matcher": self.matcher(launch),
+            "command": launch.command,
+            "timeout": launch.timeout,
+        }
+        return {key: field for key, field in value.items() if field}
+
+    def context(self, call: "Call", text: str) -> "Json":
+        return {"message": text}
+
+    def block(self, call: "Call", reason: str) -> "Json":
+        return self.refuse_tool(call, "deny", reason)
+
+    def specific(self, call: "Call", **fields: object) -> "Json":
+        return {"hookSpecificOutput": fields}
+
+    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+        for at, entry in view.disk.values(self.hook_sites(view)[0]):
+            if fault := self._fault(entry):
+                cause = f"the entry at {at} has {fault}, so Kimi drops every hook in the file"
+                yield problem(cause, "correct that entry")
+
+    def _fault(self, entry: "Any") -> str:
+        if not (isinstance(entry, dict) and isinstance(entry.get("command"), str)):
+            return "no command"
+        if unknown := entry.keys() - {"event", "matcher", "command", "timeout"}:
+            return f"the unknown key `{min(unknown)}`"
+        if entry.get("event") not in (*self.events.values(), *self.other_events):
+            return f"the unknown event {entry.get('event')!r}"
+        in_range = entry.get("timeout", 1) in range(1, self.max_timeout + 1)
+        return "" if in_range else "a timeout that is not from 1 to 600"
+
+
+AGENT = Kimi()

@@ -1,0 +1,63 @@
+"""Qwen Code. Its config looks like Gemini's, but its events and answers are Claude Code's."""
+
+from hookseal.adapters.agent import Agent, Own, untrusted_folder
+from hookseal.adapters.protocol import CLAUDE_EVENTS
+from hookseal.adapters.words import GUARD_EVENTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from hookseal.adapters.disk import View
+    from hookseal.adapters.words import Call
+    from hookseal.formats.holder import Entry
+
+
+class Qwen(Agent):
+    name = "qwen"
+    title = "Qwen Code"
+    verified = "0.24.4"
+    programs = ("qwen",)
+    folder = "~/.qwen"
+    moved_by = "QWEN_HOME"
+    signs = (".qwen", "QWEN.md")
+
+    rules = {"user": (Own("{own}/rules/{name}.md"),), "project": (Own(".qwen/rules/{name}.md"),)}
+    skills = {"user": "{own}/skills", "project": ".agents/skills"}
+
+    hook_files = mcp_files = {"user": "{own}/settings.json", "project": ".qwen/settings.json"}
+    requires = {"$version": None}
+    dialect = ("comments", "bom")
+    switches = ((("disableAllHooks",), True),)
+
+    events = CLAUDE_EVENTS
+    tools = {
+        "run_shell_command": "shell",
+        "write_file": "file_write",
+        "edit": "file_edit",
+        "notebook_edit": "file_edit",
+        "read_file": "file_read",
+        "grep_search": "search",
+        "glob": "search",
+        "web_fetch": "web",
+        "agent": "subagent",
+    }
+    project_variable = "QWEN_PROJECT_DIR"
+    session_variable = "QWEN_CODE_SESSION_ID"
+    deny_at = GUARD_EVENTS
+    ask_at = ("pre_tool",)
+    notice_key = "systemMessage"
+    max_timeout = 999  # it reads 1000 or more as milliseconds
+
+    def ignores(self, call: "Call") -> bool:
+        return call.event == "prompt_submit" and not call.prompt  # sent after every tool round
+
+    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+        from hookseal.adapters.agents.gemini import folder_trust
+
+        checked = view.data("{own}/settings.json", "security", "folderTrust", "enabled") is True
+        if checked and view.scope == "project" and not folder_trust(view):
+            yield untrusted_folder(self.title)
+
+
+AGENT = Qwen()

@@ -1,0 +1,63 @@
+"""Windsurf, whose agent is now Devin. The retired Cascade had other files."""
+
+from hookseal.adapters.agent import Agent, Own, Shared
+from hookseal.adapters.protocol import claude_events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hookseal.adapters.disk import View
+    from hookseal.adapters.protocol import Json
+    from hookseal.adapters.words import Call
+
+
+_ALWAYS = "trigger: always_on"
+
+
+class Windsurf(Agent):
+    name = "windsurf"
+    title = "Windsurf (Devin)"
+    programs = ("devin", "windsurf")
+    folder = "{appdata}/devin"
+    signs = (".devin", ".windsurf", ".windsurfrules")
+    default_scope = "project"
+
+    rules = {
+        "user": (Own("~/.devin/rules/{name}.md", _ALWAYS),),
+        "project": (Shared(".windsurfrules"), Own(".devin/rules/{name}.md", _ALWAYS)),
+    }
+    skills = {"user": "~/.agents/skills", "project": ".agents/skills"}
+    mcp_files = {"user": "{own}/mcp_config.json", "project": ".devin/mcp_config.json"}
+
+    hook_files = {
+        "user": "{own}/config.json",
+        "project": ".devin/hooks.v1.json",
+        "local": ".devin/config.local.json",
+    }
+    dialect = ("comments",)
+    windows_shell = "sh"
+    root_in_shell = "${DEVIN_PROJECT_DIR:-.}"
+
+    events = claude_events("session_start session_end prompt_submit pre_tool post_tool stop")
+    tools = {
+        "exec": "shell",
+        "write": "file_write",
+        "edit": "file_edit",
+        "apply_patch": "file_edit file_write",
+        "notebook_edit": "file_edit",
+        "read": "file_read",
+        "grep": "search",
+        "glob": "search",
+        "webfetch": "web",
+        "run_subagent": "subagent",
+    }
+    project_variable = "DEVIN_PROJECT_DIR"
+
+    def hook_list(self, view: "View") -> tuple[str, tuple[str, ...]]:
+        file, above = super().hook_list(view)
+        return file, () if view.scope == "project" else above  # hooks.v1.json is the event table
+
+    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+        return self.block(call, reason)
+
+
+AGENT = Windsurf()

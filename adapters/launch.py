@@ -1,0 +1,21 @@
+"""What the installer hands an adapter for each entry."""
+
+from typing import NamedTuple
+
+
+class Launch(NamedTuple):
+    """One command that an agent is to start at one event."""
+
+    event: str
+    slot: str
+    command: str  # quoted for the agent, with a seal whose hash is blank
+    timeout: int  # in seconds
+    kinds: tuple[str, ...] = ()  # the tool kinds that it is for; none means all
+    match: str = ""  # a native hook's own matcher
+    argv: tuple[str, ...] = ()  # the launcher and its arguments, for a plugin to start
+    windows: str = ""  # the command for an agent's Windows key, where one is to be filled
+
+
+def script(launch: Launch) -> str:
+    """A shell script that starts the command, for an agent whose hooks are files."""
+    return f"#!/bin/sh\n\n{launch.command}\n"

@@ -1,0 +1,196 @@
+"""The half of an agent that the hook process uses: its payloads and its answers.
+
+The defaults are Claude Code's protocol, which most agents copy.
+"""
+
+from hookseal.adapters.payload import as_text, decoded, exit_code, paths_in, pick, read_input
+from hookseal.adapters.words import TOOL_EVENTS, Call, Verdict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Json = dict[str, Any]
+
+CLAUDE_EVENTS = {
+    "session_start": "SessionStart",
+    "session_end": "SessionEnd",
+    "prompt_submit": "UserPromptSubmit",
+    "pre_tool": "PreToolUse",
+    "post_tool": "PostToolUse",
+    "post_tool_failure": "PostToolUseFailure",
+    "permission_request": "PermissionRequest",
+    "stop": "Stop",
+    "subagent_start": "SubagentStart",
+    "subagent_stop": "SubagentStop",
+    "pre_compact": "PreCompact",
+    "notification": "Notification",
+}
+# Where each thing is in a payload: dotted paths, of which the first that is there counts.
+FIELDS = {
+    "event": "hook_event_name",
+    "session": "session_id",
+    "cwd": "cwd",
+    "project": "",
+    "transcript": "transcript_path",
+    "native_tool": "tool_name",
+    "call_id": "tool_use_id tool_call_id",
+    "input": "tool_input",
+    "files": "",
+    "output": "tool_response tool_output error last_assistant_message",
+    "result": "",  # the object that holds an exit code, if that is not the output
+    "prompt": "prompt",
+    "source": "source trigger notification_type agent_type reason",
+    "repeated": "stop_hook_active",
+}
+
+
+def claude_events(names: str) -> dict[str, str]:
+    """Those of the unified events that an agent has under Claude Code's names."""
+    return {event: CLAUDE_EVENTS[event] for event in names.split()}
+
+
+class Protocol:
+    name: str
+    # Unified event -> the agent's own name for it.
+    events: dict[str, str] = {}
+    # Further events of its own -> the unified event whose answers they take, or "".
+    other_events: dict[str, str] = {}
+    # Native tool -> its kind, or two with a space between.
+    tools: dict[str, str] = {}
+    # What the native name of any other tool holds if it is an MCP server's.
+    mcp_sign = "mcp__"
+    # Where this agent's payloads differ from `FIELDS`.
+    fields: dict[str, str] = {}
+    # Its names for a command, a file's path and that file's content, for the test helper.
+    input_names = ("command", "file_path", "content")
+    # Its payloads can go to a script for Claude Code as they are.
+    speaks_claude = False
+    project_variable = ""
+    session_variable = ""
+    # Agents that also run the hooks in this one's files.
+    loaded_by: tuple[str, ...] = ()
+
+    # The events at which each verdict has its effect.
+    context_at: tuple[str, ...] = ("session_start", "prompt_submit", "post_tool")
+    deny_at: tuple[str, ...] = ("pre_tool", "stop")
+    ask_at: tuple[str, ...] = ()
+    # Where what is said after an edit does not reach the model, the files are noted at one event
+    # and checked at another.
+    notes_at = ""
+    delivers_at = ""
+    # It ends the turn by itself after one blocked stop.
+    blocks_once = False
+    # The key of a message for the person, where there is one.
+    notice_key = ""
+    # Its longest time-out in seconds, and the most bytes of text that it passes on whole.
+    max_timeout = 86_400
+    max_text = 9_000
+    exit_codes: dict[str, int] = {}
+
+    def native_event(self, event: str) -> str:
+        return self.events.get(event) or event.partition(":")[2]
+
+    def unified_event(self, native: str) -> str:
+        found = [event for event, name in self.events.items() if name == native]
+        return found[0] if found else f"{self.name}:{native}"
+
+    def acts_like(self, event: str) -> str:
+        """For an event of the agent's own, the unified one that it resembles."""
+        return self.other_events.get(event.partition(":")[2]) or event
+
+    # Payloads
+
+    def field(self, payload: "Any", name: str) -> "Any":
+        return pick(payload, self.fields.get(name, FIELDS[name]))
+
+    def text(self, payload: "Any", name: str) -> str | None:
+        value = self.field(payload, name)
+        return value if isinstance(value, str) and value and "\0" not in value else None
+
+    def read(self, payload: "Json", event: str) -> tuple[Call, list[str]]:
+        """The call, and each tool kind that it may be. Its project is only the payload's word."""
+        project = self.text(payload, "project") or ""
+        native = self.text(payload, "native_tool")
+        result = decoded(self.field(payload, "output"))
+        kinds: list[str] = []
+        given: Json = {}
+        if native or event in TOOL_EVENTS:
+            kinds, given = self.read_tool(native or "", decoded(self.field(payload, "input")))
+        output = None if event == "pre_tool" else as_text(result)
+        call = Call(
+            self.name,
+            event,
+            tool=kinds[0] if kinds else None,
+            native_tool=native,
+            call_id=self.text(payload, "call_id"),
+            files=tuple(paths_in(self.field(payload, "files")) or given.get("files", ())),
+            prompt=as_text(self.field(payload, "prompt")),
+            output=output,
+            transcript=self.text(payload, "transcript"),
+            cwd=self.text(payload, "cwd") or project,
+            project=project,
+            session=self.text(payload, "session") or "",
+            raw=payload,
+            **{key: value for key, value in given.items() if key != "files"},
+        )
+        if call.tool == "shell" and output is not None:
+            code = exit_code(self.field(payload, "result") or result, output)
+            call = call._replace(exit_code=code)
+        return call, kinds
+
+    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+        kinds = self.tools.get(native) or ("mcp" if self.mcp_sign in native else "unknown")
+        return read_input(kinds.split(), given)
+
+    def ignores(self, call: Call) -> bool:
+        """Whether the agent fired the event for something that is not really that event."""
+        return False
+
+    # Answers
+
+    def nearest(self, event: str, verdict: Verdict) -> Verdict:
+        """The verdict if the agent has it at this event, or else the nearest safe one."""
+        event, word = self.acts_like(event), verdict.verdict
+        if word == "ask" and event not in self.ask_at:
+            word = "deny"
+        if word == "deny" and event not in self.deny_at and ":" not in event:
+            word = "context"
+        if word == "context" and event not in self.context_at and ":" not in event:
+            notice = "\n".join(dict.fromkeys(filter(None, (verdict.notice, verdict.reason))))
+            return Verdict(notice=notice)
+        return verdict._replace(verdict=word)
+
+    def answer(self, call: Call, verdict: Verdict) -> "Json | None":
+        """What to print for a verdict that `nearest` has passed; None prints nothing."""
+        if verdict.verdict == "nothing":
+            said = self.nothing(call)
+        elif verdict.verdict == "context":
+            said = self.context(call, verdict.reason)
+        elif self.acts_like(call.event) in ("pre_tool", "permission_request"):
+            said = self.refuse_tool(call, verdict.verdict, verdict.reason)
+        else:
+            said = self.block(call, verdict.reason)
+        if verdict.notice and self.notice_key:
+            return {**(said or {}), self.notice_key: verdict.notice}
+        return said
+
+    def nothing(self, call: Call) -> "Json | None":
+        """No opinion. It must never skip the agent's own permission prompt."""
+        return None
+
+    def context(self, call: Call, text: str) -> "Json":
+        return self.specific(call, additionalContext=text)
+
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> "Json":
+        """`verdict` is "deny" or "ask"."""
+        if call.event == "permission_request":
+            return self.specific(call, decision={"behavior": "deny", "message": reason})
+        return self.specific(call, permissionDecision=verdict, permissionDecisionReason=reason)
+
+    def block(self, call: Call, reason: str) -> "Json":
+        """Refuse a prompt, or keep the agent working."""
+        return {"decision": "block", "reason": reason}
+
+    def specific(self, call: Call, **fields: object) -> "Json":
+        return {"hookSpecificOutput": {"hookEventName": self.native_event(call.event), **fields}}

@@ -1,0 +1,31 @@
+export default function (amp) {
+  const attempt = (action) => {
+    try {
+      return action() ?? undefined
+    } catch {
+      return undefined
+    }
+  }
+  const pathOf = (uri) => amp.helpers.filePathFromURI(uri)
+
+  function on(event, reply) {
+    if (!HOOKS[event]) return
+    amp.on(event, async (details) => {
+      const { messages, ...payload } = details
+      payload.directory = attempt(() => pathOf(amp.system.workspaceRoot)) ?? process.cwd()
+      if (details.tool) {
+        payload.command = attempt(() => amp.helpers.shellCommandFromToolCall(details).command)
+        payload.files = attempt(() => amp.helpers.filesModifiedByToolCall(details).map(pathOf))
+      }
+      return reply(await run(event, payload))
+    })
+  }
+
+  on("session.start", () => undefined)
+  on("agent.start", ({ verdict, reason }) => (verdict === "context" ? { message: { content: reason } } : {}))
+  on("tool.call", ({ verdict, reason }) =>
+    verdict === "deny" ? { action: "reject-and-continue", message: reason } : { action: "allow" },
+  )
+  on("tool.result", () => undefined)
+  on("agent.end", ({ verdict, reason }) => (verdict === "deny" ? { action: "continue", userMessage: reason } : undefined))
+}

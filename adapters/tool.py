@@ -1,0 +1,166 @@
+"""A tool and its hooks: what a user or a tool's author asks to have installed."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from hookseal.adapters.words import EDITS, EVENTS, KINDS, TOOL_EVENTS
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.seals import NAME, check_name
+
+SCOPES = ("user", "project", "local")
+PROTOCOLS = ("hookseal", "claude", "native")
+MAX_TIMEOUT = 86_400
+
+
+def suggestion(word: object, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    near = difflib.get_close_matches(str(word), choices, n=1)
+    return f"did you mean `{near[0]}`?" if near else f"use one of: {', '.join(choices)}"
+
+
+def check_choice(key: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise HooksealError(f"`{key}` cannot be {value!r}", suggestion(value, choices))
+
+
+def _check_text(key: str, value: object) -> None:
+    if not isinstance(value, str) or not value.strip():
+        raise HooksealError(f"`{key}` cannot be {value!r}", "give it a string that is not empty")
+    if "\0" in value or value != value.encode(errors="ignore").decode():
+        raise HooksealError(f"`{key}` holds a NUL or bytes that are not UTF-8", "take them out")
+
+
+def _keep_as_tuples(owner: object, *keys: str) -> None:
+    """Check lists of strings, where one string stands for a list of one."""
+    for key in keys:
+        value = getattr(owner, key)
+        values = [value] if isinstance(value, str) else () if value is None else value
+        if not isinstance(values, list | tuple):
+            raise HooksealError(f"`{key}` cannot be {value!r}", "give it a list of strings")
+        texts = tuple(os.fspath(v) if isinstance(v, os.PathLike) else v for v in values)
+        for text in texts:
+            _check_text(key, text)
+        object.__setattr__(owner, key, texts)
+
+
+@dataclass(frozen=True)
+class Hook:
+    """One check, and when to run it. Give it a `command` or a `handler` ("pkg.mod:function").
+
+    The fields are the keys of a `[[hook]]` table in `hook.toml`.
+    """
+
+    command: str | None = None
+    _: KW_ONLY
+    handler: str | None = None
+    on: str = "post_tool"
+    tools: Sequence[str] = ()
+    match: str | None = None
+    files: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    timeout: float = 30
+    scan: str | bool = True
+    protocol: str = "hookseal"
+    on_error: str = "allow"
+    agents: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        _keep_as_tuples(self, "tools", "files", "exclude", "agents")
+        self._check_action()
+        self._check_trigger()
+        check_choice("on_error", self.on_error, ("allow", "deny"))
+        if type(self.timeout) not in (int, float) or not 0 < self.timeout <= MAX_TIMEOUT:
+            hint = f"give it a number of seconds, above 0 and up to {MAX_TIMEOUT}"
+            raise HooksealError(f"`timeout` cannot be {self.timeout!r}", hint)
+        if not isinstance(self.scan, bool):
+            _check_text("scan", self.scan)
+
+    def _check_action(self) -> None:
+        if (self.command is None) == (self.handler is None):
+            hint = 'give it one of them, such as command = "ruff check {files}"'
+            raise HooksealError("a hook needs either `command` or `handler`", hint)
+        check_choice("protocol", self.protocol, PROTOCOLS)
+        if self.command is not None:
+            _check_text("command", self.command)
+        elif not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", str(self.handler)):
+            raise HooksealError(f"`handler` cannot be {self.handler!r}", "write `pkg.mod:function`")
+        elif self.protocol != "hookseal":
+            raise HooksealError("`protocol` is for a command, not a handler", "leave it out")
+        filters = self.files or self.exclude or "{files}" in (self.command or "")
+        if self.protocol == "native" and (filters or self.on_error == "deny"):
+            raise HooksealError(
+                '`protocol` "native" has no launcher to apply {files}, files, exclude or on_error',
+                "leave those out, or leave out the protocol",
+            )
+
+    def _check_trigger(self) -> None:
+        if not (
+            isinstance(self.on, str) and re.fullmatch(rf"{NAME}:[A-Za-z][\w.]*", self.on, re.A)
+        ):
+            check_choice("on", self.on, EVENTS)
+        for kind in self.tools:
+            check_choice("tools", kind, KINDS)
+        if self.tools and self.on in EVENTS and self.on not in TOOL_EVENTS:
+            raise HooksealError(f"`tools` means nothing at {self.on}", "leave it out")
+        if self.match is not None:
+            _check_text("match", self.match)
+            try:
+                re.compile(self.match)
+            except (re.error, RecursionError, OverflowError) as error:
+                hint = "correct the regular expression; to match all, leave it out"
+                raise HooksealError(f"`match` does not compile: {error}", hint) from None
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The tool kinds that it runs for; none means all."""
+        return tuple(self.tools) or (EDITS if self.on == "post_tool" and not self.match else ())
+
+
+@dataclass(frozen=True)
+class Tool:
+    """What to install. The fields are the top-level keys of `hook.toml`, and `launcher`.
+
+    `rules` is a Markdown file's path, or the text itself. `launcher` is the command, of the tool's
+    own package, that agents start in place of `hookseal-run`.
+    """
+
+    name: str
+    hooks: Sequence[Hook] = ()
+    _: KW_ONLY
+    rules: str | os.PathLike[str] | None = None
+    skill: str | os.PathLike[str] | None = None
+    mcp: bool | Mapping[str, Any] = False
+    agents: Sequence[str] = ()
+    scope: str | None = None
+    replaces: Sequence[str] = ()
+    launcher: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+        _keep_as_tuples(self, "agents", "replaces", "launcher")
+        hooks: object = self.hooks
+        if not (isinstance(hooks, list | tuple) and all(isinstance(h, Hook) for h in hooks)):
+            raise HooksealError("`hooks` is not a list of Hook", 'write [Hook(command="...")]')
+        object.__setattr__(self, "hooks", tuple(hooks))
+        if self.scope is not None:
+            check_choice("scope", self.scope, SCOPES)
+        for key in ("rules", "skill"):
+            if not isinstance(getattr(self, key), os.PathLike | None):
+                _check_text(key, getattr(self, key))
+        if not isinstance(self.mcp, bool):
+            self._check_server()
+
+    def _check_server(self) -> None:
+        hint = 'write mcp = true, or mcp = { command = "...", args = ["..."] }'
+        if not isinstance(self.mcp, Mapping) or not isinstance(
+            self.mcp.get("args", []), list | tuple
+        ):
+            raise HooksealError(f"`mcp` cannot be {self.mcp!r}", hint)
+        for key in self.mcp:
+            check_choice("mcp", key, ("command", "args"))
+        for word in (self.mcp.get("command"), *self.mcp.get("args", ())):
+            _check_text("mcp", word)
