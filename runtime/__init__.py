@@ -1,3 +1,9 @@
-"""The process that an agent starts."""
+"""The process that an agent starts: payload, call, check, answer.
 
-VERSION = "0.1.0"
+It starts on every tool call, so all that it imports by default is light.
+"""
+
+from hookseal.runtime.entry import main
+from hookseal.runtime.version import VERSION
+
+__all__ = ["VERSION", "main"]

@@ -1,0 +1,175 @@
+"""`hookseal-run`: stdin in, the agent's own kind of answer out.
+
+Whatever goes wrong here ends in "no opinion" and exit 0: to several agents, a failure means deny.
+"""
+
+import json
+import os
+import signal
+import sys
+
+from hookseal.adapters.callers import caller
+from hookseal.adapters.project import find_root, is_inside, is_worktree
+from hookseal.adapters.registry import load_agent
+from hookseal.adapters.state import home_folder
+from hookseal.adapters.words import GUARD_EVENTS, STOP_EVENTS, Call, Verdict
+from hookseal.runtime import state
+from hookseal.runtime.dispatch import Dispatch
+from hookseal.runtime.invocation import USAGE, Invocation, parse
+from hookseal.runtime.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any
+
+    from hookseal.adapters.agent import Agent
+
+MAX_PAYLOAD = 64 * 1024 * 1024
+
+
+def main(argv: "Sequence[str] | None" = None) -> int:
+    """The launcher. A tool's own script can be one too: `mytool-hook = "hookseal.runtime:main"`."""
+    if argv is None:
+        ensure_utf8()
+        argv = sys.argv[1:]
+    if not argv or argv[0] in ("-h", "--help", "--version"):
+        print(VERSION if argv and argv[0] == "--version" else USAGE)
+        return 0
+    invocation = parse(argv)
+    try:
+        if invocation.event == "mcp":
+            from hookseal.runtime.mcp_server import serve_installed
+
+            return serve_installed(invocation)
+        # An agent that gives up on us should not leave the check running.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        agent, call, verdict = respond(invocation, _read_payload(), os.environ)
+        answer = agent.answer(call, verdict)
+        if verdict.notice:
+            _print(2, verdict.notice)
+        if answer is not None:
+            _print(1, json.dumps(answer))
+        return agent.exit_codes.get(verdict.verdict, 0)
+    except (Exception, KeyboardInterrupt) as error:
+        _print(2, f"hookseal: the hook was skipped: {error or type(error).__name__}")
+        return 0
+
+
+def ensure_utf8() -> None:
+    """Start again in UTF-8 mode under any other locale: config files and payloads are UTF-8, and
+    the paths and commands in them have to reach the system as those same bytes."""
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
+def _print(descriptor: int, text: str) -> None:
+    """As UTF-8 whatever the locale, and quietly if the agent has stopped listening."""
+    try:
+        with open(descriptor, "wb", closefd=False) as stream:
+            stream.write(f"{text}\n".encode(errors="replace"))
+    except OSError:
+        pass
+
+
+def _read_payload() -> "dict[str, Any] | str":
+    """The payload, or what is wrong with it."""
+    raw = bytearray()
+    try:
+        while chunk := os.read(0, 1 << 16):
+            if len(raw) <= MAX_PAYLOAD:  # the rest is read all the same, to spare the agent EPIPE
+                raw += chunk
+        if len(raw) > MAX_PAYLOAD:
+            return f"the payload is larger than {MAX_PAYLOAD >> 20} MiB"
+        while raw.startswith(b"\xef\xbb\xbf"):  # Cursor on Windows sends up to two
+            del raw[:3]
+        text = raw.decode(errors="surrogateescape")
+        del raw
+        payload = json.loads(text, strict=False)
+    except (OSError, ValueError, RecursionError):
+        return "the payload is not valid JSON"
+    return payload if isinstance(payload, dict) else "the payload is not a JSON object"
+
+
+def respond(
+    invocation: Invocation, payload: "dict[str, Any] | str", env: "Mapping[str, str]"
+) -> "tuple[Agent, Call, Verdict]":
+    """Whom to answer, about what, and with which verdict. A string is a payload's fault."""
+    agent, raw = load_agent(invocation.agent), payload if isinstance(payload, dict) else {}
+    named = agent.text(raw, "event")
+    event = invocation.event or (agent.unified_event(named) if named else "post_tool")
+    if (other := caller(raw, env)) and other in agent.loaded_by:
+        return load_agent(other), Call(other, event, raw=raw), Verdict()
+    name = invocation.name = invocation.name or "hook"
+    call, outcome = Call(agent.name, event, raw=raw), "error"
+    try:
+        call, kinds = agent.read(raw, event)
+        call = located(call, agent, invocation, env)
+        if _is_elsewhere(invocation, call):
+            return agent, call, Verdict()
+        fault = invocation.fault or (payload if isinstance(payload, str) else "")
+        if fault:
+            verdict = _after_fault(invocation, agent, call, fault)
+        elif named and named not in (agent.native_event(event), event):
+            verdict, outcome = Verdict(), "other event"
+        else:
+            verdict, outcome = _guarded_run(invocation, agent, call, kinds, env)
+    except Exception as error:
+        verdict = _after_fault(invocation, agent, call, f"{type(error).__name__}: {error}"[:300])
+    heartbeat = state.heartbeat_path(env, name, agent.name, invocation.scope, call.project)
+    state.beat(heartbeat, agent.name, event, outcome, raw)
+    return agent, call, verdict
+
+
+def _guarded_run(
+    invocation: Invocation, agent: "Agent", call: Call, kinds: list[str], env: "Mapping[str, str]"
+) -> tuple[Verdict, str]:
+    lock = state.RunLock(env, invocation.name)
+    if lock.is_nested():
+        # A check that starts an agent must not set itself off again; but a guard still guards.
+        if agent.acts_like(call.event) not in ("pre_tool", "permission_request"):
+            return Verdict(), "nested"
+        own = tuple(check for check in invocation.checks if not check.on)
+        invocation = Invocation(**{**vars(invocation), "checks": own})
+    with lock:
+        dispatch = Dispatch(invocation, agent, call, kinds, {**env, **lock.variables})
+        verdict = dispatch.decide()
+    return verdict, "error" if dispatch.said and dispatch.said.failed else verdict.verdict
+
+
+def _after_fault(invocation: Invocation, agent: "Agent", call: Call, fault: str) -> Verdict:
+    message = f"{invocation.name}: hookseal could not run the hook: {fault}."
+    # Never at a stop, where a fault that comes again would be a loop.
+    can_deny = call.event in GUARD_EVENTS and call.event not in STOP_EVENTS and not invocation.fault
+    if can_deny and any(check.on_error == "deny" and not check.on for check in invocation.checks):
+        return agent.nearest(call.event, Verdict("deny", message))
+    return Verdict(notice=f"{message} Try `hook doctor`.")
+
+
+def located(call: Call, agent: "Agent", invocation: Invocation, env: "Mapping[str, str]") -> Call:
+    """The call with its folder, project and session settled, and its files absolute."""
+    home, launched = home_folder(env), env.get(agent.project_variable, "")
+    cwd = os.path.abspath(call.cwd or launched or os.getcwd())
+    project = env.get("HOOKSEAL_PROJECT_DIR")
+    if not project:
+        start = call.project or cwd
+        project = find_root(start, home)
+        # The session may have moved into a subfolder, a submodule, or out of the project whose
+        # settings named this hook. Only a worktree is a project in its own right.
+        if launched and not call.project and not (project and is_worktree(project)):
+            tied = invocation.scope != "user" or invocation.only_in
+            if is_inside(cwd, launched) or (tied and not project):
+                start, project = launched, find_root(launched, home)
+        project = project or start
+    session = env.get("HOOKSEAL_SESSION_ID") or call.session or env.get(agent.session_variable)
+    return call._replace(
+        cwd=cwd,
+        project=os.path.abspath(project),
+        session=session or str(os.getppid()),
+        files=tuple(os.path.normpath(os.path.join(cwd, file)) for file in call.files),
+    )
+
+
+def _is_elsewhere(invocation: Invocation, call: Call) -> bool:
+    tied_to = invocation.only_in
+    return bool(tied_to) and os.path.realpath(call.project) != os.path.realpath(tied_to)

@@ -1,0 +1,175 @@
+"""From what checks printed and how they ended, to one verdict."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from hookseal.adapters.words import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict
+from hookseal.formats.errors import HooksealError
+from hookseal.runtime import globs
+from hookseal.runtime.baseline import Baseline, compare, load_baseline
+from hookseal.runtime.child import Result
+from hookseal.runtime.envelope import render_envelope
+from hookseal.runtime.findings import Reading, merge, read_output
+from hookseal.runtime.invocation import Check
+
+_RULE = "To deny, a check exits 1 or 2 with its reason on stdout."
+_SYNONYMS = {"block": "deny", "allow": "nothing", "none": "nothing", None: "nothing"}
+_TRACEBACK = "Traceback (most recent call last)"
+
+
+def clip(text: str, limit: int) -> str:
+    """`text` within `limit` bytes, losing its middle: a tool's summary tends to come last."""
+    raw = text[:limit].encode(errors="replace")
+    if len(raw) <= limit and len(text) <= limit:
+        return raw.decode()
+    head, tail = raw[: limit * 2 // 3], text[-limit:].encode(errors="replace")[-(limit // 4) :]
+    return f"{head.decode(errors='ignore')}\n[...]\n{tail.decode(errors='ignore')}"
+
+
+def crash_of(result: Result) -> str:
+    """Why a check that gave no usable answer did not, in a line."""
+    if result.failure:
+        return result.failure
+    lines = result.stderr[-2000:].strip().splitlines()
+    ended = f"exited {result.code}" if result.code >= 0 else f"was killed by signal {-result.code}"
+    return f"{ended}: {lines[-1].strip()[:300]}" if lines else ended
+
+
+def has_crashed(result: Result) -> bool:
+    return bool(result.failure or result.code < 0 or (result.code and _TRACEBACK in result.stderr))
+
+
+def reading_of(check: Check, result: Result, project: str, files: Sequence[str]) -> Reading:
+    reading = read_output(result.stdout, result.stderr, project, files)
+    kept = tuple(f for f in reading.findings if not globs.matches(f.file, check.exclude))
+    text = reading.text if len(kept) == len(reading.findings) else ""
+    return reading._replace(
+        findings=kept, text=text, complete=reading.complete and not result.was_cut
+    )
+
+
+def _stated(stdout: str) -> Verdict | None:
+    """The verdict that a check gave as JSON, alone or as its last line."""
+    if len(stdout) > 1_000_000:
+        return None
+    for text in (stdout.strip(), stdout.strip().rpartition("\n")[2]):
+        try:
+            answer = json.loads(text) if text.startswith("{") else None
+        except (ValueError, RecursionError):
+            continue
+        if answer is not None and ("verdict" in answer or answer.keys() <= {"reason", "notice"}):
+            word = answer.get("verdict")
+            word = _SYNONYMS.get(word, word) if isinstance(word, str | None) else str(word)
+            return Verdict(
+                str(word), str(answer.get("reason") or ""), str(answer.get("notice") or "")
+            )
+    return None
+
+
+class Feedback:
+    """Gathers what the checks of one entry have to say."""
+
+    def __init__(self, name: str, project: str, limit: int) -> None:
+        self.name = name
+        self.project = project
+        self.limit = limit
+        self.verdicts: list[Verdict] = []
+        self.readings: list[Reading] = []
+        self.failed = False
+
+    def add(self, check: Check, result: Result, event: str, files: Sequence[str]) -> None:
+        """`event` is the one that the check was written for, or the unified one most like it."""
+        if check.protocol == "claude" and not result.failure:
+            from hookseal.runtime.claude_scripts import verdict_of
+
+            verdict = verdict_of(result, event)
+        elif result.failure or result.code < 0:
+            verdict = None
+        elif verdict := _stated(result.stdout):
+            if verdict.verdict not in VERDICTS:
+                result = Result(failure=f"gave the unknown verdict {verdict.verdict[:40]!r}")
+                verdict = None
+            elif verdict.verdict in ("ask", "deny") and not verdict.reason.strip():
+                verdict = verdict._replace(reason=f"{self.name} objects to this.")
+        else:
+            verdict = self._from_output(check, result, event, files)
+        self.verdicts.append(verdict or self.failure(check, crash_of(result), event))
+
+    def _from_output(
+        self, check: Check, result: Result, event: str, files: Sequence[str]
+    ) -> Verdict | None:
+        """None is a crash."""
+        said = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", clip(result.stdout, 4 * self.limit)).strip()
+        after_tool = event in ("post_tool", "post_tool_failure")
+        if after_tool or (check.handler and not result.code):
+            if has_crashed(result) and not said:
+                return None
+            if check.handler:
+                result.stderr = ""
+            reading = reading_of(check, result, self.project, files)
+            self.readings.append(reading if reading.findings or result.code == 0 else Reading())
+            if reading.findings and event in GUARD_EVENTS:
+                return Verdict("deny")
+            if reading.findings or not result.code:
+                return Verdict()
+            if not (result.stdout.strip() or result.stderr.strip()):
+                return Verdict("context", f"{self.name}: `{check.label}` {crash_of(result)}.")
+            text = reading.text.strip()
+            return Verdict("context", f"{self.name} reports:\n{text}") if text else Verdict()
+        if not result.code:
+            is_context = said and event in ("session_start", "subagent_start", "prompt_submit")
+            return Verdict("context", said) if is_context else Verdict()
+        can_deny = event in GUARD_EVENTS or ":" in event
+        denies = can_deny and result.code in (1, 2) and said and not has_crashed(result)
+        return Verdict("deny", said) if denies else None
+
+    def failure(self, check: Check, cause: str, event: str) -> Verdict:
+        self.failed = True
+        message = f"{self.name}: `{check.label}` {cause}."
+        if event in GUARD_EVENTS and check.on_error == "deny":
+            return Verdict("deny", f"{message} It is set to deny when it fails.", message)
+        if event in ("post_tool", "post_tool_failure"):
+            return Verdict("context", message, message)
+        if event not in GUARD_EVENTS:
+            return Verdict(notice=message)
+        notice = f"{message} Nothing was blocked. {_RULE}"
+        tell_model = "timed out" in cause and event not in STOP_EVENTS
+        return Verdict("context", message, notice) if tell_model else Verdict(notice=notice)
+
+    def rewrote(self, check: Check, files: Sequence[str]) -> None:
+        listed = clip(", ".join(files), 2000)
+        text = f"{self.name}: `{check.label}` changed {listed}. Read again before you edit."
+        self.verdicts.append(Verdict("context", text))
+
+    @property
+    def denies(self) -> bool:
+        return any(verdict.verdict == "deny" for verdict in self.verdicts)
+
+    @property
+    def news(self) -> int:
+        """How much there is for the model to act on. A check's own failure is none of that."""
+        told = sum(verdict.verdict != "nothing" and not verdict.notice for verdict in self.verdicts)
+        return told + sum(len(reading.findings) for reading in self.readings)
+
+    def baseline(self) -> Baseline | None:
+        try:
+            return load_baseline(self.project, self.name)
+        except HooksealError as error:
+            self.verdicts.append(Verdict(notice=f"{self.name}: {error}"))
+            return None
+
+    def verdict(self, checked: Sequence[str] | None) -> Verdict:
+        """The strongest verdict, with every reason. `checked` is None after a full scan."""
+        reading = merge(self.readings)
+        word = max((v.verdict for v in self.verdicts), key=VERDICTS.index, default="nothing")
+        reasons = list(dict.fromkeys(v.reason for v in self.verdicts if v.verdict != "nothing"))
+        reasons = [reason for reason in reasons if reason]
+        reason = clip("\n\n".join(reasons), self.limit)
+        if reading.findings:
+            comparison = compare(reading, self.baseline(), checked)
+            notes = [clip(text, self.limit // 4) for text in reasons]
+            reason = render_envelope(self.name, reading, comparison, notes=notes, limit=self.limit)
+            word = max(word, "context", key=VERDICTS.index)
+        notice = "\n".join(dict.fromkeys(v.notice for v in self.verdicts if v.notice))
+        return Verdict(word if reason else "nothing", reason, clip(notice, 2000))

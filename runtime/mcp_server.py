@@ -1,0 +1,57 @@
+"""A tool's checks as an MCP server on stdio."""
+
+import os
+import sys
+
+from hookseal.adapters.project import find_root, is_inside
+from hookseal.formats.errors import HooksealError
+from hookseal.runtime.invocation import Invocation
+from hookseal.runtime.on_demand import check_now
+from hookseal.runtime.version import VERSION
+
+
+def serve(invocation: Invocation, project: str) -> None:
+    """Serve until stdin closes."""
+    try:
+        from mcp.server import MCPServer
+        from mcp.server.mcpserver.exceptions import ToolError
+    except ImportError:
+        hint = "install hookseal with its `mcp` extra: pip install '.[mcp]' in its checkout"
+        raise HooksealError("serving MCP needs the `mcp` package, version 2", hint) from None
+    name = invocation.name
+    instructions = (
+        f"After editing files, call `check` with their paths, and fix what {name} reports."
+    )
+    server = MCPServer(name, instructions=instructions, version=VERSION)
+
+    @server.tool(description=f"Run {name} on the given files, or with none on the whole project.")
+    def check(files: list[str] | None = None) -> str:
+        if invocation.only_in and os.path.realpath(invocation.only_in) != os.path.realpath(project):
+            return f"{name} does not apply to this project."
+        paths = [os.path.normpath(os.path.join(project, file)) for file in files or ()]
+        for path in paths:
+            if not (
+                os.path.exists(path)
+                and is_inside(os.path.realpath(path), os.path.realpath(project))
+            ):
+                raise ToolError(f"{path} is not a file in the project {project}")
+        try:
+            verdict = check_now(invocation, paths, project, os.environ)
+        except HooksealError as error:
+            raise ToolError(str(error)) from None
+        return verdict.reason or verdict.notice or "No findings."
+
+    server.run()
+
+
+def serve_installed(invocation: Invocation) -> int:
+    """The command that an agent's MCP config names. It has its checks, and reads no hook.toml."""
+    folder = os.environ.get("HOOKSEAL_PROJECT_DIR") or os.getcwd()
+    try:
+        if invocation.fault:
+            raise HooksealError(f"cannot serve: {invocation.fault}", "run the install again")
+        serve(Invocation(**{**vars(invocation), "event": "post_tool"}), find_root(folder) or folder)
+    except HooksealError as error:
+        print(f"hookseal: {error}", file=sys.stderr)
+        return 1
+    return 0

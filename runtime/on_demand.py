@@ -1,0 +1,63 @@
+"""Running checks when a person or a model asks, rather than when an agent's event fires."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from hookseal.adapters.project import is_inside
+from hookseal.adapters.registry import load_agent
+from hookseal.adapters.words import EDITS, Call, Verdict
+from hookseal.formats.errors import HooksealError
+from hookseal.runtime.checks import Runner
+from hookseal.runtime.dispatch import Dispatch
+from hookseal.runtime.feedback import Feedback
+from hookseal.runtime.invocation import Check, Invocation
+from hookseal.runtime.scan import Scan, can_scan, scan
+from hookseal.runtime.state import RunLock
+from hookseal.runtime.worktree import all_files
+
+
+def _edit(project: str, files: Sequence[str] = ()) -> Call:
+    call = Call("generic", "post_tool", "file_edit", files=tuple(files), raw={})
+    return call._replace(cwd=project, project=project, session=str(os.getpid()))
+
+
+def scan_project(invocation: Invocation, project: str, env: Mapping[str, str]) -> Scan:
+    """Scan the whole project. A scan that crashed is an error: its silence is no clean result."""
+    checks = [check for check in invocation.checks if can_scan(check, "post_tool")]
+    if not checks:
+        hint = "give one of its hooks a `scan` command, or name the files to check"
+        raise HooksealError(f"`{invocation.name}` has no check that can scan the project", hint)
+    lock = RunLock(env, invocation.name)
+    with lock:
+        runner = Runner(load_agent("generic"), invocation.scope, {**env, **lock.variables})
+        found = scan(runner, checks, _edit(project))
+    if found.crashes:
+        hint = "run that command by hand; it has to print its findings, or exit 0"
+        raise HooksealError("; ".join(found.crashes), hint)
+    return found
+
+
+def check_now(
+    invocation: Invocation, files: Sequence[str], project: str, env: Mapping[str, str]
+) -> Verdict:
+    """What an agent would be told after editing `files`; with none, about the whole project."""
+    agent = load_agent("generic")
+    if not files:
+        feedback = Feedback(invocation.name, project, agent.max_text)
+        feedback.readings.append(scan_project(invocation, project, env).reading)
+        return feedback.verdict(None)
+    folders = list(filter(os.path.isdir, files))
+    below = (
+        [f for f in all_files(project, env) if any(is_inside(f, d) for d in folders)]
+        if folders
+        else []
+    )
+    # No tool was used, so there is no tool's name for a `match` to narrow by.
+    checks = tuple(Check(**{**vars(check), "match": ""}) for check in invocation.checks)
+    entry, lock = (
+        Invocation(**{**vars(invocation), "checks": checks}),
+        RunLock(env, invocation.name),
+    )
+    with lock:
+        call = _edit(project, [*files, *below])
+        return Dispatch(entry, agent, call, EDITS, {**env, **lock.variables}).decide()
