@@ -1,7 +1,63 @@
-"""The only code that writes config."""
+"""The only code that writes config, and the library's public names."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from hookseal.adapters.tool import Hook, Tool
+from hookseal.adapters.words import Call, Finding, Verdict
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Block, File, Item, Key
-from hookseal.installer.placing import inspect, place, retract
+from hookseal.installer.report import Change, Report, Status
 
-__all__ = ["Block", "File", "HooksealError", "Item", "Key", "inspect", "place", "retract"]
+if TYPE_CHECKING:
+    from hookseal.installer.cli import hook_group
+    from hookseal.installer.manifest import load_manifest
+    from hookseal.installer.openai_bridge import guardrails
+    from hookseal.installer.operations import install, uninstall
+    from hookseal.installer.placing import inspect, place, retract
+    from hookseal.installer.standing import status
+
+# A tool's CLI imports this package each time that it starts, so the rest loads on first use.
+_MODULES = {
+    "guardrails": "openai_bridge",
+    "hook_group": "cli",
+    "inspect": "placing",
+    "install": "operations",
+    "load_manifest": "manifest",
+    "place": "placing",
+    "retract": "placing",
+    "status": "standing",
+    "uninstall": "operations",
+}
+
+__all__ = [
+    "Block",
+    "Call",
+    "Change",
+    "File",
+    "Finding",
+    "Hook",
+    "HooksealError",
+    "Item",
+    "Key",
+    "Report",
+    "Status",
+    "Tool",
+    "Verdict",
+    "guardrails",
+    "hook_group",
+    "inspect",
+    "install",
+    "load_manifest",
+    "place",
+    "retract",
+    "status",
+    "uninstall",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -64,6 +64,8 @@ class Store:
 
     def read(self, job: Job) -> str | None:
         self._check_confined(job.path, job.real)
+        if job.real in self.disk.planned:
+            return self.disk.planned[job.real]
         if not job.wanted and os.path.isdir(job.real):
             return None
         raw = read_bytes(job.real)

@@ -1,1 +1,152 @@
-"""The `hook` command."""
+"""The `hook` command, and the same commands under a tool's own CLI."""
+
+import copy
+import os
+import re
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from hookseal.adapters.tool import Tool
+from hookseal.formats.errors import HooksealError
+from hookseal.runtime.entry import ensure_utf8
+from hookseal.runtime.version import VERSION
+
+__all__ = ["hook_group", "main"]
+
+OWN_TOOL = "hookseal.tool"
+# Each command's module, which is imported only when the command is asked for.
+_COMMANDS = {
+    "init": "init",
+    "install": "install",
+    "status": "status",
+    "uninstall": "install",
+    "check": "check",
+    "baseline": "check",
+    "agents": "agents",
+    "doctor": "doctor",
+    "verify": "verify",
+    "launch": "launch",
+    "handoff": "handoff",
+    "mcp": "check",
+}
+_DEFINING = ("name", "command", "files", "on", "rules", "manifest")
+
+
+class Refusal(click.ClickException):
+    """A `HooksealError` on its way out."""
+
+    def __init__(self, error: HooksealError) -> None:
+        super().__init__(as_command(str(error)))
+
+    def show(self, file: Any = None) -> None:
+        from hookseal.installer.cli.output import show_error
+
+        show_error(self.message)
+
+
+class Misuse(Refusal):
+    exit_code = 2
+
+
+class Hooks(click.Group):
+    """The commands, for any tool or for one."""
+
+    tool: Tool | None = None
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for name in _COMMANDS if name != "init" or not self.tool]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if self.tool and cmd_name == "run":
+            return _Run("run", hidden=True, add_help_option=False)
+        if cmd_name not in self.list_commands(ctx):
+            return super().get_command(ctx, cmd_name)
+        module = import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return _as_theirs(command, ctx.command_path, self.tool.name) if self.tool else command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        ctx.meta[OWN_TOOL] = self.tool
+        try:
+            return super().invoke(ctx)
+        except HooksealError as error:
+            raise Refusal(error) from None
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):
+                raise  # click ends quietly
+            hint = "remove the cause, then run the command again"
+            raise Refusal(
+                HooksealError(error.strerror or str(error), hint, error.filename)
+            ) from None
+
+
+class _Run(click.Command):
+    """The launcher under a tool's own name, for projects where only that tool is on PATH."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        from hookseal.runtime.entry import main as run
+
+        ctx.exit(run(args))
+
+
+def reworded(text: str, path: str) -> str:
+    """Examples and hints that name `hook`, naming the tool's own command instead."""
+    return re.sub(
+        rf"(?<![\w/.-])(?<=[` \n])hook(?= (?:{'|'.join(_COMMANDS)})\b)", lambda _: path, text
+    )
+
+
+def as_command(text: str) -> str:
+    """A message, reworded if it is for a tool's own CLI."""
+    ctx = click.get_current_context(silent=True)
+    while ctx and not isinstance(ctx.command, Hooks):
+        ctx = ctx.parent
+    return reworded(text, ctx.command_path) if ctx and ctx.meta.get(OWN_TOOL) else text
+
+
+def _as_theirs(command: click.Command, path: str, name: str) -> click.Command:
+    def theirs(text: str | None) -> str | None:
+        defining = "|".join(_DEFINING)
+        lines = [
+            line for line in (text or "").split("\n") if not re.search(rf" --({defining})\b", line)
+        ]
+        return text and reworded("\n".join(lines), path).replace("the tool's", f"{name}'s").replace(
+            "the tool", name
+        )
+
+    command = copy.copy(command)
+    command.params = [param for param in command.params if param.name not in _DEFINING]
+    command.help, command.epilog = theirs(command.help), theirs(command.epilog)
+    return command
+
+
+def hook_group(tool: Tool, name: str = "hook") -> click.Group:
+    """The whole command set for one tool, to add to its own CLI: `mytool hook install`.
+
+    From argparse or typer, call it with the remaining arguments:
+    `hook_group(tool).main(args, prog_name="mytool hook")`.
+    """
+    if not isinstance(tool, Tool):
+        raise HooksealError(f"{tool!r} is not a Tool", 'pass Tool("name", hooks=[Hook(...)])')
+    group = Hooks(name, help=f"Run {tool.name} from your coding agents.")
+    group.tool = tool
+    return group
+
+
+@click.group(cls=Hooks, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="hookseal")
+def cli() -> None:
+    """Put a tool's hooks and rules into your coding agents, and take them out again.
+
+    \b
+    Example:
+      hook install --agent claude --command 'ruff check {files}' --files '*.py'
+    """
+
+
+def main() -> None:
+    ensure_utf8()
+    cli(prog_name=os.path.splitext(os.path.basename(sys.argv[0]))[0])

@@ -1,0 +1,33 @@
+"""`hook agents`."""
+
+import click
+
+from hookseal.installer.cli import options
+from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
+from hookseal.installer.detection import Detector
+from hookseal.installer.support import COLUMNS, describe, summary
+from hookseal.installer.targets import builtin_agents, choose_agents, open_disk
+
+
+@click.command()
+@click.option("--detected", is_flag=True, help="Only the agents that are on this machine.")
+@options.json_option
+def agents(detected: bool, as_json: bool) -> None:
+    """List what each agent can do, whether it is here, and how that is known.
+
+    \b
+    Example:
+      hook agents --detected
+    """
+    detector, notes = Detector(open_disk()), list[str]()
+    every = [*choose_agents(None, notes), *(agent for agent in builtin_agents() if agent.bridge)]
+    rows = [{**describe(agent), "detected": detector.is_here(agent)} for agent in every]
+    rows = [row for row in rows if row["detected"] or not detected]
+    if as_json:
+        show_json(rows)
+    else:
+        cells = [[*summary(row), "yes" if row["detected"] else "-"] for row in rows]
+        for line in table_lines([[column.upper() for column in (*COLUMNS, "Here")], *cells]):
+            say(line)
+    for note in notes:
+        say_labelled("note:", note, err=True)

@@ -1,0 +1,76 @@
+"""`hook check`, `hook baseline` and `hook mcp`."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from hookseal.adapters.payload import decoded
+from hookseal.installer import checking
+from hookseal.installer.cli import options
+from hookseal.installer.cli.output import say, say_labelled
+from hookseal.installer.store import Store
+from hookseal.installer.targets import open_disk
+from hookseal.runtime.on_demand import check_now
+
+
+@click.command()
+@options.tool_options
+@click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path())
+def check(paths: tuple[str, ...], **definition: Any) -> None:
+    """Run the tool's checks now, and show what an agent would be told.
+
+    With no FILE, scans the whole project. Exits 1 if there is anything to tell, unless that is only
+    findings which the baseline has.
+
+    \b
+    Example:
+      hook check src/app.py
+    """
+    disk = open_disk()
+    invocation = checking.invocation_for(options.required_tool(disk, definition), disk)
+    verdict = check_now(invocation, checking.existing_files(paths), disk.project, disk.env)
+    envelope = decoded(verdict.reason)
+    if isinstance(envelope, dict) and sys.stdout.isatty():
+        say(json.dumps(envelope, indent=2, ensure_ascii=False))
+    elif verdict.reason:
+        click.echo(verdict.reason.encode(errors="replace"))
+    elif not verdict.notice:
+        say("No findings.", err=True)
+    if verdict.notice and verdict.notice not in verdict.reason:
+        say_labelled("note:", verdict.notice, err=True)
+    compared = isinstance(envelope, dict) and envelope.get("baseline") is not None
+    passes = not (envelope["regressed"] if compared else verdict.reason) and not verdict.notice
+    click.get_current_context().exit(not passes)
+
+
+@click.command()
+@options.tool_options
+def baseline(**definition: Any) -> None:
+    """Record today's findings, so that only new ones count as a regression.
+
+    \b
+    Example:
+      hook baseline && git add .hookseal
+    """
+    disk = open_disk()
+    change, count = checking.record_baseline(options.required_tool(disk, definition), Store(disk))
+    if change.error:
+        raise change.error
+    say(f"Recorded {count} finding{'s' * (count != 1)} in {disk.shown(change.path)}. Commit it.")
+
+
+@click.command()
+@options.tool_options
+def mcp(**definition: Any) -> None:
+    """Serve the tool's checks over MCP, on stdin and stdout.
+
+    \b
+    Example:
+      claude mcp add lint -- hook mcp
+    """
+    from hookseal.runtime.mcp_server import serve
+
+    disk = open_disk()
+    serve(checking.invocation_for(options.required_tool(disk, definition), disk), disk.project)

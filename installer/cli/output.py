@@ -1,0 +1,78 @@
+"""Printing: colour on a terminal only, and the same bytes in any locale."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from hookseal.adapters.disk import Disk
+from hookseal.installer.cli import as_command
+from hookseal.installer.report import Change
+
+_COLOURS = {
+    "green": "created updated deleted installed yes",
+    "yellow": "modified outdated missing stale note: problem:",
+    "red": "failed unreadable error:",
+    "cyan": "hint:",
+}
+_COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words.split()}
+
+
+def painted(word: str) -> str:
+    colour = _COLOUR_OF.get(word.strip())
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return click.style(word, fg=colour) if colour and not plain else word
+
+
+def say(text: str = "", err: bool = False) -> None:
+    """click drops the colour if the stream is no terminal."""
+    encoding = getattr(sys.stderr if err else sys.stdout, "encoding", None) or "utf-8"
+    click.echo(as_command(text).encode(encoding, "replace").decode(encoding), err=err)
+
+
+def say_labelled(label: str, text: str, err: bool = False, indent: str = "") -> None:
+    """A message, and below it any hint that it has."""
+    message, _, hint = text.partition("\nhint: ")
+    say(f"{indent}{painted(label)} {message}", err)
+    if hint:
+        say(f"{indent}{painted('hint:')} {hint}", err)
+
+
+def show_error(text: str) -> None:
+    say_labelled("error:", text, err=True)
+
+
+def show_json(data: Any) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
+    return [
+        "  ".join(
+            painted(cell.ljust(width)) for cell, width in zip(row, widths, strict=True)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def show_changes(changes: Iterable[Change], disk: Disk, err: bool = False) -> None:
+    """A line for each file, then each error."""
+    changes = list(changes)
+    rows = [
+        ("modified" if c.modified else c.action, disk.shown(c.path), ", ".join(c.agents))
+        for c in changes
+    ]
+    for line in table_lines(rows) if rows else ():
+        say(line, err)
+    for change in changes:
+        if change.error:
+            show_error(str(change.error))
+        elif change.modified:
+            show_error(
+                f"{change.path}: our entry was edited by hand, so it is left as it is\n"
+                "hint: to discard the edit, run the command again with --force"
+            )

@@ -1,0 +1,159 @@
+"""Between a tool's hooks and the launcher's checks, in both directions."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Sequence
+
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.tool import Hook, Tool
+from hookseal.formats.errors import HooksealError
+from hookseal.installer.launcher import own_folders
+from hookseal.runtime.command import FILES, PROJECT, needs_shell, script_index, words_of
+from hookseal.runtime.invocation import THEN, Check
+
+_RUNNERS = re.compile(
+    r"(python|pypy|py|ruby|perl|php)[\d.]*|node|nodejs|deno|bunx?|np[mx]|pnp[mx]|yarn|uvx?|pipx"
+    r"|poetry|pdm|hatch|pipenv|conda|pixi|bundle|java|go|dotnet|docker|env|sudo|xargs|timeout"
+    r"|(ba|z|da|fi)?sh|pwsh|powershell|cmd|cd"
+)
+_SCRIPT = re.compile(r".+\.(py|sh|bash|[cm]?[jt]s|rb|pl|ps1|php|lua|jar)")
+
+
+def split_command(command: str) -> tuple[str, ...]:
+    try:
+        return words_of(command)
+    except ValueError as error:
+        if "\n" in command or "#" in command:  # in a comment or a here-document, it may be right
+            return tuple(command.split())
+        cause = f"the command {command!r} does not parse: {str(error).lower()}"
+        raise HooksealError(cause, "close the quote, or put a backslash before it") from None
+
+
+def name_from(command: str) -> str:
+    """A tool's name, from its program's."""
+    words = [word for word in split_command(command) if not re.match(r"\w+=", word)]
+    program = os.path.basename(words[0]).lower() if words else ""
+    stem = re.sub(r"\.[a-z]+$", "", program)
+    name = re.sub(r"[^a-z0-9]+", "-", stem).strip("-")
+    if not name or _RUNNERS.fullmatch(stem):
+        cause = f"`{program}` does not say what the tool is called"
+        raise HooksealError(cause, "name the tool, for example with --name lint")
+    return name
+
+
+def check_from(hook: Hook) -> Check:
+    check = Check(
+        tools=tuple(hook.tools),
+        match=hook.match or "",
+        files=tuple(hook.files),
+        exclude=tuple(hook.exclude),
+        timeout=hook.timeout,
+        scan=hook.scan if isinstance(hook.scan, str) else "" if hook.scan else None,
+        protocol=hook.protocol,
+        on_error=hook.on_error,
+    )
+    if isinstance(hook.scan, str):
+        split_command(hook.scan)
+    if hook.command is None:
+        check.handler = hook.handler or ""
+        return check
+    words = split_command(hook.command)
+    _check_files_stay_words(words, needs_shell(hook.command))
+    if needs_shell(hook.command) or {THEN, "||"} & set(words) or not words[0]:
+        check.shell = hook.command
+    else:
+        check.words = words
+    return check
+
+
+def _check_files_stay_words(words: Sequence[str], under_shell: bool) -> None:
+    """Inside a script that is one argument, a file's name would be run as code."""
+    for index, word in enumerate(words):
+        is_script = index and re.fullmatch(r"-[a-z]*[ce]|eval|--eval|-Command|/c", words[index - 1])
+        handled = index == script_index(words) and not under_shell
+        if FILES in word and word != FILES and is_script and not handled:
+            raise HooksealError(
+                f"{FILES} is inside the script {word!r}, where a file's name would become code",
+                f"pass {FILES} after the script, as arguments of its own",
+            )
+
+
+def hook_from(check: Check, event: str) -> Hook:
+    words = " ".join(
+        w if re.fullmatch(r"[\w{}/.=:,@+-]+", w) else shlex.quote(w) for w in check.words
+    )
+    return Hook(
+        check.shell or words or None,
+        handler=check.handler or None,
+        on=check.on or event,
+        tools=check.tools,
+        match=check.match or None,
+        files=check.files,
+        exclude=check.exclude,
+        timeout=check.timeout,
+        scan=check.scan or check.scan is not None,
+        protocol=check.protocol,
+        on_error=check.on_error,
+    )
+
+
+def program_of(check: Check) -> str:
+    """The program that a check starts first, if that can be told without running a shell."""
+    words = check.words or (split_command(check.shell) if check.shell else ())
+    program = next((word for word in words if not re.match(r"\w+=", word)), "")
+    builtin = program in ("cd", "exit", "if", "for", "case", "while", "command", "exec", "export")
+    unknown = check.shell and (
+        builtin or not re.fullmatch(r"[\w{][\w{}./+-]*|[./][\w./+-]+", program)
+    )
+    return "" if unknown or program in ("source", "set", "eval", "read", "{") else program
+
+
+def found_at(check: Check, disk: Disk, earlier: Sequence[str]) -> str:
+    """The folder of a check's program, for agents that start with a short PATH.
+
+    A folder that an earlier install noted is kept while it will do, since a changed command costs
+    an agent's trust.
+    """
+    program = program_of(check)
+    if not program or os.path.dirname(program):
+        return ""
+    path = [f for f in disk.env.get("PATH", "").split(os.pathsep) if os.path.isabs(f)]
+    found = shutil.which(program, path=os.pathsep.join([*earlier, *path, *own_folders()]))
+    folder = os.path.dirname(found or "")
+    return "" if folder in ("/bin", "/usr/bin") else folder
+
+
+def names_project_file(command: str, project: str) -> bool:
+    """Whether a command runs or reads something by a path within the project."""
+    if PROJECT in command or re.search(r"\$\{?\w*PROJECT_DIR|\$\(git rev-parse", command):
+        return True
+    words = split_command(command)
+    parts = [part for word in words for part in re.split(r"[\s;|&()=<]+", word) if part]
+    return any(
+        _is_project_file(word, before, project)
+        for split in (words, parts)
+        for before, word in zip(("", *split), split, strict=False)
+    )
+
+
+def _is_project_file(word: str, before: str, project: str) -> bool:
+    if os.path.isabs(word) or not re.fullmatch(r"[^~$*?{:\n-][^*?:\n]*", word):
+        return False
+    path = os.path.join(project, word)
+    if before == "-m":
+        package = os.path.join(project, word.partition(".")[0])
+        return os.path.isdir(package) or os.path.isfile(f"{package}.py")
+    if os.path.isfile(path):  # `check` in `ruff check` is no file, even if there is such a one
+        return bool(re.search(r"[./]", word) or _RUNNERS.fullmatch(before))
+    if os.path.isdir(path) or " " in word:
+        return False
+    is_path = (not before and "/" in word) or (word.startswith(("./", "../")) and "..." not in word)
+    return is_path or bool(_SCRIPT.fullmatch(word))
+
+
+def is_tied(tool: Tool, project: str) -> bool:
+    """Whether the tool names a project's script, and so must not run in any other project."""
+    commands = [text for h in tool.hooks for text in (h.command, h.scan) if isinstance(text, str)]
+    return any(names_project_file(command, project) for command in commands)
