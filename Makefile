@@ -1,0 +1,42 @@
+# Needs Python 3.11+, git and make; `test-agents` needs Node too. All else is installed here.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+SOURCE := formats adapters runtime installer
+# Which real agents `test-agents` runs; empty means all twelve. LATEST=1 ignores the pins.
+AGENTS ?=
+
+.PHONY: test lint test-agents benchmarks docs lock
+
+test: $(VENV)/.installed
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict $(SOURCE)
+	$(BIN)/lint-imports
+
+test-agents: $(VENV)/.installed
+	$(BIN)/python tests/agents/install.py $(if $(LATEST),--latest) $(AGENTS)
+	HOOKSEAL_AGENTS="$(AGENTS)" $(BIN)/python tests/agents/isolated.py $(BIN)/pytest -m agents tests/agents
+
+benchmarks: $(VENV)/.installed
+	$(BIN)/python benchmarks/run.py
+
+docs: $(VENV)/.installed
+	$(BIN)/python docs/generate.py
+
+lock: $(VENV)/.installed
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal \
+		--python-version 3.11 --no-header --no-annotate -o requirements.lock
+
+$(VENV)/.locked: requirements.lock
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q -r requirements.lock
+	touch $@
+
+# A strict editable install links each file, so it is made again when a folder gains or loses one.
+$(VENV)/.installed: $(VENV)/.locked pyproject.toml $(shell find $(SOURCE) -type d -not -name __pycache__)
+	$(BIN)/python -m pip install -q --no-deps --no-build-isolation -e . --config-settings editable_mode=strict
+	touch $@
