@@ -11,6 +11,7 @@ from typing import Any
 from hookseal.formats.document import Path
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Record
+from hookseal.formats.jsonc import JsonDocument
 from hookseal.formats.placements import Block, Item, Placement
 from hookseal.formats.reconcile import reconcile
 from hookseal.formats.syntax import open_document
@@ -89,9 +90,7 @@ def _growth() -> Iterator[Row]:
 
 def _against_loads(label: str, text: str, strict: str, path: Path) -> Row:
     assert len(text) >= 1_000_000
-    ratio = _ratio(
-        lambda: open_document(text, "json").insert(path, VALUE), lambda: json.loads(strict)
-    )
+    ratio = _ratio(lambda: JsonDocument(text).insert(path, VALUE), lambda: json.loads(strict))
     return f"edit of 1 MB of JSON, {label}: against json.loads", ratio, 5
 
 

@@ -83,11 +83,11 @@ class Brackets:
         last = back(bare, close)
         before, after = ("", ",") if bare[last - 1] == "," else (",", "")
         if text.find("\n", inside, first) < 0:
-            return text[:last] + before + space + render(None) + after + text[last:]
+            return "".join([text[:last], before, space, render(None), after, text[last:]])
         # A comment that ends the last member's line is about that member, and stays with it.
         at = skip(text, last, _TO_LINE_END)
         member = self._on_new_line(render, indent_at(text, first), at)
-        return text[:last] + before + text[last:at] + member + after + text[at:]
+        return "".join([text[:last], before, text[last:at], member, after, text[at:]])
 
     def unfold(self, at: int, render: Render, unit: str, extra: bool = False) -> str:
         """Put the first member on a new line after the bracket that ends at `at`."""

@@ -6,14 +6,13 @@ real one, and the standard decoder finds every span at the speed of C.
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
 from typing import Any, NamedTuple, NoReturn, Self
 
-from hookseal.formats.brackets import BLANK, Brackets, Span, back, many, skip, starts_line
+from hookseal.formats import jsonc_scan
+from hookseal.formats.brackets import BLANK, Brackets, Span, back, skip, starts_line
 from hookseal.formats.document import (
-    STEPS,
     Document,
     Path,
     cannot_hold,
@@ -24,28 +23,13 @@ from hookseal.formats.document import (
     too_deep,
 )
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.jsonc_scan import Views
 from hookseal.formats.text import indent_at, insert_lines, line_number, newline_near, remove_lines
 
-_STRING_REST = r'[^"\\\n]*+' + many(r'\\.?[^"\\\n]*+') + '"?'
-_STRING = '"' + _STRING_REST
-_CODE = many(rf'[^"/\n]++|{_STRING}|/(?![/*])')
-# No string spans lines, so lines without a slash are passed over whole.
-_LINES = many(rf"\n(?>[^/]*\n|){_CODE}")
-# Each match ends at one thing to blank, or at the end, so that the loop over strings stays in C.
-_TO_COMMENT = re.compile(rf"({_CODE}{_LINES})(//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|)")
-_TO_COMMA = re.compile("(" + many(rf'[^",]++|{_STRING}|,(?![ \t\r\n]*+[\]}}])') + ")(,?)")
-_TO_BRACKET = re.compile(many(rf'[^"\[\]{{}}]++|{_STRING}'))
-_TO_QUOTE = re.compile(_STRING_REST)
-_LIKELY_COMMENT = re.compile(r"/[/*](?<!\S..)")
-_TRAILING_COMMA = re.compile(r",(?=[ \t\r\n]*+[\]}])")
-_COMMA_IN_DOUBT = (re.compile(r",[ \t\r]*+[\]}]"), re.compile(r"\[\s*+,"), re.compile(r"\{\s*+,"))
-_TO_CONSTANT = re.compile(many(f'[^"NI]++|{_STRING}'))
+_LIKELY_COMMENT = re.compile(r"/[/*](?<![^\s,\[\]{}]..)")
 _FIRST_INDENT = re.compile(r'\n([ \t]+)["{\[]')
 _COLON = re.compile(r"[ \t]?:[ \t]?(?![ \t])")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_ORDINARY_KEY = re.compile(r"[\w$@][ !#-\[\]-~]*", re.ASCII)
-_STRIDE = 8192
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 class _Constant(Exception):
@@ -71,81 +55,38 @@ class JsonDocument(Document):
     format = "json"
 
     def __init__(self, text: str) -> None:
-        self._load(text, strict=not _LIKELY_COMMENT.search(text))
-        check_brackets(_steps(self._plain)[0])
+        likely_plain = not _LIKELY_COMMENT.search(text)
+        try:
+            self._load(Views(text, text, text) if likely_plain else jsonc_scan.blank(text))
+        except HooksealError:
+            if not likely_plain or (views := jsonc_scan.blank(text)).plain == text:
+                raise
+            self._load(views)
+        check_brackets(jsonc_scan.steps(self._plain)[0])
 
     def _reparse(self, text: str) -> Self:
-        edited = object.__new__(type(self))
-        edited._load(text, strict=not self.has_comments and self.trailing_comma_line is None)
+        edited, old = object.__new__(type(self)), Views(self.text, self._bare, self._plain)
+        strict = old.plain == old.text
+        edited._load(Views(text, text, text) if strict else jsonc_scan.blank_again(old, text))
         return edited
 
-    def _load(self, text: str, strict: bool) -> None:
-        self.text = self._plain = self._bare = text
-        self._pieces: list[str] = []
-        self.trailing_comma_line: int | None = None
-        try:
-            self.data = self._decode(strict)
-        except json.JSONDecodeError as error:
-            raise invalid("JSON", error.msg.removesuffix(" at"), text, error.pos) from None
-        except _Constant as error:
-            at = skip(self._plain, 0, _TO_CONSTANT)
-            raise invalid("JSON", f"found {error}, which is no value", text, at) from None
-        except RecursionError:
-            raise too_deep() from None
-        except ValueError:
-            raise HooksealError("a number is too long to read", "make it a string") from None
-        if self.data is None and self._plain.strip(BLANK):
-            line = line_number(text, skip(self._plain, 0))
-            raise HooksealError("the top level is null", "make it `{}`", line=line)
-
-    def _decode(self, strict: bool) -> Any:
-        """With `strict`, the text is likely to be plain JSON, which needs no blanking."""
-        if strict:
-            try:
-                return _DECODER.decode(self.text)
-            except json.JSONDecodeError:
-                pass
-        self._blank_comments()
-        self._blank_commas()
-        empty = skip(self._plain, 0) == len(self._plain)
-        return None if empty else _DECODER.decode(self._plain)
-
-    def _blank_comments(self) -> None:
-        pieces = _TO_COMMENT.split(self.text)
-        del pieces[::3]
-        comments = pieces[1::2]
-        last = next(filter(None, reversed(comments)), "")
-        if last.startswith("/*") and not last[2:].endswith("*/"):
-            raise invalid("JSON", "unclosed comment", self.text, len(self.text) - len(last))
-        pieces[1::2] = map(" ".__mul__, map(len, comments))
-        self._pieces = pieces if last else []
-        self._plain = self._bare = "".join(pieces)
-
-    def _blank_commas(self) -> None:
-        def blank(match: re.Match[str]) -> str:
-            if not match[2] or match[1].rstrip(BLANK)[-1:] in ("", "[", "{", ","):
-                return match[0]
-            found.append(match.start(2))
-            return match[1] + " "
-
-        first = _TRAILING_COMMA.search(self._bare)
-        if not first:
-            return
-        found: list[int] = []
-        if any(doubt.search(self._bare) for doubt in _COMMA_IN_DOUBT):
-            self._plain = _TO_COMMA.sub(blank, self._bare)
-        else:
-            self._plain, found = _TRAILING_COMMA.sub(" ", self._bare), [first.start()]
-        self.trailing_comma_line = line_number(self.text, found[0]) if found else None
+    def _load(self, views: Views) -> None:
+        self.text, self._bare, self._plain = views
+        self.data = _decode(views) if skip(views.plain, 0) < len(views.plain) else None
 
     @property
     def has_comments(self) -> bool:
-        return bool(self._pieces)
+        return self._bare != self.text
+
+    @property
+    def trailing_comma_line(self) -> int | None:
+        """The line of the first trailing comma."""
+        at = jsonc_scan.shared_start(self._bare, self._plain)
+        return line_number(self.text, at) if at < len(self.text) else None
 
     @cached_property
     def _comments(self) -> Sequence[Span]:  # type: ignore[override]
-        ends = list(accumulate(map(len, self._pieces)))
-        return [(a, b) for a, b in zip(ends[::2], ends[1::2], strict=True) if a < b]
+        return jsonc_scan.comments(self.text) if self.has_comments else ()
 
     # Finding
 
@@ -166,39 +107,29 @@ class JsonDocument(Document):
         return member
 
     def _search(self, parent: _Member, key: str | int) -> _Member | None:
-        """The quick way to a key that has one spelling: the last one outside inner brackets."""
-        plain = self._plain
-        if isinstance(key, int) or not _ORDINARY_KEY.fullmatch(key):
-            return None
-        if "\\" in plain and re.search(r"\\u00[2-7]" + r"|\\/" * ("/" in key), plain):
-            return None
-        keys = re.compile(rf'"{re.escape(key)}"(?=\s*:)').finditer(plain, parent.value, parent.end)
-        starts = [match.start() for match in keys if plain[match.start() - 1] != "\\"]
-        end, depth = parent.end - 1, 0
-        while len(starts) > 1:
-            steps = _steps(plain[starts[-1] : end])[0]
-            depth += len(steps) - 2 * steps.count(1)
-            if not depth:
-                break
-            end = starts.pop()
-        return self._member(starts[-1], keyed=True, end_of=_far_end)[1]
+        """The quick way to a key that is there once, without decoding the members around it."""
+        plain, at, found = self._plain, parent.value + 1, None
+        pattern = jsonc_scan.key_pattern(plain, key) if isinstance(key, str) else None
+        while pattern and (start := jsonc_scan.outer_key(plain, pattern, at, parent.end)):
+            if found:
+                return None
+            value = self._key(start)[1]
+            found = _Member(start, value, at := jsonc_scan.value_end(plain, value))
+        return found
 
     def _members(self, parent: _Member) -> Iterator[tuple[str | int, _Member]]:
         plain, keyed = self._plain, self._plain[parent.value] == "{"
         at, index = skip(plain, parent.value + 1), 0
         while at < parent.end - 1:
-            key, member = self._member(at, keyed, _end)
-            yield key if keyed else index, member
-            at, index = skip(plain, skip(plain, member.end) + 1), index + 1
+            step, value = self._key(at) if keyed else (index, at)
+            end = _DECODER.raw_decode(plain, value)[1]
+            yield step, _Member(at, value, end)
+            at, index = skip(plain, skip(plain, end) + 1), index + 1
 
-    def _member(
-        self, start: int, keyed: bool, end_of: Callable[[str, int], int]
-    ) -> tuple[str, _Member]:
-        key, value = "", start
-        if keyed:
-            key, value = _DECODER.raw_decode(self._plain, start)
-            value = skip(self._plain, skip(self._plain, value) + 1)
-        return key, _Member(start, value, end_of(self._plain, value))
+    def _key(self, start: int) -> tuple[str, int]:
+        """The key at `start`, and where its value starts."""
+        key, end = _DECODER.raw_decode(self._plain, start)
+        return key, skip(self._plain, skip(self._plain, end) + 1)
 
     # Rendering
 
@@ -256,8 +187,8 @@ class JsonDocument(Document):
         text = self.text
         start, at, end = self._find(path)
         had_members = text[at] in "[{" and end - at > 2
-        on_lines = "\n" in text[at:end] or (starts_line(text, start) and not had_members)
-        new = self._render(value, indent_at(text, start) if on_lines else None)
+        many = "\n" in text[at:end] or (starts_line(text, start) and not had_members)
+        new = self._render(value, indent_at(text, start) if many else None)
         return text[:at] + new.replace("\n", newline_near(text, at)) + text[end:]
 
     def _remove(self, path: Path) -> str:
@@ -271,37 +202,24 @@ class JsonDocument(Document):
         return text[:start] + text[end:]
 
 
+def _decode(views: Views) -> Any:
+    text, _, plain = views
+    try:
+        data = _DECODER.decode(plain)
+    except json.JSONDecodeError as error:
+        raise invalid("JSON", error.msg.removesuffix(" at"), text, error.pos) from None
+    except _Constant as error:
+        cause = f"found {error}, which is no value"
+        raise invalid("JSON", cause, text, jsonc_scan.first_constant(plain)) from None
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError:
+        raise HooksealError("a number is too long to read", "make it a string") from None
+    if data is None:
+        line = line_number(text, skip(plain, 0))
+        raise HooksealError("the top level is null", "make it `{}`", line=line)
+    return data
+
+
 def _refuse_value(value: Any) -> NoReturn:
     raise cannot_hold("JSON", value)
-
-
-def _steps(plain: str) -> tuple[bytes, bool]:
-    """The brackets outside strings as steps down and up, and whether a string is left open."""
-    raw = plain.encode(errors="replace")
-    if b"\\" in raw:
-        raw = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
-    parts = raw.translate(STEPS, _NOT_STRUCTURE).replace(b'""', b"").split(b'"')
-    return b"".join(parts[::2]), len(parts) % 2 == 0
-
-
-def _end(plain: str, start: int) -> int:
-    return _DECODER.raw_decode(plain, start)[1]
-
-
-def _far_end(plain: str, start: int) -> int:
-    """The end of a value that may be large. Counting brackets costs a quarter of decoding."""
-    if plain[start] not in "[{":
-        return _end(plain, start)
-    at, depth = start + 1, 1
-    while stop := plain.find(",", at + _STRIDE) + 1:
-        steps, in_string = _steps(plain[at:stop])
-        while b"\x01\xff" in steps:
-            steps = steps.replace(b"\x01\xff", b"")
-        if steps.count(0xFF) >= depth:
-            break
-        depth += 2 * steps.count(1) - len(steps)
-        at = skip(plain, stop, _TO_QUOTE) if in_string else stop
-    while depth:
-        at = skip(plain, at, _TO_BRACKET) + 1
-        depth += 1 if plain[at - 1] in "[{" else -1
-    return at

@@ -106,3 +106,10 @@ def with_value(data, path, value):
     items = list(data or [])
     items[step : step + 1] = [with_value(items[step] if step < len(items) else None, rest, value)]
     return items
+
+
+def unsealed(data):
+    """`data` without the seal keys of tools named `tool...`."""
+    if isinstance(data, dict):
+        return {key: unsealed(it) for key, it in data.items() if not str(key).startswith("__tool")}
+    return [unsealed(it) for it in data] if isinstance(data, list) else data

@@ -1,6 +1,7 @@
 """Damaged documents: the only outcomes are a right edit and a `HooksealError`."""
 
 import contextlib
+import json
 
 import layouts
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given
 from readers import containers, parses, read, with_value
 
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.jsonc_scan import blank, blank_again
 from hookseal.formats.syntax import open_document
 
 PIECES = [
@@ -17,8 +19,7 @@ PIECES = [
 ]
 
 
-def damaged(random, format):
-    text = layouts.document(random, format)
+def damaged(random, text):
     for _ in range(random.randint(1, 3)):
         at, other = (random.randint(0, len(text)) for _ in range(2))
         piece = random.choice([random.choice(PIECES), text[other : other + 8], ""])
@@ -30,7 +31,7 @@ def damaged(random, format):
 @given(random=layouts.randoms)
 def test_an_edit_is_right_or_refused(format, random):
     for _ in range(5):
-        text = damaged(random, format)
+        text = damaged(random, layouts.document(random, format))
         with contextlib.suppress(HooksealError):
             check_edits(text, format, random)
 
@@ -56,6 +57,21 @@ def check_edits(text, format, random):
         random.choice([document.remove, document.wrap, lambda it: document.replace(it, value)])(
             member
         )
+
+
+@given(random=layouts.randoms)
+def test_reading_only_the_changed_json_gives_the_same_as_reading_it_all(random):
+    for _ in range(20):
+        text = layouts.document(random, "json")
+        changed = damaged(random, text)
+        assert if_valid(blank_again, blank(text), changed) == if_valid(blank, changed)
+
+
+def if_valid(blanking, *arguments):
+    with contextlib.suppress(HooksealError, json.JSONDecodeError):
+        views = blanking(*arguments)
+        return views, json.loads(views.plain)
+    return None
 
 
 def is_plain(text):

@@ -7,7 +7,7 @@ from pathlib import Path
 import layouts
 import pytest
 from hypothesis import given
-from readers import containers, read
+from readers import containers, read, unsealed
 
 from hookseal.installer import Block, Item, Key, inspect, place, retract
 from support import put, tree
@@ -56,12 +56,6 @@ def _added(data, path, placement):
     if path:
         return {**(data or {}), path[0]: _added((data or {}).get(path[0]), path[1:], placement)}
     return [*(data or []), placement.value] if isinstance(placement, Item) else placement.value
-
-
-def unsealed(data):
-    if isinstance(data, dict):
-        return {key: unsealed(value) for key, value in data.items() if not key.startswith("__tool")}
-    return [unsealed(value) for value in data] if isinstance(data, list) else data
 
 
 def new_values(random, file, tool, its_sites):

@@ -1,11 +1,12 @@
 """Place, then retract, on real files and on the formats' test suites."""
 
 import json
+import os
 import re
 
 import pytest
 from markdown_it import MarkdownIt
-from readers import DATA_SAMPLES, FORMATS, containers, parses, read, resaved, with_value
+from readers import DATA_SAMPLES, FORMATS, containers, parses, read, resaved, unsealed, with_value
 
 from hookseal.installer import Block, Item, Key, inspect, place, retract
 from support import put, sample_id, samples, tree
@@ -15,14 +16,11 @@ TEXT = "Run `lint` after **each** edit, s'il vous plaît."
 
 
 def saved_ways(text, format):
+    """The text as it is and saved in one other way, or in a long run in every way."""
     bare = text.removeprefix("\ufeff")
-    return {**resaved(bare, format), "BOM": "\ufeff" + bare}
-
-
-def unsealed(data):
-    if isinstance(data, dict):
-        return {key: unsealed(value) for key, value in data.items() if key != "__tool"}
-    return [unsealed(value) for value in data] if isinstance(data, list) else data
+    first, *others = {**resaved(bare, format), "BOM": "\ufeff" + bare}.items()
+    every = os.environ.get("HYPOTHESIS_PROFILE") == "long"
+    return [first, *others] if every else [first, others[len(text) % len(others)]]
 
 
 def placements(file, data):
@@ -58,7 +56,7 @@ def test_values_leave_no_trace(sample, project):
         assert place("tool", [Key(file, ("added",), 1)]).changes[0].error.line
         assert tree(project) == before
         return
-    for way, text in saved_ways(original, format).items():
+    for way, text in saved_ways(original, format):
         before, expected = tree(put(file, text).parent), read(text, format)
         ours = {path: placement for placement, path in placements(file, expected)}
         assert [change.error for change in place("tool", ours.values()).changes] == [None], way
@@ -72,10 +70,10 @@ def rendered(text):
     return MarkdownIt("commonmark").render(text.removeprefix("\ufeff"))
 
 
-def check_block(original, project):
+def check_block(ways, project):
     file = project / "AGENTS.md"
     ours = [Block(file, TEXT)]
-    for way, text in saved_ways(original, "markdown").items():
+    for way, text in ways:
         before = tree(put(file, text).parent)
         if error := place("tool", ours).changes[0].error:
             # Only what would swallow any paragraph below it may be refused.
@@ -94,10 +92,10 @@ def check_block(original, project):
 
 @pytest.mark.parametrize("sample", samples("corpus/*/*.md"), ids=sample_id)
 def test_a_block_leaves_no_trace_in_a_rules_file(sample, project):
-    check_block(sample.read_bytes().decode(), project)
+    check_block(saved_ways(sample.read_bytes().decode(), "markdown"), project)
 
 
 @pytest.mark.parametrize("sample", samples("suites/markdown/*.json"), ids=sample_id)
 def test_a_block_leaves_no_trace_in_the_commonmark_examples(sample, project):
     for example in json.loads(sample.read_bytes()):
-        check_block(example["markdown"], project)
+        check_block(saved_ways(example["markdown"], "markdown"), project)
