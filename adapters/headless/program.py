@@ -34,10 +34,10 @@ class Probe:
     help: str
 
 
-def find_program(adapter: Adapter, env: Mapping[str, str]) -> str | None:
+def find_program(names: Sequence[str], env: Mapping[str, str]) -> str | None:
     # Relative entries would let the folder that the agent works in supply the agent.
     folders = filter(os.path.isabs, env.get("PATH", os.defpath).split(os.pathsep))
-    places = [os.path.join(folder, name) for folder in folders for name in adapter.programs]
+    places = [os.path.join(folder, name) for folder in folders for name in names]
     endings = env.get("PATHEXT", ".EXE;.CMD;.BAT").split(";") if os.name == "nt" else [""]
     found = (shutil.which(place + ending) for place in places for ending in endings)
     return next(filter(None, found), None)
@@ -48,7 +48,7 @@ def resolve(adapter: Adapter, env: Mapping[str, str], executable: str | None = N
     program = shutil.which(executable, path=env.get("PATH")) if executable else None
     if executable and not program:
         raise HooksealError("not an executable file", file=executable)
-    if not (program := program or find_program(adapter, env)):
+    if not (program := program or find_program(adapter.programs, env)):
         raise HooksealError(
             f"{adapter.name} is not installed: `{adapter.programs[0]}` is not on PATH",
             "install it, or add its folder to PATH",

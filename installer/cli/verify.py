@@ -1,0 +1,77 @@
+"""`hook verify`."""
+
+from typing import Any
+
+import click
+
+from hookseal.installer import verify as proving
+from hookseal.installer.cli import options
+from hookseal.installer.cli.launch import cancel_on_signals
+from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
+from hookseal.installer.targets import open_disk
+
+
+@click.command()
+@options.tool_options
+@options.agent_option("Only this agent; repeat for more. Default: each that is found.")
+@options.scope_options
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=proving.TIMEOUT,
+    metavar="SECONDS",
+    help=f"For each turn. Default: {proving.TIMEOUT}.",
+)
+@options.json_option
+def verify(agents: tuple[str, ...], timeout: float, as_json: bool, **definition: Any) -> None:
+    """Run the real agents against a scripted model, to show that hooks fire.
+
+    It uses a throwaway home and project, none of your keys, and costs nothing. Exit 1 means that
+    something which should work did not.
+
+    \b
+    Examples:
+      hook verify
+      hook verify --agent claude --project
+    """
+    disk = open_disk()
+    tool = options.optional_tool(disk, definition)
+    with cancel_on_signals() as cancel:
+        proofs = proving.verify(
+            tool,
+            agents,
+            options.chosen_scope(),
+            disk.project,
+            timeout=timeout,
+            cancel=cancel,
+            on_start=lambda agent, scope: say(f"running {agent} ({scope} scope) ...", err=True),
+        )
+    if as_json:
+        show_json([proof.as_json() for proof in proofs])
+    elif proofs:
+        _show(proofs, [check for check in proving.CHECKS if tool or check != "tool"])
+    if cancel.is_set():
+        raise click.Abort
+    click.get_current_context().exit(any(proof.state == "failed" for proof in proofs))
+
+
+def _show(proofs: list[proving.Proof], checks: list[str]) -> None:
+    def cell(proof: proving.Proof, check: str) -> str:
+        return "yes" if check in proof.observed else "failed" if check in proof.claimed else "-"
+
+    titles = ["agent", "scope", "version", *checks, "result"]
+    rows = [
+        [p.agent, p.scope, p.version or "-", *(cell(p, check) for check in checks), p.state]
+        for p in proofs
+    ]
+    head, *lines = table_lines([[title.upper().replace("_", " ") for title in titles], *rows])
+    say(head)
+    for proof, line in zip(proofs, lines, strict=True):
+        if proof.state == "not verified":
+            say(f"{line}: {proof.reasons[0]}")
+            continue
+        say(line)
+        for reason in proof.reasons:
+            say_labelled("problem:" if proof.state == "failed" else "note:", reason, indent="  ")
+    if all(proof.state == "not verified" for proof in proofs):
+        say_labelled("hint:", "nothing was run; `hook agents` shows which agents are here")
