@@ -1,10 +1,10 @@
 """A read-only view of the disk, with planned changes laid over it."""
 
-import glob
 import os
 import stat
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 
 from hookseal.adapters.project import is_inside
@@ -41,9 +41,11 @@ class Disk:
 
     def __init__(self, project: str, env: Mapping[str, str]) -> None:
         self.project = project
+        self.real_project = os.path.realpath(project)
         self.env = env
         self.home = os.path.abspath(home_folder(env))
         self.planned: dict[str, str | None] = {}
+        self.view = cache(partial(View, self))
 
     def text(self, path: str) -> str:
         """A file's text; empty if it is absent or cannot be read."""
@@ -81,7 +83,7 @@ class Disk:
 
     def holds_project(self, folder: object) -> bool:
         absolute = isinstance(folder, str) and os.path.isabs(folder) and "\0" not in folder
-        return absolute and is_inside(os.path.realpath(self.project), os.path.realpath(str(folder)))
+        return absolute and is_inside(self.real_project, os.path.realpath(str(folder)))
 
     def shown(self, path: str) -> str:
         """A path as a person would write it."""
@@ -100,6 +102,7 @@ class View:
         self.scope = scope
         self._folder = folder
         self._moved_by = moved_by
+        self._paths: dict[str, str] = {}
 
     def path(self, template: str) -> str:
         """Fill in a path, which may hold the tool's `{name}`.
@@ -107,11 +110,14 @@ class View:
         It starts at the project, `~`, `{config}`, `{appdata}` (`{config}` but on Windows), `{own}`
         (the agent's folder) or `{moved}` (that folder if a variable moved it, else `~`).
         """
-        start, _, rest = template.partition("/")
-        base = self._start(start)
-        if base is None:
-            base, rest = self.disk.project, template
-        return os.path.normpath(os.path.join(base, rest.replace("{name}", self.name)))
+        if template not in self._paths:
+            start, _, rest = template.partition("/")
+            base = self._start(start)
+            if base is None:
+                base, rest = self.disk.project, template
+            path = os.path.join(base, rest.replace("{name}", self.name))
+            self._paths[template] = os.path.normpath(path)
+        return self._paths[template]
 
     def _start(self, word: str) -> str | None:
         env = self.disk.env
@@ -154,8 +160,16 @@ class View:
         ]
 
     def glob(self, template: str) -> list[str]:
-        pattern = glob.escape(self.path(template.replace("*", "{any}")))
-        return sorted(glob.glob(pattern.replace("{any}", "*")))
+        """The paths that fit a template with one `*` in it."""
+        before, _, after = self.path(template.replace("*", "{any}")).partition("{any}")
+        (folder, prefix), (suffix, _, below) = os.path.split(before), after.partition(os.sep)
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError:
+            return []
+        fitting = (name for name in names if name.startswith(prefix) and name.endswith(suffix))
+        paths = (os.path.normpath(os.path.join(folder, name, below)) for name in fitting)
+        return [path for path in paths if os.path.exists(path)]
 
     def marked(self, template: str) -> list[str]:
         """The files that fit a pattern and may have a whole-file marker."""

@@ -1,6 +1,7 @@
 """Finding an agent by name: a file in `agents/`, or else a plugin's entry point."""
 
 import os
+import sys
 
 from hookseal.adapters import agents
 from hookseal.adapters.agent import Agent
@@ -15,10 +16,27 @@ def builtin_names() -> list[str]:
 
 
 def agent_names() -> list[str]:
-    """Built-in agents, then plugins. The look-up is slow, so naming an agent avoids it."""
+    """Built-in agents, then plugins."""
+    if not any(map(_declares_plugin, sys.path)):
+        return builtin_names()
     from importlib.metadata import entry_points
 
     return list(dict.fromkeys([*builtin_names(), *sorted(entry_points(group=ENTRY_POINTS).names)]))
+
+
+def _declares_plugin(folder: str) -> bool:
+    """A quick look, since importing the proper one costs as much as a whole `status`."""
+    if not os.path.isdir(folder or "."):
+        return os.path.exists(folder)  # an archive
+    for name in os.listdir(folder or "."):
+        try:
+            if name.endswith("-info"):
+                with open(os.path.join(folder, name, "entry_points.txt"), "rb") as file:
+                    if ENTRY_POINTS.encode() in file.read():
+                        return True
+        except OSError:
+            continue
+    return False
 
 
 def load_agent(name: str) -> Agent:

@@ -1,6 +1,5 @@
 """A tool and its hooks: what a user or a tool's author asks to have installed."""
 
-import difflib
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,6 +16,8 @@ MAX_TIMEOUT = 86_400
 
 
 def suggestion(word: object, choices: Iterable[str]) -> str:
+    import difflib
+
     choices = list(choices)
     near = difflib.get_close_matches(str(word), choices, n=1)
     return f"did you mean `{near[0]}`?" if near else f"use one of: {', '.join(choices)}"

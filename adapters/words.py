@@ -1,6 +1,10 @@
 """The hook process's words: a call comes in, checks give findings, a verdict goes out."""
 
-from typing import Any, NamedTuple
+from hookseal.adapters.records import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 EVENTS = (
     "session_start",
@@ -54,7 +58,7 @@ class Call(NamedTuple):
     cwd: str = ""
     project: str = ""
     session: str = ""
-    raw: Any = None
+    raw: "Any" = None
 
 
 class Verdict(NamedTuple):

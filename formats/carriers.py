@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from functools import lru_cache
 from typing import Any
 
 from hookseal.formats.errors import HooksealError
@@ -25,6 +26,7 @@ def argument_seal(value: Any) -> Seal | None:
     return seal or next(filter(None, map(argument_seal, inner)), None)
 
 
+@lru_cache(maxsize=256)
 def _command_seal(command: str) -> Seal | None:
     match = _IN_COMMAND.search(command)
     if not match:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from hookseal.formats.document import Path
@@ -21,7 +22,7 @@ class Companion(NamedTuple):
     hash: str
 
 
-class Record:
+class Record(SimpleNamespace):
     """What the ledger knows of one file. Uninstall prunes whatever it empties, so the record
     holds the exceptions: what was there, and empty, before we came."""
 
@@ -31,6 +32,11 @@ class Record:
         self.wrapped: set[Path] = set()  # scalars that we made into lists
         self.required: set[Path] = set()  # requirements that we added to someone else's file
         self.companions: set[Companion] = set()
+
+    def copy(self) -> "Record":
+        copy = Record()
+        vars(copy).update({k: set(v) if isinstance(v, set) else v for k, v in vars(self).items()})
+        return copy
 
 
 class Entry(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Companion, Entry, Holder
+from hookseal.formats.markdown import hash_markdown, raw_spans
 from hookseal.formats.placements import Asset, Text
 from hookseal.formats.seals import Seal, hash_data, hash_text
 from hookseal.formats.syntax import MARKDOWN, comment_syntax
@@ -46,8 +47,6 @@ def find_markers(text: str, syntax: str) -> list[Marker]:
             agents = tuple(filter(None, fields.get("agents", "").split(",")))
             markers.append(Marker(match[1], seal, agents, number))
     if markers and syntax == MARKDOWN:
-        from hookseal.formats.markdown import raw_spans
-
         code = {n for first, end, is_code in raw_spans(text) if is_code for n in range(first, end)}
         markers = [marker for marker in markers if marker.line not in code]
     return markers
@@ -84,8 +83,6 @@ def _misplaced(marker: Marker, fault: str) -> HooksealError:
 def _hash_body(text: str, syntax: str) -> str:
     if syntax != MARKDOWN:
         return hash_text(with_lf(text).rstrip("\n"))
-    from hookseal.formats.markdown import hash_markdown
-
     return hash_markdown(text)
 
 
@@ -159,8 +156,6 @@ class Blocks(_Marked):
 
     @staticmethod
     def _check_outside_code(text: str, line: int) -> None:
-        from hookseal.formats.markdown import raw_spans
-
         for first, end, is_code in raw_spans(text):
             if first < line < end:
                 raise HooksealError(

@@ -4,7 +4,6 @@ Uninstall wants nothing, and status only reads the standings.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
 from typing import Any, NamedTuple
 
 from hookseal.formats.errors import HooksealError
@@ -47,7 +46,7 @@ def reconcile(
     edit: bool = True,
 ) -> Outcome:
     """Make the entries of the tool `name` at `sites` equal to `wanted`. None is no file."""
-    record = deepcopy(record)
+    record = record.copy()
     standings: list[Standing] = []
     bom, start = _split(text, sites)
     body = start

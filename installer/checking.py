@@ -23,7 +23,8 @@ def invocation_for(tool: Tool, disk: Disk, scope: str = "project") -> Invocation
     """The tool's checks on edited files."""
     checks = []
     # A tool that is known only from the user's own config runs nothing from the project.
-    scope = "user" if isinstance(tool, Recovered) and tool.scopes == ("user",) else scope
+    if isinstance(tool, Recovered) and all(target.scope == "user" for target in tool.installed):
+        scope = "user"
     for hook in tool.hooks:
         if hook.protocol != "native" and (check := check_from(hook)).is_about_edits(hook.on):
             check.found = found_at(check, disk, ())

@@ -16,8 +16,7 @@ from hookseal.installer.report import Change, Status
 from hookseal.installer.store import Store
 from hookseal.installer.survey import take_survey
 from hookseal.installer.targets import Target
-from hookseal.runtime import state
-from hookseal.runtime.version import VERSION
+from hookseal.runtime import VERSION, state
 
 _OF_STATE = {
     "outdated": problem("outdated: the tool's definition has changed", "run `hook doctor --fix`"),

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from hookseal.adapters.disk import Disk, View
-from hookseal.adapters.project import is_inside
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.markers import find_blocks
 from hookseal.formats.syntax import MARKDOWN
@@ -27,7 +26,7 @@ def files_in(member: str) -> Iterator[str]:
 
 
 def covers(member: str, path: str) -> bool:
-    return is_inside(path, member) if member.endswith(os.sep) else path == member
+    return path.startswith(member) if member.endswith(os.sep) else path == member
 
 
 class Hiding:
@@ -36,7 +35,7 @@ class Hiding:
     def __init__(self, disk: Disk, name: str, targets: Iterable[Target] = ()) -> None:
         self.disk = disk
         self.name = name
-        self.agents = [target.agent for target in targets]
+        self.agents = list(dict.fromkeys(target.agent for target in targets))
         self.coming: set[str] = set()
 
     def chains_of(self, target: Target) -> list[list[str]]:
@@ -44,27 +43,36 @@ class Hiding:
         return [[resolve(view, member) for member in chain] for chain in target.agent.reads_first]
 
     @cached_property
-    def _chains(self) -> list[list[str]]:
-        """Every agent's, since a file for one can hide another's."""
-        agents = dict.fromkeys([*builtin_agents(), *self.agents])
-        return [chain for agent in agents for chain in self.chains_of(Target(agent, "project"))]
+    def _own_chains(self) -> list[list[str]]:
+        return [
+            chain for agent in self.agents for chain in self.chains_of(Target(agent, "project"))
+        ]
+
+    @cached_property
+    def _all_chains(self) -> list[list[str]]:
+        others = [
+            Target(agent, "project") for agent in builtin_agents() if agent not in self.agents
+        ]
+        return self._own_chains + [chain for other in others for chain in self.chains_of(other)]
 
     def will_exist(self, member: str) -> bool:
-        return any(files_in(member)) or any(covers(member, path) for path in self.coming)
+        below = member.endswith(os.sep) and any(path.startswith(member) for path in self.coming)
+        return below or member in self.coming or any(files_in(member))
 
     def hider(self, target: Target, path: str) -> str | None:
         """The file or folder that keeps this agent from reading `path`."""
         for chain in self.chains_of(target):
-            first = next((m for m in chain if covers(m, path) or self.will_exist(m)), None)
-            in_chain = any(covers(member, path) for member in chain)
-            if in_chain and first and not covers(first, path) and not _same(first, path):
-                return first
+            if any(covers(member, path) for member in chain):
+                first = next(m for m in chain if covers(m, path) or self.will_exist(m))
+                if not covers(first, path) and not _same(first, path):
+                    return first
         return None
 
-    def hidden_by(self, path: str) -> list[str]:
+    def hidden_by(self, path: str, well_known: bool) -> list[str]:
         """The user's files that some agent will not read because we made `path`."""
         hidden = []
-        for chain in self._chains:
+        # A well-known name can hide a file from any agent; a name made from the tool's cannot.
+        for chain in self._all_chains if well_known else self._own_chains:
             ours = next((n for n, member in enumerate(chain) if covers(member, path)), None)
             if ours is not None:
                 # A new file hides other tools' rules too; one that is there already has done so.

@@ -13,7 +13,7 @@ from hookseal.installer.launcher import own_folders
 from hookseal.runtime.command import FILES, PROJECT, needs_shell, script_index, words_of
 from hookseal.runtime.invocation import THEN, Check
 
-_RUNNERS = re.compile(
+_RUNNERS = (
     r"(python|pypy|py|ruby|perl|php)[\d.]*|node|nodejs|deno|bunx?|np[mx]|pnp[mx]|yarn|uvx?|pipx"
     r"|poetry|pdm|hatch|pipenv|conda|pixi|bundle|java|go|dotnet|docker|env|sudo|xargs|timeout"
     r"|(ba|z|da|fi)?sh|pwsh|powershell|cmd|cd"
@@ -37,7 +37,7 @@ def name_from(command: str) -> str:
     program = os.path.basename(words[0]).lower() if words else ""
     stem = re.sub(r"\.[a-z]+$", "", program)
     name = re.sub(r"[^a-z0-9]+", "-", stem).strip("-")
-    if not name or _RUNNERS.fullmatch(stem):
+    if not name or re.fullmatch(_RUNNERS, stem):
         cause = f"`{program}` does not say what the tool is called"
         raise HooksealError(cause, "name the tool, for example with --name lint")
     return name
@@ -146,7 +146,7 @@ def _is_project_file(word: str, before: str, project: str) -> bool:
         package = os.path.join(project, word.partition(".")[0])
         return os.path.isdir(package) or os.path.isfile(f"{package}.py")
     if os.path.isfile(path):  # `check` in `ruff check` is no file, even if there is such a one
-        return bool(re.search(r"[./]", word) or _RUNNERS.fullmatch(before))
+        return bool(re.search(r"[./]", word) or re.fullmatch(_RUNNERS, before))
     if os.path.isdir(path) or " " in word:
         return False
     is_path = (not before and "/" in word) or (word.startswith(("./", "../")) and "..." not in word)

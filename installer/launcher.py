@@ -5,9 +5,8 @@ import os
 import re
 import shutil
 import sys
-import sysconfig
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import cache
 
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
@@ -31,16 +30,22 @@ def own_folders() -> list[str]:
     folders = (
         [os.path.dirname(started), os.path.dirname(os.path.realpath(started))] if started else []
     )
+    return [*folders, *_script_folders()]
+
+
+@cache
+def _script_folders() -> list[str]:
+    if sys.prefix != sys.base_prefix:  # a virtual environment
+        return [os.path.dirname(sys.executable)]
+    import sysconfig
+
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
-    return [*folders, *(sysconfig.get_path("scripts", scheme) for scheme in schemes)]
+    return [sysconfig.get_path("scripts", scheme) for scheme in schemes]
 
 
-@dataclass(frozen=True)
 class _WithCommand(Tool):
     """A tool whose own CLI can be the launcher. That starts more slowly than `hookseal-run`, so
     it is only for project scope, where nothing else is sure to be on a teammate's PATH."""
-
-    command: tuple[str, ...] = ()
 
 
 def own_command(tool: Tool, words: Sequence[str]) -> Tool:
@@ -49,17 +54,17 @@ def own_command(tool: Tool, words: Sequence[str]) -> Tool:
     script = os.path.realpath(sys.argv[0])
     if not shutil.which(LAUNCHER, path=os.path.dirname(script)):
         return tool
-    return _WithCommand(**vars(tool), command=(portable_name(script), *words))
+    return _WithCommand(**{**vars(tool), "launcher": (portable_name(script), *words)})
 
 
 def launcher_for(tool: Tool, scope: str, env: Mapping[str, str]) -> list[str]:
     """The words that start the launcher: the tool's own, or else `hookseal-run`."""
     program, *rest = tool.launcher or [LAUNCHER]
-    if scope != "project":
-        return [program if os.path.isabs(program) else _find(program, env), *rest]
+    if scope == "project":
+        return [portable_name(program) if os.path.isabs(program) else program, *rest]
     if isinstance(tool, _WithCommand):
-        return list(tool.command)
-    return [portable_name(program) if os.path.isabs(program) else program, *rest]
+        return [_find(LAUNCHER, env)]
+    return [program if os.path.isabs(program) else _find(program, env), *rest]
 
 
 def _find(program: str, env: Mapping[str, str]) -> str:

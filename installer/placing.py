@@ -45,7 +45,7 @@ def inspect(name: str, placements: Iterable[Placement]) -> list[Status]:
     rows = []
     for job in _jobs(name, placements):
         try:
-            standings = store.outcome(name, job, store.read(job), edit=False).standings
+            standings = store.standings(name, job)
             rows.append(Status(name, None, None, job.path, worst([s.state for s in standings])))
         except HooksealError as error:
             rows.append(Status(name, None, None, job.path, "unreadable", (str(error),)))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from hookseal.adapters.disk import Disk, View
@@ -28,15 +27,10 @@ from hookseal.runtime.invocation import Invocation, parse
 PARTS = ("hooks", "rules", "mcp", "skill")
 
 
-@dataclass(frozen=True)
 class Recovered(Tool):
     """A tool as its installed entries give it back, which is without a skill or an MCP server."""
 
     installed: tuple[Target, ...] = ()
-
-    @property
-    def scopes(self) -> tuple[str, ...]:
-        return tuple({target.scope for target in self.installed})
 
 
 def sites_of(target: Target, view: View, part: str) -> list[Placement]:

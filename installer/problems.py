@@ -17,8 +17,7 @@ from hookseal.installer.hooks import program_of
 from hookseal.installer.planning import invocations, launched_by
 from hookseal.installer.quoting import join
 from hookseal.installer.survey import Found
-from hookseal.runtime.checks import search_path
-from hookseal.runtime.command import PROJECT
+from hookseal.runtime.command import PROJECT, search_path
 from hookseal.runtime.invocation import Check, Invocation
 
 

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Sequence
+from functools import lru_cache
 
 _PLAIN = re.compile(r"[A-Za-z0-9_+=:./-]+")
 
@@ -58,10 +59,15 @@ def split(command: str) -> list[str]:
         words = [bare or _unescape(quoted) for quoted, bare in found_words]
     else:
         try:
-            words = shlex.split(command)
+            words = list(_split_sh(command))
         except ValueError:
             return []
     return words[: words.index("||")] if "||" in words else words
+
+
+@lru_cache(maxsize=256)
+def _split_sh(command: str) -> tuple[str, ...]:
+    return tuple(shlex.split(command))
 
 
 def _unescape(quoted: str) -> str:

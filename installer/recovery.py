@@ -42,7 +42,9 @@ def recover(name: str, survey: Survey, disk: Disk) -> Tool:
         raise HooksealError(f"there is no definition of `{name}`, and none installed", _NO_TOOL)
     fullest = max(tools, key=lambda tool: len(tool.hooks))
     rules = fullest.rules or next((tool.rules for tool in tools if tool.rules), None)
-    return Recovered(**{**vars(fullest), "rules": rules}, installed=tuple(survey.targets(name)))
+    tool = Recovered(**{**vars(fullest), "rules": rules})
+    tool.installed = tuple(survey.targets(name))
+    return tool
 
 
 def tool_in(name: str, found: list[Found], disk: Disk) -> Tool | None:

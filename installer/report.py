@@ -1,6 +1,6 @@
 """What a command did, or found, in each file."""
 
-import difflib
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from hookseal.formats.errors import HooksealError
@@ -99,7 +99,7 @@ def unified_diff(label: str, old: str | None, new: str | None) -> str:
     ]
     tab = "\t" if " " in label else ""
     out = [f"--- {names[0]}{tab}\n+++ {names[1]}{tab}\n"]
-    for hunk in difflib.SequenceMatcher(None, a, b).get_grouped_opcodes():
+    for hunk in _hunks(a, b):
         spans = (
             _span(head + hunk[0][1], head + hunk[-1][2]),
             _span(head + hunk[0][3], head + hunk[-1][4]),
@@ -109,6 +109,14 @@ def unified_diff(label: str, old: str | None, new: str | None) -> str:
             marked = [(" ", a[i:j])] if tag == "equal" else [("-", a[i:j]), ("+", b[k:m])]
             out += [mark + _ended(line) for mark, lines in marked for line in lines]
     return "".join(out) if len(out) > 1 else ""
+
+
+def _hunks(a: list[str], b: list[str]) -> Iterable[Sequence[tuple[str, int, int, int, int]]]:
+    if not (a and b):
+        return [[("replace", 0, len(a), 0, len(b))]] if a or b else []
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, a, b).get_grouped_opcodes()
 
 
 def _lines(text: str) -> list[str]:

@@ -45,19 +45,18 @@ class RulesPlan:
         self.hiding = Hiding(disk, name, targets)
         self.chosen: dict[Target, Shared] = {}
         # One agent's new file can change what another reads, so choose until nothing moves.
-        for _ in range(len(targets) + 1):
-            before = self._files()
-            for target in targets:
-                others = {file for owner, file in self._files().items() if owner != target}
-                self.hiding.coming = coming | others
+        files: dict[Target, str] = {}
+        for round in range(len(targets) + 1):
+            before = dict(files)
+            for target in (t for t in targets if not round or t.agent.reads_first):
+                files.pop(target, None)
                 self.chosen.pop(target, None)
+                self.hiding.coming = {*coming, *files.values()}
                 if place := self._choose(target):
                     self.chosen[target] = place
-            if self._files() == before:
+                    files[target] = target.view(disk, name).path(place.path)
+            if files == before:
                 break
-
-    def _files(self) -> dict[Target, str]:
-        return {t: t.view(self.disk, self.name).path(p.path) for t, p in self.chosen.items()}
 
     def _choose(self, target: Target) -> Shared | None:
         view = target.view(self.disk, self.name)
@@ -65,8 +64,11 @@ class RulesPlan:
         possible = [p for p, path in paths.items() if _has_room(path) and self._is_there(view, p)]
         read = [place for place in possible if not self.hiding.hider(target, paths[place])]
         kept = [p for p in (read if self.relocate else paths) if self._holds_ours(target, view, p)]
-        harmless = (place for place in read if not self.hiding.hidden_by(paths[place]))
+        harmless = (place for place in read if not self._hidden_by(paths[place], place))
         return next(iter(kept), None) or next(harmless, None) or next(iter(read or possible), None)
+
+    def _hidden_by(self, file: str, place: Shared) -> list[str]:
+        return self.hiding.hidden_by(file, well_known="{name}" not in place.path)
 
     def _is_there(self, view: View, place: Shared) -> bool:
         if place.only_if.endswith("/"):
@@ -94,7 +96,7 @@ class RulesPlan:
 
     def _pointers(self, file: str, place: Shared, notes: list[str]) -> list[str]:
         """Lines that lead the model to the files that ours hides. Each stays with its file."""
-        hidden = [self.disk.shown(p).replace(os.sep, "/") for p in self.hiding.hidden_by(file)]
+        hidden = [self.disk.shown(p).replace(os.sep, "/") for p in self._hidden_by(file, place)]
         notes += [
             f"{self.disk.shown(file)} hides {path} from agents that read only one of them,"
             " so our text there points to it"

@@ -3,7 +3,6 @@
 import os
 import re
 from typing import NamedTuple
-from urllib.parse import quote, unquote
 
 from hookseal.adapters.disk import Disk, View, read_bytes
 from hookseal.adapters.project import is_inside
@@ -48,8 +47,15 @@ def read_skill(folder: str) -> Skill:
 
 
 def _quoted(name: str) -> str:
-    parts = SCREENED.split(quote(name, errors="surrogateescape").replace("--", "-%2D"))
-    return parts[0] + "".join(f"%{ord(part[0]):02X}{part[1:]}" for part in parts[1:])
+    """Percent-encoded, so that it can neither end its comment nor spell a screened word."""
+    unsafe = re.compile(rf"[^A-Za-z0-9_./]|(?:{SCREENED.pattern}).".encode(), re.I)
+    raw = unsafe.sub(lambda byte: b"%%%02X" % byte[0][0], name.encode(errors="surrogateescape"))
+    return raw.decode()
+
+
+def _unquoted(name: str) -> str:
+    raw = re.sub(rb"%([0-9A-F]{2})", lambda code: bytes([int(code[1], 16)]), name.encode())
+    return raw.decode(errors="surrogateescape")
 
 
 def _read(path: str, folder: str) -> bytes:
@@ -121,5 +127,5 @@ def _may_change(
 
 def _listed(entry: Entry | None) -> dict[str, str]:
     listed = _LISTED.findall(entry.value) if entry else []
-    paths = {unquote(path, errors="surrogateescape"): hash for hash, path in listed}
+    paths = {_unquoted(path): hash for hash, path in listed}
     return {p: hash for p, hash in paths.items() if not re.search(r"^/|[\\:\0]|(^|/)\.\.(/|$)", p)}

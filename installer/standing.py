@@ -138,7 +138,7 @@ def _against(
         for job in jobs_for(plan.sites, plan.wanted):
             states: dict[str, list[str]] = {}
             try:
-                standings = store.outcome(name, job, store.read(job), edit=False).standings
+                standings = store.standings(name, job)
             except HooksealError as error:
                 for agent in job.agents if job.wanted else ():
                     yield Status(name, agent, scope, job.path, "unreadable", (str(error),))

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import random
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,12 +11,14 @@ from hookseal.adapters.disk import Disk, read_bytes
 from hookseal.adapters.project import is_inside, relative
 from hookseal.adapters.state import state_folder
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.holder import Record
 from hookseal.formats.placements import Asset, File, Placement
-from hookseal.formats.reconcile import Outcome, reconcile
+from hookseal.formats.reconcile import Outcome, Standing, reconcile
 from hookseal.formats.text import decode
+from hookseal.installer.folders import Folders
 from hookseal.installer.ledger import Ledger
 from hookseal.installer.report import Change, unified_diff
-from hookseal.installer.writing import Changed, Target, adopt
+from hookseal.installer.writing import Changed, Target
 
 TRIES = 50
 _BUSY = HooksealError(
@@ -60,6 +61,7 @@ class Store:
         self.force = force
         self.state = state_folder(disk.env)
         self.ledger = Ledger(self.state)
+        self.folders = Folders(disk, self.ledger)
         self.confined: set[str] = set()  # the paths that must not lead out of the project
 
     def read(self, job: Job) -> str | None:
@@ -75,15 +77,20 @@ class Store:
 
     def _check_confined(self, path: str, real: str) -> None:
         if path in self.confined:
-            root = os.path.realpath(self.disk.project)
+            root = self.disk.real_project
             if not is_inside(real, root) or is_inside(real, os.path.join(root, ".git")):
                 raise HooksealError(
                     f"a link here leads out of the project's own files, to {real}",
                     "replace the link with a real file or folder, or install with --global",
                 )
 
-    def outcome(self, name: str, job: Job, text: str | None, edit: bool = True) -> Outcome:
+    def standings(self, name: str, job: Job) -> list[Standing]:
         record = self.ledger.record(job.real)
+        return self._reconciled(name, job, self.read(job), record, edit=False).standings
+
+    def _reconciled(
+        self, name: str, job: Job, text: str | None, record: Record, edit: bool
+    ) -> Outcome:
         if text is None and not job.wanted:
             return Outcome(None, record, [])
         return reconcile(text, name, job.sites, job.wanted, record, force=self.force, edit=edit)
@@ -106,56 +113,62 @@ class Store:
     ) -> tuple[str | None, Outcome]:
         target = Target(job.real, self.state)
 
-        def decide(text: str | None) -> Outcome:
-            outcome = self.outcome(name, job, text)
-            if vet and text and job.wanted and outcome.text != text:
-                vet(text)
-            return outcome
+        decided: dict[str | None, tuple[Record, Outcome]] = {}
+
+        def decide(text: str | None) -> tuple[Record, Outcome]:
+            record = self.ledger.record(job.real)
+            if text not in decided or decided[text][0] != record:
+                decided[text] = record, self._reconciled(name, job, text, record, edit=True)
+                if vet and text and job.wanted and decided[text][1].text != text:
+                    vet(text)
+            return decided[text]
 
         self._check_confined(job.path, job.real)
         # Most files need no change, and so no lock. A killed run's file may be unreadable as yet.
         if self.dry_run or not target.was_interrupted():
             text = self.read(job)
-            outcome = decide(text)
-            same_record = vars(outcome.record) == vars(self.ledger.record(job.real))
-            if self.dry_run or (outcome.text == text and same_record):
+            record, outcome = decide(text)
+            if self.dry_run or (outcome.text, outcome.record) == (text, record):
                 return text, outcome
         with target.locked():
             for attempt in range(TRIES):
                 with _explained(job.path):
                     target.recover()
                 text = self.read(job)
-                outcome = decide(text)
+                record, outcome = decide(text)
                 with suppress(Changed), _explained(job.path, text, outcome.text):
-                    self._write(job, target, text, outcome)
+                    self._write(job, target, text, record, outcome)
                     return text, outcome
-                time.sleep(random.random() * 0.002 * attempt)
+                time.sleep(os.urandom(1)[0] * attempt / 100_000)
         raise _BUSY.at(job.path)
 
-    def _write(self, job: Job, target: Target, old: str | None, outcome: Outcome) -> None:
-        new = outcome.text
-        # Until the file is written, either record may be the one that describes it.
-        self.ledger.save(job.real, self.ledger.record(job.real), outcome.record)
+    def _write(
+        self, job: Job, target: Target, old: str | None, record: Record, outcome: Outcome
+    ) -> None:
+        new, noted = outcome.text, outcome.record != record
+        if noted:  # until the file is written, either record may be the one that describes it
+            self.ledger.save(job.real, record, outcome.record)
         if new != old:
             executable = any(isinstance(p, File) and p.executable for p in job.wanted)
             self._put(job.path, target, _encoded(old), _encoded(new), executable)
         elif new is None:
-            self._prune_folders(job.path, target.folder)
-        with suppress(OSError):
-            self.ledger.save(job.real, outcome.record)
+            self.folders.prune(job.path, target.folder)
+        if noted:
+            with suppress(OSError):
+                self.ledger.save(job.real, outcome.record)
 
     def _put(
         self, path: str, target: Target, old: bytes | None, new: bytes | None, executable: bool
     ) -> None:
         try:
             if old is None:
-                self._make_folders(target.folder)
+                self.folders.make(target.folder)
             target.write(old, new, executable)
         except FileNotFoundError:  # another run has just pruned the folder
             raise Changed from None
         finally:
             if not os.path.exists(target.real):
-                self._prune_folders(path, target.folder)
+                self.folders.prune(path, target.folder)
 
     def overwrite(self, path: str, text: str) -> Change:
         """Write a project file that is wholly ours and stays after an uninstall."""
@@ -182,41 +195,8 @@ class Store:
         return Change(path, action, diff=self._diff(path, old, new))
 
     def _diff(self, path: str, old: str | None, new: str | None) -> str:
-        label = relative(os.path.realpath(path), self.disk.project)
+        label = relative(os.path.realpath(path), self.disk.real_project)
         return unified_diff(label, old, new).encode(errors="replace").decode()
-
-    def _make_folders(self, folder: str) -> None:
-        if os.path.isdir(folder):
-            if not os.listdir(folder) and self.ledger.made_folder(folder) is None:
-                self.ledger.save_folder(folder, made=False)
-            return
-        self._make_folders(os.path.dirname(folder))
-        self.ledger.save_folder(folder, made=True)
-        try:
-            os.mkdir(folder)
-        except FileExistsError:
-            if not os.path.isdir(folder):
-                raise NotADirectoryError(errno.ENOTDIR, f"{folder} is a file") from None
-        adopt(folder)
-
-    def _prune_folders(self, path: str, folder: str) -> None:
-        """Remove the folders that a deleted file leaves empty."""
-        roots = [os.path.realpath(root) for root in (self.disk.project, self.disk.home)]
-        # With no record, only a folder that the path names itself, through no link, is ours.
-        plain = any(
-            os.path.realpath(path)
-            == os.path.join(os.path.realpath(root), os.path.relpath(path, root))
-            for root in (self.disk.project, self.disk.home)
-            if is_inside(path, root)
-        )
-        with suppress(OSError):
-            while folder not in roots:
-                made = self.ledger.made_folder(folder)
-                if not (plain if made is None else made):
-                    return
-                os.rmdir(folder)
-                self.ledger.save_folder(folder, None)
-                folder = os.path.dirname(folder)
 
 
 def _encoded(text: str | None) -> bytes | None:

@@ -14,9 +14,7 @@ from hookseal.installer.planning import PARTS, sites_of
 from hookseal.installer.store import Store, jobs_for
 from hookseal.installer.targets import Target
 
-_TRACE = re.compile(
-    rf'(?:hookseal:(?:begin |end |file )?|--seal[ ",]+|SEAL[=": ]+)({NAME})[: \r\n]'
-)
+_TRACE = rf'(?:hookseal:(?:begin |end |file )?|--seal[ ",]+|SEAL[=": ]+)({NAME})[: \r\n]'
 
 
 class Found(NamedTuple):
@@ -56,7 +54,7 @@ def traces(path: str) -> set[str]:
         raw = (read_bytes(path) or b"").replace(b"\0", b"").replace(b".", b"")
     except HooksealError:
         return set()
-    return set(_TRACE.findall(raw.decode("latin-1")))
+    return set(re.findall(_TRACE, raw.decode("latin-1")))
 
 
 def take_survey(disk: Disk, targets: Iterable[Target]) -> Survey:

@@ -24,7 +24,7 @@ class Target(NamedTuple):
     scope: str
 
     def view(self, disk: Disk, name: str) -> View:
-        return View(disk, name, self.scope, self.agent.folder, self.agent.moved_by)
+        return disk.view(name, self.scope, self.agent.folder, self.agent.moved_by)
 
 
 def open_disk(project: Folder = None, env: Environment = None) -> Disk:

@@ -13,7 +13,7 @@ from hookseal.installer.hooks import split_command
 from hookseal.installer.standing import status
 from hookseal.installer.verify_stage import Player, open_stage
 from hookseal.runtime import state
-from hookseal.runtime.checks import search_path
+from hookseal.runtime.command import search_path
 
 _EVENTS = ("session_start", "prompt_submit", "pre_tool", "post_tool", "stop")
 _KINDS = {"shell", "file_write"}

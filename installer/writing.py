@@ -7,8 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from filelock import FileLock, Timeout
-
 from hookseal.adapters.disk import read_bytes
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import hash_text
@@ -36,8 +34,11 @@ class Target:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout  # slow to import, and status never locks
+
         try:
-            os.makedirs(os.path.dirname(self._lock), mode=0o700, exist_ok=True)
+            if not os.path.isdir(locks := os.path.dirname(self._lock)):
+                os.makedirs(locks, mode=0o700, exist_ok=True)
             lock = FileLock(self._lock, timeout=LOCK_SECONDS)
             lock.acquire(poll_interval=0.01)
         except Timeout:

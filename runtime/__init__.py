@@ -3,7 +3,29 @@
 It starts on every tool call, so all that it imports by default is light.
 """
 
-from hookseal.runtime.entry import main
-from hookseal.runtime.version import VERSION
+import gc
+import os
+import sys
 
-__all__ = ["VERSION", "main"]
+__all__ = ["main"]
+
+VERSION = "0.1.0"
+
+
+def prepare_process() -> None:
+    """Set up a process that is ours alone, and short-lived."""
+    # Config files and payloads are UTF-8, and the paths and commands in them have to reach the
+    # system as those same bytes, whatever the locale.
+    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    gc.set_threshold(100_000)  # imports make many objects, and no garbage
+
+
+def main() -> int:
+    """The launcher. A tool's own script can be one too: `mytool-hook = "hookseal.runtime:main"`."""
+    prepare_process()
+    from hookseal.runtime.entry import run
+
+    code = run(sys.argv[1:])
+    gc.freeze()  # spares the collection at exit
+    return code

@@ -7,7 +7,7 @@ import time
 
 from hookseal.adapters.project import relative
 from hookseal.runtime import child, globs
-from hookseal.runtime.command import FILES, ROOT_VARIABLE, command_lines
+from hookseal.runtime.command import FILES, ROOT_VARIABLE, command_lines, search_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,16 +17,7 @@ if TYPE_CHECKING:
     from hookseal.adapters.words import Call
     from hookseal.runtime.invocation import Check
 
-_PROJECT_BINS = (".venv/Scripts" if os.name == "nt" else ".venv/bin", "node_modules/.bin")
 _MAX_WATCHED = 4 * 1024 * 1024
-
-
-def search_path(env: "Mapping[str, str]", scope: str, project: str, found: str = "") -> str:
-    """Where a check's program is looked for. At user scope that is never in the project, which
-    may be a stranger's."""
-    folders = [f for f in env.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(f)]
-    own = [] if scope == "user" else [os.path.join(project, folder) for folder in _PROJECT_BINS]
-    return os.pathsep.join(filter(None, [*own, *folders, found]))
 
 
 def needs_files(check: "Check") -> bool:

@@ -5,14 +5,23 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+    from collections.abc import Iterator, Mapping, Sequence
 
 FILES = "{files}"
 PROJECT = "{project}"
 ROOT_VARIABLE = "HOOKSEAL_ROOT"
+_PROJECT_BINS = (".venv/Scripts" if os.name == "nt" else ".venv/bin", "node_modules/.bin")
 _BATCH_BYTES = 6_000 if os.name == "nt" else 100_000
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\."""
 _SHELL_WORDS = ("cd", "exit", "exec", "export", "source", ".", "command", "!", ":", "eval")
+
+
+def search_path(env: "Mapping[str, str]", scope: str, project: str, found: str = "") -> str:
+    """Where a check's program is looked for. At user scope that is never in the project, which
+    may be a stranger's."""
+    folders = [f for f in env.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(f)]
+    own = [] if scope == "user" else [os.path.join(project, folder) for folder in _PROJECT_BINS]
+    return os.pathsep.join(filter(None, [*own, *folders, found]))
 
 
 def needs_shell(command: str) -> bool:

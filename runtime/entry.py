@@ -13,10 +13,9 @@ from hookseal.adapters.project import find_root, is_inside, is_worktree
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.state import home_folder
 from hookseal.adapters.words import GUARD_EVENTS, STOP_EVENTS, Call, Verdict
-from hookseal.runtime import state
+from hookseal.runtime import VERSION, state
 from hookseal.runtime.dispatch import Dispatch
 from hookseal.runtime.invocation import USAGE, Invocation, parse
-from hookseal.runtime.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,11 +27,7 @@ if TYPE_CHECKING:
 MAX_PAYLOAD = 64 * 1024 * 1024
 
 
-def main(argv: "Sequence[str] | None" = None) -> int:
-    """The launcher. A tool's own script can be one too: `mytool-hook = "hookseal.runtime:main"`."""
-    if argv is None:
-        ensure_utf8()
-        argv = sys.argv[1:]
+def run(argv: "Sequence[str]") -> int:
     if not argv or argv[0] in ("-h", "--help", "--version"):
         print(VERSION if argv and argv[0] == "--version" else USAGE)
         return 0
@@ -54,13 +49,6 @@ def main(argv: "Sequence[str] | None" = None) -> int:
     except (Exception, KeyboardInterrupt) as error:
         _print(2, f"hookseal: the hook was skipped: {error or type(error).__name__}")
         return 0
-
-
-def ensure_utf8() -> None:
-    """Start again in UTF-8 mode under any other locale: config files and payloads are UTF-8, and
-    the paths and commands in them have to reach the system as those same bytes."""
-    if sys.getfilesystemencoding() != "utf-8" and not sys.flags.utf8_mode:
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
 def _print(descriptor: int, text: str) -> None:

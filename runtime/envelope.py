@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hookseal.adapters.words import Finding
+from hookseal.runtime import VERSION
 from hookseal.runtime.baseline import Comparison
 from hookseal.runtime.findings import MAX_MESSAGE, MAX_TEXT, Reading, shorten
-from hookseal.runtime.version import VERSION
 
 MAX_LISTED = 20
 

@@ -5,9 +5,9 @@ import sys
 
 from hookseal.adapters.project import find_root, is_inside
 from hookseal.formats.errors import HooksealError
+from hookseal.runtime import VERSION
 from hookseal.runtime.invocation import Invocation
 from hookseal.runtime.on_demand import check_now
-from hookseal.runtime.version import VERSION
 
 
 def serve(invocation: Invocation, project: str) -> None:

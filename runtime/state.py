@@ -4,7 +4,6 @@ import json
 import os
 import time
 
-from hookseal.adapters.processes import is_running
 from hookseal.adapters.state import state_folder
 
 TYPE_CHECKING = False
@@ -86,6 +85,8 @@ class RunLock:
         return any(map(self._is_live, self._inherited))
 
     def _is_live(self, lock: str) -> bool:
+        from hookseal.adapters.processes import is_running
+
         try:
             name, pid, _ = os.path.basename(os.path.dirname(lock)).rsplit(".", 2)
             if name != self._name:

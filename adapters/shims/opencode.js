@@ -7,7 +7,8 @@ export const Hookseal = async ({ client, directory }) => {
   const ownPrompts = new Set()
 
   async function ask(event, payload) {
-    const answer = await run(event, { ...payload, directory })
+    // A headless run exits once the session is idle, unless the next prompt is there at once.
+    const answer = await run(event, { ...payload, directory }, event === "session.idle")
     try {
       if (answer.notice) client.tui.showToast({ body: { message: answer.notice, variant: "warning" } }).catch(() => {})
     } catch {} // a headless run has nowhere to show it

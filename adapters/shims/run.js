@@ -1,27 +1,34 @@
 // Written by hookseal. After an edit by hand, it will no longer update or remove this file.
-import { spawn } from "node:child_process"
+import { spawn, spawnSync } from "node:child_process"
 import { join } from "node:path"
 
 // prettier-ignore
 const HOOKS = {}
 
+function verdictIn(output) {
+  try {
+    return JSON.parse(output.toString() || "{}")
+  } catch {
+    return {}
+  }
+}
+
 // Resolves to the hook's verdict, or to null if it did not start. It never rejects.
-function start(program, hook, payload) {
+// `blocking` is for a callback that the agent does not wait for.
+function start(program, hook, payload, blocking) {
   return new Promise((resolve) => {
     try {
       const options = { cwd: payload.directory, timeout: hook.seconds * 1000 }
+      if (blocking) {
+        const done = spawnSync(program, hook.argv.slice(1), { ...options, input: JSON.stringify(payload) })
+        return resolve(done.pid ? verdictIn(done.stdout) : null)
+      }
       const child = spawn(program, hook.argv.slice(1), { ...options, stdio: ["pipe", "pipe", "ignore"] })
       const chunks = []
       child.on("error", () => resolve(null))
       child.stdin.on("error", () => {})
       child.stdout.on("data", (chunk) => chunks.push(chunk))
-      child.on("close", () => {
-        try {
-          resolve(JSON.parse(Buffer.concat(chunks).toString() || "{}"))
-        } catch {
-          resolve({})
-        }
-      })
+      child.on("close", () => resolve(verdictIn(Buffer.concat(chunks))))
       child.stdin.end(JSON.stringify(payload))
     } catch {
       resolve(null)
@@ -29,14 +36,14 @@ function start(program, hook, payload) {
   })
 }
 
-async function run(event, payload) {
+async function run(event, payload, blocking = false) {
   const hook = HOOKS[event]
   if (!hook) return {}
   const launcher = hook.argv[0]
   const bin = process.platform === "win32" ? "Scripts" : "bin"
   const inProject = /[\\/]/.test(launcher) ? [] : [join(payload.directory ?? ".", ".venv", bin, launcher)]
   for (const program of [launcher, ...inProject]) {
-    const answer = await start(program, hook, payload)
+    const answer = await start(program, hook, payload, blocking)
     if (answer) return answer
   }
   return { notice: `hookseal: a hook was skipped, because ${launcher} is not installed` }

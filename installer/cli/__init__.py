@@ -1,6 +1,7 @@
 """The `hook` command, and the same commands under a tool's own CLI."""
 
 import copy
+import gc
 import os
 import re
 import sys
@@ -11,8 +12,7 @@ import click
 
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.runtime.entry import ensure_utf8
-from hookseal.runtime.version import VERSION
+from hookseal.runtime import VERSION, prepare_process
 
 __all__ = ["hook_group", "main"]
 
@@ -87,7 +87,7 @@ class _Run(click.Command):
     """The launcher under a tool's own name, for projects where only that tool is on PATH."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        from hookseal.runtime.entry import main as run
+        from hookseal.runtime.entry import run
 
         ctx.exit(run(args))
 
@@ -148,5 +148,8 @@ def cli() -> None:
 
 
 def main() -> None:
-    ensure_utf8()
-    cli(prog_name=os.path.splitext(os.path.basename(sys.argv[0]))[0])
+    prepare_process()
+    try:
+        cli(prog_name=os.path.splitext(os.path.basename(sys.argv[0]))[0])
+    finally:
+        gc.freeze()  # spares the collection at exit

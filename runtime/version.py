@@ -1,3 +1,0 @@
-"""The release number, where the hook process can read it without the package metadata."""
-
-VERSION = "0.1.0"
