@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from hookseal.formats.document import Path
@@ -56,7 +57,7 @@ PAST_THE_LIMITS = {
 }
 
 
-def _ratio(slow: Callable[[], object], quick: Callable[[], object], rounds: int = 7) -> float:
+def _ratio(slow: Callable[[], object], quick: Callable[[], object], rounds: int = 15) -> float:
     """The best time of each, taken in turns so that both meet the same machine."""
     times: list[list[float]] = [[], []]
     for _ in range(rounds):
@@ -68,23 +69,26 @@ def _ratio(slow: Callable[[], object], quick: Callable[[], object], rounds: int 
     return min(times[0]) / min(times[1])
 
 
-def _round_trip(file: str, text: str) -> Callable[[], None]:
+def _round_trip(file: str, text: str, times: int) -> Callable[[], None]:
     is_text = file.endswith((".md", ".sh"))
     ours: list[Placement] = [Block(file, "Run lint.") if is_text else Item(file, ("hooks",), VALUE)]
     runs = iter(range(sys.maxsize))
 
     def work() -> None:
-        start = text + "\n" * next(runs)  # a new text each time, which no cache has seen
-        placed = reconcile(start, "lint", ours, ours, Record())
-        assert placed.text != start
-        assert reconcile(placed.text, "lint", ours, [], placed.record).text == start
+        for run in islice(runs, times):
+            start = text + "\n" * run  # a new text each time, which no cache has seen
+            placed = reconcile(start, "lint", ours, ours, Record())
+            assert placed.text != start
+            assert reconcile(placed.text, "lint", ours, [], placed.record).text == start
 
     return work
 
 
 def _growth() -> Iterator[Row]:
     for file, (make, count) in GROWING.items():
-        ratio = _ratio(_round_trip(file, make(10 * count)), _round_trip(file, make(count)), 5)
+        # Ten small runs are timed as one: a short run alone would catch a quiet moment more often.
+        large, small = _round_trip(file, make(10 * count), 1), _round_trip(file, make(count), 10)
+        ratio = 10 * _ratio(large, small, rounds=5)
         yield f"place and retract in {file[1:]}: ten times the size", ratio, 12
 
 
@@ -107,9 +111,11 @@ def _json_edits() -> Iterator[Row]:
     yield _against_loads("a list among many root keys", keys, keys, ("hooks", 0))
     yield _against_loads("one line", line, line, ("hooks", 2 * count))
     yield _against_loads("a comment at the end", big + "// note\n", big, ("hooks", count))
-    yield _against_loads("a comment in every entry", noted, big, ("hooks", count))
+    # `json.loads` cannot read these two, so it gets a plain file of the same size.
+    as_long = _json(count * len(noted) // len(big))
+    yield _against_loads("a comment in every entry", noted, as_long, ("hooks", count))
     commas = noted.replace("}\n      ]", "},\n      ]")
-    yield _against_loads("comments and trailing commas", commas, big, ("hooks", count))
+    yield _against_loads("comments and trailing commas", commas, as_long, ("hooks", count))
 
 
 def _refuse(label: str) -> None:

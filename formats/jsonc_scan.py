@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from hookseal.formats.brackets import BLANK, Span, back, many, skip
 from hookseal.formats.document import STEPS, invalid
+from hookseal.formats.errors import HooksealError
 
 _STRING_REST = r'[^"\\\n]*+' + many(r'\\.?[^"\\\n]*+') + '"?'
 _STRING = '"' + _STRING_REST
@@ -41,14 +42,18 @@ class Views(NamedTuple):
 
 
 def blank(text: str) -> Views:
+    bare = _blank_comments(text)
+    return Views(text, bare, " ".join(_split_trailing_commas(bare)))
+
+
+def _blank_comments(text: str) -> str:
     pieces = _split_comments(text)
     found = pieces[1::2]
     last = next(filter(None, reversed(found)), "")
     if last.startswith("/*") and not last[2:].endswith("*/"):
         raise invalid("JSON", "unclosed comment", text, len(text) - len(last))
     pieces[1::2] = map(" ".__mul__, map(len, found))
-    bare = "".join(pieces)
-    return Views(text, bare, " ".join(_split_trailing_commas(bare)))
+    return "".join(pieces)
 
 
 def blank_again(old: Views, text: str) -> Views:
@@ -64,15 +69,19 @@ def blank_again(old: Views, text: str) -> Views:
     end = back(old.bare, line_end, BLANK + ",") if line_end >= 0 else len(old.text)
     # One character stands in for the token before, and a digit shows that no comment runs on.
     before = old.bare[max(start - 1, 0) : start].replace('"', "0")
-    part = blank(before + text[start : end + len(text) - len(old.text)] + "0")
+    try:
+        part = blank(before + text[start : end + len(text) - len(old.text)] + "0")
+    except HooksealError:
+        return blank(text)
     if not part.bare.endswith("0"):
         return blank(text)
-    inside = slice(len(before), -1)
-    return Views(
-        text,
-        "".join([old.bare[:start], part.bare[inside], old.bare[end:]]),
-        "".join([old.plain[:start], part.plain[inside], old.plain[end:]]),
-    )
+
+    def spliced(whole: str, new: str) -> str:
+        return "".join([whole[:start], new[len(before) : -1], whole[end:]])
+
+    bare = spliced(old.bare, part.bare)
+    no_commas = old.plain == old.bare and part.plain == part.bare
+    return Views(text, bare, bare if no_commas else spliced(old.plain, part.plain))
 
 
 def shared_start(one: str, other: str) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from hookseal.formats.brackets import Brackets, Span, back, blanked, starts_line
+from hookseal.formats.brackets import Brackets, Span, back, blanked, skip, starts_line
 from hookseal.formats.document import Document, Path, changed, nested, next_line
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.text import (
@@ -19,7 +19,8 @@ from hookseal.formats.yaml_scan import Member, Node, compose
 from hookseal.formats.yaml_style import Style, indented, is_block
 
 _LONE_CR = re.compile(r"\r(?!\n)")
-_STRIPS = re.compile(r"[|>]\d?-")
+_HEADER = re.compile(r"[|>][-+\d]*")
+_BLANK_LINES = re.compile(r"[ \r\n]*\n")
 _DASH = re.compile(r"- {1,7}(?=[^\s#])")
 _BY_HAND = "or make this change by hand"
 
@@ -92,10 +93,14 @@ class YamlDocument(Document):
     def _column(self, offset: int) -> int:
         return offset - line_start(self.text, offset)
 
+    def _scalar_before(self, end: int) -> str:
+        """The header, such as `|-`, of the block scalar that ends at `end`, if one does."""
+        starts = (start for start, at in self._tree.block_scalars if at == end)
+        return next((self.text[start : skip(self.text, start, _HEADER)] for start in starts), "")
+
     def _takes_newline(self, end: int) -> bool:
         """Whether a block scalar ends at `end` whose value counts the line end there."""
-        scalars = self._tree.block_scalars
-        return any(at == end and not _STRIPS.match(self.text, start) for start, at in scalars)
+        return "-" not in (self._scalar_before(end) or "-")
 
     def _style(self, parent: Node) -> Style:
         """Indents from the first example near `parent` or in the file; quotes from its members."""
@@ -202,13 +207,16 @@ class YamlDocument(Document):
             first, *rest = style.element(style.block(value))
             lines = [first[1:] if isinstance(member.key, int) else " " + first[1:].lstrip()]
             lines += indented(rest, column)
-        kept = [self._reindented(it, column) for it in self._comment_lines(member.mark, end)]
         above = line_start(text, member.start)
-        head = text[:above] + "".join(kept) + text[above : member.mark]
+        kept = self._moved_comments(member.mark, end, member)
+        head = text[:above] + kept + text[above : member.mark]
         return head + newline.join(lines) + text[end:]
 
-    def _reindented(self, line: Span, column: int) -> str:
-        return " " * column + self.text[line[0] : line[1]].lstrip(" \t")
+    def _moved_comments(self, start: int, end: int, member: Member) -> str:
+        """The comment lines in a range, to stand above `member`. Further in than its line, they
+        could become part of a block scalar above."""
+        indent, lines = indent_at(self.text, member.start), self._comment_lines(start, end)
+        return "".join(indent + self.text[a:b].lstrip(" \t") for a, b in lines)
 
     def _wrap(self, path: Path) -> str:
         """In block style a dash goes in after the colon, and the scalar keeps all its spacing."""
@@ -239,13 +247,12 @@ class YamlDocument(Document):
         if path and chain[-2].node.style:
             return self._brackets().remove((member.start, member.end), self._comments)
         start, end = line_start(text, member.start), self._line_after(member)
-        column = self._column(member.start)
-        kept = self._comment_lines(start, end)
-        # Below a block scalar, a comment that stands further in would become part of its value.
-        after_scalar = any(at == start for _, at in self._tree.block_scalars)
-        lines = "".join(
-            self._reindented(it, column) if after_scalar else text[it[0] : it[1]] for it in kept
-        )
+        if scalar := self._scalar_before(start):
+            lines = self._moved_comments(start, end, member)
+            # Blank lines that move up to a `|+` scalar would become part of its value.
+            end = skip(text, end, _BLANK_LINES) if "+" in scalar and not lines else end
+        else:
+            lines = "".join(text[a:b] for a, b in self._comment_lines(start, end))
         if not starts_line(text, member.start):
             siblings = chain[-2].node.members or [] if path else []
             return text[:start] + lines + self._without_compact(member, siblings[1:2])
@@ -260,10 +267,7 @@ class YamlDocument(Document):
         lead = text[line_start(text, member.start) : member.start]
         if not following:
             return lead.rstrip() + text[back(text, end, "\r\n") :]
-        between = self._comment_lines(end, following[0].start)
-        comments = "".join(
-            self._reindented(it, len(indent_at(text, member.start))) for it in between
-        )
+        comments = self._moved_comments(end, following[0].start, member)
         return comments + lead + text[following[0].start :]
 
     def _also(self, expected: Any, parent: Path) -> list[Any]:

@@ -85,6 +85,7 @@ def test_comments_are_only_those_on_lines_of_their_own_outside_scalars():
     [
         ("a:\n  # mine\n  - 1\n# of b\nb: 1\n", ("a",), "  # mine\n# of b\nb: 1\n"),
         ("z: |\n  x\na:\n  # mine\n  - 1\n", ("a",), "z: |\n  x\n# mine\n"),
+        ("z: |+\n  x\na: 1\n\nb: 2\n", ("a",), "z: |+\n  x\nb: 2\n"),
         ("z: |\n  x\na: 1", ("a",), "z: |\n  x\n"),
         ("- a: 1\n  # of b\n  b: 2\n", (0, "a"), "# of b\n- b: 2\n"),
         ("- - 1\n- 2\n", (0, 0), "-\n- 2\n"),
@@ -108,6 +109,7 @@ def test_only_a_container_with_a_comment_of_its_own_must_stay():
         ("- a: 1\n  b: 2\n- 3", (0,), {"a": 2, "c": 3}, "- a: 2\n  c: 3\n- 3"),
         ("a: [1]\n", ("a",), [2, 3], "a: [2, 3]\n"),
         ("a:\n  # mine\n  b: 1\n", ("a",), 2, "# mine\na: 2\n"),
+        ("- |\n  x\n- a:\n  # mine\n    1\n", (1, "a"), 2, "- |\n  x\n# mine\n- a: 2\n"),
         ("a: &x 1\nb: *x\n", ("b",), 2, "a: &x 1\nb: 2\n"),
     ],
 )

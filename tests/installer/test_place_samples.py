@@ -99,3 +99,11 @@ def test_a_block_leaves_no_trace_in_a_rules_file(sample, project):
 def test_a_block_leaves_no_trace_in_the_commonmark_examples(sample, project):
     for example in json.loads(sample.read_bytes()):
         check_block(saved_ways(example["markdown"], "markdown"), project)
+
+
+@pytest.mark.parametrize("name", ["AGENTS.md", ".profile"])
+def test_a_block_leaves_no_trace_after_a_last_line_that_ends_in_cr_alone(name, project):
+    before, ours = tree(put(project / name, "one\rtwo\r").parent), [Block(name, TEXT)]
+    if place("tool", ours).ok:
+        assert retract("tool", ours).ok
+    assert tree(project) == before
