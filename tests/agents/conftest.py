@@ -52,3 +52,17 @@ def turn(adapter):
         return result, events, model
 
     return run
+
+
+def pytest_terminal_summary(terminalreporter):
+    """The conformance table, as measured in this run."""
+    reports = [*terminalreporter.getreports("passed"), *terminalreporter.getreports("failed")]
+    proofs = [value for r in reports for key, value in r.user_properties if key == "proof"]
+    for proof in sorted(proofs, key=lambda proof: (proof["agent"], proof["scope"])):
+        cells = [
+            f"{check}={'yes' if cell['observed'] else 'NO' if cell['claimed'] else '-':3}"
+            for check, cell in proof["checks"].items()
+            if check != "tool"
+        ]
+        title = f"{proof['agent']:9}{proof['version']:9}{proof['scope']:8}"
+        terminalreporter.write_line(f"{title} {' '.join(cells)}")
