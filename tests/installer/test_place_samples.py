@@ -1,7 +1,6 @@
 """Place, then retract, on real files and on the formats' test suites."""
 
 import json
-import os
 import re
 
 import pytest
@@ -9,7 +8,7 @@ from markdown_it import MarkdownIt
 from readers import DATA_SAMPLES, FORMATS, containers, parses, read, resaved, unsealed, with_value
 
 from hookseal.installer import Block, Item, Key, inspect, place, retract
-from support import put, sample_id, samples, tree
+from support import OUTER_ENV, put, sample_id, samples, tree
 
 VALUE = {"command": "run 'é' # now", "args": ["on", 1]}
 TEXT = "Run `lint` after **each** edit, s'il vous plaît."
@@ -19,7 +18,7 @@ def saved_ways(text, format):
     """The text as it is and saved in one other way, or in a long run in every way."""
     bare = text.removeprefix("\ufeff")
     first, *others = {**resaved(bare, format), "BOM": "\ufeff" + bare}.items()
-    every = os.environ.get("HYPOTHESIS_PROFILE") == "long"
+    every = OUTER_ENV.get("HYPOTHESIS_PROFILE") == "long"
     return [first, *others] if every else [first, others[len(text) % len(others)]]
 
 
