@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -102,16 +101,16 @@ def test_the_gate_holds_the_stop_until_the_file_is_repaired(name, adapter, turn,
 def test_the_turn_completes_when_the_launcher_is_gone(
     name, scope, adapter, turn, scratch, project, monkeypatch
 ):
-    scripts, copies = Path(sys.executable).parent, scratch / "bin"
-    copies.mkdir()
+    scripts, links = Path(sys.executable).parent, scratch / "bin"
+    links.mkdir()
     for script in ("hook", "hookseal-run"):
-        shutil.copy(scripts / script, copies)
-    monkeypatch.setenv("PATH", os.environ["PATH"].replace(str(scripts), str(copies)))
+        (links / script).symlink_to(scripts / script)  # as pipx installs them
+    monkeypatch.setenv("PATH", os.environ["PATH"].replace(str(scripts), str(links)))
     events = ("session_start", "pre_tool", "post_tool", "stop")
     tables = "".join(f'[[hook]]\non = "{event}"\ncommand = "touch fired"\n' for event in events)
     put(project / "hook.toml", f'name = "gone"\n{tables}')
     hook("install", "--agent", name, scope)
-    (copies / "hookseal-run").unlink()
+    (links / "hookseal-run").unlink()
 
     write = adapter.script.write(project / "app.py", UNUSED_IMPORT)
     result, _, model = turn(write, adapter.script.shell("touch ran"))
