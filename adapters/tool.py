@@ -19,8 +19,9 @@ def suggestion(word: object, choices: Iterable[str]) -> str:
     import difflib
 
     choices = list(choices)
-    near = difflib.get_close_matches(str(word), choices, n=1)
-    return f"did you mean `{near[0]}`?" if near else f"use one of: {', '.join(choices)}"
+    near = difflib.get_close_matches(str(word), choices, n=1, cutoff=0.74)
+    listed = f"use one of: {', '.join(choices)}"
+    return f"did you mean `{near[0]}`?" if near else listed
 
 
 def check_choice(key: str, value: object, choices: Sequence[str]) -> None:

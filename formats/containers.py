@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hookseal.formats.document import Document, Path, dotted
+from hookseal.formats.document import Document, Path, dotted, nested
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Record
 from hookseal.formats.text import line_number
@@ -41,9 +41,7 @@ def add_value(
     elif parent and parent[-1] == PLACEHOLDER:
         record.kept.add((*here, len(parent) - 1))
     steps = (*missing, 0 if missing else len(parent or ())) if append else missing
-    for step in reversed(steps[1:]):
-        value = [value] if isinstance(step, int) else {step: value}
-    return document.insert((*here, steps[0]), value), (*here, *steps)
+    return document.insert((*here, steps[0]), nested(steps[1:], value)), (*here, *steps)
 
 
 def remove_value(document: Document, at: Path, record: Record) -> Document:

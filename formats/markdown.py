@@ -4,6 +4,7 @@ Importing the parser takes longer than the rest of an install, so plain cases do
 Property tests hold both ways to the same answer.
 """
 
+import gc
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
@@ -23,9 +24,7 @@ _CODE = ("fence", "code_block")
 _MAY_ENCLOSE = (
     r"```|~~~|<[!?](?!-- hookseal:[^<>\n]*-->)|(?i:<(pre|script|style|textarea))|[ \t]<!--"
 )
-_PLAIN_LINE = (
-    r"(#{1,6} )?([A-Za-z@](?:[A-Za-z0-9 ,.:;/()'@-]|`[^`\s](?:[^`|\r\0]*[^`\s])?`(?!`))*+)"
-)
+_PLAIN_LINE = r"(#{1,6} )?([A-Za-z@](?:[A-Za-z0-9 ,.:;/()'@-]|`[^`\s](?:[^`|\r\0]*[^`\s])?`(?!`))*)"
 
 
 @cache
@@ -37,10 +36,15 @@ def _parser(inline: bool) -> "MarkdownIt":
 
 
 def _parse(text: str, inline: bool, env: dict[str, Any] | None = None) -> "list[Token]":
+    collecting = gc.isenabled()
+    gc.disable()  # its passes over the growing list of tokens make the cost worse than linear
     try:
         tokens = _parser(inline).parse(text, env)
     except RecursionError:
         raise too_deep() from None
+    finally:
+        if collecting:
+            gc.enable()
     if any(token.level >= MAX_DEPTH for token in tokens):
         raise too_deep()
     return tokens

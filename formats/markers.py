@@ -150,20 +150,10 @@ class Blocks(_Marked):
     def add(self, placement: Text) -> None:
         text, block = self.text or "", self._render(placement)
         edited = insert_lines(text, len(text), f"\n{block}" if text else block)
-        if self.syntax == MARKDOWN:
-            self._check_outside_code(edited, len(lines_of(edited)) - len(lines_of(block)))
+        if self.syntax == MARKDOWN and _has_mistyped_fence(edited, len(lines_of(block))):
+            head = split_head(text)[0]
+            edited = insert_lines(text, len(head), f"\n{block}" if head else f"{block}\n")
         self.text = edited
-
-    @staticmethod
-    def _check_outside_code(text: str, line: int) -> None:
-        for first, end, is_code in raw_spans(text):
-            if first < line < end:
-                raise HooksealError(
-                    f"this {'code fence' if is_code else 'HTML block'} is never closed, so"
-                    " anything added below would become part of it",
-                    "close it, then run the command again",
-                    line=first + 1,
-                )
 
     def update(self, entry: Entry, placement: Text) -> None:
         self._replace_lines(entry.at[0], entry.at[1], self._render(placement))
@@ -176,6 +166,27 @@ class Blocks(_Marked):
         elif not first and last + 1 < len(lines) and not lines[last + 1].strip("\r\n"):
             last += 1
         self.text = remove_lines(text, self._offset(first), self._offset(last + 1))
+
+
+def _has_mistyped_fence(text: str, added: int) -> bool:
+    """Whether the last `added` lines are inside a fence whose closing line has stray characters.
+
+    The rest of such a file is plainly prose, and a block can go at its top instead. Anything else
+    that is still open at the end is an error.
+    """
+    lines = lines_of(text)
+    for first, end, is_code in raw_spans(text):
+        if first < len(lines) - added < end:
+            fence = re.match(r"`{3,}|~{3,}", lines[first])
+            if fence and any(line.startswith(fence[0]) for line in lines[first + 1 : -added]):
+                return True
+            raise HooksealError(
+                f"this {'code fence' if is_code else 'HTML block'} is never closed, so"
+                " anything added below would become part of it",
+                "close it, then run the command again",
+                line=first + 1,
+            )
+    return False
 
 
 def split_head(text: str) -> tuple[str, str]:

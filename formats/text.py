@@ -82,7 +82,8 @@ def insert_lines(text: str, offset: int, lines: str) -> str:
 
     A text with no final newline still has none afterwards, which lets `remove_lines` undo this.
     """
-    newline = newline_near(text, offset)
+    # After a lone CR, an LF would make the two into one line ending.
+    newline = "\r\n" if text[offset - 1 : offset] == "\r" else newline_near(text, offset)
     lines = lines.replace("\n", newline)
     if offset == len(text) and text and not text.endswith("\n"):
         return text + newline + lines

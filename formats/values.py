@@ -99,6 +99,9 @@ class Values(Holder[Value]):
     # Edits
 
     def add(self, placement: Value) -> None:
+        for entry in self.entries():
+            if entry.seal.name == self.name and entry.intact and not entry.at:
+                self._unseal_outside(entry)  # its value is gone, and the new one is not that one
         twin = self._twin(placement)
         if twin and self.name not in self._owners(twin.at):
             self._seal_outside(placement, twin.at)  # another tool's, which we now need as well
@@ -153,8 +156,8 @@ class Values(Holder[Value]):
                 stays = len(current["hooks"]) == 1
                 at, value = at[:-2], {**group, "hooks": [value]}
         if not stays:
+            self.add(placement)  # first, or what the removal prunes would look like the user's
             self.remove(entry)
-            self.add(placement)
             return
         self._unseal_outside(entry)
         self.document = self.document.replace(at, value)

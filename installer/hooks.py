@@ -10,6 +10,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.launcher import own_folders
+from hookseal.runtime import globs
 from hookseal.runtime.command import FILES, PROJECT, needs_shell, script_index, words_of
 from hookseal.runtime.invocation import THEN, Check
 
@@ -54,6 +55,8 @@ def check_from(hook: Hook) -> Check:
         protocol=hook.protocol,
         on_error=hook.on_error,
     )
+    _check_patterns("files", hook.files)
+    _check_patterns("exclude", hook.exclude)
     if isinstance(hook.scan, str):
         split_command(hook.scan)
     if hook.command is None:
@@ -66,6 +69,17 @@ def check_from(hook: Hook) -> Check:
     else:
         check.words = words
     return check
+
+
+def _check_patterns(key: str, patterns: Sequence[str]) -> None:
+    for pattern in patterns:
+        cause = f"{pattern!r} in `{key}` is not a valid pattern"
+        if re.search(r"\{[^{}]*,[^{}]*\}", pattern):
+            raise HooksealError(cause, "as in .gitignore, braces do not expand: give each pattern")
+        try:
+            globs.matches("", [pattern])
+        except re.error as error:
+            raise HooksealError(f"{cause}: {error.msg}", "write it as in .gitignore") from None
 
 
 def _check_files_stay_words(words: Sequence[str], under_shell: bool) -> None:

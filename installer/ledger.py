@@ -10,6 +10,7 @@ from typing import Any
 
 from hookseal.formats.holder import Companion, Record
 from hookseal.formats.seals import hash_text
+from hookseal.installer.writing import adopt, make_state_folder
 
 VERSION = 1
 _PATH_SETS = ("kept", "wrapped", "required")
@@ -66,12 +67,13 @@ class Ledger:
             return
         text = json.dumps({"version": VERSION, "path": real, **fields})
         if text != json.dumps(self._load(real)):
-            os.makedirs(self.folder, mode=0o700, exist_ok=True)
+            make_state_folder(self.folder)
             # Runs that hold different files' locks may both note the same folder.
             temporary = f"{file}.{os.urandom(4).hex()}"
             try:
                 with open(temporary, "w", encoding="utf-8") as out:
                     out.write(text)
+                adopt(temporary)
                 os.replace(temporary, file)
             finally:
                 with suppress(FileNotFoundError):

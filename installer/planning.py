@@ -14,9 +14,10 @@ from hookseal.installer.launcher import launcher_for
 from hookseal.installer.launches import Launches
 from hookseal.installer.rules import rules_text
 from hookseal.installer.rules_plan import RulesPlan, rules_sites
+from hookseal.installer.skills import SLOT as SKILL_SLOT
 from hookseal.installer.skills import (
     Skill,
-    asset_placements,
+    assets_of,
     read_skill,
     skill_placement,
     skill_sites,
@@ -89,25 +90,29 @@ class Plan:
         self.confined: set[str] = set()  # the files that belong to the project
         self.served: set[Target] = set()
         self.notes: dict[str, list[str]] = {}  # a note, and the agents that it is about
-        has_skill = tool and tool.skill and "skill" in parts
-        skill = (
-            read_skill(os.path.join(disk.project, tool.skill or "")) if tool and has_skill else None
-        )
+        self.force = force
+        skill = None
+        if tool and tool.skill and "skill" in parts:
+            skill = read_skill(os.path.join(disk.project, tool.skill))
         for target in targets:
             self._add_sites(target, tool.replaces if tool else ())
             if tool:
                 self._add_wanted(tool, target, gate, skill)
         if tool and "rules" in parts:
             self._add_rules(tool, targets, relocate)
-        sites, wanted = asset_placements(disk, name, skill, self.sites, self.wanted, force)
-        folders = tuple(
-            os.path.dirname(s.file) + os.sep
-            for s in self.sites
-            if s.slot == "skill" and s.file in self.confined
-        )
-        self.confined |= {site.file for site in sites if site.file.startswith(folders)}
-        # Before their SKILL.md, which is how a rerun would find them.
-        self.sites, self.wanted = sites + self.sites, wanted + self.wanted
+        for file in dict.fromkeys(site.file for site in self.sites if site.slot == SKILL_SLOT):
+            self._add_assets(file, skill)
+
+    def _add_assets(self, file: str, skill: Skill | None) -> None:
+        mains = [site for site in self.sites if site.file == file]
+        main = mains[0].but(agents=tuple(agent for site in mains for agent in site.agents))
+        is_wanted = any(placement.file == file for placement in self.wanted)
+        assets = assets_of(main, skill if is_wanted else None, self.disk, self.name, self.force)
+        if file in self.confined:
+            self.confined |= {site.file for site in assets.sites}
+        # They go before their SKILL.md, which is how a rerun would find them.
+        self.sites = assets.sites + [s for s in self.sites if not (assets.held and s in mains)]
+        self.wanted = assets.wanted + self.wanted
 
     def _note(self, target: Target | None, notes: Iterable[str]) -> None:
         for note in notes:
@@ -133,7 +138,10 @@ class Plan:
     def _add_sites(self, target: Target, replaces: Sequence[str]) -> None:
         view = target.view(self.disk, self.name)
         if {"hooks", "mcp"} <= set(self.parts) and target.scope in target.agent.hook_files:
-            self._look(target, target.agent.companions(view))
+            companions = target.agent.companions(view)
+            # A hook that was edited stays, and goes on needing them.
+            entries = hook_entries(target, self.disk, self.name) if companions else []
+            self._look(target, companions if self.force or all(e.intact for e in entries) else ())
         for part in self.parts:
             for site in sites_of(target, view, part):
                 takes_over = part == "hooks" and isinstance(site, Item)

@@ -85,44 +85,46 @@ def skill_placement(skill: Skill, target: Target, view: View) -> Placement | Non
     return File(os.path.join(folder, MAIN), skill.text).but(slot=SLOT)
 
 
-def asset_placements(
-    disk: Disk,
-    name: str,
-    skill: Skill | None,
-    sites: list[Placement],
-    wanted: list[Placement],
-    force: bool,
-) -> tuple[list[Placement], list[Placement]]:
-    """Sites and placements for the files beside each SKILL.md. They share its fate."""
-    asset_sites: list[Placement] = []
-    asset_wanted: list[Placement] = []
-    for file in dict.fromkeys(site.file for site in sites if site.slot == SLOT):
-        acting = tuple(agent for site in sites if site.file == file for agent in site.agents)
-        wanting = tuple(agent for p in wanted if p.file == file for agent in p.agents)
-        entries = disk.entries([File(file, "").but(slot=SLOT)])
-        entry = next((entry for entry in entries if entry.seal.name == name), None)
-        if not _may_change(entry, os.path.exists(file), acting, wanting, force):
-            continue
-        known = _listed(entry)
-        new = {asset.file: asset for asset in skill.assets} if skill and wanting else {}
-        for path in {**known, **new}:
-            full = os.path.normpath(os.path.join(os.path.dirname(file), path))
-            asset = new.get(path, Asset(full, "")).but(file=full, known=known.get(path))
-            asset_sites.append(asset.but(agents=acting))
-            asset_wanted += [asset.but(agents=wanting)] * (path in new)
-    return asset_sites, asset_wanted
+class Assets(NamedTuple):
+    """The files beside one SKILL.md. `held` says that it has to stay, for one that was edited."""
+
+    sites: list[Placement]
+    wanted: list[Placement]
+    held: bool = False
 
 
-def _may_change(
-    entry: Entry | None,
-    exists: bool,
-    acting: tuple[str, ...],
-    wanting: tuple[str, ...],
-    force: bool,
-) -> bool:
+def assets_of(main: Placement, wanted: Skill | None, disk: Disk, name: str, force: bool) -> Assets:
+    """`main` is the site of a SKILL.md, with the agents that this run is about."""
+    entry = next((entry for entry in disk.entries([main]) if entry.seal.name == name), None)
     if entry is None:
-        return not exists
-    return (entry.intact or force) and bool(wanting or set(entry.agents) <= set(acting))
+        may_change = not os.path.exists(main.file)
+    else:
+        may_change = (entry.intact or force) and bool(
+            wanted or set(entry.agents) <= set(main.agents)
+        )
+    if not may_change:
+        return Assets([], [])
+    known, new = _listed(entry), {asset.file: asset for asset in wanted.assets} if wanted else {}
+    sites = {
+        path: new.get(path, Asset(path, "")).but(
+            file=os.path.normpath(os.path.join(os.path.dirname(main.file), path)),
+            known=known.get(path),
+            agents=main.agents,
+        )
+        for path in {**known, **new}
+    }
+    edited: list[Placement] = [s for s in sites.values() if not (wanted or force) and _is_edited(s)]
+    if edited:
+        return Assets(edited, [], held=True)
+    return Assets(list(sites.values()), [sites[path] for path in new])
+
+
+def _is_edited(asset: Asset) -> bool:
+    try:
+        raw = read_bytes(asset.file)
+    except HooksealError:
+        return True
+    return raw is not None and hash_asset(raw.decode(errors="surrogateescape")) != asset.known
 
 
 def _listed(entry: Entry | None) -> dict[str, str]:

@@ -37,8 +37,7 @@ class Target:
         from filelock import FileLock, Timeout  # slow to import, and status never locks
 
         try:
-            if not os.path.isdir(locks := os.path.dirname(self._lock)):
-                os.makedirs(locks, mode=0o700, exist_ok=True)
+            make_state_folder(os.path.dirname(self._lock))
             lock = FileLock(self._lock, timeout=LOCK_SECONDS)
             lock.acquire(poll_interval=0.01)
         except Timeout:
@@ -52,6 +51,7 @@ class Target:
                 "set XDG_STATE_HOME to a folder that you can write to",
             ) from None
         try:
+            adopt(self._lock)
             yield
         finally:
             lock.release()
@@ -123,7 +123,7 @@ class Target:
             _unlink(self._temporary)
 
     def _write_in_place(self, old: bytes, new: bytes) -> None:
-        os.makedirs(os.path.dirname(self._backup), mode=0o700, exist_ok=True)
+        make_state_folder(os.path.dirname(self._backup))
         partial = f"{self._backup}.tmp"
         _unlink(partial)
         with _created(partial, 0o600, b"%d\n%b%b" % (len(old), old, new)):
@@ -178,12 +178,20 @@ def _copy_attributes(source: str, info: os.stat_result, copy: str, executable: b
     os.chmod(copy, mode | (mode & 0o444) >> 2 if executable else mode)
 
 
+def make_state_folder(folder: str) -> None:
+    if not os.path.isdir(folder):
+        make_state_folder(os.path.dirname(folder))
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        adopt(folder)
+
+
 def adopt(path: str) -> None:
     """Under sudo, give something new the owner of the folder that it is in."""
     if sys.platform != "win32" and os.geteuid() == 0:
         parent = os.stat(os.path.dirname(path))
-        with suppress(OSError):
-            os.chown(path, parent.st_uid, parent.st_gid)
+        if parent.st_uid:
+            with suppress(OSError):
+                os.chown(path, parent.st_uid, parent.st_gid, follow_symlinks=False)
 
 
 def _sync_folder(folder: str) -> None:

@@ -166,8 +166,11 @@ class Feedback:
         reasons = list(dict.fromkeys(v.reason for v in self.verdicts if v.verdict != "nothing"))
         reasons = [reason for reason in reasons if reason]
         reason = clip("\n\n".join(reasons), self.limit)
-        if reading.findings:
-            comparison = compare(reading, self.baseline(), checked)
+        scored = checked is None and reading.score is not None
+        comparison = (
+            compare(reading, self.baseline(), checked) if reading.findings or scored else None
+        )
+        if comparison and (reading.findings or comparison.regressed):
             notes = [clip(text, self.limit // 4) for text in reasons]
             reason = render_envelope(self.name, reading, comparison, notes=notes, limit=self.limit)
             word = max(word, "context", key=VERDICTS.index)

@@ -5,13 +5,14 @@ import shutil
 
 import click
 
-from hookseal.adapters.disk import Disk, read_bytes
-from hookseal.adapters.project import MANIFEST, find_root, is_inside
-from hookseal.adapters.state import state_folder
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.project import MANIFEST
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.detection import project_agents
 from hookseal.installer.proposal import propose, render_manifest
-from hookseal.installer.writing import Changed, Target
+from hookseal.installer.store import Store
+from hookseal.installer.targets import open_disk
+from hookseal.runtime.command import search_path
 
 _BY_HAND = f"""\
 set one of them up, or write {MANIFEST} with a command of your own:
@@ -37,7 +38,7 @@ def init(force: bool, dry_run: bool) -> None:
       hook init --dry-run
       hook init && hook install
     """
-    disk = Disk(find_root(os.getcwd()) or os.getcwd(), os.environ)
+    disk = open_disk()
     path = os.path.join(disk.project, MANIFEST)
     if os.path.lexists(path) and not (force or dry_run):
         raise HooksealError(
@@ -57,7 +58,8 @@ def init(force: bool, dry_run: bool) -> None:
     if dry_run:
         click.echo(text, nl=False)
         return
-    _write(disk, path, text, force)
+    if error := Store(disk).overwrite(path, text).error:
+        raise error
     _report(disk, list(dict.fromkeys(proposal.linter for proposal in proposals)), agents)
 
 
@@ -67,30 +69,10 @@ def _warn_if_unreadable(disk: Disk, name: str) -> None:
         click.echo(f"note: {name} does not parse, so its settings were not looked at", err=True)
 
 
-def _write(disk: Disk, path: str, text: str, force: bool) -> None:
-    real = os.path.realpath(path)
-    if not is_inside(real, os.path.realpath(disk.project)):
-        raise HooksealError("is a link that leads out of the project", "remove the link", path)
-    target = Target(real, state_folder(disk.env))
-    try:
-        with target.locked():
-            target.recover()
-            target.write(read_bytes(real) if force else None, text.encode())
-    except Changed:
-        raise HooksealError("was written meanwhile", "run the command again", path) from None
-    except OSError as error:
-        hint = "--dry-run prints the text, to save by hand"
-        raise HooksealError(f"cannot be written: {error.strerror}", hint, path) from None
-    except HooksealError as error:
-        raise error.at(path) from None
-
-
 def _report(disk: Disk, linters: list[str], agents: list[str]) -> None:
     shown = os.path.relpath(os.path.join(disk.project, MANIFEST))
     click.echo(f"Wrote {shown}: {', '.join(linters)}, for {', '.join(agents) or 'every agent'}.")
-    own = (".venv/bin", ".venv/Scripts", "node_modules/.bin")
-    folders = [*(os.path.join(disk.project, folder) for folder in own), *os.get_exec_path()]
     for linter in linters:
-        if not shutil.which(linter, path=os.pathsep.join(folders)):
+        if not shutil.which(linter, path=search_path(disk.env, "project", disk.project)):
             click.echo(f"note: {linter} is not in .venv, node_modules or PATH; install it")
     click.echo("Next: read it, try it with `hook check`, then run `hook install`.")
