@@ -1,0 +1,118 @@
+"""Driving hookseal as a user does, and its installed commands as an agent does."""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from hookseal.adapters.registry import load_agent
+from hookseal.installer.cli import cli
+from hookseal.installer.planning import hook_entries, launched_by
+from hookseal.installer.targets import Target, open_disk
+from hookseal.installer.testing import payload_for
+from support import put
+
+LINT = ("--name", "lint", "--command", "ruff check {files}", "--files", "*.py")
+PYTHON = shlex.quote(sys.executable)
+
+
+def hook(*arguments, code=0, stdin=None):
+    """Run the `hook` command, and check its exit code."""
+    result = CliRunner().invoke(cli, list(map(str, arguments)), stdin, catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def rows(*arguments):
+    return json.loads(hook("status", "--json", *arguments).stdout)
+
+
+def states(*arguments):
+    """The state of each file, by its name."""
+    return {Path(row["path"]).name: row["state"] for row in rows(*arguments)}
+
+
+def problems(*arguments):
+    return "\n".join(text for row in rows(*arguments) for text in row["problems"])
+
+
+def read_json(path):
+    return json.loads(path.read_bytes().decode("utf-8-sig"))
+
+
+def edit(path, old, new):
+    text = path.read_bytes().decode()
+    assert old in text
+    put(path, text.replace(old, new))
+
+
+def manifest(text, name="lint"):
+    put(Path("hook.toml"), f'name = "{name}"\n{text}')
+
+
+def script(source, name="check.py"):
+    """A Python script outside the project, as the command that runs it."""
+    path = put(Path.home().parent / "scripts" / name, f"import json, os, sys\n{source}\n")
+    return f"{PYTHON} {shlex.quote(str(path))}"
+
+
+def installed_command(agent, event, name="lint"):
+    adapter = load_agent(agent)
+    for scope in adapter.hook_files:
+        for entry in hook_entries(Target(adapter, scope), open_disk(), name):
+            for command in adapter.commands_in(entry.value):
+                launched = launched_by(command)
+                if (launched[1].event if launched else entry.seal.slot) == event:
+                    return command
+    raise AssertionError(f"{agent} has no {event} entry")
+
+
+def run_command(command, payload, **options):
+    stdin = (
+        payload if isinstance(payload, bytes) else json.dumps(payload, ensure_ascii=False).encode()
+    )
+    done = subprocess.run(["/bin/sh", "-c", command], input=stdin, capture_output=True, **options)
+    assert done.returncode == 0, done.stderr
+    assert b"Traceback" not in done.stdout + done.stderr
+    return json.loads(done.stdout) if done.stdout.strip() else None
+
+
+def fire(agent, event, payload=None, name="lint", **options):
+    """What the installed command answers. The default payload has no tool in it."""
+    payload = event_payload(agent, event) if payload is None else payload
+    return run_command(installed_command(agent, event, name), payload, **options)
+
+
+def event_payload(agent, event, **more):
+    return payload_for(load_agent(agent), event, "shell", ("ls",), str(Path.cwd())) | more
+
+
+def shell_payload(agent, command, event="pre_tool"):
+    return payload_for(load_agent(agent), event, "shell", (command,), str(Path.cwd()))
+
+
+def write_payload(agent, file, content="import os\n", event="post_tool"):
+    """Write a file, and return what the agent would say of that."""
+    path = put(Path(file).absolute(), content)
+    return payload_for(
+        load_agent(agent), event, "file_write", (str(path), content), str(Path.cwd())
+    )
+
+
+def context(answer):
+    return answer["hookSpecificOutput"]["additionalContext"]
+
+
+def after_edit(file="a.py", content="import os\n", **options):
+    """What Claude Code's model is told after writing a file; None if nothing."""
+    answer = fire("claude", "post_tool", write_payload("claude", file, content), **options)
+    return answer and context(answer)
+
+
+def git(*arguments, cwd=None):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    command = ["git", *identity, *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True).stdout

@@ -1,0 +1,163 @@
+"""`hook check`, `hook baseline`, the gate and `hook handoff`, with the real ruff."""
+
+import json
+import os
+import shutil
+
+import pytest
+from driving import LINT, after_edit, event_payload, fire, hook, manifest, script
+
+from support import put, tree
+
+OLD = "".join(f"import old{number}\n" for number in range(100))
+F401 = (
+    "--name",
+    "lint",
+    "--command",
+    "ruff check --no-cache --select F401 {files}",
+    "--files",
+    "*.py",
+)
+
+
+def stop(agent="claude", **more):
+    return fire(agent, "stop", event_payload(agent, "stop", **more))
+
+
+def new_findings(answer):
+    assert answer["decision"] == "block"
+    return [(f["filePath"], f["rule"]) for f in json.loads(answer["reason"])["findings"]]
+
+
+@pytest.fixture
+def gated(project):
+    for number in range(20):
+        put(project / f"m{number}.py", OLD)
+    assert "2000 findings" in hook("install", "--agent", "claude", *F401, "--quality-gate").stdout
+    return project
+
+
+def test_2000_old_findings_pass_and_one_more_fails_though_another_was_fixed(gated):
+    assert stop() is None
+    hook("check")
+    put(gated / "m0.py", OLD.replace("import old5\n", "import new\n"))
+    assert new_findings(stop()) == [("m0.py", "F401")]
+    assert json.loads(hook("check", code=1).stdout)["regressed"] is True
+
+
+def test_a_syntax_error_that_cuts_the_scan_short_fails(gated):
+    put(gated / "m0.py", "def (\n" + OLD)
+    assert new_findings(stop())[0] == ("m0.py", "invalid-syntax")
+
+
+def test_moving_code_passes(gated):
+    put(gated / "m0.py", "\n\n" + OLD)
+    (gated / "m1.py").rename(gated / "renamed.py")
+    assert stop() is None
+
+
+def test_a_clone_in_another_folder_agrees(gated, scratch, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(gated, scratch / "clone"))
+    assert stop() is None
+    hook("baseline")
+    assert tree(scratch / "clone" / ".hookseal") == tree(gated / ".hookseal")
+
+
+def test_after_an_edit_the_model_sees_whether_it_regressed(gated):
+    assert json.loads(after_edit("m0.py", OLD))["regressed"] is False
+    envelope = json.loads(after_edit("m0.py", OLD + "import new\n"))
+    assert (envelope["regressed"], envelope["elided"], envelope["findings"][0]["line"]) == (
+        True,
+        81,
+        101,
+    )
+
+
+def test_a_reinstall_keeps_the_gate_and_the_baseline_and_uninstall_leaves_the_baseline(gated):
+    put(gated / "new.py", "import new\n")
+    hook("install", "--agent", "claude", *F401)
+    hook("install", "--agent", "claude", *F401, "--quality-gate")
+    hook("status", "--check", *F401)
+    assert new_findings(stop()) == [("new.py", "F401")]
+    assert "baseline.json is left" in hook("uninstall").stdout
+    assert (gated / ".hookseal" / "lint" / "baseline.json").exists()
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini", "codex", "copilot"])
+def test_three_blocks_a_turn_at_most(project, agent):
+    hook("install", "--agent", agent, *LINT, "--quality-gate")
+    put(project / "a.py", "import os\n")
+    flags = [False, True, True, True, True, False, True]
+    blocked = ["decision" in (stop(agent, stop_hook_active=flag) or {}) for flag in flags]
+    assert blocked == [True, True, True, False, False, True, True]
+
+
+@pytest.mark.parametrize("agent", ["cursor", "goose", "auggie", "antigravity", "kimi"])
+def test_an_agent_with_no_loop_flag_is_released_too(project, agent):
+    hook("install", "--agent", agent, *LINT, "--quality-gate")
+    put(project / "a.py", "import os\n")
+    assert ["F401" in json.dumps(stop(agent)) for _ in range(5)] == [True, True, True, False, True]
+
+
+def test_a_turn_that_was_aborted_is_not_held(project):
+    hook("install", "--agent", "cursor", *LINT, "--quality-gate")
+    put(project / "a.py", "import os\n")
+    assert stop("cursor", status="aborted") == {}
+
+
+def test_with_no_baseline_or_a_damaged_one_nothing_blocks(gated):
+    put(gated / "new.py", "import new\n")
+    baseline = put(gated / ".hookseal" / "lint" / "baseline.json", "<<<<<<< HEAD")
+    assert list(stop()) == ["systemMessage"]
+    baseline.unlink()
+    assert stop() is None
+
+
+def test_a_scan_that_crashed_is_neither_scored_nor_recorded(gated):
+    recorded = tree(gated / ".hookseal")
+    put(gated / "ruff.toml", "not toml")
+    assert "exited 2" in stop()["systemMessage"]
+    assert "exited 2" in hook("baseline", code=1).stderr
+    assert tree(gated / ".hookseal") == recorded
+
+
+def test_a_tools_own_score_may_not_fall(project):
+    scorer = script("print(json.dumps({'score': int(open('score').read()), 'findings': []}))")
+    put(project / "score", "80")
+    hook("install", "--agent", "claude", "--name", "lint", "--command", scorer, "--quality-gate")
+    assert stop() is None
+    put(project / "score", "79")
+    assert json.loads(stop()["reason"])["score"] == 79
+    assert json.loads(hook("check", code=1).stdout)["regressed"] is True
+
+
+def test_a_formatter_is_never_run_on_the_whole_project(project):
+    manifest(
+        '[[hook]]\ncommand = "ruff format {files}"\nscan = false\n'
+        '[[hook]]\ncommand = "ruff check {files}"\nscan = "ruff check src"'
+    )
+    put(project / "src" / "a.py", "x=1"), put(project / "b.py", "import os\n")
+    assert "Recorded 0 findings" in hook("baseline").stdout
+    assert (project / "src" / "a.py").read_text() == "x=1"
+
+
+def test_check_shows_what_an_agent_would_be_told(project):
+    hook("install", "--agent", "claude", *LINT)
+    told = after_edit("src/a.py")
+    assert hook("check", "src/a.py", code=1).stdout.strip() == told
+    assert hook("check", "src", code=1).stdout.strip() == told
+    put(project / "b.py", "x = 1\n")
+    assert hook("check", "b.py").stderr == "No findings.\n"
+
+
+def test_handoff_opens_the_agent_with_the_findings(project, scratch, monkeypatch):
+    assert "nothing to hand off" in hook("handoff", "--agent", "claude", *LINT).stderr
+    put(project / "a.py", "import os\n")
+    prompt = hook("handoff", "--print", *LINT).stdout
+    assert "- a.py:1: F401 `os` imported but unused" in prompt
+    put(
+        scratch / "bin" / "claude", '#!/bin/sh\nfor last; do :; done; echo "$last" > ../prompt'
+    ).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{scratch / 'bin'}:{os.environ['PATH']}")
+    hook("handoff", "--agent", "claude", *LINT)
+    assert (scratch / "prompt").read_text() == prompt
