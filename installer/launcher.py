@@ -23,14 +23,17 @@ def portable_name(program: str) -> str:
     return re.sub(r"(?i)\.(exe|cmd|bat)$", "", ntpath.basename(program))
 
 
+def _started() -> list[str]:
+    """The running script as the user named it, then with its links resolved."""
+    if not (sys.argv and os.path.isfile(sys.argv[0])):
+        return []
+    return [os.path.abspath(sys.argv[0]), os.path.realpath(sys.argv[0])]
+
+
 def own_folders() -> list[str]:
     """Where this installation's scripts are. The first is as the user started us, since a link
     there outlives an upgrade of what it points to."""
-    started = os.path.abspath(sys.argv[0]) if sys.argv and os.path.isfile(sys.argv[0]) else ""
-    folders = (
-        [os.path.dirname(started), os.path.dirname(os.path.realpath(started))] if started else []
-    )
-    return [*folders, *_script_folders()]
+    return [*map(os.path.dirname, _started()), *_script_folders()]
 
 
 @cache
@@ -49,12 +52,19 @@ class _WithCommand(Tool):
 
 
 def own_command(tool: Tool, words: Sequence[str]) -> Tool:
-    """The tool, with the running program and `words` as its launcher, if that is a script that
-    was installed beside us."""
-    script = os.path.realpath(sys.argv[0])
-    if not shutil.which(LAUNCHER, path=os.path.dirname(script)):
+    """The tool, with `words` (such as `mytool hook`) and `run` as its launcher.
+
+    That needs them to name the running program, which they do not under a test runner, and that
+    program to be an installed script, which it is not under `python -m`.
+    """
+    if not (words and sys.argv and portable_name(words[0]) == portable_name(sys.argv[0])):
         return tool
-    return _WithCommand(**{**vars(tool), "launcher": (portable_name(script), *words)})
+    script = os.path.realpath(sys.argv[0])
+    name = portable_name(script)
+    # On Windows, pipx and uv put a copy on PATH rather than a link.
+    if not (_which(LAUNCHER, [os.path.dirname(script)]) or _which(name, _script_folders())):
+        return tool
+    return _WithCommand(**{**vars(tool), "launcher": (name, *words[1:], "run")})
 
 
 def launcher_for(tool: Tool, scope: str, env: Mapping[str, str]) -> list[str]:
@@ -63,19 +73,26 @@ def launcher_for(tool: Tool, scope: str, env: Mapping[str, str]) -> list[str]:
     if scope == "project":
         return [portable_name(program) if os.path.isabs(program) else program, *rest]
     if isinstance(tool, _WithCommand):
-        return [_find(LAUNCHER, env)]
+        return [_find(LAUNCHER, env, only_ours=True)]  # no other can import the tool's handlers
     return [program if os.path.isabs(program) else _find(program, env), *rest]
 
 
-def _find(program: str, env: Mapping[str, str]) -> str:
-    ours = shutil.which(program, path=os.pathsep.join(own_folders()))
-    on_path = [
-        found
-        for folder in env.get("PATH", "").split(os.pathsep)
-        if os.path.isabs(folder) and (found := shutil.which(program, path=folder))
-    ]
-    links = [f for f in on_path if ours and os.path.islink(f) and os.path.samefile(f, ours)]
-    for found in (ours if ours and os.path.islink(ours) else None, *links, ours, *on_path):
+def _which(program: str, folders: Sequence[str]) -> str | None:
+    return shutil.which(program, path=os.pathsep.join(folders))
+
+
+def _find(program: str, env: Mapping[str, str], only_ours: bool = False) -> str:
+    """This installation's copy, by a link if it has one; else any other.
+
+    The folder that we were started from can hold links into other installations too.
+    """
+    started = list(map(os.path.dirname, _started()))
+    own = [*started[1:], *_script_folders()]
+    ours = _which(program, own[::-1] if sys.prefix != sys.base_prefix else own)
+    path = filter(os.path.isabs, env.get("PATH", "").split(os.pathsep))
+    others = [found for folder in (*started, *path) if (found := _which(program, [folder]))]
+    links = [f for f in others if ours and os.path.islink(f) and os.path.samefile(f, ours)]
+    for found in (*links, ours, *([] if only_ours and ours else others)):
         if found and not _CACHE.search(found):
             return os.path.abspath(found)
     where = "is only in a cache that will be deleted" if ours else "was not found"

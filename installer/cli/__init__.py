@@ -5,6 +5,7 @@ import gc
 import os
 import re
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
@@ -33,6 +34,7 @@ _COMMANDS = {
     "mcp": "check",
 }
 _DEFINING = ("name", "command", "files", "on", "rules", "manifest")
+_OURS = rf"hook(?= (?:{'|'.join(_COMMANDS)})\b)"
 
 
 class Refusal(click.ClickException):
@@ -57,16 +59,28 @@ class Hooks(click.Group):
     tool: Tool | None = None
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in _COMMANDS if name != "init" or not self.tool]
+        ours = [name for name in _COMMANDS if name != "init" or not self.tool]
+        return list(dict.fromkeys([*ours, *self.commands]))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if self.tool and cmd_name == "run":
             return _Run("run", hidden=True, add_help_option=False)
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name in self.commands or cmd_name not in self.list_commands(ctx):
             return super().get_command(ctx, cmd_name)
         module = import_module(f"{__name__}.{_COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, cmd_name)
         return _as_theirs(command, ctx.command_path, self.tool.name) if self.tool else command
+
+    def main(  # type: ignore[override]
+        self, args: Sequence[str] | None = None, prog_name: str | None = None, **more: Any
+    ) -> Any:
+        """Called with the rest of another parser's arguments, the group is `mytool hook`."""
+        if prog_name is None and args is not None:
+            start = max(1, len(sys.argv) - len(args))
+            if sys.argv[start:] == list(args) and (words := sys.argv[1:start]):
+                has_options = any(word.startswith("-") for word in words)
+                prog_name = " ".join([_program(), *(words[-1:] if has_options else words)])
+        return super().main(args, prog_name, **more)
 
     def invoke(self, ctx: click.Context) -> Any:
         ctx.meta[OWN_TOOL] = self.tool
@@ -87,16 +101,21 @@ class _Run(click.Command):
     """The launcher under a tool's own name, for projects where only that tool is on PATH."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        from hookseal.runtime.entry import run
+        if not ctx.resilient_parsing:  # which is a shell asking for completions
+            prepare_process()
+            from hookseal.runtime.entry import run
 
-        ctx.exit(run(args))
+            ctx.exit(run(args))
+        return []
 
 
-def reworded(text: str, path: str) -> str:
-    """Examples and hints that name `hook`, naming the tool's own command instead."""
-    return re.sub(
-        rf"(?<![\w/.-])(?<=[` \n])hook(?= (?:{'|'.join(_COMMANDS)})\b)", lambda _: path, text
-    )
+def _program() -> str:
+    return re.sub(r"(?i)\.exe$", "", os.path.basename(sys.argv[0]))
+
+
+def _reworded(text: str, path: str) -> str:
+    """A `hook ...` between backticks, as the tool's own command, which takes no --name."""
+    return re.sub(rf"`{_OURS}( \w+)(?: --name [a-z0-9-]+)?", lambda m: f"`{path}{m[1]}", text)
 
 
 def as_command(text: str) -> str:
@@ -104,22 +123,21 @@ def as_command(text: str) -> str:
     ctx = click.get_current_context(silent=True)
     while ctx and not isinstance(ctx.command, Hooks):
         ctx = ctx.parent
-    return reworded(text, ctx.command_path) if ctx and ctx.meta.get(OWN_TOOL) else text
+    return _reworded(text, ctx.command_path) if ctx and ctx.meta.get(OWN_TOOL) else text
+
+
+def _their_help(text: str, path: str, name: str) -> str:
+    text = re.sub(rf"(?m)^.* --(?:{'|'.join(_DEFINING)})\b.*\n?", "", text)
+    text = re.sub(r"\bthe tool\b|(?<= add )lint\b", name, text)
+    return _reworded(re.sub(rf"(?<=[ |&-] ){_OURS}", lambda _: path, text), path)
 
 
 def _as_theirs(command: click.Command, path: str, name: str) -> click.Command:
-    def theirs(text: str | None) -> str | None:
-        defining = "|".join(_DEFINING)
-        lines = [
-            line for line in (text or "").split("\n") if not re.search(rf" --({defining})\b", line)
-        ]
-        return text and reworded("\n".join(lines), path).replace("the tool's", f"{name}'s").replace(
-            "the tool", name
-        )
-
+    """A copy without the options that define a tool, and without their examples."""
     command = copy.copy(command)
     command.params = [param for param in command.params if param.name not in _DEFINING]
-    command.help, command.epilog = theirs(command.help), theirs(command.epilog)
+    command.help = command.help and _their_help(command.help, path, name)
+    command.epilog = command.epilog and _their_help(command.epilog, path, name)
     return command
 
 
@@ -127,11 +145,12 @@ def hook_group(tool: Tool, name: str = "hook") -> click.Group:
     """The whole command set for one tool, to add to its own CLI: `mytool hook install`.
 
     From argparse or typer, call it with the remaining arguments:
-    `hook_group(tool).main(args, prog_name="mytool hook")`.
+    `hook_group(tool).main(args, prog_name="mytool hook")`. That exits when it is done.
     """
     if not isinstance(tool, Tool):
         raise HooksealError(f"{tool!r} is not a Tool", 'pass Tool("name", hooks=[Hook(...)])')
-    group = Hooks(name, help=f"Run {tool.name} from your coding agents.")
+    settings = {"help_option_names": ["-h", "--help"]}
+    group = Hooks(name, help=f"Run {tool.name} from your coding agents.", context_settings=settings)
     group.tool = tool
     return group
 
@@ -150,6 +169,6 @@ def cli() -> None:
 def main() -> None:
     prepare_process()
     try:
-        cli(prog_name=os.path.splitext(os.path.basename(sys.argv[0]))[0])
+        cli(prog_name=_program())
     finally:
         gc.freeze()  # spares the collection at exit

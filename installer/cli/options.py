@@ -169,21 +169,13 @@ def _from_manifest(path: str, disk: Disk) -> Tool:
 def with_own_launcher(tool: Tool) -> Tool:
     """Under a tool's own CLI, that CLI is what a teammate has on PATH, so projects name it."""
     ctx = click.get_current_context()
-    if (
-        tool.launcher
-        or not ctx.meta.get(OWN_TOOL)
-        or not ctx.parent
-        or ctx.info_name not in sys.argv
-    ):
-        return tool  # the last: a test runner has called the command, so this is not that CLI
-    words, group = list[str](), ctx.parent
-    while group.parent:
-        words, group = [group.info_name or "", *words], group.parent
-    if not words:  # called from argparse or typer
-        words = [
-            w for w in sys.argv[1 : sys.argv.index(str(ctx.info_name))] if not w.startswith("-")
-        ]
-    return own_command(tool, [*words, "run"])
+    if tool.launcher or not ctx.meta.get(OWN_TOOL):
+        return tool
+    words = list[str]()
+    while ctx.parent:
+        ctx = ctx.parent
+        words = [*(ctx.info_name or "").split(), *words]
+    return own_command(tool, words)
 
 
 def survey_all(disk: Disk) -> Survey:
