@@ -1,6 +1,7 @@
 """A tool's checks as guardrails for the OpenAI Agents SDK."""
 
 import asyncio
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,10 +10,16 @@ from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Tool, check_choice
 from hookseal.adapters.words import KINDS, Verdict
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.hooks import check_from
-from hookseal.installer.targets import Folder, open_disk
+from hookseal.installer.launches import Launches
+from hookseal.installer.targets import Folder, Target, open_disk
 from hookseal.runtime.entry import respond
-from hookseal.runtime.invocation import Invocation
+
+
+def _call(context: Any, kind: str) -> dict[str, Any]:
+    """A function call in the generic protocol."""
+    arguments = decoded(context.tool_arguments)
+    call = {"tool": kind, "native_tool": context.tool_name, "call_id": context.tool_call_id}
+    return {**call, "arguments": arguments, **read_input([kind], arguments)[1]}
 
 
 def guardrails(tool: Tool, kind: str, project: Folder = None) -> Mapping[str, Any]:
@@ -24,27 +31,26 @@ def guardrails(tool: Tool, kind: str, project: Folder = None) -> Mapping[str, An
     try:
         from agents import ToolGuardrailFunctionOutput, ToolInputGuardrail, ToolOutputGuardrail
     except ImportError:
-        hint = "install hookseal with its `openai` extra: pip install '.[openai]' in its checkout"
+        hint = "install hookseal's `openai` extra, or `pip install openai-agents` beside it"
         raise HooksealError("guardrails need the `openai-agents` package", hint) from None
+    if not isinstance(tool, Tool):
+        raise HooksealError(f"{tool!r} is not a Tool", 'pass Tool("name", hooks=[Hook(...)])')
     check_choice("kind", kind, KINDS)
-    disk, agent = open_disk(project), load_agent("openai")
-    hooks = [
-        h for h in tool.hooks if h.protocol != "native" and agent.name in (h.agents or [agent.name])
-    ]
-    checks = {event: tuple(check_from(h) for h in hooks if h.on == event) for event in agent.events}
+    disk, folder = open_disk(project), os.path.abspath(project or os.curdir)
+    launches = Launches(tool, Target(load_agent("openai"), "local"), disk, (), gate=False)
+    entries = {event: launches.invocation(event, c) for event, c in launches.checks().items()}
 
     async def decide(event: str, data: Any, output: str | None = None) -> Verdict:
-        if not checks[event]:
+        """Never raises, nor does `respond`: to the SDK, that would end the whole run."""
+        if event not in entries:
             return Verdict()
+        payload: dict[str, Any] | str
         try:
-            payload = {"event": event, "tool": kind, "project": disk.project, "output": output}
-            payload |= {"native_tool": data.context.tool_name, "call_id": data.context.tool_call_id}
-            payload |= read_input([kind], decoded(data.context.tool_arguments))[1]
-            entry = Invocation(name=tool.name, event=event, agent=agent.name, scope="project")
-            entry.checks = checks[event]
-            return (await asyncio.to_thread(respond, entry, payload, disk.env))[2]
-        except Exception:  # to the SDK, a guardrail that raises ends the whole run
-            return Verdict()
+            payload = _call(data.context, kind) | {"event": event, "output": output}
+            payload |= {"cwd": folder, "project": disk.project}
+        except Exception as error:
+            payload = f"the call cannot be read ({type(error).__name__})"
+        return (await asyncio.to_thread(respond, entries[event], payload, disk.env))[2]
 
     async def before(data: Any) -> ToolGuardrailFunctionOutput:
         verdict = await decide("pre_tool", data)

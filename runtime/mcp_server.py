@@ -2,8 +2,10 @@
 
 import os
 import sys
+from collections.abc import Sequence
 
 from hookseal.adapters.project import find_root, is_inside
+from hookseal.adapters.state import home_folder
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime import VERSION
 from hookseal.runtime.invocation import Invocation
@@ -16,7 +18,10 @@ def serve(invocation: Invocation, project: str) -> None:
         from mcp.server import MCPServer
         from mcp.server.mcpserver.exceptions import ToolError
     except ImportError:
-        hint = "install hookseal with its `mcp` extra: pip install '.[mcp]' in its checkout"
+        hint = (
+            "install hookseal's `mcp` extra, or that package beside it: `pip install mcp`,"
+            " `pipx inject APP mcp`, or `--with mcp` for `uv tool install`"
+        )
         raise HooksealError("serving MCP needs the `mcp` package, version 2", hint) from None
     name = invocation.name
     instructions = (
@@ -26,22 +31,30 @@ def serve(invocation: Invocation, project: str) -> None:
 
     @server.tool(description=f"Run {name} on the given files, or with none on the whole project.")
     def check(files: list[str] | None = None) -> str:
-        if invocation.only_in and os.path.realpath(invocation.only_in) != os.path.realpath(project):
-            return f"{name} does not apply to this project."
-        paths = [os.path.normpath(os.path.join(project, file)) for file in files or ()]
-        for path in paths:
-            if not (
-                os.path.exists(path)
-                and is_inside(os.path.realpath(path), os.path.realpath(project))
-            ):
-                raise ToolError(f"{path} is not a file in the project {project}")
         try:
-            verdict = check_now(invocation, paths, project, os.environ)
+            return _check(invocation, files or (), project)
         except HooksealError as error:
             raise ToolError(str(error)) from None
-        return verdict.reason or verdict.notice or "No findings."
 
     server.run()
+
+
+def _check(invocation: Invocation, files: Sequence[str], folder: str) -> str:
+    paths = [os.path.normpath(os.path.join(folder, file)) for file in files]
+    real = os.path.realpath(folder)
+    for path in paths:
+        if not (os.path.exists(path) and is_inside(os.path.realpath(path), real)):
+            raise HooksealError(f"{path} is not a file in {folder}")
+    project = folder
+    # Some agents start a user's servers in the home or the root, which is no project to scan.
+    if invocation.scope == "user" and is_inside(os.path.realpath(home_folder(os.environ)), real):
+        if not paths:
+            raise HooksealError("this server was not started in a project", "give absolute paths")
+        project = find_root(paths[0]) or os.path.dirname(paths[0])
+    if invocation.only_in and os.path.realpath(invocation.only_in) != os.path.realpath(project):
+        return f"{invocation.name} does not apply to this project."
+    verdict = check_now(invocation, paths, project, os.environ)
+    return verdict.reason or verdict.notice or "No findings."
 
 
 def serve_installed(invocation: Invocation) -> int:

@@ -1,7 +1,7 @@
 """The bridge for anyone's own agent or CI: a call as JSON in, a verdict as JSON out."""
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.words import EVENTS, GUARD_EVENTS, KINDS
+from hookseal.adapters.words import EVENTS, GUARD_EVENTS, KINDS, TOOL_EVENTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,13 @@ class Generic(Agent):
 
     def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
         call, kinds = super().read(payload, event)
-        kinds = [payload["tool"]] if payload.get("tool") in KINDS else kinds
+        # A misspelt word would match no check, and so pass for a clean result.
+        for key, known in (("event", EVENTS), ("tool", KINDS)):
+            if payload.get(key) not in (None, *known):
+                raise ValueError(f"`{key}` is not one of {', '.join(known)}")
+        implied = "shell" if payload.get("command") else "file_edit" if call.files else None
+        if kind := payload.get("tool") or (event in TOOL_EVENTS and implied):
+            kinds = [kind]
         given: Json = {key: payload.get(key) for key in ("command", "content", "old", "new")}
         given = {key: text for key, text in given.items() if isinstance(text, str)}
         if isinstance(payload.get("exit_code"), int):
