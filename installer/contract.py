@@ -2,14 +2,21 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.disk import Disk
+from hookseal.adapters.protocol import FIELDS
 from hookseal.adapters.tool import SCOPES, Hook, Tool
+from hookseal.adapters.words import EVENTS, KINDS
 from hookseal.installer.launcher import own_folders
 from hookseal.installer.operations import install, uninstall
 from hookseal.installer.planning import hook_entries, launched_by
@@ -28,14 +35,30 @@ def _expect(holds: object, promise: str) -> None:
 
 
 def check_contract(agent: Agent, folder: Path) -> None:
-    scopes = [
-        scope for scope in SCOPES if scope in agent.hook_files or scope == agent.default_scope
-    ]
-    for scope in scopes:
-        root = folder.resolve() / scope
-        for name in ("home", "project", "state"):
-            (root / name).mkdir(parents=True)
-        _check_scope(Target(agent, scope), root)
+    _check_tables(agent)
+    folder.mkdir(parents=True, exist_ok=True)
+    for scope in SCOPES:
+        if scope in agent.hook_files or scope == agent.default_scope:
+            root = Path(tempfile.mkdtemp(prefix=f"{scope}-", dir=folder)).resolve()
+            # Without a .git of its own, the project would be any checkout around `folder`.
+            for name in ("home", "project/.git", "state"):
+                (root / name).mkdir(parents=True)
+            _check_scope(Target(agent, scope), root)
+
+
+def _check_tables(agent: Agent) -> None:
+    """A misspelt word in a table is no error at run time: it only never matches."""
+    tables = (agent.hook_files, agent.rules, agent.skills, agent.mcp_files)
+    moves = filter(None, (agent.notes_at, agent.delivers_at))
+    for what, words, known in (
+        ("a scope", [agent.default_scope, *(scope for t in tables for scope in t)], SCOPES),
+        ("an event", [*agent.events, *agent.context_at, *agent.deny_at, *agent.ask_at], EVENTS),
+        ("one of its events", moves, agent.events),
+        ("a tool kind", " ".join(agent.tools.values()).split(), KINDS),
+        ("a field", agent.fields, FIELDS),
+    ):
+        for word in words:
+            _expect(word in known, f"{agent.name}: {word!r} is not {what}")
 
 
 def _tree(root: Path) -> dict[Path, bytes | None]:
@@ -69,44 +92,57 @@ def _check_scope(target: Target, root: Path) -> None:
         _expect(states == {"installed"}, f"{where}: status is installed, not {states}")
     if scope in agent.hook_files:
         _check_answers(target, Disk(project, env), where)
+    second = replace(tool, name="second")
+    _expect(install(second, [agent.name], scope, project, env=env).ok, f"{where}: takes two tools")
     _expect(uninstall("contract", [agent.name], None, project, env=env).ok, f"{where}: uninstalls")
+    left = {(row.name, row.state) for row in status(None, [agent.name], scope, project, env=env)}
+    _expect(left == {("second", "installed")}, f"{where}: uninstall leaves another tool alone")
+    uninstall("second", [agent.name], None, project, env=env)
     _expect(_tree(root) == start, f"{where}: uninstall leaves nothing behind")
+
+
+def _fire(target: Target, disk: Disk, commands: dict[str, str], event: str, stdin: str) -> str:
+    """What the installed command prints; nothing if the agent has none at this event."""
+    if event not in commands:
+        return ""
+    command, where = commands[event], f"{target.agent.name} at {target.scope} scope: {event}"
+    argv = shlex.split(command) if target.agent.shell == "none" else ["sh", "-c", command]
+    done = subprocess.run(
+        argv, input=stdin, capture_output=True, encoding="utf-8", cwd=disk.project, env=disk.env
+    )
+    _expect(done.returncode == 0, f"{where} exits 0, not {done.returncode}\n{done.stderr}")
+    _expect("was skipped" not in done.stdout + done.stderr, f"{where} runs\n{done.stderr}")
+    try:
+        json.loads(done.stdout or "{}")
+    except ValueError:
+        raise AssertionError(f"{where} answers in JSON, not {done.stdout!r}") from None
+    return done.stdout
 
 
 def _check_answers(target: Target, disk: Disk, where: str) -> None:
     agent, claims = target.agent, target.agent.claims(target.scope)
-    entries = hook_entries(target, disk, "contract")
     commands = {
         launched[1].event: command
-        for entry in entries
+        for entry in hook_entries(target, disk, "contract")
         for command in agent.commands_in(entry.value)
         if (launched := launched_by(command))
     }
+    _expect(commands, f"{where}: `commands_in` gives back the installed commands")
+    fire: Callable[[str, str], str] = partial(_fire, target, disk, commands)
 
-    def fire(event: str, kind: str, *given: str, stdin: str | None = None) -> str:
-        if event not in commands:
-            return ""
-        stdin = stdin or json.dumps(payload_for(agent, event, kind, given, disk.project))
-        argv = (
-            shlex.split(commands[event]) if agent.shell == "none" else ["sh", "-c", commands[event]]
-        )
-        done = subprocess.run(
-            argv, input=stdin, capture_output=True, text=True, cwd=disk.project, env=disk.env
-        )
-        _expect(done.returncode == 0, f"{where}: {event} exits 0")
-        _expect(not done.stdout or json.loads(done.stdout) is not None, f"{where}: answers in JSON")
-        return done.stdout
+    def call(event: str, kind: str, *given: str) -> str:
+        return fire(event, json.dumps(payload_for(agent, event, kind, given, disk.project)))
 
     edited = Path(disk.project, "edited.py")
     edited.write_text("x = 1\n")
     turn = ("pre_tool", "post_tool", *filter(None, [agent.delivers_at]))
-    told = [fire(event, "file_write", str(edited), "x = 1\n") for event in turn][-1]
+    told = [call(event, "file_write", str(edited), "x = 1\n") for event in turn][-1]
     edited.unlink()
     _expect(("CONTRACT" in told) == ("feedback" in claims), f"{where}: findings are in an answer")
-    refused = "REFUSED" in fire("pre_tool", "shell", "danger")
+    refused = "REFUSED" in call("pre_tool", "shell", "danger")
     _expect(refused == ("denies" in claims), f"{where}: a guard's reason is in its answer")
     for event in commands:
-        quiet = fire(event, "shell", "ls") + fire(event, "shell", stdin='{"cut": ')
-        _expect(
-            '"deny"' not in quiet and '"block"' not in quiet, f"{where}: {event} blocks nothing"
-        )
+        quiet = call(event, "shell", "ls") + fire(event, '{"cut": ')
+        _expect(not re.search('"(deny|block)"', quiet), f"{where}: {event} blocks nothing")
+        approves = re.search('"(allow|approve)"', quiet) and event not in agent.caveats
+        _expect(not approves, f"{where}: no opinion at {event} approves nothing, or is a caveat")

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hookseal.adapters.agent import Agent
+from hookseal.adapters.disk import Disk
 from hookseal.adapters.protocol import FIELDS
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Tool
 from hookseal.adapters.words import Verdict
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.launches import Launches
-from hookseal.installer.targets import Folder, Target, open_disk
+from hookseal.installer.targets import Folder, Target
 from hookseal.runtime.entry import respond
 from hookseal.runtime.invocation import parse
 
@@ -33,19 +34,25 @@ class Seen(NamedTuple):
     answers: tuple[dict[str, Any], ...]
 
 
-def feed_edit(tool: Tool, agent: str, file: str, content: str, project: Folder = None) -> Seen:
+def feed_edit(
+    tool: Tool, agent: str, file: str | os.PathLike[str], content: str, project: Folder = None
+) -> Seen:
     """The agent writes `content` to `file`, which really happens unless a guard denies it."""
-    path = Path(open_disk(project).project, file)
-    return _turn(tool, load_agent(agent), "file_write", (str(path), content), project)
+    root = _root(project)
+    path = os.path.normpath(os.path.join(root, file))
+    return _turn(tool, load_agent(agent), "file_write", (path, content), root)
 
 
 def feed_shell(tool: Tool, agent: str, command: str, project: Folder = None) -> Seen:
     """The agent calls its shell tool. The command itself is never run."""
-    return _turn(tool, load_agent(agent), "shell", (command,), project)
+    return _turn(tool, load_agent(agent), "shell", (command,), _root(project))
 
 
 def check_adapter(agent: str, folder: str | os.PathLike[str]) -> None:
-    """Run the contract suite on an adapter, in a new home and project below `folder`."""
+    """Run the contract suite on an adapter, in a new home and project below `folder`.
+
+    Raises AssertionError with the promise that it broke.
+    """
     from hookseal.installer.contract import check_contract
 
     check_contract(load_agent(agent), Path(folder))
@@ -83,14 +90,22 @@ def _put(payload: dict[str, Any], keys: list[str], value: Any) -> None:
     payload[keys[-1]] = value
 
 
-def _turn(tool: Tool, agent: Agent, kind: str, given: tuple[str, ...], project: Folder) -> Seen:
+def _root(project: Folder) -> str:
+    """The folder itself: a test's scratch folder may lie in a checkout, which is not ours."""
+    folder = os.path.abspath(project or os.curdir)
+    if not os.path.isdir(folder):
+        raise HooksealError("the project is not a folder", "check the path", folder)
+    return folder
+
+
+def _turn(tool: Tool, agent: Agent, kind: str, given: tuple[str, ...], project: str) -> Seen:
     if not agent.hook_files:
         raise HooksealError(f"{agent.name} has no hooks to feed", "see `hook agents`")
     verdicts, answers, denied = list[Verdict](), list[dict[str, Any]](), False
     with tempfile.TemporaryDirectory() as state:
         # A handler has to be importable in its own process, as it is in the test's.
         imports = os.pathsep.join(map(os.path.abspath, sys.path))
-        disk = open_disk(project, {**os.environ, "XDG_STATE_HOME": state, "PYTHONPATH": imports})
+        disk = Disk(project, {**os.environ, "XDG_STATE_HOME": state, "PYTHONPATH": imports})
         env = {**disk.env, "HOOKSEAL_PROJECT_DIR": disk.project}
         launches = Launches(tool, Target(agent, "local"), disk, (), gate=False)
         entries = {event: launches.invocation(event, c) for event, c in launches.checks().items()}
@@ -106,5 +121,6 @@ def _turn(tool: Tool, agent: Agent, kind: str, given: tuple[str, ...], project: 
             answers += filter(None, [agent.answer(call, verdict)])
             if denied := event == "pre_tool" and verdict.verdict in ("ask", "deny"):
                 break
-    text, notice = ("\n".join(filter(None, (v[field] for v in verdicts))) for field in (1, 2))
+    text = "\n".join(dict.fromkeys(v.reason for v in verdicts if v.reason))
+    notice = "\n".join(dict.fromkeys(v.notice for v in verdicts if v.notice))
     return Seen(text, denied, notice, tuple(answers))
