@@ -54,6 +54,7 @@ class Agent(Protocol):
     title = ""
     # The version that the conformance suite ran. Without one, all is from its documentation.
     verified = ""
+    unverified = "from its documentation"
     # What its user should know: under "" always, and under an event when a tool hooks that.
     caveats: dict[str, str] = {}
     # For a bridge, which has no config to write: how to use it instead.

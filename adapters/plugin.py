@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 from hookseal.adapters.agent import Agent
 from hookseal.formats.placements import File, Placement
@@ -35,7 +36,9 @@ class PluginAgent(Agent):
         }
         rows = "".join(f"  {json.dumps(key)}: {json.dumps(row)},\n" for key, row in table.items())
         text = _shim("run.js").replace(f"{_TABLE}{{}}", f"{_TABLE}{{\n{rows[:-2]}\n}}")
-        text = f"{text}\n{_shim(self.template)}"
+        # Prettier would reformat it, which is an edit as far as the seal can tell.
+        statement = r"(?m)^(?=import |const |function |async function |export )"
+        text = re.sub(statement, "// prettier-ignore\n", f"{text}\n{_shim(self.template)}")
         return [File(view.path(self.hook_files[view.scope]), text).but(slot="hooks")]
 
     def commands_in(self, value: "Any") -> list[str]:

@@ -23,6 +23,9 @@ class HooksealError(Exception):
         """The same error with its file, which the code that only saw the text could not name."""
         return HooksealError(self.cause, self.hint, self.file or file, self.line, self.column)
 
+    def __repr__(self) -> str:
+        return f"HooksealError({str(self)!r})"
+
     def __str__(self) -> str:
         place = [self.file] if self.file else []
         if self.line is not None:

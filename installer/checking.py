@@ -51,7 +51,7 @@ def handoff_prompt(name: str, findings: Sequence[Finding]) -> str:
         if (room := room - len(lines[-1])) < 0:
             break
     more = len(findings) - len(lines)
-    rest = [f"There are {more} more; `hook check --name {name}` shows what is left."] * bool(more)
+    rest = [f"There are {more} more; `hook check` shows what is left."] * bool(more)
     ask = f"Fix these findings from {name}. Correct the code rather than silence a check."
     return "\n".join([ask, "", *lines, *rest]).replace("\0", "")
 

@@ -177,9 +177,7 @@ def _record_trust(store: Store, name: str, targets: Sequence[Target], wanted: bo
             placements += [
                 p.but(agents=(agent.name,)) for p in agent.trust_placements(view, entries)
             ]
-    # A record of trust means nothing without its hook, whatever the agent has done to it since.
-    forced = Store(store.disk, store.dry_run, force=True)
-    changes = [forced.apply(name, job) for job in jobs_for(sites, placements)]
+    changes = [store.apply(name, job) for job in jobs_for(sites, placements)]
     return [change for change in changes if change.agents]
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 from hookseal.adapters.agent import Agent, problem
 from hookseal.adapters.disk import Disk
@@ -14,6 +15,7 @@ from hookseal.formats.syntax import DATA_FORMATS, open_document, suffix_of
 from hookseal.formats.text import lines_of, split_bom
 from hookseal.installer.hiding import Hiding, files_in
 from hookseal.installer.hooks import program_of
+from hookseal.installer.launcher import own_folders
 from hookseal.installer.planning import invocations, launched_by
 from hookseal.installer.quoting import join
 from hookseal.installer.survey import Found
@@ -130,6 +132,9 @@ def _of_programs(found: Found, disk: Disk) -> Iterator[str]:
         if not os.path.isabs(words[0]) and not shutil.which(words[0], path=path):
             cause = f"the launcher {words[0]} is not found on PATH or in the project's .venv"
             yield problem(cause, "install its package in either place")
+        is_ours = os.path.dirname(words[0]) in own_folders()
+        if invocation.event == "mcp" and is_ours and not find_spec("mcp"):
+            yield problem("the `mcp` package is not installed", "install hookseal's `mcp` extra")
         if invocation.fault:
             yield problem(f"the launcher will skip it: {invocation.fault}", "upgrade hookseal")
         for check in invocation.checks:

@@ -42,11 +42,11 @@ def _given(tool: Tool, disk: Disk) -> str:
 
 
 def generated(tool: Tool) -> str:
-    steps = dict.fromkeys(filter(None, (_step(hook, tool.name) for hook in tool.hooks)))
+    steps = dict.fromkeys(filter(None, (_step(hook, tool) for hook in tool.hooks)))
     return "\n\n".join([f"## {tool.name}", *steps]) if steps else ""
 
 
-def _step(hook: Hook, name: str) -> str:
+def _step(hook: Hook, tool: Tool) -> str:
     if hook.protocol != "hookseal":
         return ""  # such a command needs a payload, which a model cannot give it
     if hook.on == "post_tool" and set(hook.kinds) & set(EDITS):
@@ -54,7 +54,7 @@ def _step(hook: Hook, name: str) -> str:
         but = f" (but not {', '.join(map(_code, hook.exclude))})" if hook.exclude else ""
         when, command = (
             f"After editing {files}{but}",
-            hook.command or f"hook check --name {name} {FILES}",
+            hook.command or f"{_check_command(tool)} {FILES}",
         )
     elif hook.on == "stop" and hook.command:
         when, command = "Before you finish", hook.command
@@ -66,6 +66,16 @@ def _step(hook: Hook, name: str) -> str:
     fence = _ticks(shown, 3)
     lead = f"{when}, run this from the project root and fix what it reports:"
     return f"{lead}\n\n{fence}\n{shown}\n{fence}"
+
+
+def _check_command(tool: Tool) -> str:
+    """How to run a handler by hand. Users of a tool with its own `hook run` may have no `hook`."""
+    *command, last = tool.launcher or [""]
+    return (
+        " ".join([*command, "check"])
+        if command and last == "run"
+        else f"hook check --name {tool.name}"
+    )
 
 
 def _ticks(text: str, least: int) -> str:

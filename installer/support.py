@@ -26,7 +26,7 @@ def describe(agent: Agent) -> dict[str, Any]:
         "denies": "pre_tool" in agent.events and "pre_tool" in agent.deny_at,
         "blocks_stop": "stop" in agent.events and "stop" in agent.deny_at,
         "verified": agent.verified or None,
-        "basis": f"verified with {agent.verified}" if agent.verified else "from its documentation",
+        "basis": f"verified with {agent.verified}" if agent.verified else agent.unverified,
         "caveats": [*filter(None, [agent.bridge]), *agent.caveats.values()],
     }
 

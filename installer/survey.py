@@ -66,7 +66,10 @@ def take_survey(disk: Disk, targets: Iterable[Target]) -> Survey:
             for job in jobs_for(site for site in sites if os.path.exists(site.file)):
                 store.confined = {job.path} if target.scope != "user" else set()
                 try:
-                    entries = survey(store.read(job), job.sites)
+                    text = store.read(job) or ""
+                    # A hook file matters even if it only fails to parse. Others can be large.
+                    worth_it = part == "hooks" or "seal" in text or "SEAL" in text
+                    entries = survey(text, job.sites) if worth_it else []
                 except HooksealError as error:
                     bad = Unreadable(target, job.path, error, traces(job.path), part == "hooks")
                     result.unreadable.append(bad)

@@ -52,8 +52,10 @@ class Dispatch:
     def session(self) -> "Session":
         from hookseal.runtime.session import Session
 
-        entry = self.invocation
-        return Session(self.runner.env, entry.name, entry.agent, entry.scope, self.call.session)
+        entry, call = self.invocation, self.call
+        # With no session from the agent we have our parent's pid, which may be a new shell's.
+        key = call.project if call.session == str(os.getppid()) else call.session
+        return Session(self.runner.env, entry.name, entry.agent, entry.scope, key)
 
     def decide(self) -> Verdict:
         """The entry's verdict, in the words that the agent has at this event."""

@@ -1,6 +1,7 @@
 """What tests in several folders need: real-world samples, and folders as bytes."""
 
 import os
+import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -38,3 +39,11 @@ def tree(folder):
         else:
             found[name] = path.read_bytes() if path.is_file() else None
     return found
+
+
+def examples(page, language):
+    """A page's code blocks in one language, but for those that are a copy of a file."""
+    blocks = re.findall(
+        rf"(?ms)(<!-- file: \S+ -->\s+)?^```{language}\n(.*?)^```$", page.read_text("utf-8")
+    )
+    return [source for copied, source in blocks if not copied]

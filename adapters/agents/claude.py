@@ -32,7 +32,6 @@ class Claude(Agent):
         "project": (Own(".claude/rules/{name}.md"),),
         "local": existing("CLAUDE.local.md"),
     }
-    reads_first = (("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"),)
     skills = {"user": "{own}/skills", "project": ".claude/skills"}
     mcp_files = {"user": "{moved}/.claude.json", "project": ".mcp.json"}
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 class Generic(Agent):
     name = "generic"
     title = "Your own agent or CI"
+    unverified = "our own protocol"
     bridge = "pipe a call to `hookseal-run --agent generic`; see docs/bridges.md"
 
     events = {event: event for event in EVENTS}

@@ -70,4 +70,4 @@ export const Hookseal = async ({ client, directory }) => {
       if (started.size) await ask("dispose", {})
     },
   }
-}
+};

@@ -1,9 +1,8 @@
 // Written by hookseal. After an edit by hand, it will no longer update or remove this file.
-import { spawn, spawnSync } from "node:child_process"
-import { join } from "node:path"
+import { spawn, spawnSync } from "node:child_process";
+import { join } from "node:path";
 
-// prettier-ignore
-const HOOKS = {}
+const HOOKS = {};
 
 function verdictIn(output) {
   try {

@@ -66,11 +66,16 @@ def baseline(**definition: Any) -> None:
 def mcp(**definition: Any) -> None:
     """Serve the tool's checks over MCP, on stdin and stdout.
 
+    To register them with your agents, put `mcp = true` in hook.toml and install.
+
     \b
     Example:
-      claude mcp add lint -- hook mcp
+      hook mcp
     """
     from hookseal.runtime.mcp_server import serve
 
     disk = open_disk()
-    serve(checking.invocation_for(options.required_tool(disk, definition), disk), disk.project)
+    # A command that brings its own definition may be started in anyone's project.
+    scope = "project" if definition and not any(definition.values()) else "user"
+    tool = options.required_tool(disk, definition)
+    serve(checking.invocation_for(tool, disk, scope), disk.project)

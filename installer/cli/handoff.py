@@ -7,8 +7,8 @@ import click
 
 from hookseal.formats.errors import HooksealError
 from hookseal.installer import checking
-from hookseal.installer.cli import Misuse, options
-from hookseal.installer.cli.output import say
+from hookseal.installer.cli import Misuse, as_command, options
+from hookseal.installer.cli.output import say, say_labelled
 from hookseal.installer.targets import open_disk
 from hookseal.runtime.on_demand import scan_project
 
@@ -34,7 +34,7 @@ def handoff(agent: str | None, headless: bool, only_print: bool, **definition: A
     if not findings:
         say("No findings: there is nothing to hand off.", err=True)
         return
-    prompt = checking.handoff_prompt(invocation.name, findings)
+    prompt = as_command(checking.handoff_prompt(invocation.name, findings))
     if only_print or agent is None:
         say(prompt)
         return
@@ -52,10 +52,14 @@ def handoff(agent: str | None, headless: bool, only_print: bool, **definition: A
 def _run_headless(agent: str, prompt: str, project: str) -> None:
     from hookseal.adapters.headless import launch
     from hookseal.adapters.headless.catalog import load_adapter
+    from hookseal.installer.cli.launch import cancel_on_signals
 
     # Edits are what was asked for. Anything more is for the agent's own settings to allow.
     permission = "edit" if "edit" in load_adapter(agent).permissions else None
-    result = launch(agent, prompt, cwd=project, permission=permission)
+    if permission is None:
+        say_labelled("note:", f"{agent} cannot be held to edits: its own defaults apply", err=True)
+    with cancel_on_signals() as cancel:
+        result = launch(agent, prompt, cwd=project, permission=permission, cancel=cancel)
     if result.text:
         say(result.text)
     if result.status != "completed":

@@ -16,6 +16,7 @@ from hookseal.adapters import headless
 from hookseal.adapters.headless.plans import EFFORTS, PERMISSIONS, TRANSPORTS
 from hookseal.adapters.headless.runner import MAX_PROMPT
 from hookseal.formats.errors import HooksealError
+from hookseal.installer.cli.options import complete_agent
 
 EXAMPLES = """\b
 Examples:
@@ -26,7 +27,9 @@ Examples:
 
 
 @click.command(epilog=EXAMPLES)
-@click.option("--agent", required=True, metavar="A", help="The agent to run.")
+@click.option(
+    "--agent", required=True, metavar="A", help="The agent to run.", shell_complete=complete_agent
+)
 @click.option("--model", help="The model, by the agent's name for it.")
 @click.option("--effort", type=click.Choice(EFFORTS), help="Moved to the agent's nearest level.")
 @click.option("--resume", metavar="ID", help="Continue the session with this id.")

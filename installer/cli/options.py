@@ -65,6 +65,10 @@ def _check_agents(ctx: click.Context, param: click.Parameter, value: Any) -> Any
     return value if isinstance(value, str) else tuple(names)
 
 
+def complete_agent(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    return [name for name in agent_names() if name.startswith(start)]
+
+
 def agent_option(help: str, multiple: bool = True) -> Callable[[F], F]:
     return click.option(
         "--agent",
@@ -73,7 +77,7 @@ def agent_option(help: str, multiple: bool = True) -> Callable[[F], F]:
         multiple=multiple,
         help=help,
         callback=_check_agents,
-        shell_complete=lambda ctx, param, start: [n for n in agent_names() if n.startswith(start)],
+        shell_complete=complete_agent,
     )
 
 

@@ -11,6 +11,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 import tomllib
 from pathlib import Path
 
@@ -19,6 +20,7 @@ PINS = tomllib.loads((HERE / "pins.toml").read_text(encoding="utf-8"))
 AGENTS = PINS["agents"]
 # Aider installs on nothing newer.
 PYTHONS = ">=3.11,<3.13"
+SCRUBBED = ("XDG_", "CLAUDE", "CODEX_", "OPENCODE", "ANTHROPIC_", "OPENAI_")
 
 
 def programs_folder(env):
@@ -37,7 +39,12 @@ def from_npm(pin, version, folder):
     quiet = ["--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"]
     run(["npm", "install", "--ignore-scripts", *quiet], folder)
     if pin.get("scripts"):
-        run(["npm", "rebuild", package, *quiet], folder)
+        # An install script may start the agent, which must not see the real home.
+        env = {key: value for key, value in os.environ.items() if not key.startswith(SCRUBBED)}
+        env.setdefault("npm_config_userconfig", str(Path.home() / ".npmrc"))
+        env.setdefault("npm_config_cache", str(Path.home() / ".npm"))
+        with tempfile.TemporaryDirectory() as home:
+            run(["npm", "rebuild", package, *quiet], folder, env | {"HOME": home})
     linked = folder / "node_modules" / ".bin" / pin["program"]
     return linked if linked.exists() else folder / "node_modules" / package / "bin" / pin["program"]
 
@@ -56,10 +63,12 @@ def from_pypi(pin, version, folder):
     return python.with_name(pin["program"])
 
 
-def run(command, folder):
+def run(command, folder, env=None):
     if not shutil.which(command[0]):
         sys.exit(f"{command[0]} is needed and was not found on PATH")
-    if subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, check=False).returncode:
+    if subprocess.run(
+        command, cwd=folder, env=env, stdin=subprocess.DEVNULL, check=False
+    ).returncode:
         sys.exit(f"failed in {folder}: {' '.join(map(str, command))}")
 
 

@@ -90,3 +90,14 @@ def test_uninstalling_in_one_project_keeps_the_trust_of_another(scratch, monkeyp
     hook("uninstall")
     state = tomllib.loads((scratch / "home/.codex/config.toml").read_text())["hooks"]["state"]
     assert list(state) == [f"{scratch}/other/.codex/hooks.json:post_tool_use:0:0"]
+
+
+def test_a_record_that_the_user_changed_in_codex_stays_until_forced(home):
+    hook(*CODEX, *LINT, "--trust")
+    config = home / ".codex" / "config.toml"
+    put(config, config.read_text() + "enabled = false\n")
+    assert "switched off" in problems()
+    hook("uninstall", code=1)
+    assert "enabled = false" in config.read_text()
+    hook("uninstall", "--name", "lint", "--force")
+    assert tree(home) == {}

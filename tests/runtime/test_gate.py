@@ -161,3 +161,10 @@ def test_handoff_opens_the_agent_with_the_findings(project, scratch, monkeypatch
     monkeypatch.setenv("PATH", f"{scratch / 'bin'}:{os.environ['PATH']}")
     hook("handoff", "--agent", "claude", *LINT)
     assert (scratch / "prompt").read_text() == prompt
+
+
+def test_an_agent_that_names_no_session_is_released_too(project):
+    hook("install", "--agent", "goose", "--project", *LINT, "--quality-gate")
+    put(project / "a.py", "import os\n")
+    blocked = [bool(fire("goose", "stop", {"event": "Stop"})) for _ in range(4)]
+    assert blocked == [True, True, True, False]

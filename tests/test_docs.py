@@ -1,0 +1,61 @@
+"""The manual's examples run, and its generated tables are current."""
+
+import re
+import runpy
+import subprocess
+
+import pytest
+from driving import git
+
+from hookseal.installer import load_manifest
+from support import ROOT, examples, put
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+# Their examples start real agents, so the conformance suite runs those.
+WITH_AGENTS = ("headless.md", "verify.md")
+
+
+def pages_with(language):
+    found = [page for page in PAGES if examples(page, language) and page.name not in WITH_AGENTS]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
+
+
+@pages_with("python")
+def test_python_examples_run(page):
+    names = {"__name__": "example"}
+    for source in examples(page, "python"):
+        exec(compile(source, page.name, "exec"), names)
+
+
+@pages_with("console")
+def test_console_examples_print_what_is_shown(page):
+    git("init")
+    for session in examples(page, "console"):
+        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", session):
+            done = subprocess.run(command, shell=True, capture_output=True, text=True)
+            assert (done.stdout, done.stderr) == (shown, "")
+
+
+@pytest.mark.parametrize(
+    "text", [text for page in PAGES for text in examples(page, "toml") if "[[hook]]" in text]
+)
+def test_manifests_load(project, text):
+    assert load_manifest(put(project / "hook.toml", text)).hooks
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_copied_files_are_current_and_links_lead_somewhere(page):
+    text = page.read_text("utf-8")
+    for file, copy in re.findall(r"(?s)<!-- file: (\S+) -->\s+```\w*\n(.*?)```\n", text):
+        assert copy == (ROOT / file).read_text("utf-8")
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+
+
+def test_the_agent_tables_are_current():
+    generated = runpy.run_path(str(ROOT / "docs" / "generate.py"))["page"]()
+    assert (ROOT / "docs" / "agents.md").read_text("utf-8") == generated, "run `make docs`"
