@@ -10,13 +10,13 @@ from hookseal.adapters.agent import Agent
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.launch import Launch
 from hookseal.adapters.tool import Hook, Tool
-from hookseal.adapters.words import EVENTS, GUARD_EVENTS, Call, Verdict
+from hookseal.adapters.words import EDITS, EVENTS, GUARD_EVENTS, KINDS, Call, Verdict
 from hookseal.formats.carriers import VARIABLE
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import BLANK_HASH, Seal
 from hookseal.installer import quoting
 from hookseal.installer.hooks import check_from, found_at, is_tied, names_project_file
-from hookseal.installer.launcher import launcher_for, portable_name
+from hookseal.installer.launcher import is_launcher, launcher_for, portable_name
 from hookseal.installer.targets import Target
 from hookseal.runtime.command import PROJECT, needs_shell
 from hookseal.runtime.invocation import Check, Invocation
@@ -83,14 +83,20 @@ class Launches:
     def _places(self, hook: Hook) -> Iterator[tuple[str, Check]]:
         """The events at which the agent has to call us for this hook."""
         agent, check = self.agent, self.check(hook)
-        moved = Check(**{**vars(check), "on": hook.on})
         about_edits, elsewhere = check.is_about_edits(hook.on), []
+        at_once: Check | None = check
         if about_edits and agent.delivers_at:
             elsewhere = [agent.notes_at, agent.delivers_at]
             self.notes.append(f"gets findings at {agent.delivers_at}, not right after the edit")
-        elif self._can_take(hook):
+            if others := tuple(kind for kind in hook.kinds or KINDS if kind not in EDITS):
+                edits = tuple(kind for kind in hook.kinds or KINDS if kind in EDITS)
+                at_once, check = check.but(tools=others), check.but(tools=edits)
+            else:
+                at_once = None
+        if at_once and self._can_take(hook):
             self._note_nearest(hook)
-            yield hook.on, check
+            yield hook.on, at_once
+        moved = check.but(on=hook.on)
         if self.gate and about_edits and hook.scan is not False:
             if "stop" in agent.deny_at:
                 elsewhere.append("stop")
@@ -165,7 +171,9 @@ class Launches:
             venv = f'"{self.agent.root_in_shell}/.venv/bin/$0"'
             finder = f"""sh -c 'command -v "$0" >/dev/null && exec "$0" "$@"; exec {venv} "$@"' """
             return self._guarded(event, argv, "sh", finder)
-        if self.scope in self.agent.fails_closed:
+        # Another program's usage error exits 2, which most agents take for a denial.
+        foreign = not is_launcher(argv[0]) and self.shell != "none"
+        if foreign or self.scope in self.agent.fails_closed:
             return self._guarded(event, argv, self.shell)
         return quoting.join(argv, self.shell)
 

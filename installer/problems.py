@@ -7,11 +7,12 @@ from importlib.util import find_spec
 
 from hookseal.adapters.agent import Agent, problem
 from hookseal.adapters.disk import Disk
+from hookseal.adapters.payload import pick
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Entry
 from hookseal.formats.jsonc import JsonDocument
-from hookseal.formats.placements import Value
-from hookseal.formats.syntax import DATA_FORMATS, open_document, suffix_of
+from hookseal.formats.placements import Block, Value
+from hookseal.formats.syntax import DATA_FORMATS, MARKDOWN, open_document, suffix_of
 from hookseal.formats.text import lines_of, split_bom
 from hookseal.installer.hiding import Hiding, files_in
 from hookseal.installer.hooks import program_of
@@ -45,9 +46,11 @@ def launches_of(found: Found) -> list[tuple[list[str], Invocation]]:
     """The launcher's words and invocation, for each of the hook entries and MCP servers."""
     launches = invocations(found.target, found.entries.get("hooks", []))
     for entry in found.entries.get("mcp", []):
-        command = entry.value.get("command")
-        words = command if isinstance(command, list) else [command, *entry.value.get("args", ())]
-        launches += filter(None, [launched_by(join(list(map(str, words)), "sh"))])
+        fields = [pick(entry.value, key) or [] for key in ("command", "args")]
+        words = [
+            str(w) for field in fields for w in (field if isinstance(field, list) else [field])
+        ]
+        launches += filter(None, [launched_by(join(words, "sh"))])
     return launches
 
 
@@ -75,7 +78,7 @@ def problems_of(found: Found, disk: Disk, others: list[Found], committed: bool) 
     if "hooks" in found.entries:
         problems += _of_switches(found, disk, committed)
         problems += _of_doubles(found, [] if committed else others, disk)
-        entries = [e for e in found.entries["hooks"] if isinstance(e.site, Value)]
+        entries = [e for e in found.entries["hooks"] if isinstance(e.value, dict)]
         if entries:
             view = found.target.view(disk, found.name)
             own = found.target.agent.problems(view, found.path, entries)
@@ -161,9 +164,13 @@ def _of_rules(found: Found, entry: Entry, disk: Disk) -> Iterator[str]:
         yield from agent.rules_problems(view)
         return
     hider = Hiding(disk, found.name).hider(found.target, found.path)
-    if hider and not any(
-        f"hookseal:begin {found.name} " in disk.text(f).replace(".", "") for f in files_in(hider)
-    ):
+    # No harm is done if what it reads instead has the same tool's block.
+    others = (
+        disk.entries([Block(file, "", format=MARKDOWN) for file in files_in(hider)])
+        if hider
+        else []
+    )
+    if hider and found.name not in {other.seal.name for other in others}:
         cause = f"hidden: {agent.title} reads {disk.shown(hider)} instead of this file"
         yield problem(cause, "`hook doctor --fix` moves the rules to where it reads them")
     lines = lines_of(disk.text(found.path))

@@ -87,20 +87,20 @@ def installed_parts(found: list[Found]) -> list[str]:
 def _native_hooks(found: Found, disk: Disk) -> Iterator[Hook]:
     agent = found.target.agent
     for entry in found.entries.get("hooks", ()):
-        for command in agent.commands_in(entry.value):
+        for command in agent.commands_in(entry.value) if entry.intact else ():
             plain = re.sub(r"^env HOOKSEAL_SEAL=\S+ |\s+(#|& rem) --seal \S+$", "", command)
-            if launched_by(command) is None and (
-                plain != command or not isinstance(entry.site, Value)
-            ):
-                yield Hook(
-                    plain,
-                    on=re.sub(r"\.\d+$", "", entry.seal.slot),
-                    protocol="native",
-                    agents=[agent.name],
-                    match=_field(entry, disk, "matcher") or None,
-                    timeout=(_field(entry, disk, "timeout") or 30 * agent.timeout_unit)
-                    / agent.timeout_unit,
-                )
+            # An entry whose command has no seal only names a script of ours.
+            if launched_by(command) or (plain == command and isinstance(entry.site, Value)):
+                continue
+            timeout = _field(entry, disk, "timeout")
+            yield Hook(
+                plain,
+                on=re.sub(r"\.\d+$", "", entry.seal.slot),
+                protocol="native",
+                agents=[agent.name],
+                match=_field(entry, disk, "matcher") or None,
+                timeout=timeout / agent.timeout_unit if timeout else Hook.timeout,
+            )
 
 
 def _field(entry: Entry, disk: Disk, key: str) -> Any:

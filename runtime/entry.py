@@ -118,7 +118,7 @@ def _guarded_run(
         if agent.acts_like(call.event) not in ("pre_tool", "permission_request"):
             return Verdict(), "nested"
         own = tuple(check for check in invocation.checks if not check.on)
-        invocation = Invocation(**{**vars(invocation), "checks": own})
+        invocation = invocation.but(checks=own)
     with lock:
         dispatch = Dispatch(invocation, agent, call, kinds, {**env, **lock.variables})
         verdict = dispatch.decide()

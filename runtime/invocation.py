@@ -1,5 +1,6 @@
 """The launcher's command line. Installed commands are a stored format: only ever add to it."""
 
+import re
 from types import SimpleNamespace
 
 from hookseal.adapters.words import EDITS
@@ -45,7 +46,14 @@ class Check(SimpleNamespace):
         return self.tools or (EDITS if event == "post_tool" and not self.match else ())
 
     def is_about_edits(self, event: str) -> bool:
-        return (self.on or event) == "post_tool" and bool(set(self.kinds("post_tool")) & set(EDITS))
+        if (self.on or event) != "post_tool":
+            return False
+        if kinds := self.kinds("post_tool"):
+            return bool(set(kinds) & set(EDITS))
+        return bool(self.files) or any(re.search(self.match, name) for name in ("Edit", "Write"))
+
+    def but(self, **changes: object) -> "Check":
+        return Check(**{**vars(self), **changes})
 
     @property
     def label(self) -> str:
@@ -82,6 +90,9 @@ class Invocation(SimpleNamespace):
     gate = False
     checks: tuple[Check, ...] = ()
     fault = ""  # why the rest of the command line could not be read
+
+    def but(self, **changes: object) -> "Invocation":
+        return Invocation(**{**vars(self), **changes})
 
     def arguments(self, seal: str = "") -> list[str]:
         words = ["--seal", seal] if seal else ["--name", self.name, "--event", self.event]

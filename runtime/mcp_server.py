@@ -63,7 +63,7 @@ def serve_installed(invocation: Invocation) -> int:
     try:
         if invocation.fault:
             raise HooksealError(f"cannot serve: {invocation.fault}", "run the install again")
-        serve(Invocation(**{**vars(invocation), "event": "post_tool"}), find_root(folder) or folder)
+        serve(invocation.but(event="post_tool"), find_root(folder) or folder)
     except HooksealError as error:
         print(f"hookseal: {error}", file=sys.stderr)
         return 1

@@ -10,7 +10,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.runtime.checks import Runner
 from hookseal.runtime.dispatch import Dispatch
 from hookseal.runtime.feedback import Feedback
-from hookseal.runtime.invocation import Check, Invocation
+from hookseal.runtime.invocation import Invocation
 from hookseal.runtime.scan import Scan, can_scan, scan
 from hookseal.runtime.state import RunLock
 from hookseal.runtime.worktree import all_files
@@ -53,9 +53,9 @@ def check_now(
         else []
     )
     # No tool was used, so there is no tool's name for a `match` to narrow by.
-    checks = tuple(Check(**{**vars(check), "match": ""}) for check in invocation.checks)
+    checks = tuple(check.but(match="") for check in invocation.checks)
     entry, lock = (
-        Invocation(**{**vars(invocation), "checks": checks}),
+        invocation.but(checks=checks),
         RunLock(env, invocation.name),
     )
     with lock:

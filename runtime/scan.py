@@ -56,4 +56,4 @@ def _as_scan(check: Check) -> Check:
         return check
     shell = check.scan if needs_shell(check.scan) else ""
     own = {"shell": shell, "words": () if shell else words_of(check.scan), "handler": ""}
-    return Check(**{**vars(check), **own, "protocol": Check.protocol})
+    return check.but(**own, protocol=Check.protocol)

@@ -31,7 +31,8 @@ def test_python_examples_run(page):
 def test_console_examples_print_what_is_shown(page):
     git("init")
     for session in examples(page, "console"):
-        for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", session):
+        for command, shown in re.findall(r"(?m)^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", session):
+            command = command.replace("\n> ", "\n")
             done = subprocess.run(command, shell=True, capture_output=True, text=True)
             assert (done.stdout, done.stderr) == (shown, "")
 

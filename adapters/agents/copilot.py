@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 _EVERYWHERE = 'applyTo: "**"'
+# An entry under Claude Code's name for an event gets snake_case keys, and Claude's tool names.
+_FROM_CLAUDE = {"Bash": "bash", "Write": "create", "Edit": "edit", "Read": "view"}
 
 
 class Copilot(Agent):
@@ -82,17 +84,20 @@ class Copilot(Agent):
     input_names = ("command", "path", "file_text")
     fields = {
         "event": "",
-        "session": "sessionId",
-        "transcript": "transcriptPath",
-        "native_tool": "toolName",
-        "input": "toolArgs",
-        "output": "toolResult error response",
+        "session": "sessionId session_id",
+        "transcript": "transcriptPath transcript_path",
+        "native_tool": "toolName tool_name",
+        "input": "toolArgs tool_input",
+        "output": "toolResult tool_result.text_result_for_llm error response",
         "prompt": "prompt initialPrompt",
         "source": "source agentType reason",
     }
     project_variable = "COPILOT_PROJECT_DIR"
     context_at = (*Agent.context_at, "pre_tool")
     ask_at = ("pre_tool",)
+
+    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+        return super().read_tool(_FROM_CLAUDE.get(native, native), given)
 
     def dialect_of(self, file: str) -> tuple[str, ...]:
         return ("comments",) if file.endswith("settings.local.json") else ()

@@ -17,17 +17,19 @@ function verdictIn(output) {
 function start(program, hook, payload, blocking) {
   return new Promise((resolve) => {
     try {
-      const options = { cwd: payload.directory, timeout: hook.seconds * 1000 }
+      const [args, cwd, timeout] = [hook.argv.slice(1), payload.directory, hook.seconds * 1000]
       if (blocking) {
-        const done = spawnSync(program, hook.argv.slice(1), { ...options, input: JSON.stringify(payload) })
+        const done = spawnSync(program, args, { cwd, timeout, input: JSON.stringify(payload) })
         return resolve(done.pid ? verdictIn(done.stdout) : null)
       }
-      const child = spawn(program, hook.argv.slice(1), { ...options, stdio: ["pipe", "pipe", "ignore"] })
+      const child = spawn(program, args, { cwd, stdio: ["pipe", "pipe", "ignore"] })
+      // Not spawn's own time-out, which keeps the agent alive even if the program was not found.
+      setTimeout(() => child.kill(), timeout).unref()
       const chunks = []
       child.on("error", () => resolve(null))
       child.stdin.on("error", () => {})
       child.stdout.on("data", (chunk) => chunks.push(chunk))
-      child.on("close", () => resolve(verdictIn(Buffer.concat(chunks))))
+      child.on("close", () => child.pid && resolve(verdictIn(Buffer.concat(chunks))))
       child.stdin.end(JSON.stringify(payload))
     } catch {
       resolve(null)

@@ -118,7 +118,7 @@ def named_by(path):
 
 @pytest.mark.parametrize(
     "path",
-    [p for p in RECORDED if "pascal" not in p.name],
+    RECORDED,
     ids=lambda p: f"{p.parent.name}/{p.stem}",
 )
 def test_a_recorded_payload_gives_the_right_call(path):

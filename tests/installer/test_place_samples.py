@@ -81,11 +81,11 @@ def check_block(ways, project):
             assert tree(project) == before
             continue
         placed = file.read_bytes().decode()
-        assert placed.startswith(text)
-        end = (
-            rf"hookseal:begin tool .*-->\n{re.escape(rendered(TEXT))}<!-- hookseal:end tool -->\s*$"
-        )
-        assert re.search(end, rendered(placed)), (way, text)
+        # It goes to the top only where it would be swallowed at the end.
+        swallows = not rendered(f"{text}\n\n{TEXT}").endswith(rendered(TEXT))
+        assert placed.endswith(text.removeprefix("\ufeff")) if swallows else placed.startswith(text)
+        block = rf"hookseal:begin tool .*-->\n{re.escape(rendered(TEXT))}<!-- hookseal:end tool -->"
+        assert re.search(block if swallows else rf"{block}\s*$", rendered(placed)), (way, text)
         assert_retracts(ours, project, before, (way, text))
 
 

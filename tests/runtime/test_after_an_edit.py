@@ -235,6 +235,22 @@ def test_where_feedback_cannot_follow_the_edit_it_comes_once_at_a_later_event(ag
     assert not fire(agent, adapter.delivers_at)
 
 
+def test_a_hook_for_edits_and_commands_gets_both_where_edits_are_checked_later(scratch):
+    log = script("open('../log', 'a').write(json.load(sys.stdin)['tool'] + ' ')")
+    use(Hook(log, tools=["shell", "file_write"]), agent="goose")
+    fire("goose", "post_tool", write_payload("goose", "a.py"))
+    fire("goose", "post_tool", shell_payload("goose", "ls", "post_tool"))
+    fire("goose", "stop")
+    assert (scratch / "log").read_text() == "shell file_edit "
+
+
+def test_a_claude_script_that_matches_edits_is_heard_by_an_agent_that_checks_later():
+    source = "print(json.load(sys.stdin)['tool_input']['file_path'], file=sys.stderr); sys.exit(2)"
+    use(Hook(script(source), protocol="claude", match="Edit|Write"), agent="goose")
+    fire("goose", "post_tool", write_payload("goose", "a.py"))
+    assert fire("goose", "stop")["reason"].endswith("a.py")
+
+
 ALLOWED = """
 hookseal hookseal.formats hookseal.formats.placements
 hookseal.adapters hookseal.adapters.agent hookseal.adapters.agents hookseal.adapters.agents.claude

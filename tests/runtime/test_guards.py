@@ -136,11 +136,11 @@ def test_arguments_from_another_version_block_nothing(old, new):
     assert "decision" not in (run_command(command, shell_payload("gemini", "ls")) or {})
 
 
-@pytest.mark.parametrize("agent", ["gemini", "copilot", "antigravity"])
+@pytest.mark.parametrize("agent", ["gemini", "copilot", "antigravity", "claude"])
 @pytest.mark.parametrize(
     "launcher", [None, "#!/gone/python\n", "#!/bin/sh\necho usage >&2; exit 2"]
 )
-def test_a_launcher_that_is_gone_or_broken_blocks_no_agent_that_fails_closed(home, agent, launcher):
+def test_a_tools_launcher_that_is_gone_or_broken_blocks_no_agent(home, agent, launcher):
     if launcher:
         put(home / "run", launcher).chmod(0o755)
     install(Tool("lint", [Hook("true", on="stop")], launcher=[str(home / "run")]), [agent], "user")
