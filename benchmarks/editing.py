@@ -2,12 +2,16 @@
 
 import gc
 import json
+import os
+import pathlib
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
+from unittest import mock
 
 from hookseal.formats.document import Path
 from hookseal.formats.errors import HooksealError
@@ -17,6 +21,7 @@ from hookseal.formats.placements import Block, Item, Placement
 from hookseal.formats.reconcile import reconcile
 from hookseal.formats.syntax import open_document
 from hookseal.formats.text import MAX_BYTES
+from hookseal.installer import place
 
 Row = tuple[str, float, float | None]
 CAP = 512 * 1024 * 1024
@@ -118,6 +123,25 @@ def _json_edits() -> Iterator[Row]:
     yield _against_loads("comments and trailing commas", commas, as_long, ("hooks", count))
 
 
+def _whole_place() -> Row:
+    """All that `place` does: read, parse, splice, prove, diff, lock and write."""
+    text = _json(5800)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(os.environ, XDG_STATE_HOME=folder),
+    ):
+        paths = [pathlib.Path(folder, f"{run}.json") for run in range(15)]
+        for run, path in enumerate(paths):
+            path.write_text(text + "\n" * run, "utf-8")  # each new to any cache
+        files = iter(paths)
+
+        def work() -> None:
+            assert place("lint", [Item(next(files), ("hooks",), VALUE)]).diff
+
+        ratio = _ratio(work, lambda: json.loads(text))
+    return "the whole of place() on 1 MB of JSON: against json.loads", ratio, 5
+
+
 def _refuse(label: str) -> None:
     """In a process of its own, under the cap: print the seconds and the peak bytes of a refusal."""
     import resource
@@ -135,23 +159,20 @@ def _refuse(label: str) -> None:
 
 
 def _refusals() -> Iterator[Row]:
-    for label in PAST_THE_LIMITS if sys.platform == "linux" else ():
-        seconds, peak = map(
-            float, subprocess.check_output([sys.executable, __file__, label]).split()
-        )
-        yield f"refusal of 16 MiB of {label}: against one second", seconds, 1
-        yield f"refusal of 16 MiB of {label}: against 512 MiB", peak / CAP, 1
+    if sys.platform != "linux":
+        return
+    runs = [subprocess.check_output([sys.executable, __file__, kind]) for kind in PAST_THE_LIMITS]
+    seconds, peak = (max(float(run.split()[column]) for run in runs) for column in (0, 1))
+    label = f"refusal of 16 MiB past a limit, worst of {len(runs)} kinds"
+    yield f"{label}: against one second", seconds, 1
+    yield f"{label}: against 512 MiB", peak / CAP, 1
 
 
 def measure() -> list[Row]:
     """A label, a ratio, and the limit that the ratio must stay under."""
     # Refusals go first: a child's peak memory starts from that of its parent.
-    return [*_refusals(), *_growth(), *_json_edits()]
+    return [*_refusals(), *_growth(), *_json_edits(), _whole_place()]
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        _refuse(sys.argv[1])
-    else:
-        for label, ratio, limit in measure():
-            print(f"{ratio:6.2f}  (limit {limit})  {label}")
+    _refuse(sys.argv[1])

@@ -98,7 +98,7 @@ def hook_process(bench: Bench) -> list[Row]:
     script.write_text(PLAIN_HOOK)
     plain = [str(bench.bin / "python"), str(script)]
     cost = ratio(lambda: bench.run(command, payload), lambda: bench.run(plain, payload), 200)
-    rows: list[Row] = [("hook process / a ten-line script", cost, 1.25)]
+    rows: list[Row] = [("the hook process: against a ten-line script", cost, 1.25)]
     for label, check, size in (
         ("a 63 MiB payload", "cat", 63 << 20),
         ("a 200 MiB payload, refused", "true", 200 << 20),
@@ -109,7 +109,7 @@ def hook_process(bench: Bench) -> list[Row]:
             "--name", "lint", "--command", f"{check} >&2" if check == "cat" else check
         )
         peak = bench.peak_megabytes(command, bench.payload("x" * size))
-        rows.append((f"peak memory with {label} / 200 MB", peak / 200, 1.0))
+        rows.append((f"peak memory with {label}: against 200 MB", peak / 200, 1))
     return rows
 
 
@@ -125,9 +125,9 @@ def commands(bench: Bench) -> list[Row]:
     every = ratio(install, plain, 15)
     status = ratio(lambda: bench.run(["hook", "status"]), plain, 15)
     return [
-        ("install for one agent / importing click and filelock", one, 1.5),
-        ("status for all agents / the same", status, 2.5),
-        ("install for all agents / the same", every, 3.5),
+        ("install for one agent: against importing click and filelock", one, 1.5),
+        ("status for all agents: against the same", status, 2.5),
+        ("install for all agents: against the same", every, 3.5),
     ]
 
 

@@ -4,7 +4,6 @@ Importing the parser takes longer than the rest of an install, so plain cases do
 Property tests hold both ways to the same answer.
 """
 
-import gc
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
@@ -36,15 +35,10 @@ def _parser(inline: bool) -> "MarkdownIt":
 
 
 def _parse(text: str, inline: bool, env: dict[str, Any] | None = None) -> "list[Token]":
-    collecting = gc.isenabled()
-    gc.disable()  # its passes over the growing list of tokens make the cost worse than linear
     try:
         tokens = _parser(inline).parse(text, env)
     except RecursionError:
         raise too_deep() from None
-    finally:
-        if collecting:
-            gc.enable()
     if any(token.level >= MAX_DEPTH for token in tokens):
         raise too_deep()
     return tokens

@@ -3,7 +3,9 @@
 Uninstall wants nothing, and status only reads the standings.
 """
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from hookseal.formats.errors import HooksealError
@@ -35,6 +37,20 @@ class Outcome(NamedTuple):
     standings: list[Standing]
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Parsing makes many objects and no garbage. The collector's passes over them would make
+    the cost worse than linear."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@_uncollected()
 def reconcile(
     text: str | None,
     name: str,
@@ -154,6 +170,7 @@ def _standings(holder: Holder[Any], wanted: list[Placement]) -> Iterator[Standin
 
 
 def _edit(holder: Holder[Any], wanted: list[Placement], force: bool) -> None:
+    has_spare = bool(_pairs(holder, wanted)[1])
     # An edit moves the other entries, so they are paired afresh after each one.
     for index, placement in enumerate(wanted):
         entry = _pairs(holder, wanted)[0][index]
@@ -167,7 +184,7 @@ def _edit(holder: Holder[Any], wanted: list[Placement], force: bool) -> None:
             elif entry.agents and agents != entry.agents:
                 holder.relabel(entry, agents)
     removed = False
-    while spare := [entry for entry in _pairs(holder, wanted)[1] if entry.intact or force]:
+    while has_spare and (spare := [e for e in _pairs(holder, wanted)[1] if e.intact or force]):
         if staying := _staying(holder, spare[-1]):
             holder.relabel(spare[-1], staying)
         else:

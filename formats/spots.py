@@ -1,9 +1,11 @@
 """Finding the values at a site, and the sealed ones among them."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, count
 from typing import Any, NamedTuple
 
-from hookseal.formats.carriers import argument_seal, key_seal, swap_seal, without_key
+from hookseal.formats.carriers import VARIABLE, argument_seal, key_seal, swap_seal, without_key
 from hookseal.formats.document import Comment, Document, Path
 from hookseal.formats.holder import UNSEALED, Entry, Record
 from hookseal.formats.placements import ANY, Item, Value
@@ -24,18 +26,22 @@ class Spot(NamedTuple):
         return hash_data([self.path, self.group, value])
 
 
-def spots(data: Any, site: Value) -> Iterator[Spot]:
+def spots(data: Any, site: Value, keep: Callable[[Any], object] = lambda _: True) -> Iterator[Spot]:
+    """The values at a site that `keep` accepts. It is asked first, as a list can be long."""
     for path, found in _walk(data, site.path, ()):
+        elements = found if isinstance(found, list) else ()
         if not isinstance(site, Item):
-            yield Spot(path, path, found)
-            continue
-        for index, element in enumerate(found if isinstance(found, list) else ()):
-            if site.group is None:
-                yield Spot((*path, index), path, element)
-            elif isinstance(element, dict) and isinstance(element.get("hooks"), list):
-                group = {key: value for key, value in element.items() if key != "hooks"}
-                for inner, value in enumerate(element["hooks"]):
-                    yield Spot((*path, index, "hooks", inner), path, value, group)
+            yield from [Spot(path, path, found)] if keep(found) else ()
+        elif site.group is None:
+            kept = compress(count(), map(keep, elements))
+            yield from (Spot((*path, index), path, elements[index]) for index in kept)
+        else:
+            for index, element in enumerate(elements):
+                if isinstance(element, dict) and isinstance(element.get("hooks"), list):
+                    group = {key: value for key, value in element.items() if key != "hooks"}
+                    for inner, value in enumerate(element["hooks"]):
+                        if keep(value):
+                            yield Spot((*path, index, "hooks", inner), path, value, group)
 
 
 def _walk(data: Any, pattern: Path, path: Path) -> Iterator[tuple[Path, Any]]:
@@ -64,13 +70,18 @@ def seal_comment(document: Document, seal: Seal) -> Comment:
 
 def sealed_at(document: Document, site: Value, record: Record, name: str) -> Iterator[Entry]:
     """Every tool's entries at one site. A site that names no carrier has them all."""
-    found = list(spots(document.data, site))
+    text, data = document.text, document.data
+    found: Iterable[Spot] = ()
+    if "--seal" in text or VARIABLE in text or (isinstance(site, Item) and site.replaces):
+        found = spots(data, site)
+    elif keys := set(re.findall(r"__[a-z0-9-]+", text)):
+        found = spots(data, site, lambda value: type(value) is dict and not keys.isdisjoint(value))
     if site.carrier != "comment":
         yield from filter(None, (_sealed_inside(spot, site, name) for spot in found))
-    if site.carrier in (None, "comment") and COMMENT_PREFIX in document.text:
-        yield from _sealed_by_comment(document, site, found)
-    if site.carrier is None:
-        yield from _companions(site, found, record)
+    if site.carrier in (None, "comment") and document.holds_comments and COMMENT_PREFIX in text:
+        yield from _sealed_by_comment(document, site, list(spots(data, site)))
+    if site.carrier is None and record.companions:
+        yield from _companions(site, list(spots(data, site)), record)
 
 
 def _sealed_inside(spot: Spot, site: Value, name: str) -> Entry | None:

@@ -34,6 +34,7 @@ _TO_BRACKET = re.compile(many(rf"""[^\[\]{{}}"'#]++|#[^\n]*|{_STRING}"""))
 _GAP = re.compile(many(r"[ \t\r\n,]++|#[^\n]*"))
 _EQUALS = re.compile(r"=[ \t]*")
 _PLACE = re.compile(r"(?s)(.*) \(at (?:line (\d+), column (\d+)|end of document)\)")
+_START = 64 * 1024
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{}.,=\n"))
 
 
@@ -76,10 +77,12 @@ def parse(text: str, newer: bool = True) -> tuple[dict[str, Any], bool]:
 
 def _check_depth(text: str) -> None:
     """Parsers recurse into brackets, and take quadratic time and memory over a dotted key."""
-    marks = _TEXT.sub("", text).encode(errors="replace").translate(STEPS, _NOT_STRUCTURE)
-    if b"." * MAX_DEPTH in marks:
-        raise too_deep()
-    check_brackets(marks.translate(None, b".,=\n"))
+    # The start goes first, so that a large file which is deep from there on is refused at once.
+    for part in (text[:_START], text) if len(text) > _START else (text,):
+        marks = _TEXT.sub("", part).encode(errors="replace").translate(STEPS, _NOT_STRUCTURE)
+        if b"." * MAX_DEPTH in marks:
+            raise too_deep()
+        check_brackets(marks.translate(None, b".,=\n"))
 
 
 def _explain(message: str, text: str) -> HooksealError:

@@ -1,6 +1,8 @@
 """Items and keys in JSON, TOML and YAML."""
 
 from collections.abc import Sequence
+from functools import partial
+from operator import eq
 from typing import Any
 
 from hookseal.formats.carriers import swap_seal, with_blank_argument, with_key
@@ -26,14 +28,18 @@ class Values(Holder[Value]):
         super().__init__(text, name, [s for s in sites if not isinstance(s, Requirement)], record)
         self.requirements = {s.path[0]: s.value for s in sites if isinstance(s, Requirement)}
         self.document = open_document(text or "", data_format(sites[0]))
+        self._found: tuple[object, list[Entry]] | None = None
 
     def entries(self) -> list[Entry]:
-        found = {
-            (entry.seal, entry.at): entry
-            for site in self.sites
-            for entry in sealed_at(self.document, site, self.record, self.name)
-        }
-        return list(found.values())
+        state = (self.document, set(self.record.companions))
+        if self._found is None or self._found[0] != state:
+            entries = {
+                (entry.seal, entry.at): entry
+                for site in self.sites
+                for entry in sealed_at(self.document, site, self.record, self.name)
+            }
+            self._found = state, list(entries.values())
+        return self._found[1]
 
     # Seals
 
@@ -85,9 +91,9 @@ class Values(Holder[Value]):
     # What is there already
 
     def _twin(self, placement: Value) -> Spot | None:
-        wanted = hash_data(placement.value)
-        same = (s for s in spots(self.document.data, placement) if hash_data(s.value) == wanted)
-        return next(same, None)
+        equal = spots(self.document.data, placement, partial(eq, placement.value))
+        # To Python, true equals 1.
+        return next((s for s in equal if hash_data(s.value) == hash_data(placement.value)), None)
 
     def _owners(self, at: Path) -> list[str]:
         return [entry.seal.name for entry in self.entries() if entry.at == at]

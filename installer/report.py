@@ -1,6 +1,5 @@
 """What a command did, or found, in each file."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from hookseal.formats.errors import HooksealError
@@ -84,55 +83,3 @@ def worst(states: list[str]) -> str:
     """A file that has some of what is wanted, but not all, is outdated."""
     state = min(states, key=STATES.index)
     return "outdated" if state == "missing" and "installed" in states else state
-
-
-def unified_diff(label: str, old: str | None, new: str | None) -> str:
-    """A diff that `patch` and `git apply` take."""
-    sides = [_lines(text or "") for text in (old, new)]
-    # Only the part that differs goes to difflib, whose cost can be quadratic.
-    head = max(0, _shared(*sides) - 3)
-    tail = max(0, _shared(sides[0][head:][::-1], sides[1][head:][::-1]) - 3)
-    a, b = (side[head : len(side) - tail] for side in sides)
-    names = [
-        "/dev/null" if text is None else label if label.startswith("/") else f"{side}/{label}"
-        for side, text in (("a", old), ("b", new))
-    ]
-    tab = "\t" if " " in label else ""
-    out = [f"--- {names[0]}{tab}\n+++ {names[1]}{tab}\n"]
-    for hunk in _hunks(a, b):
-        spans = (
-            _span(head + hunk[0][1], head + hunk[-1][2]),
-            _span(head + hunk[0][3], head + hunk[-1][4]),
-        )
-        out.append(f"@@ -{spans[0]} +{spans[1]} @@\n")
-        for tag, i, j, k, m in hunk:
-            marked = [(" ", a[i:j])] if tag == "equal" else [("-", a[i:j]), ("+", b[k:m])]
-            out += [mark + _ended(line) for mark, lines in marked for line in lines]
-    return "".join(out) if len(out) > 1 else ""
-
-
-def _hunks(a: list[str], b: list[str]) -> Iterable[Sequence[tuple[str, int, int, int, int]]]:
-    if not (a and b):
-        return [[("replace", 0, len(a), 0, len(b))]] if a or b else []
-    from difflib import SequenceMatcher
-
-    return SequenceMatcher(None, a, b).get_grouped_opcodes()
-
-
-def _lines(text: str) -> list[str]:
-    *whole, last = text.split("\n")
-    return [f"{line}\n" for line in whole] + [last] * bool(last)
-
-
-def _shared(a: list[str], b: list[str]) -> int:
-    return next(
-        (n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b))
-    )
-
-
-def _span(start: int, end: int) -> str:
-    return f"{start + 1}" if end - start == 1 else f"{start + (end > start)},{end - start}"
-
-
-def _ended(line: str) -> str:
-    return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hookseal.adapters.disk import Disk, read_bytes
 from hookseal.adapters.project import is_inside, relative
 from hookseal.adapters.state import state_folder
+from hookseal.formats.diff import unified_diff
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Record
 from hookseal.formats.placements import Asset, File, Placement
@@ -17,7 +18,7 @@ from hookseal.formats.reconcile import Outcome, Standing, reconcile
 from hookseal.formats.text import decode
 from hookseal.installer.folders import Folders
 from hookseal.installer.ledger import Ledger
-from hookseal.installer.report import Change, unified_diff
+from hookseal.installer.report import Change
 from hookseal.installer.writing import Changed, Target
 
 TRIES = 50

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from hookseal.adapters.disk import read_bytes
+from hookseal.formats.diff import shared_start
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import hash_text
 
@@ -156,7 +157,7 @@ def _overwrite(path: str, content: bytes) -> None:
 
 def _is_torn(now: bytes, old: bytes, new: bytes) -> bool:
     """Whether `now` is the start of `new` over `old`, rather than someone's later edit."""
-    written = next((n for n in range(len(now)) if now[n : n + 1] != new[n : n + 1]), len(now))
+    written = shared_start(now, new)
     return now != old and now[written:] == old[written:]
 
 
