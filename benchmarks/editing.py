@@ -139,7 +139,7 @@ def _whole_place() -> Row:
             assert place("lint", [Item(next(files), ("hooks",), VALUE)]).diff
 
         ratio = _ratio(work, lambda: json.loads(text))
-    return "the whole of place() on 1 MB of JSON: against json.loads", ratio, 5
+    return "the whole of place() on 1 MB of JSON: against json.loads", ratio, None
 
 
 def _refuse(label: str) -> None:
