@@ -38,6 +38,9 @@ def recover(name: str, survey: Survey, disk: Disk) -> Tool:
     ours = [found for found in survey.found if found.name == name]
     options = [[f for f in ours if f.target == target] for target in survey.targets(name)]
     tools = [tool for found in options if (tool := tool_in(name, found, disk))]
+    if not tools and (project := tied_to(ours)):
+        cause = f"`{name}` names a file of another project, and runs only there"
+        raise HooksealError(cause, f"run this command in {project}")
     if not tools:
         raise HooksealError(f"there is no definition of `{name}`, and none installed", _NO_TOOL)
     fullest = max(tools, key=lambda tool: len(tool.hooks))

@@ -202,6 +202,7 @@ def test_a_projects_script_installed_for_the_user_runs_in_no_other_project(
     assert "ran in project" in after_edit()
     monkeypatch.chdir(scratch / "stranger")
     assert after_edit() is None
+    assert f"run this command in {scratch / 'project'}" in hook("check", code=1).stderr
 
 
 def test_nothing_of_a_strangers_repository_is_run(project):
