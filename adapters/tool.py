@@ -116,6 +116,9 @@ class Hook:
                 hint = "correct the regular expression; to match all, leave it out"
                 raise HooksealError(f"`match` does not compile: {error}", hint) from None
 
+    def is_for(self, agent: str) -> bool:
+        return not self.agents or agent in self.agents
+
     @property
     def kinds(self) -> tuple[str, ...]:
         """The tool kinds that it runs for; none means all."""

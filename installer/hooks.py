@@ -32,10 +32,19 @@ def split_command(command: str) -> tuple[str, ...]:
         raise HooksealError(cause, "close the quote, or put a backslash before it") from None
 
 
+def parts_of(words: Sequence[str]) -> list[str]:
+    """The words cut again at spaces and operators, to reach paths in a script or an option."""
+    return [part for word in words for part in re.split(r"[\s;|&()=<]+", word) if part]
+
+
+def _first_word(words: Sequence[str]) -> str:
+    """The first that sets no variable."""
+    return next((word for word in words if not re.match(r"\w+=", word)), "")
+
+
 def name_from(command: str) -> str:
     """A tool's name, from its program's."""
-    words = [word for word in split_command(command) if not re.match(r"\w+=", word)]
-    program = os.path.basename(words[0]).lower() if words else ""
+    program = os.path.basename(_first_word(split_command(command))).lower()
     stem = re.sub(r"\.[a-z]+$", "", program)
     name = re.sub(r"[^a-z0-9]+", "-", stem).strip("-")
     if not name or re.fullmatch(_RUNNERS, stem):
@@ -62,9 +71,9 @@ def check_from(hook: Hook) -> Check:
     if hook.command is None:
         check.handler = hook.handler or ""
         return check
-    words = split_command(hook.command)
-    _check_files_stay_words(words, needs_shell(hook.command))
-    if needs_shell(hook.command) or {THEN, "||"} & set(words) or not words[0]:
+    words, under_shell = split_command(hook.command), needs_shell(hook.command)
+    _check_files_stay_words(words, under_shell)
+    if under_shell or {THEN, "||"} & set(words) or not words[0]:
         check.shell = hook.command
     else:
         check.words = words
@@ -116,7 +125,7 @@ def hook_from(check: Check, event: str) -> Hook:
 def program_of(check: Check) -> str:
     """The program that a check starts first, if that can be told without running a shell."""
     words = check.words or (split_command(check.shell) if check.shell else ())
-    program = next((word for word in words if not re.match(r"\w+=", word)), "")
+    program = _first_word(words)
     builtin = program in ("cd", "exit", "if", "for", "case", "while", "command", "exec", "export")
     unknown = check.shell and (
         builtin or not re.fullmatch(r"[\w{][\w{}./+-]*|[./][\w./+-]+", program)
@@ -144,10 +153,9 @@ def names_project_file(command: str, project: str) -> bool:
     if PROJECT in command or re.search(r"\$\{?\w*PROJECT_DIR|\$\(git rev-parse", command):
         return True
     words = split_command(command)
-    parts = [part for word in words for part in re.split(r"[\s;|&()=<]+", word) if part]
     return any(
         _is_project_file(word, before, project)
-        for split in (words, parts)
+        for split in (words, parts_of(words))
         for before, word in zip(("", *split), split, strict=False)
     )
 

@@ -46,9 +46,7 @@ class Launches:
         hooks = []
         for hook in self.tool.hooks:
             owner, _, native = hook.on.rpartition(":")
-            if owner in ("", self.agent.name) and self.agent.name in (
-                hook.agents or [self.agent.name]
-            ):
+            if owner in ("", self.agent.name) and hook.is_for(self.agent.name):
                 hooks.append(replace(hook, on=self.agent.unified_event(native)) if owner else hook)
         return hooks
 

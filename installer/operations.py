@@ -24,6 +24,7 @@ from hookseal.installer.targets import (
     choose_agents,
     names_in,
     open_disk,
+    scope_flag,
 )
 
 
@@ -157,7 +158,7 @@ def _check_served(plan: Plan, named: Sequence[Target]) -> None:
         if Target(agent, scope) not in plan.served:
             reasons = [note for note, who in plan.notes.items() if agent.name in who]
             others = [s for s in SCOPES if s != scope and agent.claims(s)]
-            flags = " or ".join("--global" if s == "user" else f"--{s}" for s in others)
+            flags = " or ".join(map(scope_flag, others))
             raise HooksealError(
                 f"{agent.name} can take nothing of `{plan.name}` at {scope} scope"
                 + f" ({'; '.join(reasons)})" * bool(reasons),
@@ -173,7 +174,8 @@ def _record_trust(store: Store, name: str, targets: Sequence[Target], wanted: bo
         agent, view = target.agent, target.view(store.disk, name)
         if target.scope in agent.hook_files and (its_sites := agent.trust_sites(view)):
             sites += [site.but(agents=(agent.name,)) for site in its_sites]
-            entries = [e for e in hook_entries(target, store.disk, name) if e.intact and wanted]
+            found = hook_entries(target, store.disk, name) if wanted else []
+            entries = [entry for entry in found if entry.intact]
             placements += [
                 p.but(agents=(agent.name,)) for p in agent.trust_placements(view, entries)
             ]

@@ -20,6 +20,7 @@ from hookseal.installer.launcher import own_folders
 from hookseal.installer.planning import invocations, launched_by
 from hookseal.installer.quoting import join
 from hookseal.installer.survey import Found
+from hookseal.installer.targets import scope_flag
 from hookseal.runtime.command import PROJECT, search_path
 from hookseal.runtime.invocation import Check, Invocation
 
@@ -123,7 +124,7 @@ def _of_doubles(found: Found, others: list[Found], disk: Disk) -> Iterator[str]:
     for other in others:
         same = other.target.agent is found.target.agent and other.target != found.target
         if same and any(entry.seal.slot in slots for entry in other.entries.get("hooks", ())):
-            flag = "--global" if other.target.scope == "user" else f"--{other.target.scope}"
+            flag = scope_flag(other.target.scope)
             cause = f"installed twice: also in {disk.shown(other.path)}, so it runs twice"
             yield problem(cause, f"keep one, for example with `hook uninstall {flag}`")
 

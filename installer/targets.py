@@ -41,6 +41,10 @@ def open_disk(project: Folder = None, env: Environment = None) -> Disk:
     return Disk(find_root(start, home_folder(env)) or start, env)
 
 
+def scope_flag(scope: str) -> str:
+    return "--global" if scope == "user" else f"--{scope}"
+
+
 def names_in(agents: Agents) -> list[str]:
     if agents is not None and not isinstance(agents, Iterable):
         raise HooksealError(f"`agents` cannot be {agents!r}", 'give a list, such as ["claude"]')

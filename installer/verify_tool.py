@@ -9,7 +9,7 @@ from pathlib import Path
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.project import is_inside
 from hookseal.adapters.tool import Hook, Tool
-from hookseal.installer.hooks import split_command
+from hookseal.installer.hooks import parts_of, split_command
 from hookseal.installer.standing import status
 from hookseal.installer.verify_stage import Player, open_stage
 from hookseal.runtime import state
@@ -26,7 +26,7 @@ def can_fire(tool: Tool, agent: Agent) -> bool:
         and hook.on in agent.events
         and hook.on not in agent.caveats
         and hook.protocol != "native"
-        and agent.name in (hook.agents or [agent.name])
+        and hook.is_for(agent.name)
         and _KINDS.intersection(hook.kinds or _KINDS)
         for hook in tool.hooks
     )
@@ -69,7 +69,7 @@ def matching_name(tool: Tool) -> str:
 def _copy_named_files(hook: Hook, project: str, copy: Path) -> None:
     """The scripts and config files that the command names by their path in the project."""
     words = split_command(hook.command or "")
-    for word in (*words, *(part for each in words for part in re.split(r"[\s;|&()=<]+", each))):
+    for word in (*words, *parts_of(words)):
         name = re.sub(r"^(\{project\}|\$\{?\w*PROJECT_DIR\}?)/", "", word)
         source = os.path.normpath(os.path.join(project, name))
         if not os.path.isabs(name) and is_inside(source, project) and os.path.isfile(source):

@@ -120,7 +120,7 @@ def _guarded_run(
         own = tuple(check for check in invocation.checks if not check.on)
         invocation = invocation.but(checks=own)
     with lock:
-        dispatch = Dispatch(invocation, agent, call, kinds, {**env, **lock.variables})
+        dispatch = Dispatch(invocation, agent, call, kinds, lock.child_env)
         verdict = dispatch.decide()
     return verdict, "error" if dispatch.said and dispatch.said.failed else verdict.verdict
 

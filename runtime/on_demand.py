@@ -29,7 +29,7 @@ def scan_project(invocation: Invocation, project: str, env: Mapping[str, str]) -
         raise HooksealError(f"`{invocation.name}` has no check that can scan the project", hint)
     lock = RunLock(env, invocation.name)
     with lock:
-        runner = Runner(load_agent("generic"), invocation.scope, {**env, **lock.variables})
+        runner = Runner(load_agent("generic"), invocation.scope, lock.child_env)
         found = scan(runner, checks, _edit(project))
     if found.crashes:
         hint = "run that command by hand; it has to print its findings, or exit 0"
@@ -54,10 +54,7 @@ def check_now(
     )
     # No tool was used, so there is no tool's name for a `match` to narrow by.
     checks = tuple(check.but(match="") for check in invocation.checks)
-    entry, lock = (
-        invocation.but(checks=checks),
-        RunLock(env, invocation.name),
-    )
+    entry, lock = invocation.but(checks=checks), RunLock(env, invocation.name)
     with lock:
         call = _edit(project, [*files, *below])
-        return Dispatch(entry, agent, call, EDITS, {**env, **lock.variables}).decide()
+        return Dispatch(entry, agent, call, EDITS, lock.child_env).decide()

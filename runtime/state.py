@@ -79,7 +79,7 @@ class RunLock:
         self._inherited = [lock for lock in env.get(LOCK_VARIABLE, "").split(os.pathsep) if lock]
         run = f"{name}.{os.getpid()}.{time.monotonic_ns()}"
         self._path = os.path.join(state_folder(env), "runs", run, "hook.lock")
-        self.variables = {LOCK_VARIABLE: os.pathsep.join([*self._inherited, self._path])}
+        self.child_env = {**env, LOCK_VARIABLE: os.pathsep.join([*self._inherited, self._path])}
 
     def is_nested(self) -> bool:
         return any(map(self._is_live, self._inherited))
@@ -91,12 +91,11 @@ class RunLock:
             name, pid, _ = os.path.basename(os.path.dirname(lock)).rsplit(".", 2)
             if name != self._name:
                 return False
-            # A lock is missing while its holder runs if the state folder cannot be written.
-            young = os.path.exists(lock) and time.time() - os.path.getmtime(lock) < _LOCK_SECONDS
-            holds = os.path.exists(lock) or not os.path.isdir(
-                os.path.dirname(os.path.dirname(lock))
-            )
-            return young or (holds and is_running(int(pid)))
+            if not os.path.exists(lock):
+                # It is missing while its holder runs if the state folder cannot be written.
+                runs = os.path.dirname(os.path.dirname(lock))
+                return not os.path.isdir(runs) and is_running(int(pid))
+            return time.time() - os.path.getmtime(lock) < _LOCK_SECONDS or is_running(int(pid))
         except (OSError, ValueError, OverflowError):
             return False
 
