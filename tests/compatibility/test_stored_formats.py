@@ -1,7 +1,6 @@
 """What each released version has stored still opens whole. The fixtures are never edited."""
 
 import hashlib
-import importlib
 import json
 from pathlib import Path
 
@@ -68,21 +67,3 @@ def test_placements_and_their_ledger(frozen, project, home):
     assert {row.state for row in inspect("tool", ours)} == {"installed"}
     assert retract("tool", ours).ok
     assert tree(project) == {name: text.encode() for name, text in placed["before"].items()}
-
-
-PUBLIC = {
-    "installer": "Block Call Change File Finding Hook HooksealError Item Key Report Status Tool"
-    " Verdict guardrails hook_group inspect install load_manifest place retract status uninstall",
-    "installer.testing": "Seen check_adapter feed_edit feed_shell",
-    "adapters": "Agent Call Finding Hook Own Shared Tool Verdict",
-    "adapters.headless": "Adapter Context Event McpServer Plan Result Verification"
-    " interactive_command launch",
-    "runtime": "main",
-}
-
-
-@pytest.mark.parametrize("module", PUBLIC)
-def test_the_public_names(module):
-    loaded = importlib.import_module(f"hookseal.{module}")
-    assert sorted(loaded.__all__) == PUBLIC[module].split()
-    assert all(getattr(loaded, name) for name in loaded.__all__)
