@@ -39,6 +39,32 @@ class Record(SimpleNamespace):
         return copy
 
 
+class Labels(NamedTuple):
+    """What a marker says beside its seal. None of it is hashed."""
+
+    agents: tuple[str, ...] = ()  # who wants the text
+    rules_only: tuple[str, ...] = ()  # those of them that are to have nothing else of the tool
+    marked: bool = False  # it was written after the first release
+
+    @classmethod
+    def of(cls, placement: Placement) -> "Labels":
+        return cls(placement.agents, placement.rules_only, placement.marked)
+
+    def without(self, leaving: set[str]) -> "Labels":
+        return Labels(
+            tuple(sorted(set(self.agents) - leaving)),
+            tuple(sorted(set(self.rules_only) - leaving)),
+            self.marked,
+        )
+
+    def joined(self, other: "Labels") -> "Labels":
+        return Labels(
+            tuple(sorted({*self.agents, *other.agents})),
+            tuple(sorted({*self.rules_only, *other.rules_only})),
+            self.marked or other.marked,
+        )
+
+
 class Entry(NamedTuple):
     """A sealed thing in a file, any tool's."""
 
@@ -48,7 +74,12 @@ class Entry(NamedTuple):
     value: Any  # the data, or the text without its markers
     at: Path = ()  # where it is: keys and indexes, or the numbers of its marker lines
     path: Path = ()  # the keys that a placement would name for it
-    agents: tuple[str, ...] = ()  # who wants it, if its marker says so
+    labels: Labels = Labels()
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        """Who wants it, if its marker says so."""
+        return self.labels.agents
 
 
 class Holder(ABC, Generic[P]):
@@ -85,8 +116,8 @@ class Holder(ABC, Generic[P]):
         """Whether the user has the very same thing already."""
         return False
 
-    def relabel(self, entry: Entry, agents: tuple[str, ...]) -> None:
-        """Change the list of agents in a marker."""
+    def relabel(self, entry: Entry, labels: Labels) -> None:
+        """Change what a marker says beside its seal."""
         raise NotImplementedError
 
     def finish(self, removed: bool) -> None:

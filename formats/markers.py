@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.holder import Companion, Entry, Holder
+from hookseal.formats.holder import Companion, Entry, Holder, Labels
 from hookseal.formats.markdown import hash_markdown, raw_spans
 from hookseal.formats.placements import Asset, Text
 from hookseal.formats.seals import Seal, hash_data, hash_text
@@ -13,6 +13,9 @@ from hookseal.formats.text import insert_lines, lines_of, newline_near, remove_l
 
 # Hermes withholds a whole rules file that has one of these words in a comment.
 SCREENED = re.compile(r"(?<=i)(?=gnore)|(?<=o)(?=verride)|(?<=s)(?=ystem|ecret)|(?<=h)(?=idden)")
+_SCREENING_DOT = re.compile(
+    r"(?<=i)\.(?=gnore)|(?<=o)\.(?=verride)|(?<=s)\.(?=ystem|ecret)|(?<=h)\.(?=idden)"
+)
 _BODY = r"hookseal:(begin|end|file)[ \t]+([a-z0-9.-]+)((?:[ \t]+\w+=\S*)*)"
 _HEAD = re.compile(r"#!.*(?:\n|\Z)|---[ \t]*\r?\n(?:.*\n)*?---[ \t]*(?:\r?\n|\Z)")
 
@@ -20,17 +23,36 @@ _HEAD = re.compile(r"#!.*(?:\n|\Z)|---[ \t]*\r?\n(?:.*\n)*?---[ \t]*(?:\r?\n|\Z)
 class Marker(NamedTuple):
     kind: str
     seal: Seal
-    agents: tuple[str, ...]
+    labels: Labels
     line: int
 
 
-def render_marker(syntax: str, kind: str, seal: Seal, agents: tuple[str, ...] = ()) -> str:
+def render_marker(syntax: str, kind: str, seal: Seal, labels: Labels) -> str:
     words = [f"hookseal:{kind}", seal.name]
     if kind != "end":
-        fields = {"slot": seal.slot, "agents": ",".join(agents), "hash": seal.hash}
+        fields = {
+            "slot": seal.slot,
+            "agents": ",".join(labels.agents),
+            "hash": seal.hash,
+            "v": "2" if labels.marked else "",
+            "rules_only": ",".join(labels.rules_only),
+        }
         words += [f"{key}={value}" for key, value in fields.items() if value]
     body = " ".join(words)
-    return f"<!-- {SCREENED.sub('.', body)} -->" if syntax == MARKDOWN else f"{syntax} {body}"
+    if syntax == MARKDOWN:
+        return f"<!-- {SCREENED.sub('.', body)} -->"
+    return f"{syntax} {body}"
+
+
+def _read_marker(kind: str, name: str, words: str, line: int) -> Marker:
+    fields = dict(word.split("=", 1) for word in _SCREENING_DOT.sub("", words).split())
+
+    def names_in(key: str) -> tuple[str, ...]:
+        return tuple(name for name in fields.get(key, "").split(",") if name)
+
+    seal = Seal(name.replace(".", ""), fields.get("slot", ""), fields.get("hash", ""))
+    labels = Labels(names_in("agents"), names_in("rules_only"), marked="v" in fields)
+    return Marker(kind, seal, labels, line)
 
 
 def find_markers(text: str, syntax: str) -> list[Marker]:
@@ -42,10 +64,7 @@ def find_markers(text: str, syntax: str) -> list[Marker]:
     markers = []
     for number, line in enumerate(lines_of(text)):
         if "hookseal:" in line and (match := pattern.fullmatch(line)):
-            fields = dict(field.split("=", 1) for field in match[3].replace(".", "").split())
-            seal = Seal(match[2].replace(".", ""), fields.get("slot", ""), fields.get("hash", ""))
-            agents = tuple(filter(None, fields.get("agents", "").split(",")))
-            markers.append(Marker(match[1], seal, agents, number))
+            markers.append(_read_marker(match[1], match[2], match[3], number))
     if markers and syntax == MARKDOWN:
         code = {n for first, end, is_code in raw_spans(text) if is_code for n in range(first, end)}
         markers = [marker for marker in markers if marker.line not in code]
@@ -93,14 +112,14 @@ class _Marked(Holder[Text]):
 
     def _entry(self, marker: Marker, body: str, hash: str, at: tuple[int, ...]) -> list[Entry]:
         return [
-            Entry(marker.seal, hash == marker.seal.hash, site, body, at, agents=marker.agents)
+            Entry(marker.seal, hash == marker.seal.hash, site, body, at, labels=marker.labels)
             for site in self.sites
             if marker.seal.slot.startswith(site.slot)
         ][:1]
 
     def _marker(self, kind: str, placement: Text) -> str:
         seal = Seal(self.name, placement.slot, self.hash(placement))
-        return render_marker(self.syntax, kind, seal, placement.agents)
+        return render_marker(self.syntax, kind, seal, Labels.of(placement))
 
     def _offset(self, line: str | int) -> int:
         return sum(map(len, lines_of(self.text or "")[: int(line)]))
@@ -112,9 +131,9 @@ class _Marked(Holder[Text]):
         end = len(text[: self._offset(int(last) + 1)].rstrip("\r\n"))
         self.text = text[:start] + new.replace("\n", newline_near(text, end)) + text[end:]
 
-    def relabel(self, entry: Entry, agents: tuple[str, ...]) -> None:
+    def relabel(self, entry: Entry, labels: Labels) -> None:
         kind = "begin" if len(entry.at) == 2 else "file"
-        marker = render_marker(self.syntax, kind, entry.seal, agents)
+        marker = render_marker(self.syntax, kind, entry.seal, labels)
         self._replace_lines(entry.at[0], entry.at[0], marker)
 
 

@@ -21,7 +21,10 @@ class Placement(SimpleNamespace):
     file: str
     format: str | None
     slot: str
+    # What a marker says beside its seal; `Labels` explains each.
     agents: tuple[str, ...] = ()
+    rules_only: tuple[str, ...] = ()
+    marked = False
 
     def but(self, **changes: object) -> "Self":
         copy = type(self).__new__(type(self))

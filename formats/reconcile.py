@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.holder import Entry, Holder, Record
+from hookseal.formats.holder import Entry, Holder, Labels, Record
 from hookseal.formats.markers import Blocks, UnmarkedFile, WholeFile
 from hookseal.formats.placements import Asset, Block, Placement, Value
 from hookseal.formats.syntax import DATA_FORMATS, comment_syntax, open_document, suffix_of
@@ -119,7 +119,7 @@ def _merged(wanted: list[Placement]) -> list[Placement]:
     for index, placement in enumerate(wanted):
         key = index if isinstance(placement, Value) else placement.slot
         first = merged.get(key, placement)
-        merged[key] = first.but(agents=tuple(sorted({*first.agents, *placement.agents})))
+        merged[key] = first.but(**Labels.of(first).joined(Labels.of(placement))._asdict())
     return list(merged.values())
 
 
@@ -178,14 +178,15 @@ def _edit(holder: Holder[Any], wanted: list[Placement], force: bool) -> None:
             if not holder.has_unsealed(placement):
                 holder.add(placement)
         elif entry.intact or force:
-            agents = tuple(sorted({*_staying(holder, entry), *placement.agents}))
+            labels = _staying(holder, entry).joined(Labels.of(placement))
             if not entry.intact or entry.seal.hash != holder.hash(placement):
-                holder.update(entry, placement.but(agents=agents))
-            elif entry.agents and agents != entry.agents:
-                holder.relabel(entry, agents)
+                holder.update(entry, placement.but(**labels._asdict()))
+            elif entry.agents and labels != entry.labels:
+                holder.relabel(entry, labels)
     removed = False
     while has_spare and (spare := [e for e in _pairs(holder, wanted)[1] if e.intact or force]):
-        if staying := _staying(holder, spare[-1]):
+        staying = _staying(holder, spare[-1])
+        if staying.agents:
             holder.relabel(spare[-1], staying)
         else:
             holder.remove(spare[-1])
@@ -193,8 +194,9 @@ def _edit(holder: Holder[Any], wanted: list[Placement], force: bool) -> None:
     holder.finish(removed)
 
 
-def _staying(holder: Holder[Any], entry: Entry) -> tuple[str, ...]:
-    return tuple(sorted(set(entry.agents) - _acting(holder, entry)))
+def _staying(holder: Holder[Any], entry: Entry) -> Labels:
+    """The entry's labels for the agents that this run is not about."""
+    return entry.labels.without(_acting(holder, entry))
 
 
 def _check_still_parses(file: str, before: str | None, after: str | None) -> None:

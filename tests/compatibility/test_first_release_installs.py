@@ -40,8 +40,6 @@ def test_it_is_reported_on_fires_is_renewed_and_is_removed(
     where, lay_out_install, scratch, project, monkeypatch
 ):
     agent, scope = where.split()
-    if agent in ("auggie", "cline"):
-        pytest.xfail("the marker of a second script at one event is misread")
     case = FROZEN["every"][where]
     lay_out_install(FROZEN["source"], case["installed"], scope)
 
@@ -55,7 +53,7 @@ def test_it_is_reported_on_fires_is_renewed_and_is_removed(
     assert {(row["scope"], row["state"]) for row in rows()} == {(scope, "installed")}
     assert "installed twice" not in str(rows())
     renewed = {event: installed_command(agent, event) for event in case["commands"]}
-    assert ("--gate" in str(renewed)) == ("--gate" in str(case["commands"]))
+    assert ("--gate" in str(tree(scratch))) == ("--gate" in str(case["installed"]))
     check_it_fires(agent, case, renewed, project, monkeypatch)
 
     hook("uninstall")
