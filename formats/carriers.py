@@ -12,6 +12,11 @@ VARIABLE = "HOOKSEAL_SEAL"
 _IN_COMMAND = re.compile(rf"(?<!\S)(?:--seal |{VARIABLE}=){SEAL}(?!\S)")
 
 
+def has_argument_seal(text: str) -> bool:
+    """A quick look at a whole file: without these words, no value in it has such a seal."""
+    return "--seal" in text or VARIABLE in text
+
+
 def argument_seal(value: Any) -> Seal | None:
     """The seal in a command line, an argument list or an environment, anywhere in `value`."""
     if isinstance(value, str):
@@ -35,7 +40,7 @@ def _command_seal(command: str) -> Seal | None:
     try:
         shlex.split(before)
     except ValueError:  # inside quotes, it is only text that another command mentions
-        if not before.endswith(" # "):
+        if not before.endswith((" # ", " <# ")):
             return None
     return Seal(*match.groups())
 

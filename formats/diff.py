@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from hookseal.formats.text import shared_end, shared_start
+
 Step = tuple[str, int, int, int, int]
 _CONTEXT = 3
 
@@ -31,7 +33,7 @@ def unified_diff(label: str, old: str | None, new: str | None) -> str:
 def _differing(old: str, new: str) -> tuple[int, list[str], list[str]]:
     """How many lines the texts share at the start, and each one's lines around the rest."""
     start = shared_start(old, new)
-    end = len(old) - shared_start(old[start:][::-1], new[start:][::-1])
+    end = len(old) - shared_end(old, new, min(len(old), len(new)) - start)
     for _ in range(_CONTEXT + 1):
         start = max(0, old.rfind("\n", 0, start))
         end = old.find("\n", end) + 1 or len(old)
@@ -40,20 +42,11 @@ def _differing(old: str, new: str) -> tuple[int, list[str], list[str]]:
     return old.count("\n", 0, start), _lines(old[start:end]), _lines(new[start:new_end])
 
 
-def shared_start(a: Sequence[object], b: Sequence[object]) -> int:
-    """The length of the common prefix, found by halving so that the comparing stays in C."""
-    low, high = 0, min(len(a), len(b))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if a[low:middle] == b[low:middle] else (low, middle - 1)
-    return low
-
-
 def _hunks(a: list[str], b: list[str]) -> Iterator[list[Step]]:
     # The shared ends are set aside: difflib could slide a change into them, and a hunk with no
     # context on one side only applies at that end of the file.
     head = shared_start(a, b)
-    tail = shared_start(a[head:][::-1], b[head:][::-1])
+    tail = shared_end(a, b, min(len(a), len(b)) - head)
     inner = a[head : len(a) - tail], b[head : len(b) - tail]
     steps: Sequence[Step] = [("replace", 0, len(inner[0]), 0, len(inner[1]))]
     if min(map(len, inner)) > 1:

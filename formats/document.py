@@ -3,13 +3,21 @@
 import math
 from abc import ABC, abstractmethod
 from array import array
+from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import accumulate
 from typing import Any, ClassVar, NamedTuple, Self
 
 from hookseal.formats.brackets import Span, back, starts_line, within
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.text import indent_at, insert_lines, line_number, line_start, remove_lines
+from hookseal.formats.text import (
+    indent_at,
+    insert_lines,
+    line_number,
+    line_start,
+    remove_lines,
+    with_lf,
+)
 
 Path = tuple[str | int, ...]
 MAX_DEPTH = 200
@@ -25,6 +33,13 @@ class Comment(NamedTuple):
     text: str
     start: int
     end: int
+
+
+class Duplicate(NamedTuple):
+    """A key that one mapping has several times. Readers keep the last, and drop the others."""
+
+    path: Path
+    dropped: list[Any]
 
 
 def too_deep(line: int | None = None) -> HooksealError:
@@ -85,6 +100,10 @@ def nested(path: Path, value: Any) -> Any:
     return value
 
 
+def leads_to(outer: Path, inner: Path) -> bool:
+    return inner[: len(outer)] == outer
+
+
 def dotted(path: Path) -> str:
     return ".".join(map(str, path)) or "the top level"
 
@@ -121,17 +140,55 @@ class Document(ABC):
         return self._proved(self._insert(path, value), path, expected)
 
     def replace(self, path: Path, value: Any) -> Self:
-        """Give the value at `path` a new text, in the same place."""
+        """Give the value at `path` a new text, in the same place. Its comments stay."""
         value = plain(value, len(path))
+        edited = self._replaced(path, value)
+        lost = self._comments_lost_in(edited)
+        if not lost:
+            return edited
+        steps = _shared_steps(self.get(path), value)
+        if not steps:
+            return self._with_comments_above(path, lost)._replaced(path, value)
+        # Changing only the parts that differ leaves each comment beside what it is about.
+        edited = self
+        for step in steps:
+            if repr(self.get((*path, step))) != repr(value[step]):  # to `!=`, true is 1
+                edited = edited.replace((*path, step), value[step])
+        return edited
+
+    def _replaced(self, path: Path, value: Any) -> Self:
         expected = changed(self.data, path, lambda _: value)
         return self._proved(self._replace(path, value), path, expected)
 
     def remove(self, path: Path) -> Self:
-        """Remove a key or a list element with all that it holds; `()` is the whole value."""
+        """Remove a key or a list element, but for its comments; `()` is the whole value."""
+        edited = self._removed(path)
+        lost = self._comments_lost_in(edited)
+        if lost:
+            return self._with_comments_above(path, lost)._removed(path)
+        return edited
+
+    def _removed(self, path: Path) -> Self:
         if not path:
             return self._proved(self._remove(path), path, None, {})
         expected = without(self.data, path)
         return self._proved(self._remove(path), path, expected, *self._also(expected, path[:-1]))
+
+    def _comment_texts(self) -> Counter[str]:
+        return Counter(self.text[start:end].rstrip() for start, end in self._comments)
+
+    def _comments_lost_in(self, edited: Self) -> list[str]:
+        if not self._comments:
+            return []
+        return list((self._comment_texts() - edited._comment_texts()).elements())
+
+    def _with_comments_above(self, path: Path, comments: list[str]) -> Self:
+        """Put each comment on a new line above the value at `path`."""
+        anchor = self.anchor(path)
+        indent = indent_at(self.text, anchor)
+        lines = "\n".join(indent + with_lf(comment) for comment in comments)
+        text = insert_lines(self.text, line_start(self.text, anchor), lines)
+        return self._proved(text, path, self.data)
 
     def wrap(self, path: Path) -> Self:
         """Make the scalar at `path` the only element of a list, keeping its text."""
@@ -145,10 +202,7 @@ class Document(ABC):
 
     def annotate(self, path: Path, comment: str) -> Self:
         """Put a `#` comment on a new line above the value at `path`."""
-        anchor = self.anchor(path)
-        line = f"{indent_at(self.text, anchor)}# {comment}"
-        text = insert_lines(self.text, line_start(self.text, anchor), line)
-        return self._proved(text, path, self.data)
+        return self._with_comments_above(path, [f"# {comment}"])
 
     def uncomment(self, comment: Comment) -> Self:
         text = remove_lines(self.text, comment.start, comment.end)
@@ -174,6 +228,22 @@ class Document(ABC):
     def anchor(self, path: Path) -> int:
         """Where the value at `path` starts, or else the nearest place before it whose line can
         have a comment above it."""
+
+    def duplicates(self) -> list[Duplicate]:
+        """Every key that is there twice, in a format whose parser lets that pass."""
+        return []
+
+    def may_have_duplicate_on(self, path: Path) -> bool:
+        """A quick way to rule out that a key on the way to `path` is there twice."""
+        return True
+
+    def escape_slashes(self, path: Path) -> Self:
+        """Spell the strings at `path` so that nothing in them looks like a comment of JSON's."""
+        return self
+
+    def prove_whole(self) -> None:
+        """Parse all of the text, if the edits that made it were proved on parts of it."""
+        return
 
     def can_prune(self, path: Path) -> bool:
         """Whether the container at `path` has no comment of its own, outside its members."""
@@ -258,6 +328,15 @@ def _steps(value: Any) -> Container[str | int]:
     return (
         range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
     )
+
+
+def _shared_steps(old: Any, new: Any) -> Sequence[str | int]:
+    """The keys or indexes of two containers, if they have the very same ones."""
+    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
+        return list(old)
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return range(len(old))
+    return ()
 
 
 def next_line(text: str, offset: int) -> int:

@@ -14,6 +14,7 @@ from hookseal.formats import jsonc_scan
 from hookseal.formats.brackets import BLANK, Brackets, Span, back, skip, starts_line
 from hookseal.formats.document import (
     Document,
+    Duplicate,
     Path,
     cannot_hold,
     check_brackets,
@@ -24,11 +25,20 @@ from hookseal.formats.document import (
 )
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.jsonc_scan import Views
-from hookseal.formats.text import indent_at, insert_lines, line_number, newline_near, remove_lines
+from hookseal.formats.text import (
+    indent_at,
+    insert_lines,
+    line_number,
+    newline_near,
+    remove_lines,
+    shared_start,
+)
 
 _LIKELY_COMMENT = re.compile(r"/[/*](?<![^\s,\[\]{}]..)")
 _FIRST_INDENT = re.compile(r'\n([ \t]+)["{\[]')
 _COLON = re.compile(r"[ \t]?:[ \t]?(?![ \t])")
+# Other escapes are matched too, so that the second half of `\\` is not taken for the start of one.
+_ESCAPE_OR_RISKY_SLASH = re.compile(r"(?P<risky>(?<=[/*])/|\\?/(?=[/*]))|\\[^/]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -81,7 +91,7 @@ class JsonDocument(Document):
     @property
     def trailing_comma_line(self) -> int | None:
         """The line of the first trailing comma."""
-        at = jsonc_scan.shared_start(self._bare, self._plain)
+        at = shared_start(self._bare, self._plain)
         return line_number(self.text, at) if at < len(self.text) else None
 
     @cached_property
@@ -98,13 +108,23 @@ class JsonDocument(Document):
         members = [(member.start, member.end) for _, member in self._members(whole)]
         return (whole.start, whole.end), members
 
+    @cached_property
+    def _found(self) -> dict[tuple[int, str | int], _Member | None]:
+        """What `_search` gave, by where the parent starts and the key."""
+        return {}
+
     def _find(self, path: Path) -> _Member:
         start = skip(self._plain, 0)
         member = _Member(start, start, back(self._plain, len(self._plain)))
         for step in path:
             # Of a key that is there twice, readers keep the last.
-            member = self._search(member, step) or dict(self._members(member))[step]
+            member = self._search_once(member, step) or dict(self._members(member))[step]
         return member
+
+    def _search_once(self, parent: _Member, key: str | int) -> _Member | None:
+        if (parent.value, key) not in self._found:
+            self._found[parent.value, key] = self._search(parent, key)
+        return self._found[parent.value, key]
 
     def _search(self, parent: _Member, key: str | int) -> _Member | None:
         """The quick way to a key that is there once, without decoding the members around it."""
@@ -130,6 +150,17 @@ class JsonDocument(Document):
         """The key at `start`, and where its value starts."""
         key, end = _DECODER.raw_decode(self._plain, start)
         return key, skip(self._plain, skip(self._plain, end) + 1)
+
+    def may_have_duplicate_on(self, path: Path) -> bool:
+        known = self._known(path)
+        return not all(
+            self._search_once(self._find(known[:depth]), key) for depth, key in enumerate(known)
+        )
+
+    def duplicates(self) -> list[Duplicate]:
+        if self.data is None:
+            return []
+        return jsonc_scan.duplicates(self._plain)
 
     # Rendering
 
@@ -164,6 +195,16 @@ class JsonDocument(Document):
         return colon[0] if colon and self.text[colon.end()] not in "\r\n" else ": "
 
     # Editing
+
+    def escape_slashes(self, path: Path) -> Self:
+        _, start, end = self._find(path)
+        text = self.text
+        for slash in reversed(list(_ESCAPE_OR_RISKY_SLASH.finditer(self._bare, start, end))):
+            if slash["risky"]:
+                text = f"{text[: slash.start()]}\\u002f{text[slash.end() :]}"
+        if text == self.text:
+            return self
+        return self._proved(text, path, self.data)
 
     def _insert(self, path: Path, value: Any) -> str:
         def render(indent: str | None) -> str:

@@ -5,13 +5,14 @@ Each search has a quick way, which checks its own result, and a careful one to f
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hookseal.formats.brackets import BLANK, Span, back, many, skip
-from hookseal.formats.document import STEPS, invalid
+from hookseal.formats.document import STEPS, Duplicate, Path, invalid
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.text import shared_end, shared_start
 
 _STRING_REST = r'[^"\\\n]*+' + many(r'\\.?[^"\\\n]*+') + '"?'
 _STRING = '"' + _STRING_REST
@@ -63,7 +64,7 @@ def blank_again(old: Views, text: str) -> Views:
     open there, and no comma is waiting for what follows it.
     """
     same, shorter = shared_start(old.text, text), min(len(text), len(old.text))
-    changed = len(old.text) - _shared_end(old.text, text, shorter - same)
+    changed = len(old.text) - shared_end(old.text, text, shorter - same)
     start = back(old.bare, max(old.bare.rfind("\n", 0, same), 0), BLANK + ",")
     line_end = old.bare.find("\n", skip(old.bare, changed, _GAP))
     end = back(old.bare, line_end, BLANK + ",") if line_end >= 0 else len(old.text)
@@ -82,25 +83,6 @@ def blank_again(old: Views, text: str) -> Views:
     bare = spliced(old.bare, part.bare)
     no_commas = old.plain == old.bare and part.plain == part.bare
     return Views(text, bare, bare if no_commas else spliced(old.plain, part.plain))
-
-
-def shared_start(one: str, other: str) -> int:
-    """How many characters two texts have in common at their starts."""
-    at = 0
-    for size in _STRIDE, 64, 1:
-        while at + size <= len(one) and other.startswith(one[at : at + size], at):
-            at += size
-    return at
-
-
-def _shared_end(one: str, other: str, most: int) -> int:
-    at = 0
-    for size in _STRIDE, 64, 1:
-        while (
-            at + size <= most and one[-at - size : -at or None] == other[-at - size : -at or None]
-        ):
-            at += size
-    return at
 
 
 def comments(text: str) -> list[Span]:
@@ -195,3 +177,32 @@ def outer_key(plain: str, key: re.Pattern[str], start: int, end: int) -> int | N
         return None
     index = depths.index(0)
     return start + sum(map(len, pieces[: index + 1])) + index * len(first[0])
+
+
+def duplicates(plain: str) -> list[Duplicate]:
+    """The keys that an object of a valid text has more than once."""
+    dropped: dict[int, dict[str, list[Any]]] = {}  # by the object's id, and then the key
+
+    def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        built = dict(pairs)
+        if len(built) < len(pairs):
+            values: dict[str, list[Any]] = {}
+            for key, value in pairs:
+                values.setdefault(key, []).append(value)
+            dropped[id(built)] = {key: its[:-1] for key, its in values.items() if len(its) > 1}
+        return built
+
+    def below(value: Any, path: Path) -> Iterator[Duplicate]:
+        if isinstance(value, dict):
+            for key, values in dropped.get(id(value), {}).items():
+                yield Duplicate((*path, key), values)
+            for key, inner in value.items():
+                yield from below(inner, (*path, key))
+        elif isinstance(value, list):
+            for index, inner in enumerate(value):
+                yield from below(inner, (*path, index))
+
+    data = json.loads(plain, object_pairs_hook=build)
+    if not dropped:
+        return []
+    return list(below(data, ()))

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any, Self
 
 ANY = "\0any"
@@ -65,8 +65,10 @@ class Item(Value):
     group: "dict[str, Any] | None" = None
     # A removed group that has later siblings leaves an empty one behind.
     keeps_positions = False
-    # Exact commands of unsealed entries to take over.
-    replaces: tuple[str, ...] = ()
+    # Tells the unsealed values that are to be taken over.
+    replaces: "Callable[[Any], bool] | None" = None
+    # The file's reader deletes what looks like a comment, even inside a string.
+    escapes_slashes = False
 
 
 class Key(Value):

@@ -5,7 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import compress, count
 from typing import Any, NamedTuple
 
-from hookseal.formats.carriers import VARIABLE, argument_seal, key_seal, swap_seal, without_key
+from hookseal.formats.carriers import (
+    argument_seal,
+    has_argument_seal,
+    key_seal,
+    swap_seal,
+    without_key,
+)
 from hookseal.formats.document import Comment, Document, Path
 from hookseal.formats.holder import UNSEALED, Entry, Record
 from hookseal.formats.placements import ANY, Item, Value
@@ -53,12 +59,6 @@ def _walk(data: Any, pattern: Path, path: Path) -> Iterator[tuple[Path, Any]]:
                 yield from _walk(data[key], pattern[1:], (*path, key))
 
 
-def commands_of(value: Any) -> list[str]:
-    """The command lines of a hook entry."""
-    fields = [value.get(key) for key in ("command", "bash")] if isinstance(value, dict) else []
-    return [field for field in fields if isinstance(field, str)]
-
-
 def comment_slot(placement: Value) -> str:
     """A comment is not part of the data, so its slot has to tell which path it is about."""
     return placement.slot or hash_data(placement.path)[:8]
@@ -72,7 +72,7 @@ def sealed_at(document: Document, site: Value, record: Record, name: str) -> Ite
     """Every tool's entries at one site. A site that names no carrier has them all."""
     text, data = document.text, document.data
     found: Iterable[Spot] = ()
-    if "--seal" in text or VARIABLE in text or (isinstance(site, Item) and site.replaces):
+    if has_argument_seal(text) or (isinstance(site, Item) and site.replaces):
         found = spots(data, site)
     elif keys := set(re.findall(r"__[a-z0-9-]+", text)):
         found = spots(data, site, lambda value: type(value) is dict and not keys.isdisjoint(value))
@@ -92,7 +92,7 @@ def _sealed_inside(spot: Spot, site: Value, name: str) -> Entry | None:
         plain = swap_seal(plain, seal, seal._replace(hash=BLANK_HASH))
     if seal and seal.slot.startswith(site.slot):
         return Entry(seal, spot.hash(plain) == seal.hash, site, spot.value, spot.at, spot.path)
-    if isinstance(site, Item) and set(commands_of(plain)) & set(site.replaces):
+    if isinstance(site, Item) and site.replaces and site.replaces(plain):
         return Entry(Seal(name, site.slot, UNSEALED), True, site, plain, spot.at, spot.path)
     return None
 

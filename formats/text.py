@@ -2,12 +2,15 @@
 
 import codecs
 import re
+from collections.abc import Sequence
 
 from hookseal.formats.errors import HooksealError
 
 BOM = "\ufeff"
 MAX_BYTES = 16 * 1024 * 1024
 
+# Comparing slices of these lengths, one after the other, keeps most of the work in C.
+_STRIDES = (8192, 64, 1)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _WIDE = (
     (codecs.BOM_UTF32_LE, "UTF-32"),
@@ -96,3 +99,27 @@ def remove_lines(text: str, start: int, end: int) -> str:
     if end == len(text) and not text.endswith("\n") and before.endswith("\n"):
         return before[:-2] if before.endswith("\r\n") else before[:-1]
     return before + text[end:]
+
+
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
+    """How many characters, bytes or lines the two have in common at their starts."""
+    shared = 0
+    for size in _STRIDES:
+        while (
+            shared + size <= len(one)
+            and one[shared : shared + size] == other[shared : shared + size]
+        ):
+            shared += size
+    return shared
+
+
+def shared_end(one: Sequence[object], other: Sequence[object], most: int) -> int:
+    """The same at their ends, counting no further than `most`."""
+    shared = 0
+    for size in _STRIDES:
+        while shared + size <= most:
+            piece = slice(-shared - size, -shared or None)
+            if one[piece] != other[piece]:
+                break
+            shared += size
+    return shared

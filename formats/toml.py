@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from hookseal.formats import toml_scan
 from hookseal.formats.brackets import Brackets, Span, back, blanked, skip, starts_line
-from hookseal.formats.document import Document, Path, nested, next_line, without
+from hookseal.formats.document import Document, Path, leads_to, nested, next_line, without
 from hookseal.formats.text import indent_at, insert_lines, line_start, newline_near, remove_lines
 from hookseal.formats.toml_scan import Member, Section
 from hookseal.formats.toml_style import Style, is_tables
@@ -83,11 +83,11 @@ class TomlDocument(Document):
         holders = self._holders(path)
         if holders and holders[-1].path == path:
             return holders[-1:]
-        return [it for it in self._scope(holders).members if _leads_to(path, it.path)]
+        return [it for it in self._scope(holders).members if leads_to(path, it.path)]
 
     def _home(self, table: Path) -> Section:
         """The section whose keys can reach `table`: its own, else the nearest above it."""
-        above = (section for section in self._sections if _leads_to(section.path, table))
+        above = (section for section in self._sections if leads_to(section.path, table))
         return max(above, key=lambda section: len(section.path))
 
     def anchor(self, path: Path) -> int:
@@ -155,7 +155,7 @@ class TomlDocument(Document):
     def _keeps_inline(self, table: Path, value: Any) -> bool:
         """Whether the neighbours in `table` do without headers."""
         home = self._home(table)
-        if any(it is not home and _leads_to(table, it.path) for it in self._sections):
+        if any(it is not home and leads_to(table, it.path) for it in self._sections):
             return False
         if home.path != table:
             return True
@@ -174,7 +174,7 @@ class TomlDocument(Document):
         return Brackets(self.text, blanked(self.text, self._comments))
 
     def _insert_tables(self, path: Path, value: Any) -> str:
-        family = [it for it in self._sections if _leads_to(path[:-1], it.path)]
+        family = [it for it in self._sections if leads_to(path[:-1], it.path)]
         if family[-1] is self._sections[-1]:
             return self._append(self._style(len(self.text)).tables(path, value))
         at = self._after(family[-1].statements[-1])
@@ -191,7 +191,7 @@ class TomlDocument(Document):
         is removed, from an empty one of the user's."""
         text, home = self.text, self._home(path[:-1])
         keys = path[len(home.path) :]
-        siblings = [it for it in home.keys if _leads_to(path[:-1], it.path)] or home.statements
+        siblings = [it for it in home.keys if leads_to(path[:-1], it.path)] or home.statements
         if siblings:
             at = self._after(siblings[-1])
             style = self._style(at)
@@ -277,10 +277,6 @@ class TomlDocument(Document):
             expected, parent = without(expected, parent), parent[:-1]
             results.append(expected)
         return results
-
-
-def _leads_to(outer: Path, inner: Path) -> bool:
-    return inner[: len(outer)] == outer
 
 
 def _with_blank_line(text: str, start: int, end: int, below: bool) -> Span:

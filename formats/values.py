@@ -5,9 +5,10 @@ from functools import partial
 from operator import eq
 from typing import Any
 
-from hookseal.formats.carriers import swap_seal, with_blank_argument, with_key
+from hookseal.formats.carriers import has_argument_seal, swap_seal, with_blank_argument, with_key
 from hookseal.formats.containers import add_value, error_at, remove_group, remove_value
 from hookseal.formats.document import Path, dotted
+from hookseal.formats.duplicate_keys import refuse_duplicates_above, refuse_duplicates_around
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import UNSEALED, Companion, Entry, Holder, Record
 from hookseal.formats.placements import Item, Key, Requirement, Value
@@ -29,6 +30,8 @@ class Values(Holder[Value]):
         self.requirements = {s.path[0]: s.value for s in sites if isinstance(s, Requirement)}
         self.document = open_document(text or "", data_format(sites[0]))
         self._found: tuple[object, list[Entry]] | None = None
+        if self.entries() or has_argument_seal(self.document.text):
+            refuse_duplicates_around(self.document, self.entries())
 
     def entries(self) -> list[Entry]:
         state = (self.document, set(self.record.companions))
@@ -115,6 +118,7 @@ class Values(Holder[Value]):
         if isinstance(placement, Key) and any(spots(self.document.data, placement)):
             self._take_over(placement)
             return
+        refuse_duplicates_above(self.document, placement.path)
         self._add_requirements()
         value, group = self._sealed(placement)[1], _group(placement)
         self.document, at = add_value(
@@ -186,8 +190,17 @@ class Values(Holder[Value]):
     def finish(self, removed: bool) -> None:
         if removed and isinstance(self.document.data, dict) and not self.entries():
             self._remove_requirements()
+        self._escape_slashes()
         if self.document.text != (self.text or ""):
+            self.document.prove_whole()
             self.text = self.document.text
+
+    def _escape_slashes(self) -> None:
+        if not any(isinstance(site, Item) and site.escapes_slashes for site in self.sites):
+            return
+        for entry in self.entries():
+            if entry.seal.name == self.name and entry.intact:
+                self.document = self.document.escape_slashes(entry.at)
 
     def _remove_requirements(self) -> None:
         data, record = self.document.data, self.record

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 from hookseal.formats.brackets import Brackets, Span, back, blanked, skip, starts_line
-from hookseal.formats.document import Document, Path, changed, nested, next_line
+from hookseal.formats.document import Document, Duplicate, Path, changed, nested, next_line
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.text import (
     indent_at,
@@ -15,7 +15,8 @@ from hookseal.formats.text import (
     newline_near,
     remove_lines,
 )
-from hookseal.formats.yaml_scan import Member, Node, compose
+from hookseal.formats.yaml_patch import compose_changed_part
+from hookseal.formats.yaml_scan import Member, Node, Tree, compose
 from hookseal.formats.yaml_style import Style, indented, is_block
 
 _LONE_CR = re.compile(r"\r(?!\n)")
@@ -23,6 +24,9 @@ _HEADER = re.compile(r"[|>][-+\d]*")
 _BLANK_LINES = re.compile(r"[ \r\n]*\n")
 _DASH = re.compile(r"- {1,7}(?=[^\s#])")
 _BY_HAND = "or make this change by hand"
+_SIMPLIFY = f"simplify the file, {_BY_HAND}"
+# From this many characters, parsing the whole text again after each splice would be felt.
+_LARGE = 4096
 
 
 class YamlDocument(Document):
@@ -30,11 +34,27 @@ class YamlDocument(Document):
     holds_comments = True
 
     def __init__(self, text: str) -> None:
-        self.text, self._tree = text, compose(text)
-        self._comments = self._tree.comments
-        root = self._tree.root or Node(None, 0, 0, 0)
+        self._load(text, compose(text))
+
+    def _load(self, text: str, tree: Tree) -> None:
+        self.text = text
+        self._tree = tree
+        self._comments = tree.comments
+        root = tree.root or Node(None, 0, 0, 0)
         self._root = Member("", root.start, None, root, root.end)
         self.data = root.data
+
+    def _reparse(self, text: str) -> Self:
+        tree = None
+        if len(text) >= _LARGE:
+            tree = compose_changed_part(self.text, self._tree, text)
+        edited = object.__new__(type(self))
+        edited._load(text, tree or compose(text))
+        return edited
+
+    def prove_whole(self) -> None:
+        if self._tree.is_patched and compose(self.text).data != self.data:
+            raise self._refusal((), "cannot be edited without changing other data", _SIMPLIFY)
 
     # Finding
 
@@ -86,6 +106,9 @@ class YamlDocument(Document):
         node = chain[-1].node
         in_flow = len(chain) > 1 and bool(chain[-2].node.style)
         return span(chain[-1], in_flow), [span(it, bool(node.style)) for it in node.members or ()]
+
+    def duplicates(self) -> list[Duplicate]:
+        return list(_duplicates(self._root.node, ()))
 
     def _line_after(self, member: Member) -> int:
         return next_line(self.text, member.end - 1)
@@ -282,3 +305,14 @@ def _walk(node: Node) -> Iterator[Member]:
     while level:
         yield from level
         level = [inner for member in level for inner in member.node.members or ()]
+
+
+def _duplicates(node: Node, path: Path) -> Iterator[Duplicate]:
+    by_key: dict[str | int, list[Node]] = {}
+    for member in node.members or ():
+        by_key.setdefault(member.key, []).append(member.node)
+    for key, (*dropped, kept) in by_key.items():
+        if dropped and key != "<<":
+            yield Duplicate((*path, key), [it.data for it in dropped])
+        if kept.members:
+            yield from _duplicates(kept, (*path, key))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML, events, tokens
@@ -60,6 +61,11 @@ class Tree:
     end: int = 0  # of the document: the start of its `...`, or else the end of the text
     comments: list[Span] = field(default_factory=list)
     block_scalars: list[Span] = field(default_factory=list)
+    is_patched: bool = False  # it is an earlier tree, with one part of the text parsed again
+
+    @property
+    def data(self) -> Any:
+        return self.root.data if self.root else None
 
 
 class _Scanner(Scanner):
@@ -82,7 +88,12 @@ class _Scanner(Scanner):
         super().fetch_flow_collection_start(*args, **named)
 
 
+@lru_cache(maxsize=4)  # the parser is slow, and one command reads a file before and after its edit
 def compose(text: str) -> Tree:
+    return compose_uncached(text)
+
+
+def compose_uncached(text: str) -> Tree:
     composer = _Composer(text)
     try:
         return composer.document()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from hookseal.adapters.disk import Disk, View
@@ -67,6 +68,10 @@ def launched_by(command: str) -> tuple[list[str], Invocation] | None:
 def invocations(target: Target, entries: Iterable[Entry]) -> list[tuple[list[str], Invocation]]:
     commands = (command for entry in entries for command in target.agent.commands_in(entry.value))
     return list(filter(None, map(launched_by, commands)))
+
+
+def _runs_any(target: Target, commands: Sequence[str], entry: Any) -> bool:
+    return isinstance(entry, dict) and any(c in commands for c in target.agent.commands_in(entry))
 
 
 class Plan:
@@ -145,7 +150,9 @@ class Plan:
         for part in self.parts:
             for site in sites_of(target, view, part):
                 takes_over = part == "hooks" and isinstance(site, Item)
-                self._look(target, [site.but(replaces=tuple(replaces)) if takes_over else site])
+                if takes_over and replaces:
+                    site = site.but(replaces=partial(_runs_any, target, replaces))
+                self._look(target, [site])
 
     def _add_wanted(self, tool: Tool, target: Target, gate: bool, skill: Skill | None) -> None:
         agent, scope = target

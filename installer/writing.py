@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from hookseal.adapters.disk import read_bytes
-from hookseal.formats.diff import shared_start
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import hash_text
+from hookseal.formats.text import shared_start
 
 LOCK_SECONDS = 60
 # A bind mount cannot be renamed over, and a folder may refuse what its file allows.

@@ -23,6 +23,13 @@ def insert(document, path, value):
         return None
 
 
+def notes_in(text, format):
+    """The generated comments. One on a block scalar's header line goes with that scalar."""
+    if format == "yaml":
+        text = re.sub(r"[|>][-+\d]* +#.*", "", text)
+    return sorted(re.findall(r"(?:#|//|/\*) (note\d+)\b", text))
+
+
 def places(data, format):
     """The containers, and in YAML the empty values, which can become either kind."""
     found = list(containers(data)) or [((), {})]
@@ -90,12 +97,11 @@ def any_member(random, data):
 
 
 @given(random=layouts.randoms)
-def test_any_value_can_be_removed_and_no_comment_line_goes_with_it(format, random):
+def test_any_value_can_be_removed_and_no_comment_goes_with_it(format, random):
     text = layouts.document(random, format)
     if path := any_member(random, read(text, format)):
         left = open_document(text, format).remove(path).text
-        for note in re.findall(r"(?m)^[ \t]*(?:#|//) (note\d+)\b", text):
-            assert re.search(rf"(?:#|//) {note}\b", left)
+        assert notes_in(left, format) == notes_in(text, format)
 
 
 @given(random=layouts.randoms)
@@ -108,3 +114,4 @@ def test_any_value_can_be_replaced(format, random):
             assert re.search(UNSPELLABLE, error.cause), (text, path, value, error)
         else:
             assert read(edited.text, format) == with_value(data, path, value)
+            assert notes_in(edited.text, format) == notes_in(text, format)
