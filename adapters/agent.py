@@ -9,11 +9,20 @@ from hookseal.formats.placements import ANY, Item, Key, Placement, Requirement
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
+    from typing import Any, Literal
 
     from hookseal.adapters.disk import View
     from hookseal.adapters.launch import Launch
     from hookseal.formats.holder import Entry
+
+    ProblemKind = Literal[
+        "untrusted",  # the user has yet to approve it on this machine
+        "misplaced",  # it is doubled, or where the agent does not look; a repair moves it
+        "harmful",  # it does damage as it is written; a repair writes it again
+        "void",  # it cannot do its job, and a repair does not help
+        "command_missing",
+        "other",
+    ]
 
 
 class Shared:
@@ -37,14 +46,33 @@ def existing(*paths: str) -> tuple[Shared, ...]:
     return tuple(Shared(path, only_if=path) for path in paths)
 
 
-def problem(cause: str, hint: str) -> str:
-    return f"{cause}\nhint: {hint}"
+class Problem(str):
+    """Why an entry will not work: the cause, then a line with a hint. Code goes by its `kind`."""
+
+    kind: "ProblemKind" = "other"
 
 
-def untrusted_folder(title: str) -> str:
+def problem(cause: str, hint: str, kind: "ProblemKind" = "other") -> Problem:
+    made = Problem(f"{cause}\nhint: {hint}")
+    made.kind = kind
+    return made
+
+
+def as_problem(text: str) -> Problem:
+    """A plugin gives plain strings, and starts one about trust with "untrusted"."""
+    if isinstance(text, Problem):
+        return text
+    made = Problem(text)
+    if text.startswith("untrusted"):
+        made.kind = "untrusted"
+    return made
+
+
+def untrusted_folder(title: str) -> Problem:
     return problem(
         f"untrusted: {title} skips these hooks until you trust the project's folder",
         f"open {title} here once, and accept its question",
+        "untrusted",
     )
 
 
@@ -91,6 +119,7 @@ class Agent(Protocol):
     # Top-level keys that its hook file needs; None marks one that it adds by itself.
     requires: "dict[str, Any]" = {}
     matcher_form = "^({})$"
+    timeout_key = "timeout"
     timeout_unit = 1
     # What it takes in JSON files: "comments", "commas" (trailing ones) and "bom".
     dialect: tuple[str, ...] = ()
@@ -99,10 +128,16 @@ class Agent(Protocol):
     settings: tuple[str, ...] = ()
     # Only the events that it is known to have are safe to write.
     closed_events = False
+    # It loads a project's hooks only when it is started in the project's root.
+    needs_project_root = False
 
     # How it runs a command: "sh", or "none" if it only splits the words; the same on Windows.
     shell = "sh"
     windows_shell = "powershell"
+    # It, or an agent that loads its files, may append a here-document to a command.
+    gets_here_document = False
+    # In PowerShell, it puts the call operator before a command by itself.
+    adds_call_operator = False
     # The project's root in a command that does not start there.
     root_in_shell = "."
     # The scopes at which a command that fails would block this agent, or one that loads its file.
@@ -166,7 +201,8 @@ class Agent(Protocol):
 
     def hook_value(self, launch: "Launch") -> "dict[str, Any]":
         kind = {"type": "command"} if self.grouped else {}
-        return {**kind, "command": launch.command, "timeout": launch.timeout * self.timeout_unit}
+        timeout = launch.timeout * self.timeout_unit
+        return {**kind, "command": launch.command, self.timeout_key: timeout}
 
     def matcher(self, launch: "Launch") -> str:
         """Narrow an entry to the tools that it is for. The hook process filters again."""
@@ -186,6 +222,10 @@ class Agent(Protocol):
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
         """Why our hook entries in `file` will not fire, beyond what holds for every agent."""
+        yield from ()
+
+    def hook_notes(self, view: "View") -> "Iterator[str]":
+        """What the user should be told when hooks are installed here."""
         yield from ()
 
     def trust_sites(self, view: "View") -> list[Placement]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from hookseal.adapters.words import EDITS, EVENTS, KINDS, TOOL_EVENTS
@@ -129,20 +129,24 @@ class Hook:
 class Tool:
     """What to install. The fields are the top-level keys of `hook.toml`, and `launcher`.
 
-    `rules` is a Markdown file's path, or the text itself. `launcher` is the command, of the tool's
-    own package, that agents start in place of `hookseal-run`.
+    `rules` is a Markdown file's path, the text itself, or False for none. `quality_gate` turns the
+    gate on or off; None leaves it as it is installed. `launcher` is the command, of the tool's own
+    package, that agents start in place of `hookseal-run`.
     """
 
     name: str
     hooks: Sequence[Hook] = ()
     _: KW_ONLY
-    rules: str | os.PathLike[str] | None = None
+    rules: str | os.PathLike[str] | bool | None = None
     skill: str | os.PathLike[str] | None = None
     mcp: bool | Mapping[str, Any] = False
     agents: Sequence[str] = ()
     scope: str | None = None
     replaces: Sequence[str] = ()
     launcher: Sequence[str] = ()
+    quality_gate: bool | None = None
+    # The file that it was loaded from, which the ledger records for an install at user scope.
+    _manifest: str = field(default="", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -153,9 +157,14 @@ class Tool:
         object.__setattr__(self, "hooks", tuple(hooks))
         if self.scope is not None:
             check_choice("scope", self.scope, SCOPES)
-        for key in ("rules", "skill"):
-            if not isinstance(getattr(self, key), os.PathLike | None):
-                _check_text(key, getattr(self, key))
+        if not isinstance(self.rules, os.PathLike | bool | None):
+            _check_text("rules", self.rules)
+        if not isinstance(self.skill, os.PathLike | None):
+            _check_text("skill", self.skill)
+        if not isinstance(self.quality_gate, bool | None):
+            raise HooksealError(
+                f"`quality_gate` cannot be {self.quality_gate!r}", "write true or false"
+            )
         if not isinstance(self.mcp, bool):
             self._check_server()
 

@@ -23,7 +23,7 @@ def rules_text(tool: Tool, disk: Disk, scope: str) -> str:
 
 
 def _given(tool: Tool, disk: Disk) -> str:
-    rules = tool.rules or ""
+    rules = "" if tool.rules is None or isinstance(tool.rules, bool) else tool.rules
     path = os.path.join(disk.project, rules)
     if isinstance(rules, str) and not (
         re.fullmatch(r"\S+\.(md|mdc|markdown|txt)", rules) or os.path.isfile(path)

@@ -46,6 +46,8 @@ class Claude(Agent):
     windows_shell = "sh"
     root_in_shell = "${CLAUDE_PROJECT_DIR:-.}"
     fails_closed = ("local",)  # Copilot loads a project's files, and denies on any failure
+    gets_here_document = True  # from Cursor
+    needs_project_root = True
     loaded_by = ("grok", "cursor", "copilot", "windsurf")
 
     events = CLAUDE_EVENTS

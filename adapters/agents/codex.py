@@ -127,7 +127,7 @@ class Codex(Agent):
             key, digest = self._trust_of(view, entry)
             if view.data(_CONFIG, "hooks", "state", key, "trusted_hash") != digest:
                 hint = "review it with /hooks in Codex, or run the install again with --trust"
-                yield problem("untrusted: Codex skips a hook until you trust it", hint)
+                yield problem("untrusted: Codex skips a hook until you trust it", hint, "untrusted")
             elif view.data(_CONFIG, "hooks", "state", key, "enabled") is False:
                 yield problem("it is switched off in Codex", "switch it on with /hooks")
         projects = view.data(_CONFIG, "projects")

@@ -48,6 +48,7 @@ class Copilot(Agent):
     }
     grouped = False
     requires = {"version": 1}
+    timeout_key = "timeoutSec"
     matcher_form = "{}"
     switches = ((("disableAllHooks",), True),)
     settings = ("{own}/settings.json", ".github/copilot/settings.json", hook_files["local"])
@@ -110,7 +111,8 @@ class Copilot(Agent):
     def hook_value(self, launch: "Launch") -> "dict[str, Any]":
         # Not `command`, which Copilot rewrites as these two keys.
         windows = {"powershell": launch.windows} if launch.windows else {}
-        return {"type": "command", "bash": launch.command, **windows, "timeoutSec": launch.timeout}
+        timeout = {self.timeout_key: launch.timeout}
+        return {"type": "command", "bash": launch.command, **windows, **timeout}
 
     def context(self, call: "Call", text: str) -> "Json":
         return {"additionalContext": text}

@@ -30,6 +30,8 @@ class Cursor(Agent):
     hook_files = {"user": "{own}/hooks.json", "project": ".cursor/hooks.json"}
     grouped = False
     requires = {"version": 1}
+    gets_here_document = True
+    adds_call_operator = True
     loaded_by = ("grok",)
 
     # Not afterFileEdit: no answer to that reaches the model.

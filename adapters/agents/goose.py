@@ -32,6 +32,7 @@ class Goose(Agent):
     mcp_files = {scope: f"{folder}/.mcp.json" for scope, folder in _PLUGINS.items()}
     hook_files = {scope: f"{folder}/hooks/hooks.json" for scope, folder in _PLUGINS.items()}
     windows_shell = "sh"
+    needs_project_root = True
 
     events = claude_events("session_start session_end prompt_submit pre_tool post_tool stop")
     tools = {

@@ -100,7 +100,7 @@ class Hermes(Agent):
         ]
         if any(_approval(entry) not in approved for entry in entries):
             hint = "approve it when Hermes asks, or run the install again with --trust"
-            yield problem("untrusted: Hermes skips a hook until you approve it", hint)
+            yield problem("untrusted: Hermes skips a hook until you approve it", hint, "untrusted")
 
 
 def _approval(entry: "Entry") -> "Json":
