@@ -26,6 +26,7 @@ class Result:
         self.stdout = stdout
         self.stderr = stderr
         self.failure = failure
+        self.timed_out = False
         self.was_cut = False
 
 
@@ -47,6 +48,7 @@ def run(
     result, stdout, stderr = Result(), bytearray(), bytearray()
 
     def time_out() -> None:
+        result.timed_out = True
         result.failure = f"timed out after {seconds:.3g} seconds and was stopped"
         end_tree(child.pid)
 

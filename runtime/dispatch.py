@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from hookseal.adapters.protocol import Protocol
+    from hookseal.runtime.baseline import Comparison
     from hookseal.runtime.feedback import Feedback
     from hookseal.runtime.invocation import Check, Invocation
     from hookseal.runtime.session import Session
@@ -38,6 +39,8 @@ class Dispatch:
         self.event = agent.acts_like(call.event)
         self.checked: list[str] = []
         self.said: Feedback | None = None
+        # Set by `decide` if the checks' findings were reported in an envelope.
+        self.comparison: Comparison | None = None
 
     @property
     def feedback(self) -> "Feedback":
@@ -70,7 +73,9 @@ class Dispatch:
                 self._run(check, self.call, self.event)
         carried = [check for check in checks if check not in own and check.on == "post_tool"]
         owed = self._carry(carried) if carried and self.agent.delivers_at else False
-        verdict = self.said.verdict(self.checked) if self.said else Verdict()
+        verdict = Verdict()
+        if self.said:
+            verdict, self.comparison = self.said.conclude(self.checked)
         if self.event in STOP_EVENTS:
             verdict = self._at_stop(verdict, owed, carried)
         return self.agent.nearest(event, verdict)
@@ -149,4 +154,5 @@ class Dispatch:
     def _gated(self, verdict: Verdict, checks: "list[Check]") -> Verdict:
         from hookseal.runtime.gate import with_gate
 
-        return with_gate(verdict, self.invocation.name, self.runner, checks, self.call)
+        name, is_envelope = self.invocation.name, self.comparison is not None
+        return with_gate(verdict, name, self.runner, checks, self.call, is_envelope=is_envelope)

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from hookseal.adapters.words import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime import globs
-from hookseal.runtime.baseline import Baseline, compare, load_baseline
+from hookseal.runtime.baseline import Baseline, Comparison, compare, load_baseline
 from hookseal.runtime.child import Result
 from hookseal.runtime.envelope import render_envelope
 from hookseal.runtime.findings import Reading, merge, read_output
@@ -67,6 +68,13 @@ def _stated(stdout: str) -> Verdict | None:
     return None
 
 
+class _Outcome(NamedTuple):
+    """A verdict, and whether it stands in for the answer of a check that failed to give one."""
+
+    verdict: Verdict
+    failed: bool = False
+
+
 class Feedback:
     """Gathers what the checks of one entry have to say."""
 
@@ -74,9 +82,8 @@ class Feedback:
         self.name = name
         self.project = project
         self.limit = limit
-        self.verdicts: list[Verdict] = []
+        self.outcomes: list[_Outcome] = []
         self.readings: list[Reading] = []
-        self.failed = False
 
     def add(self, check: Check, result: Result, event: str, files: Sequence[str]) -> None:
         """`event` is the one that the check was written for, or the unified one most like it."""
@@ -94,7 +101,10 @@ class Feedback:
                 verdict = verdict._replace(reason=f"{self.name} objects to this.")
         else:
             verdict = self._from_output(check, result, event, files)
-        self.verdicts.append(verdict or self.failure(check, crash_of(result), event))
+        if verdict is None:
+            self.outcomes.append(_Outcome(self._after_failure(check, result, event), failed=True))
+        else:
+            self.outcomes.append(_Outcome(verdict))
 
     def _from_output(
         self, check: Check, result: Result, event: str, files: Sequence[str]
@@ -124,9 +134,9 @@ class Feedback:
         denies = can_deny and result.code in (1, 2) and said and not has_crashed(result)
         return Verdict("deny", said) if denies else None
 
-    def failure(self, check: Check, cause: str, event: str) -> Verdict:
-        self.failed = True
-        message = f"{self.name}: `{check.label}` {cause}."
+    def _after_failure(self, check: Check, result: Result, event: str) -> Verdict:
+        """The verdict for a check that crashed, ran out of time or did not start."""
+        message = f"{self.name}: `{check.label}` {crash_of(result)}."
         if event in GUARD_EVENTS and check.on_error == "deny":
             return Verdict("deny", f"{message} It is set to deny when it fails.", message)
         if event in ("post_tool", "post_tool_failure"):
@@ -134,13 +144,22 @@ class Feedback:
         if event not in GUARD_EVENTS:
             return Verdict(notice=message)
         notice = f"{message} Nothing was blocked. {_RULE}"
-        tell_model = "timed out" in cause and event not in STOP_EVENTS
-        return Verdict("context", message, notice) if tell_model else Verdict(notice=notice)
+        if result.timed_out and event not in STOP_EVENTS:
+            return Verdict("context", message, notice)
+        return Verdict(notice=notice)
 
     def rewrote(self, check: Check, files: Sequence[str]) -> None:
         listed = clip(", ".join(files), 2000)
         text = f"{self.name}: `{check.label}` changed {listed}. Read again before you edit."
-        self.verdicts.append(Verdict("context", text))
+        self.outcomes.append(_Outcome(Verdict("context", text)))
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [outcome.verdict for outcome in self.outcomes]
+
+    @property
+    def failed(self) -> bool:
+        return any(outcome.failed for outcome in self.outcomes)
 
     @property
     def denies(self) -> bool:
@@ -149,30 +168,41 @@ class Feedback:
     @property
     def news(self) -> int:
         """How much there is for the model to act on. A check's own failure is none of that."""
-        told = sum(verdict.verdict != "nothing" and not verdict.notice for verdict in self.verdicts)
+        answers = [outcome.verdict for outcome in self.outcomes if not outcome.failed]
+        told = sum(answer.verdict != "nothing" for answer in answers)
         return told + sum(len(reading.findings) for reading in self.readings)
 
     def baseline(self) -> Baseline | None:
         try:
             return load_baseline(self.project, self.name)
         except HooksealError as error:
-            self.verdicts.append(Verdict(notice=f"{self.name}: {error}"))
+            self.outcomes.append(_Outcome(Verdict(notice=f"{self.name}: {error}")))
             return None
 
-    def verdict(self, checked: Sequence[str] | None) -> Verdict:
-        """The strongest verdict, with every reason. `checked` is None after a full scan."""
+    def conclude(self, checked: Sequence[str] | None) -> tuple[Verdict, Comparison | None]:
+        """The strongest verdict, with every reason. `checked` is None after a full scan.
+
+        If the reason is an envelope, the comparison that it reports comes with it.
+        """
         reading = merge(self.readings)
         word = max((v.verdict for v in self.verdicts), key=VERDICTS.index, default="nothing")
         reasons = list(dict.fromkeys(v.reason for v in self.verdicts if v.verdict != "nothing"))
         reasons = [reason for reason in reasons if reason]
         reason = clip("\n\n".join(reasons), self.limit)
-        scored = checked is None and reading.score is not None
-        comparison = (
-            compare(reading, self.baseline(), checked) if reading.findings or scored else None
-        )
-        if comparison and (reading.findings or comparison.regressed):
+        comparison = self._comparison_to_report(reading, checked)
+        if comparison is not None:
             notes = [clip(text, self.limit // 4) for text in reasons]
             reason = render_envelope(self.name, reading, comparison, notes=notes, limit=self.limit)
             word = max(word, "context", key=VERDICTS.index)
         notice = "\n".join(dict.fromkeys(v.notice for v in self.verdicts if v.notice))
-        return Verdict(word if reason else "nothing", reason, clip(notice, 2000))
+        return Verdict(word if reason else "nothing", reason, clip(notice, 2000)), comparison
+
+    def _comparison_to_report(
+        self, reading: Reading, checked: Sequence[str] | None
+    ) -> Comparison | None:
+        """None unless there are findings, or a full scan is worse than the baseline."""
+        scored = checked is None and reading.score is not None
+        if not (reading.findings or scored):
+            return None
+        comparison = compare(reading, self.baseline(), checked)
+        return comparison if reading.findings or comparison.regressed else None

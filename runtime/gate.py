@@ -13,9 +13,18 @@ from hookseal.runtime.scan import can_scan, scan
 
 
 def with_gate(
-    verdict: Verdict, name: str, runner: Runner, checks: Sequence[Check], call: Call
+    verdict: Verdict,
+    name: str,
+    runner: Runner,
+    checks: Sequence[Check],
+    call: Call,
+    *,
+    is_envelope: bool,
 ) -> Verdict:
-    """Add the gate's say to the verdict of the entry's other checks."""
+    """The verdict of the entry's other checks, or "deny" if a scan is worse than the baseline.
+
+    `is_envelope` says whether the reason of `verdict` is an envelope.
+    """
     try:
         baseline = load_baseline(call.project, name)
     except HooksealError as error:
@@ -29,7 +38,7 @@ def with_gate(
         return verdict
     limit = runner.agent.max_text
     # An envelope about the edited files would only repeat the new findings among old ones.
-    says_more = verdict.reason and not verdict.reason.startswith('{"schemaVersion"')
+    says_more = verdict.reason and not is_envelope
     notes = [clip(verdict.reason, limit // 4)] if says_more else []
     reason = render_envelope(
         name, found.reading, comparison, notes=notes, only_new=True, limit=limit

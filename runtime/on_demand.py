@@ -7,6 +7,7 @@ from hookseal.adapters.project import is_inside
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.words import EDITS, Call, Verdict
 from hookseal.formats.errors import HooksealError
+from hookseal.runtime.baseline import Comparison
 from hookseal.runtime.checks import Runner
 from hookseal.runtime.dispatch import Dispatch
 from hookseal.runtime.feedback import Feedback
@@ -39,13 +40,16 @@ def scan_project(invocation: Invocation, project: str, env: Mapping[str, str]) -
 
 def check_now(
     invocation: Invocation, files: Sequence[str], project: str, env: Mapping[str, str]
-) -> Verdict:
-    """What an agent would be told after editing `files`; with none, about the whole project."""
+) -> tuple[Verdict, Comparison | None]:
+    """What an agent would be told after editing `files`; with none, about the whole project.
+
+    If the verdict's reason is an envelope, the comparison that it reports comes with it.
+    """
     agent = load_agent("generic")
     if not files:
         feedback = Feedback(invocation.name, project, agent.max_text)
         feedback.readings.append(scan_project(invocation, project, env).reading)
-        return feedback.verdict(None)
+        return feedback.conclude(None)
     folders = list(filter(os.path.isdir, files))
     below = (
         [f for f in all_files(project, env) if any(is_inside(f, d) for d in folders)]
@@ -57,4 +61,6 @@ def check_now(
     entry, lock = invocation.but(checks=checks), RunLock(env, invocation.name)
     with lock:
         call = _edit(project, [*files, *below])
-        return Dispatch(entry, agent, call, EDITS, lock.child_env).decide()
+        dispatch = Dispatch(entry, agent, call, EDITS, lock.child_env)
+        verdict = dispatch.decide()
+    return verdict, dispatch.comparison

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from hookseal.adapters.payload import decoded
 from hookseal.installer import checking
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled
@@ -30,19 +29,21 @@ def check(paths: tuple[str, ...], **definition: Any) -> None:
     """
     disk = open_disk()
     invocation = checking.invocation_for(options.required_tool(disk, definition), disk)
-    verdict = check_now(invocation, checking.existing_files(paths), disk.project, disk.env)
-    envelope = decoded(verdict.reason)
-    if isinstance(envelope, dict) and sys.stdout.isatty():
-        say(json.dumps(envelope, indent=2, ensure_ascii=False))
+    files = checking.existing_files(paths)
+    verdict, comparison = check_now(invocation, files, disk.project, disk.env)
+    if comparison is not None and sys.stdout.isatty():  # the envelope, indented for a person
+        say(json.dumps(json.loads(verdict.reason), indent=2, ensure_ascii=False))
     elif verdict.reason:
         click.echo(verdict.reason.encode(errors="replace"))
     elif not verdict.notice:
         say("No findings.", err=True)
     if verdict.notice and verdict.notice not in verdict.reason:
         say_labelled("note:", verdict.notice, err=True)
-    compared = isinstance(envelope, dict) and envelope.get("baseline") is not None
-    passes = not (envelope["regressed"] if compared else verdict.reason) and not verdict.notice
-    click.get_current_context().exit(not passes)
+    if comparison is not None and comparison.baseline is not None:
+        objects = comparison.regressed
+    else:
+        objects = bool(verdict.reason)
+    click.get_current_context().exit(1 if objects or verdict.notice else 0)
 
 
 @click.command()

@@ -252,6 +252,19 @@ def test_a_claude_script_that_matches_edits_is_heard_by_an_agent_that_checks_lat
     assert fire("goose", "stop")["reason"].endswith("a.py")
 
 
+def test_a_verdict_with_a_notice_holds_the_stop_of_an_agent_that_checks_later():
+    source = "print(json.dumps({'verdict': 'context', 'reason': 'Fix it.', 'notice': 'Slow.'}))"
+    use(Hook(script(source)), agent="goose")
+    fire("goose", "post_tool", write_payload("goose", "a.py"))
+    assert fire("goose", "stop") == {"decision": "block", "reason": "Fix it."}
+
+
+def test_a_check_that_crashed_does_not_hold_the_stop_of_an_agent_that_checks_later():
+    use(Hook(script("raise KeyError")), agent="goose")
+    fire("goose", "post_tool", write_payload("goose", "a.py"))
+    assert fire("goose", "stop") is None
+
+
 ALLOWED = """
 hookseal hookseal.formats hookseal.formats.placements
 hookseal.adapters hookseal.adapters.agent hookseal.adapters.agents hookseal.adapters.agents.claude

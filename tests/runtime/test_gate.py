@@ -5,8 +5,9 @@ import os
 import shutil
 
 import pytest
-from driving import LINT, after_edit, event_payload, fire, hook, manifest, script
+from driving import LINT, after_edit, event_payload, fire, hook, manifest, script, write_payload
 
+from hookseal.installer import Hook, Tool, install
 from support import put, tree
 
 OLD = "".join(f"import old{number}\n" for number in range(100))
@@ -168,3 +169,33 @@ def test_an_agent_that_names_no_session_is_released_too(project):
     put(project / "a.py", "import os\n")
     blocked = [bool(fire("goose", "stop", {"event": "Stop"})) for _ in range(4)]
     assert blocked == [True, True, True, False]
+
+
+def stating(**answer):
+    """A command that gives this verdict as JSON."""
+    return script(f"print(json.dumps({answer!r}))", "stating.py")
+
+
+def test_the_gate_passes_on_a_reason_that_only_looks_like_an_envelope(project):
+    reason = '{"schemaVersion": 2} is required in api.json'
+    at_stop = Hook(stating(verdict="deny", reason=reason), on="stop")
+    tool = Tool("lint", [Hook("ruff check {files}"), at_stop])
+    assert install(tool, ["claude"], "project", quality_gate=True).ok
+    put(project / "a.py", "import os\n")
+    assert reason in json.loads(stop()["reason"])["nextSteps"]
+
+
+def test_the_gate_does_not_repeat_the_envelope_about_the_edited_files(project):
+    hook("install", "--agent", "goose", *LINT, "--quality-gate")
+    fire("goose", "post_tool", write_payload("goose", "a.py"))
+    assert json.loads(stop("goose")["reason"])["nextSteps"] == [
+        "1 finding is new since the baseline and listed first. Fix what is new."
+    ]
+
+
+@pytest.mark.parametrize("reason", ['{"baseline": 90}', '{"baseline": 90, "regressed": false}'])
+def test_check_does_not_take_a_checks_own_json_for_an_envelope(project, reason):
+    put(project / "a.py", "")
+    command = stating(verdict="context", reason=reason)
+    shown = hook("check", "--name", "lint", "--command", command, "a.py", code=1)
+    assert shown.stdout == f"{reason}\n"

@@ -237,6 +237,18 @@ def test_a_check_that_hangs_is_ended_with_its_tree_and_the_model_is_told(scratch
     wait_until_gone(pids(scratch))
 
 
+def test_the_model_is_told_of_a_guard_that_ran_out_of_time():
+    use(script("import time; time.sleep(100)"), timeout=1)
+    assert "timed out after 1 seconds" in context(ask())
+
+
+def test_a_guard_that_crashes_saying_timed_out_is_a_crash_like_any_other():
+    use(script("raise OSError('the connection timed out')"))
+    answer = ask()
+    assert list(answer) == ["systemMessage"]
+    assert "exited 1: OSError: the connection timed out" in answer["systemMessage"]
+
+
 def test_children_that_a_check_leaves_behind_are_ended(scratch):
     use(script(SPAWNS.format((False,))), on="post_tool")
     assert after_edit(timeout=60) is None
