@@ -1,12 +1,12 @@
 """From what checks printed and how they ended, to one verdict."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from hookseal.adapters.words import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.escapes import without_escapes
 from hookseal.runtime import globs
 from hookseal.runtime.baseline import Baseline, Comparison, compare, load_baseline
 from hookseal.runtime.child import Result
@@ -110,7 +110,7 @@ class Feedback:
         self, check: Check, result: Result, event: str, files: Sequence[str]
     ) -> Verdict | None:
         """None is a crash."""
-        said = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", clip(result.stdout, 4 * self.limit)).strip()
+        said = without_escapes(clip(result.stdout, 4 * self.limit)).strip()
         after_tool = event in ("post_tool", "post_tool_failure")
         if after_tool or (check.handler and not result.code):
             if has_crashed(result) and not said:

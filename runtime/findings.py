@@ -4,19 +4,17 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hookseal.adapters.words import Finding
+from hookseal.formats.escapes import without_escapes
 from hookseal.runtime.findings_json import Summary, read_json
 from hookseal.runtime.findings_text import TooManyLinesError, read_text
 
 MAX_FINDINGS = 100_000
 MAX_MESSAGE = 1000
 MAX_TEXT = 16_000
-
-_CHUNK = 1 << 16
-_ESCAPE = r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+\x07?|[ -/]*+[0-~])?"
 
 
 class Reading(NamedTuple):
@@ -121,20 +119,10 @@ def _summarised(summary: Summary) -> Reading:
 
 def _plain(text: str) -> str:
     """Without a BOM or terminal escapes, and with LF endings."""
-    if "\x1b" in text:
-        text = "".join(re.sub(_ESCAPE, "", chunk) for chunk in _chunks(text))
+    text = without_escapes(text)
     text = text.removeprefix("\ufeff")
     text = text.replace("\r\n", "\n")  # rebound at each step, which frees the previous copy
     return text.replace("\r", "\n")
-
-
-def _chunks(text: str) -> Iterable[str]:
-    """Pieces that split no escape. One `sub` over the whole would hold millions of fragments."""
-    start = 0
-    while (end := text.find("\x1b", start + _CHUNK)) >= 0:
-        yield text[start:end]
-        start = end
-    yield text[start:]
 
 
 def _tidy(finding: Finding, paths: "_Paths") -> Finding:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hookseal.adapters.headless.servers import McpServer
-from hookseal.adapters.headless.streams import without_colour
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.escapes import without_escapes
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 PERMISSIONS = ("read-only", "edit", "full")
@@ -63,6 +63,6 @@ def clamp_effort(effort: str, offered: Sequence[str]) -> str:
 
 def missing_flags(plan: Plan, help_text: str) -> list[str]:
     """The flags that the plan relies on and this --help text does not list."""
-    words = re.findall(r"(?<![\w-])--?(?:\[no-\])?\w[\w-]*", without_colour(help_text))
+    words = re.findall(r"(?<![\w-])--?(?:\[no-\])?\w[\w-]*", without_escapes(help_text))
     listed = {word.replace("[no-]", prefix) for word in words for prefix in ("", "no-")}
     return [flag for flag in dict.fromkeys(plan.flags) if flag not in listed]

@@ -15,8 +15,9 @@ from pathlib import Path
 from hookseal.adapters.headless.adapter import Adapter
 from hookseal.adapters.headless.child import Child
 from hookseal.adapters.headless.plans import Plan, missing_flags
-from hookseal.adapters.headless.streams import Record, without_colour
+from hookseal.adapters.headless.streams import Record
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.escapes import without_escapes
 
 PROBE_TIMEOUT = 60
 # A version manager's shim stays the same while the program behind it changes.
@@ -148,4 +149,4 @@ def _ask(
         raise Interrupted
     if child.interrupted:
         raise HooksealError(f"{command[-1]} gave no answer in {PROBE_TIMEOUT} s", file=command[0])
-    return without_colour(f"{output}\n{child.stderr}"), child.exit_code
+    return without_escapes(f"{output}\n{child.stderr}"), child.exit_code

@@ -24,8 +24,9 @@ from hookseal.adapters.headless.program import (
 )
 from hookseal.adapters.headless.secrets import Secrets
 from hookseal.adapters.headless.servers import read_servers
-from hookseal.adapters.headless.streams import Ending, Parser, without_colour
+from hookseal.adapters.headless.streams import Ending, Parser
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.escapes import without_escapes
 
 # Gemini CLI and Qwen Code cut a longer one short.
 MAX_PROMPT = 8 << 20
@@ -230,7 +231,7 @@ def _events(
     elif child.interrupted:
         yield Error("the run was cancelled")
     elif child.exit_code and not explained:
-        said = "\n".join(without_colour(child.stderr).strip().splitlines()[-20:])
+        said = "\n".join(without_escapes(child.stderr).strip().splitlines()[-20:])
         yield Error(f"exit code {child.exit_code}: {said}".removesuffix(": "))
 
 

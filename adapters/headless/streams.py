@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,12 +16,7 @@ from hookseal.adapters.headless.events import (
     ToolResult,
     Usage,
 )
-
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
-
-
-def without_colour(text: str) -> str:
-    return _ESCAPES.sub("", text)
+from hookseal.formats.escapes import without_escapes
 
 
 @dataclass(frozen=True)
@@ -99,7 +93,7 @@ class JsonLines(Parser):
         raise NotImplementedError
 
     def feed(self, line: str) -> Iterable[Event]:
-        record = Record.parse(without_colour(line).lstrip("\ufeff"))
+        record = Record.parse(without_escapes(line).lstrip("\ufeff"))
         return self.read(record) if isinstance(record.value, dict) else ()
 
     def session(self, session_id: Record) -> Iterator[Event]:

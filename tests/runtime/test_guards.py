@@ -43,6 +43,7 @@ def decision(answer):
     [
         ("print('no'); sys.exit(1)", ("deny", "no")),
         ("print('no'); sys.exit(2)", ("deny", "no")),
+        (r"print('\x1b[?25l\x1b[31mno\x1b(B\x1b[m'); sys.exit(1)", ("deny", "no")),
         ("""print('log'); print('{"verdict": "deny", "reason": "no"}')""", ("deny", "no")),
         ("""print('{"verdict": "ask", "reason": "sure?"}')""", ("ask", "sure?")),
         ("""print('{"verdict": "deny"}')""", ("deny", "lint objects to this.")),

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from hookseal.adapters.headless.adapter import Adapter, Script, Verification
 from hookseal.adapters.headless.events import Error, Event, Message, SessionStarted
 from hookseal.adapters.headless.plans import Context, Plan
-from hookseal.adapters.headless.streams import Ending, Parser, without_colour
+from hookseal.adapters.headless.streams import Ending, Parser
+from hookseal.formats.escapes import without_escapes
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 
@@ -21,7 +22,7 @@ class HermesOutput(Parser):
         self._hunk_left = 0
 
     def feed(self, line: str) -> Iterator[Event]:
-        line = without_colour(line)
+        line = without_escapes(line)
         if line.startswith("  ⚠"):
             yield Error(line.strip(" ⚠"), fatal=False)
         elif line.startswith("  ┊"):
