@@ -65,8 +65,9 @@ class Stage:
         agent, scope = self.player.target
         report = install(tool, [agent.name], scope, self.project, trust=True, env=self.env)
         for change in report.changes:
-            if change.error:
-                raise HooksealError(f"the install failed: {change.error}")
+            if error := change.error:
+                cause = f"the install failed: {error.cause}"
+                raise HooksealError(cause, error.hint, error.file, error.line, error.column)
 
     def play(self, steps: Iterable[Step]) -> tuple[Result, list[Request]]:
         """How the turn ended, and what the agent sent to the model."""

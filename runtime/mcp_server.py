@@ -44,7 +44,8 @@ def _check(invocation: Invocation, files: Sequence[str], folder: str) -> str:
     real = os.path.realpath(folder)
     for path in paths:
         if not (os.path.exists(path) and is_inside(os.path.realpath(path), real)):
-            raise HooksealError(f"{path} is not a file in {folder}")
+            hint = "name existing files in that directory, by absolute paths or relative to it"
+            raise HooksealError(f"{path} is not a file in {folder}", hint)
     project = folder
     # Some agents start a user's servers in the home or the root, which is no project to scan.
     if invocation.scope == "user" and is_inside(os.path.realpath(home_folder(os.environ)), real):

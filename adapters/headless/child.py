@@ -57,7 +57,8 @@ class Child:
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise HooksealError(f"cannot start it: {cause}", file=command[0]) from None
+            hint = "check that the program starts by itself, and that no argument holds a NUL"
+            raise HooksealError(f"cannot start it: {cause}", hint, command[0]) from None
         self._started = _start_time(str(self._process.pid))
         self._readers = [
             threading.Thread(target=self._read_stdout, args=(self._process.stdout,), daemon=True),

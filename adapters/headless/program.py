@@ -48,7 +48,8 @@ def resolve(adapter: Adapter, env: Mapping[str, str], executable: str | None = N
     """The start of the command line."""
     program = shutil.which(executable, path=env.get("PATH")) if executable else None
     if executable and not program:
-        raise HooksealError("not an executable file", file=executable)
+        hint = "give the path of the agent's program, or leave --executable out to search PATH"
+        raise HooksealError("not an executable file", hint, executable)
     if not (program := program or find_program(adapter.programs, env)):
         raise HooksealError(
             f"{adapter.name} is not installed: `{adapter.programs[0]}` is not on PATH",
@@ -148,5 +149,6 @@ def _ask(
     if child.interrupted == "cancelled":
         raise Interrupted
     if child.interrupted:
-        raise HooksealError(f"{command[-1]} gave no answer in {PROBE_TIMEOUT} s", file=command[0])
+        hint = "run that by hand: the agent may be waiting for a login or an update"
+        raise HooksealError(f"{command[-1]} gave no answer in {PROBE_TIMEOUT} s", hint, command[0])
     return without_escapes(f"{output}\n{child.stderr}"), child.exit_code

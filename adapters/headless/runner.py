@@ -67,7 +67,8 @@ def launch(
     env = dict(os.environ if env is None else env)
     _check_prompt(prompt)
     if not os.path.isdir(cwd):
-        raise HooksealError("the working folder does not exist", file=os.fspath(cwd))
+        hint = "create it, or name another directory (--cwd)"
+        raise HooksealError("the working folder does not exist", hint, os.fspath(cwd))
     with ExitStack() as cleanup:
         run_folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="hookseal-")))
         context = Context(
@@ -123,7 +124,9 @@ def interactive_command(
 
 def _check_prompt(prompt: str) -> None:
     if not prompt.strip():
-        raise HooksealError("the prompt is empty")
+        raise HooksealError(
+            "the prompt is empty", "say what the agent should do, such as 'Fix the tests'"
+        )
     if len(prompt.encode("utf-8", "replace")) > MAX_PROMPT:
         raise HooksealError(
             f"the prompt is over {MAX_PROMPT >> 20} MiB", "put the text in a file, and name that"
@@ -155,7 +158,8 @@ def _private_home(folder: str | os.PathLike[str] | None, env: Mapping[str, str])
 
 def _scripted(adapter: Adapter, context: Context, url: str) -> Plan:
     if (script := adapter.script) is None:
-        raise HooksealError(f"{adapter.name} cannot run against a scripted model")
+        hint = "use another agent, or give this one's adapter a `script`"
+        raise HooksealError(f"{adapter.name} cannot run against a scripted model", hint)
     context = replace(context, model=context.model or script.model)
     plan = adapter.plan(context)
     script.connect(plan, context, url)
@@ -189,7 +193,8 @@ def _write_files(adapter: Adapter, plan: Plan, context: Context, cleanup: ExitSt
             for name, text in plan.home_files.items():
                 cleanup.callback(_create(context.home, name, text).unlink, missing_ok=True)
     except OSError as error:
-        raise HooksealError(f"cannot create it: {error.strerror}", file=error.filename) from None
+        hint = "use a writable directory that does not have this file yet (--home, or TMPDIR)"
+        raise HooksealError(f"cannot create it: {error.strerror}", hint, error.filename) from None
 
 
 def _stdin(plan: Plan, run_folder: Path, cleanup: ExitStack) -> IO[bytes] | None:
@@ -202,7 +207,10 @@ def _stdin(plan: Plan, run_folder: Path, cleanup: ExitStack) -> IO[bytes] | None
 def _create(folder: Path, name: str, text: str) -> Path:
     path = folder / name
     if not path.resolve().is_relative_to(folder.resolve()):
-        raise HooksealError(f"the plan's file {name} lies outside {folder}")
+        hint = (
+            "remove any link that leads out of that directory; a plan's paths must stay inside it"
+        )
+        raise HooksealError(f"the plan's file {name} lies outside {folder}", hint)
     path.parent.mkdir(0o700, parents=True, exist_ok=True)
     with open(path, "xb", opener=lambda file, flags: os.open(file, flags, 0o600)) as file:
         file.write(text.encode("utf-8", "replace"))

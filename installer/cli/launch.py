@@ -16,6 +16,7 @@ from hookseal.adapters import headless
 from hookseal.adapters.headless.plans import EFFORTS, PERMISSIONS, TRANSPORTS
 from hookseal.adapters.headless.runner import MAX_PROMPT
 from hookseal.formats.errors import HooksealError
+from hookseal.installer.cli import Misuse
 from hookseal.installer.cli.options import complete_agent
 
 EXAMPLES = """\b
@@ -24,6 +25,7 @@ Examples:
   git diff | hook launch --agent codex --permission read-only -
   hook launch --agent claude 'Explain main.py' -- --max-budget-usd 1
 """
+_SERVERS_HINT = '--mcp-config takes a JSON file like {"mcpServers": {"NAME": {"command": "..."}}}'
 
 
 @click.command(epilog=EXAMPLES)
@@ -100,7 +102,8 @@ def _show(item: headless.Event | headless.Result) -> None:
 
 def _refuse_stray_words(extra_args: tuple[str, ...]) -> None:
     if extra_args and not extra_args[0].startswith("-"):
-        raise click.UsageError("the prompt is one argument: put it in quotes")
+        hint = "put it in quotes; arguments for the agent go after --, and start with a flag"
+        raise Misuse(HooksealError("the prompt is one argument", hint))
 
 
 def _read_stdin() -> str:
@@ -108,7 +111,8 @@ def _read_stdin() -> str:
     try:
         return data.decode("utf-8-sig", "strict" if len(data) <= MAX_PROMPT else "replace")
     except UnicodeDecodeError:
-        raise HooksealError("the prompt on stdin is not UTF-8 text") from None
+        hint = "convert it to UTF-8, or put it in a file and name that in the prompt"
+        raise HooksealError("the prompt on stdin is not UTF-8 text", hint) from None
 
 
 def _read_key(variable: str) -> str:
@@ -125,12 +129,12 @@ def _read_servers(file: str) -> dict[str, Any]:
     try:
         document = json.loads(Path(file).read_bytes())
     except OSError as error:
-        raise HooksealError(f"cannot read it: {error.strerror}", file=file) from None
+        raise HooksealError(f"cannot read it: {error.strerror}", _SERVERS_HINT, file) from None
     except json.JSONDecodeError as error:
-        raise HooksealError(error.msg, "", file, error.lineno, error.colno) from None
+        raise HooksealError(error.msg, _SERVERS_HINT, file, error.lineno, error.colno) from None
     except (ValueError, RecursionError):
-        raise HooksealError("this is not JSON text", file=file) from None
+        raise HooksealError("this is not JSON text", _SERVERS_HINT, file) from None
     servers = document.get("mcpServers") if isinstance(document, dict) else None
     if not isinstance(servers, dict):
-        raise HooksealError('it has no "mcpServers" object', file=file)
+        raise HooksealError('it has no "mcpServers" object', _SERVERS_HINT, file)
     return servers

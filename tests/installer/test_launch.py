@@ -53,7 +53,8 @@ def test_what_follows_the_prompt_goes_to_the_agent(project):
 
 def test_an_unquoted_prompt_is_a_usage_error():
     done = run("fix", "the", "test")
-    assert (done.returncode, b"put it in quotes" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert done.stderr.startswith(b"error: the prompt is one argument\nhint: put it in quotes")
 
 
 def test_a_model_error_exits_one(claude):
@@ -67,6 +68,9 @@ def test_a_model_error_exits_one(claude):
     ("args", "cause"),
     [
         (["-"], "not UTF-8"),
+        ([""], "the prompt is empty"),
+        (["--cwd", "absent", "p"], "absent: the working folder does not exist"),
+        (["--executable", "absent", "p"], "absent: not an executable file"),
         (["--agent", "windsurf", "p"], "windsurf cannot be launched"),
         (["--agent", "nobody", "p"], "nobody"),
         (["--api-key-env", "UNSET", "p"], "is not set"),
@@ -75,11 +79,12 @@ def test_a_model_error_exits_one(claude):
         (["--model", "m", "p"], "has no --model"),
     ],
 )
-def test_bad_input_is_a_message(project, args, cause):
+def test_bad_input_gets_a_cause_and_a_hint(project, args, cause):
     put(project / "broken.json", "{\n,}")
     done = run(*args, stdin=b"\xff")
     assert (done.returncode, done.stdout) == (1, b"")
     assert cause in done.stderr.decode()
+    assert done.stderr.splitlines()[-1].startswith(b"hint: ")
     assert b"Traceback" not in done.stderr
 
 
