@@ -5,6 +5,7 @@ import os
 import re
 
 from hookseal.adapters.agent import Agent
+from hookseal.adapters.words import Verdict, verdict_as_json
 from hookseal.formats.placements import File, Placement
 
 TYPE_CHECKING = False
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from hookseal.adapters.disk import View
     from hookseal.adapters.launch import Launch
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call, Verdict
+    from hookseal.adapters.words import Call
 
 _TABLE = "const HOOKS = "
 
@@ -50,8 +51,8 @@ class PluginAgent(Agent):
         except (ValueError, TypeError, KeyError, AttributeError):
             return []
 
-    def answer(self, call: "Call", verdict: "Verdict") -> "Json | None":
-        return None if verdict == type(verdict)() else verdict._asdict()
+    def answer(self, call: "Call", verdict: Verdict) -> "Json | None":
+        return None if verdict == Verdict() else verdict_as_json(verdict)
 
 
 def _shim(name: str) -> str:

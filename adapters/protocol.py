@@ -4,15 +4,15 @@ The defaults are Claude Code's protocol, which most agents copy.
 """
 
 from hookseal.adapters.payload import as_text, decoded, exit_code, paths_in, pick, read_input
-from hookseal.adapters.words import TOOL_EVENTS, Call, Verdict
+from hookseal.adapters.words import EVENTS, TOOL_EVENTS, Call, Event, Verdict, VerdictWord
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Literal
 
     Json = dict[str, Any]
 
-CLAUDE_EVENTS = {
+CLAUDE_EVENTS: dict[Event, str] = {
     "session_start": "SessionStart",
     "session_end": "SessionEnd",
     "prompt_submit": "UserPromptSubmit",
@@ -45,17 +45,22 @@ FIELDS = {
 }
 
 
-def claude_events(names: str) -> dict[str, str]:
+def claude_events(names: str) -> dict[Event, str]:
     """Those of the unified events that an agent has under Claude Code's names."""
-    return {event: CLAUDE_EVENTS[event] for event in names.split()}
+    events: dict[Event, str] = {}
+    for name in names.split():
+        if name not in EVENTS:
+            raise KeyError(name)
+        events[name] = CLAUDE_EVENTS[name]
+    return events
 
 
 class Protocol:
     name: str
     # Unified event -> the agent's own name for it.
-    events: dict[str, str] = {}
+    events: dict[Event, str] = {}
     # Further events of its own -> the unified event whose answers they take, or "".
-    other_events: dict[str, str] = {}
+    other_events: "dict[str, Event | Literal['']]" = {}
     # Native tool -> its kind, or two with a space between.
     tools: dict[str, str] = {}
     # What the native name of any other tool holds if it is an MCP server's.
@@ -72,13 +77,13 @@ class Protocol:
     loaded_by: tuple[str, ...] = ()
 
     # The events at which each verdict has its effect.
-    context_at: tuple[str, ...] = ("session_start", "prompt_submit", "post_tool")
-    deny_at: tuple[str, ...] = ("pre_tool", "stop")
-    ask_at: tuple[str, ...] = ()
+    context_at: tuple[Event, ...] = ("session_start", "prompt_submit", "post_tool")
+    deny_at: tuple[Event, ...] = ("pre_tool", "stop")
+    ask_at: tuple[Event, ...] = ()
     # Where what is said after an edit does not reach the model, the files are noted at one event
     # and checked at another.
-    notes_at = ""
-    delivers_at = ""
+    notes_at: "Event | Literal['']" = ""
+    delivers_at: "Event | Literal['']" = ""
     # It ends the turn by itself after one blocked stop.
     blocks_once = False
     # The key of a message for the person, where there is one.
@@ -86,10 +91,12 @@ class Protocol:
     # Its longest time-out in seconds, and the most bytes of text that it passes on whole.
     max_timeout = 86_400
     max_text = 9_000
-    exit_codes: dict[str, int] = {}
+    exit_codes: dict[VerdictWord, int] = {}
 
     def native_event(self, event: str) -> str:
-        return self.events.get(event) or event.partition(":")[2]
+        if event in self.events:
+            return self.events[event]
+        return event.partition(":")[2]
 
     def unified_event(self, native: str) -> str:
         found = [event for event, name in self.events.items() if name == native]
@@ -167,13 +174,20 @@ class Protocol:
             said = self.nothing(call)
         elif verdict.verdict == "context":
             said = self.context(call, verdict.reason)
-        elif self.acts_like(call.event) in ("pre_tool", "permission_request"):
-            said = self.refuse_tool(call, verdict.verdict, verdict.reason)
+        elif verdict.verdict in ("ask", "deny"):
+            said = self._refusal(call, verdict)
         else:
-            said = self.block(call, verdict.reason)
+            from typing import assert_never
+
+            assert_never(verdict.verdict)
         if verdict.notice and self.notice_key:
             return {**(said or {}), self.notice_key: verdict.notice}
         return said
+
+    def _refusal(self, call: Call, verdict: Verdict) -> "Json":
+        if self.acts_like(call.event) in ("pre_tool", "permission_request"):
+            return self.refuse_tool(call, verdict.verdict, verdict.reason)
+        return self.block(call, verdict.reason)
 
     def nothing(self, call: Call) -> "Json | None":
         """No opinion. It must never skip the agent's own permission prompt."""

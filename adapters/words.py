@@ -4,9 +4,38 @@ from hookseal.adapters.records import NamedTuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Literal
 
-EVENTS = (
+    Event = Literal[
+        "session_start",
+        "session_end",
+        "prompt_submit",
+        "pre_tool",
+        "post_tool",
+        "post_tool_failure",
+        "permission_request",
+        "stop",
+        "subagent_start",
+        "subagent_stop",
+        "pre_compact",
+        "notification",
+    ]
+    ToolKind = Literal[
+        "shell",
+        "file_write",
+        "file_edit",
+        "file_read",
+        "search",
+        "web",
+        "mcp",
+        "subagent",
+        "unknown",
+    ]
+    VerdictWord = Literal["nothing", "context", "ask", "deny"]
+else:  # the hook process does not import `typing`
+    Event = ToolKind = VerdictWord = str
+
+EVENTS: tuple[Event, ...] = (
     "session_start",
     "session_end",
     "prompt_submit",
@@ -20,10 +49,15 @@ EVENTS = (
     "pre_compact",
     "notification",
 )
-TOOL_EVENTS = ("pre_tool", "post_tool", "post_tool_failure", "permission_request")
-STOP_EVENTS = ("stop", "subagent_stop")
-GUARD_EVENTS = ("prompt_submit", "pre_tool", "permission_request", *STOP_EVENTS)
-KINDS = (
+TOOL_EVENTS: tuple[Event, ...] = (
+    "pre_tool",
+    "post_tool",
+    "post_tool_failure",
+    "permission_request",
+)
+STOP_EVENTS: tuple[Event, ...] = ("stop", "subagent_stop")
+GUARD_EVENTS: tuple[Event, ...] = ("prompt_submit", "pre_tool", "permission_request", *STOP_EVENTS)
+KINDS: tuple[ToolKind, ...] = (
     "shell",
     "file_write",
     "file_edit",
@@ -34,8 +68,9 @@ KINDS = (
     "subagent",
     "unknown",
 )
-EDITS = ("file_write", "file_edit")
-VERDICTS = ("nothing", "context", "ask", "deny")
+EDITS: tuple[ToolKind, ...] = ("file_write", "file_edit")
+# From the weakest to the strongest.
+VERDICTS: tuple[VerdictWord, ...] = ("nothing", "context", "ask", "deny")
 
 
 class Call(NamedTuple):
@@ -67,9 +102,14 @@ class Verdict(NamedTuple):
     At a stop, "deny" means keep working. `reason` is for the model and `notice` for the person.
     """
 
-    verdict: str = "nothing"
+    verdict: VerdictWord = "nothing"
     reason: str = ""
     notice: str = ""
+
+
+def verdict_as_json(verdict: Verdict) -> dict[str, str]:
+    """The released format that the generic bridge, the JavaScript plugins and handlers use."""
+    return {"verdict": verdict.verdict, "reason": verdict.reason, "notice": verdict.notice}
 
 
 class Finding(NamedTuple):

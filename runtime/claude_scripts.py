@@ -5,7 +5,7 @@ from typing import Any
 
 from hookseal.adapters.payload import decoded, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS, Protocol
-from hookseal.adapters.words import STOP_EVENTS, Call, Verdict
+from hookseal.adapters.words import EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.runtime.child import Result
 
 _TOOLS = {
@@ -30,7 +30,7 @@ def tool_name(call: Call) -> str:
 
 def payloads(agent: Protocol, call: Call) -> Iterator[dict[str, Any]]:
     """The call as Claude Code would send it: one payload for each file, as its tools take one."""
-    event = CLAUDE_EVENTS.get(call.event, call.event.partition(":")[2])
+    event = CLAUDE_EVENTS[call.event] if call.event in EVENTS else call.event.partition(":")[2]
     if agent.speaks_claude and call.raw:
         yield call.raw
         return

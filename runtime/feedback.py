@@ -1,10 +1,10 @@
 """From what checks printed and how they ended, to one verdict."""
 
 import json
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from hookseal.adapters.words import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict
+from hookseal.adapters.words import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict, VerdictWord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.escapes import without_escapes
 from hookseal.runtime import globs
@@ -15,7 +15,7 @@ from hookseal.runtime.findings import Reading, merge, read_output
 from hookseal.runtime.invocation import Check
 
 _RULE = "To deny, a check exits 1 or 2 with its reason on stdout."
-_SYNONYMS = {"block": "deny", "allow": "nothing", "none": "nothing", None: "nothing"}
+_SYNONYMS: dict[str, VerdictWord] = {"block": "deny", "allow": "nothing", "none": "nothing"}
 _TRACEBACK = "Traceback (most recent call last)"
 
 
@@ -50,8 +50,8 @@ def reading_of(check: Check, result: Result, project: str, files: Sequence[str])
     )
 
 
-def _stated(stdout: str) -> Verdict | None:
-    """The verdict that a check gave as JSON, alone or as its last line."""
+def _stated(stdout: str) -> dict[str, Any] | None:
+    """The JSON object in which a check gave its verdict, alone or as its last line."""
     if len(stdout) > 1_000_000:
         return None
     for text in (stdout.strip(), stdout.strip().rpartition("\n")[2]):
@@ -60,12 +60,18 @@ def _stated(stdout: str) -> Verdict | None:
         except (ValueError, RecursionError):
             continue
         if answer is not None and ("verdict" in answer or answer.keys() <= {"reason", "notice"}):
-            word = answer.get("verdict")
-            word = _SYNONYMS.get(word, word) if isinstance(word, str | None) else str(word)
-            return Verdict(
-                str(word), str(answer.get("reason") or ""), str(answer.get("notice") or "")
-            )
+            return dict(answer)
     return None
+
+
+def _word_of(answer: dict[str, Any]) -> str:
+    """The stated verdict under its own name if it is a synonym. It may be no verdict at all."""
+    word = answer.get("verdict")
+    return "nothing" if word is None else _SYNONYMS.get(str(word), str(word))
+
+
+def _strongest(words: Iterable[VerdictWord]) -> VerdictWord:
+    return VERDICTS[max(map(VERDICTS.index, words), default=0)]
 
 
 class _Outcome(NamedTuple):
@@ -93,18 +99,25 @@ class Feedback:
             verdict = verdict_of(result, event)
         elif result.failure or result.code < 0:
             verdict = None
-        elif verdict := _stated(result.stdout):
-            if verdict.verdict not in VERDICTS:
-                result = Result(failure=f"gave the unknown verdict {verdict.verdict[:40]!r}")
+        elif (answer := _stated(result.stdout)) is not None:
+            word = _word_of(answer)
+            if word in VERDICTS:
+                verdict = self._from_answer(word, answer)
+            else:
+                result = Result(failure=f"gave the unknown verdict {word[:40]!r}")
                 verdict = None
-            elif verdict.verdict in ("ask", "deny") and not verdict.reason.strip():
-                verdict = verdict._replace(reason=f"{self.name} objects to this.")
         else:
             verdict = self._from_output(check, result, event, files)
         if verdict is None:
             self.outcomes.append(_Outcome(self._after_failure(check, result, event), failed=True))
         else:
             self.outcomes.append(_Outcome(verdict))
+
+    def _from_answer(self, word: VerdictWord, answer: dict[str, Any]) -> Verdict:
+        reason = str(answer.get("reason") or "")
+        if word in ("ask", "deny") and not reason.strip():
+            reason = f"{self.name} objects to this."
+        return Verdict(word, reason, str(answer.get("notice") or ""))
 
     def _from_output(
         self, check: Check, result: Result, event: str, files: Sequence[str]
@@ -185,7 +198,7 @@ class Feedback:
         If the reason is an envelope, the comparison that it reports comes with it.
         """
         reading = merge(self.readings)
-        word = max((v.verdict for v in self.verdicts), key=VERDICTS.index, default="nothing")
+        word = _strongest(v.verdict for v in self.verdicts)
         reasons = list(dict.fromkeys(v.reason for v in self.verdicts if v.verdict != "nothing"))
         reasons = [reason for reason in reasons if reason]
         reason = clip("\n\n".join(reasons), self.limit)
@@ -193,7 +206,7 @@ class Feedback:
         if comparison is not None:
             notes = [clip(text, self.limit // 4) for text in reasons]
             reason = render_envelope(self.name, reading, comparison, notes=notes, limit=self.limit)
-            word = max(word, "context", key=VERDICTS.index)
+            word = _strongest([word, "context"])
         notice = "\n".join(dict.fromkeys(v.notice for v in self.verdicts if v.notice))
         return Verdict(word if reason else "nothing", reason, clip(notice, 2000)), comparison
 

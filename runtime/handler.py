@@ -9,16 +9,16 @@ import sys
 from pkgutil import resolve_name
 from typing import Any
 
-from hookseal.adapters.words import Call, Finding, Verdict
+from hookseal.adapters.words import Call, Finding, Verdict, verdict_as_json
 
 
 def as_json(answer: Any) -> Any:
     if answer is None:
-        return Verdict()._asdict()
+        return verdict_as_json(Verdict())
     if isinstance(answer, str):
-        return Verdict("context", answer)._asdict()
+        return verdict_as_json(Verdict("context", answer))
     if isinstance(answer, Verdict):
-        return answer._asdict()
+        return verdict_as_json(answer)
     if isinstance(answer, dict):
         return answer
     findings = [answer] if isinstance(answer, Finding) else answer

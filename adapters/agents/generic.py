@@ -1,7 +1,7 @@
 """The bridge for anyone's own agent or CI: a call as JSON in, a verdict as JSON out."""
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.words import EVENTS, GUARD_EVENTS, KINDS, TOOL_EVENTS
+from hookseal.adapters.words import EVENTS, GUARD_EVENTS, KINDS, TOOL_EVENTS, Event, verdict_as_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ class Generic(Agent):
         "output": "output",
         "repeated": "repeated",
     }
-    context_at: tuple[str, ...] = EVENTS
-    deny_at: tuple[str, ...] = GUARD_EVENTS
-    ask_at: tuple[str, ...] = ("pre_tool",)
+    context_at: tuple[Event, ...] = EVENTS
+    deny_at: tuple[Event, ...] = GUARD_EVENTS
+    ask_at: tuple[Event, ...] = ("pre_tool",)
     exit_codes = {"context": 1, "deny": 2, "ask": 3}
 
     def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
@@ -48,7 +48,7 @@ class Generic(Agent):
         return call._replace(tool=kinds[0] if kinds else None, **given), kinds
 
     def answer(self, call: "Call", verdict: "Verdict") -> "Json":
-        return verdict._asdict()
+        return verdict_as_json(verdict)
 
 
 AGENT = Generic()
