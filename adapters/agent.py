@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any, Literal
 
-    from hookseal.adapters.disk import View
+    from hookseal.adapters.disk import Templates, View
     from hookseal.adapters.launch import Launch
     from hookseal.formats.holder import Entry
 
@@ -77,7 +77,10 @@ def untrusted_folder(title: str) -> Problem:
 
 
 class Agent(Protocol):
-    """Subclass this, mostly with data. docs/adapters.md explains each attribute."""
+    """Subclass this, mostly with data.
+
+    What docs/adapters.md documents is stable. The rest serves built-in agents, and may change.
+    """
 
     title = ""
     # The version that the conformance suite ran. Without one, all is from its documentation.
@@ -105,11 +108,11 @@ class Agent(Protocol):
     reads_first: tuple[tuple[str, ...], ...] = ()
     rules_limit = 0
     skills: dict[str, str] = {}
-    # Here and in `hook_files`, alternatives have spaces between them.
-    mcp_files: dict[str, str] = {}
+    # Here and in `hook_files`, a scope has one path or several `alternatives`.
+    mcp_files: "dict[str, Templates]" = {}
     mcp_path = ("mcpServers",)
 
-    hook_files: dict[str, str] = {}
+    hook_files: "dict[str, Templates]" = {}
     # The keys above the table of events.
     hook_path: tuple[str, ...] = ("hooks",)
     # Entries are in matcher groups, rather than flat with a matcher of their own.
@@ -125,7 +128,7 @@ class Agent(Protocol):
     dialect: tuple[str, ...] = ()
     # Settings that turn hooks off, as keys and the value, and any further files that hold them.
     switches: "tuple[tuple[tuple[str, ...], Any], ...]" = ()
-    settings: tuple[str, ...] = ()
+    settings: "tuple[Templates, ...]" = ()
     # Only the events that it is known to have are safe to write.
     closed_events = False
     # It loads a project's hooks only when it is started in the project's root.

@@ -1,6 +1,7 @@
 """A read-only view of the disk, with planned changes laid over it."""
 
 import os
+import re
 import stat
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import Any
 
 from hookseal.adapters.project import is_inside
 from hookseal.adapters.state import home_folder, xdg_folder
-from hookseal.formats.document import dotted
+from hookseal.formats.document import Document, dotted
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Entry
 from hookseal.formats.placements import File, Placement, Value
@@ -17,6 +18,30 @@ from hookseal.formats.reconcile import survey
 from hookseal.formats.spots import spots
 from hookseal.formats.syntax import DATA_FORMATS, open_document, suffix_of
 from hookseal.formats.text import MAX_BYTES, check_size, decode, split_bom
+
+# One path's template, or several of which an agent reads one: see `alternatives`.
+Templates = str | tuple[str, ...]
+
+_AFTER_DATA_FILE = "|".join(f"(?<={re.escape(suffix)})" for suffix in DATA_FORMATS)
+
+
+def alternatives(templates: Templates) -> tuple[str, ...]:
+    """Each of the templates. A string is split only at a space after a data file's suffix, since
+    any other space is part of a path. Nothing in a tuple is split."""
+    if not isinstance(templates, str):
+        return tuple(templates)
+    parts = re.split(rf"(?i)(?:{_AFTER_DATA_FILE})\s+", templates.strip())
+    return tuple(part for part in parts if part)
+
+
+def _parse_any(text: str) -> Document | None:
+    """The text in the first format that makes a table or a list of it."""
+    for format in ("json", "toml", "yaml"):
+        with suppress(HooksealError):
+            document = open_document(text, format)
+            if isinstance(document.data, dict | list):  # to YAML, any prose is one string
+                return document
+    return None
 
 
 def read_bytes(path: str) -> bytes | None:
@@ -56,13 +81,28 @@ class Disk:
         except HooksealError:
             return ""
 
-    def data(self, path: str, *keys: str) -> Any:
-        """What a config file holds at `keys`; None if that is absent or the file does not parse."""
+    def document(self, path: str) -> Document | None:
+        """A config file, parsed; None if it is absent or does not parse."""
         text = split_bom(self.text(path))[1]
+        if not text:
+            return None
+        format = DATA_FORMATS.get(suffix_of(path))
+        if not format:
+            return _parse_any(text)
         try:
-            found = open_document(text, DATA_FORMATS[suffix_of(path)]).data if text else None
+            return open_document(text, format)
         except HooksealError:
             return None
+
+    def has_comment_in(self, path: str, *keys: str) -> bool:
+        """Whether a comment keeps the container at `keys` in the file once it is emptied."""
+        document = self.document(path)
+        return document is not None and not document.can_prune(keys)
+
+    def data(self, path: str, *keys: str) -> Any:
+        """What a config file holds at `keys`; None if that is absent or the file does not parse."""
+        document = self.document(path)
+        found = None if document is None else document.data
         for key in keys:
             found = found.get(key) if isinstance(found, dict) else None
         return found
@@ -104,12 +144,15 @@ class View:
         self._moved_by = moved_by
         self._paths: dict[str, str] = {}
 
-    def path(self, template: str) -> str:
+    def path(self, template: Templates) -> str:
         """Fill in a path, which may hold the tool's `{name}`.
 
         It starts at the project, `~`, `{config}`, `{appdata}` (`{config}` but on Windows), `{own}`
         (the agent's folder) or `{moved}` (that folder if a variable moved it, else `~`).
+        A tuple of alternatives stands for its `first`.
         """
+        if not isinstance(template, str):
+            template = self.first(template)
         if template not in self._paths:
             start, _, rest = template.partition("/")
             base = self._start(start)
@@ -134,24 +177,25 @@ class View:
             return (os.name == "nt" and env.get("APPDATA")) or self.path("~/.config")
         return self.disk.home if word == "~" else None
 
-    def exists(self, template: str) -> bool:
+    def exists(self, template: Templates) -> bool:
         return os.path.exists(self.path(template))
 
-    def data(self, template: str, *keys: str) -> Any:
+    def data(self, template: Templates, *keys: str) -> Any:
         return self.disk.data(self.path(template), *keys)
 
-    def shown(self, template: str) -> str:
+    def shown(self, template: Templates) -> str:
         return self.disk.shown(self.path(template))
 
-    def first(self, templates: str) -> str:
+    def first(self, templates: Templates) -> str:
         """Of alternatives, the first that exists, or else the first."""
-        return next(filter(self.exists, templates.split()), templates.split()[0])
+        choices = alternatives(templates)
+        return next(filter(self.exists, choices), choices[0])
 
-    def matching(self, templates: str) -> list[str]:
+    def matching(self, templates: Templates) -> list[str]:
         """The path of each alternative; for every tool, the paths that fit it."""
         return [
             path
-            for template in templates.split()
+            for template in alternatives(templates)
             for path in (
                 self.glob(template.replace("{name}", "*"))
                 if self.name == "*" and "{name}" in template

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.disk import Disk
+from hookseal.adapters.disk import Disk, alternatives
 from hookseal.adapters.tool import SCOPES
 from hookseal.adapters.words import EVENTS
 from hookseal.installer.support import COLUMNS, describe, summary
@@ -21,9 +21,9 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def files_row(agent: Agent, scope: str) -> list[str]:
     view = Target(agent, scope).view(Disk("/project", {"HOME": "/home"}), "NAME")
-    rules = " ".join(place.path for place in agent.rules.get(scope, ()))
+    rules = tuple(place.path for place in agent.rules.get(scope, ()))
     tables = (agent.hook_files, {scope: rules}, agent.mcp_files, agent.skills)
-    paths = [dict.fromkeys(each.get(scope, "").split()) for each in tables]
+    paths = [dict.fromkeys(alternatives(each.get(scope, ()))) for each in tables]
     cells = [", ".join(f"`{view.shown(path)}`" for path in each) for each in paths]
     return [agent.name, f"**{scope}**" if scope == agent.default_scope else scope, *cells]
 

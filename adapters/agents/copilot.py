@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hookseal.formats.placements import Placement
 
 
+_LOCAL_SETTINGS = ".github/copilot/settings.local.json"
 _EVERYWHERE = 'applyTo: "**"'
 # An entry under Claude Code's name for an event gets snake_case keys, and Claude's tool names.
 _FROM_CLAUDE = {"Bash": "bash", "Write": "create", "Edit": "edit", "Read": "view"}
@@ -44,14 +45,14 @@ class Copilot(Agent):
     hook_files = {
         "user": "{own}/hooks/{name}.json",
         "project": ".github/hooks/{name}.json",
-        "local": ".github/copilot/settings.local.json",
+        "local": _LOCAL_SETTINGS,
     }
     grouped = False
     requires = {"version": 1}
     timeout_key = "timeoutSec"
     matcher_form = "{}"
     switches = ((("disableAllHooks",), True),)
-    settings = ("{own}/settings.json", ".github/copilot/settings.json", hook_files["local"])
+    settings = ("{own}/settings.json", ".github/copilot/settings.json", _LOCAL_SETTINGS)
     fails_closed = ("user", "local")
 
     events = {
@@ -113,6 +114,12 @@ class Copilot(Agent):
         windows = {"powershell": launch.windows} if launch.windows else {}
         timeout = {self.timeout_key: launch.timeout}
         return {"type": "command", "bash": launch.command, **windows, **timeout}
+
+    def commands_in(self, value: "Any") -> list[str]:
+        if not isinstance(value, dict):
+            return super().commands_in(value)
+        commands = (value.get("bash"), value.get("command"))
+        return list(dict.fromkeys(c for c in commands if c and isinstance(c, str)))
 
     def context(self, call: "Call", text: str) -> "Json":
         return {"additionalContext": text}
