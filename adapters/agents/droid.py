@@ -1,19 +1,28 @@
 """Factory Droid."""
 
-from hookseal.adapters.agent import Agent, Shared, problem
+import os
+
+from hookseal.adapters.agent import Agent, Problem, Shared, problem
 from hookseal.adapters.protocol import claude_events
-from hookseal.formats.placements import ANY
+from hookseal.formats.placements import ANY, Item
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
 
     from hookseal.adapters.disk import View
+    from hookseal.adapters.launch import Launch
     from hookseal.formats.holder import Entry
     from hookseal.formats.placements import Placement
 
 
 _FOLDERS = {"user": "{own}", "project": ".factory"}
+_MOVE_IT = "`hook doctor --fix` moves the entry"
+# Set to "", this key marks a group that we added to the user's empty list. Such a list hides the
+# settings' hooks with or without us, and every clone has to know that. Droid ignores an empty
+# pattern, and keeps this key when it rewrites the file, as it would not keep one of our own.
+_WAS_EMPTY = "commandRegex"
 
 
 class Droid(Agent):
@@ -54,31 +63,183 @@ class Droid(Agent):
     deny_at = ("prompt_submit", "pre_tool", "stop", "subagent_stop")
     notice_key = "systemMessage"
 
-    def _files(self, view: "View") -> list[str]:
-        """Of these, Droid reads the hooks of the first that exists."""
-        names = ("hooks.json", "hooks/hooks.json", "settings.json")
-        return [f"{_FOLDERS[view.scope]}/{name}" for name in names]
-
     def hook_sites(self, view: "View") -> "list[Placement]":
         return [
-            self.item(view.path(file), path, None, {})
-            for file in self._files(view)
+            self.item(file, path, None, {})
+            for file in _paths(view)
             for path in ((ANY,), ("hooks", ANY))
         ]
 
-    def hook_list(self, view: "View") -> tuple[str, tuple[str, ...]]:
-        own, older, settings = self._files(view)
-        for file in (own, older):
-            if view.exists(file):
-                return file, ("hooks",) if view.data(file, "hooks") is not None else ()
-        # A new hooks.json would switch off the hooks in the settings.
-        has_hooks = '"hooks"' in view.disk.text(view.path(settings))
-        return (settings, ("hooks",)) if has_hooks else (own, ())
+    def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
+        files = _Files(view, self.hook_sites(view))
+        placements: list[Placement] = []
+        for launch in launches:
+            event = self.native_event(launch.event)
+            file = files.file_for(event)
+            item = self.hook_item(file, files.keys_above(file), launch)
+            if files.had_empty_list(event):
+                item = item.but(group={**(item.group or {}), _WAS_EMPTY: ""})
+            placements.append(item)
+        return placements
+
+    def hook_notes(self, view: "View") -> "Iterator[str]":
+        file = _Files(view, self.hook_sites(view)).hooks_file
+        if isinstance(view.disk.data(file, "hooks"), dict):
+            yield (
+                f'{view.disk.shown(file)} has a "hooks" wrapper, and Droid runs nothing inside it;'
+                " to use hooks of yours that are there, move their events to the top level"
+            )
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
-        live = self.hook_list(view)[0]
-        if view.path(live) != file:
-            yield problem(f"{view.shown(live)} hides this file's hooks", "run the install again")
+        files = _Files(view, self.hook_sites(view))
+        for entry in entries:
+            found = files.why_dead(entry) or files.what_it_hides(entry)
+            if found:
+                yield found
+
+
+def _paths(view: "View") -> list[str]:
+    names = ("hooks.json", "hooks/hooks.json", "settings.json")
+    return [view.path(f"{_FOLDERS[view.scope]}/{name}") for name in names]
+
+
+class _Files:
+    """Droid's three files at one scope, and where one tool's entries belong in them.
+
+    Droid reads hooks.json, or if there is none the older hooks/hooks.json, as a bare table of
+    events. An event in that table, even with an empty list, replaces the same event under `hooks`
+    in settings.json. Other events in settings.json still fire.
+    """
+
+    def __init__(self, view: "View", sites: "list[Placement]") -> None:
+        self.disk = view.disk
+        self.name = view.name
+        self.newer, self.older, self.settings = _paths(view)
+        self.sealed = view.disk.entries(sites)
+        self.hooks_file = self._choose_hooks_file()
+
+    def _choose_hooks_file(self) -> str:
+        """The one that Droid reads, or would read without this tool."""
+        if not os.path.exists(self.older):
+            return self.newer
+        if not os.path.exists(self.newer):
+            return self.older
+        if self._events(self.older) and self._is_wholly_ours(self.newer):
+            return self.older
+        return self.newer
+
+    def keys_above(self, file: str) -> tuple[str, ...]:
+        return ("hooks",) if file == self.settings else ()
+
+    def file_for(self, event: str) -> str:
+        """Where an entry fires and switches nobody's hooks off."""
+        if event in self._events(self.hooks_file):
+            if self._hiders(event) == {self.name}:
+                return self.settings
+            return self.hooks_file
+        if event in self._events(self.settings):
+            return self.settings
+        return self._file_for_new_event()
+
+    def _file_for_new_event(self) -> str:
+        if not os.path.exists(self.hooks_file):
+            keeps_hooks_in_settings = '"hooks"' in self.disk.text(self.settings)
+            return self.settings if keeps_hooks_in_settings else self.hooks_file
+        # With only our entries in it, the user's empty file would look like ours to delete.
+        hides_older = self.hooks_file == self.newer and bool(self._events(self.older))
+        if hides_older and not self._events(self.newer):
+            return self.settings
+        return self.hooks_file
+
+    def had_empty_list(self, event: str) -> bool:
+        """Whether the hooks file had the event, with an empty list, before any tool came."""
+        return self._events(self.hooks_file).get(event) == [] or self._is_marked(event)
+
+    def why_dead(self, entry: "Entry") -> "Problem | None":
+        file, event = entry.site.file, str(entry.path[-1])
+        if entry.path[:-1] != self.keys_above(file):
+            side = "outside" if file == self.settings else "inside"
+            cause = f'Droid runs nothing {side} a "hooks" wrapper in this file'
+            return problem(cause, _MOVE_IT, "harmful")
+        read = self.newer if os.path.exists(self.newer) else self.older
+        if file == self.older and read != file:
+            return problem(
+                f"{self.disk.shown(read)} hides this file's hooks", _MOVE_IT, "misplaced"
+            )
+        if file == self.settings and event in self._events(read):
+            cause = f"{self.disk.shown(read)} hides this file's hooks for {event}"
+            return problem(cause, _MOVE_IT, "misplaced")
+        return None
+
+    def what_it_hides(self, entry: "Entry") -> "Problem | None":
+        file, event = entry.site.file, str(entry.path[-1])
+        if file == self.settings:
+            return None
+        if file != self.hooks_file:
+            cause = f"this file switches off the hooks in {self.disk.shown(self.older)}"
+            return problem(cause, _MOVE_IT, "harmful")
+        hiders = self._hiders(event)
+        hidden = f"the {event} hooks in {self.disk.shown(self.settings)}"
+        if hiders == {self.name}:
+            return problem(f"this entry switches off {hidden}", _MOVE_IT, "harmful")
+        if hiders:
+            # The first of them to move would be hidden by the rest.
+            cause = f"the entries of {' and '.join(sorted(hiders))} switch off {hidden}"
+            hint = "uninstall all of these tools for droid, then install them again"
+            return problem(cause, hint, "void")
+        return None
+
+    def _hiders(self, event: str) -> set[str]:
+        """The tools whose entries are all that keeps others' hooks in the settings from firing."""
+        tools = self._sole_owners(self.hooks_file, event)
+        if not tools or self._is_marked(event):
+            return set()
+        their_own = [e for e in self._entries(self.settings, event) if e.seal.name in tools]
+        if self._count_hooks(self.settings, event) == len(their_own):
+            return set()
+        return tools
+
+    def _sole_owners(self, file: str, event: str) -> set[str]:
+        """The tools without which a hooks file would lack the event; none if it would stay."""
+        entries = [entry for entry in self._entries(file, event) if entry.intact]
+        if not entries or self._count_hooks(file, event) > len(entries):
+            return set()
+        groups_in_use = {entry.at[1] for entry in entries}
+        if len(self._events(file)[event]) > len(groups_in_use):
+            return set()
+        if self.disk.has_comment_in(file, event):
+            return set()
+        return {entry.seal.name for entry in entries}
+
+    def _is_wholly_ours(self, file: str) -> bool:
+        events = self._events(file)
+        if not events or self.disk.has_comment_in(file):
+            return False
+        return all(
+            self._sole_owners(file, event) == {self.name} and not _has_mark(groups)
+            for event, groups in events.items()
+        )
+
+    def _is_marked(self, event: str) -> bool:
+        return _has_mark(self._events(self.hooks_file).get(event))
+
+    def _events(self, file: str) -> "dict[str, Any]":
+        table = self.disk.data(file, *self.keys_above(file))
+        return table if isinstance(table, dict) else {}
+
+    def _entries(self, file: str, event: str) -> "list[Entry]":
+        path = (*self.keys_above(file), event)
+        return [entry for entry in self.sealed if (entry.site.file, entry.path) == (file, path)]
+
+    def _count_hooks(self, file: str, event: str) -> int:
+        site = Item(file, (*self.keys_above(file), event), None).but(group={})
+        return len(self.disk.values(site))
+
+
+def _has_mark(groups: object) -> bool:
+    if not isinstance(groups, list):
+        return False
+    return any(isinstance(group, dict) and group.get(_WAS_EMPTY) == "" for group in groups)
 
 
 AGENT = Droid()

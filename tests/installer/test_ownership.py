@@ -216,7 +216,8 @@ def test_droid_hooks_join_the_settings_that_a_new_file_would_hide(home):
     hook("install", "--agent", "droid", *LINT)
     assert not (home / ".factory" / "hooks.json").exists()
     assert list(read_json(settings)["hooks"]) == ["Stop", "PostToolUse"]
-    put(home / ".factory" / "hooks.json", "{}")
+    put(home / ".factory" / "hooks.json", '{"PostToolUse": []}')
     assert "hides this file's hooks" in problems()
     hook("doctor", "--fix")
-    assert list(read_json(home / ".factory" / "hooks.json")) == ["PostToolUse"]
+    assert len(read_json(home / ".factory" / "hooks.json")["PostToolUse"]) == 1
+    assert list(read_json(settings)["hooks"]) == ["Stop"]
