@@ -1,14 +1,19 @@
 """Cursor."""
 
-from hookseal.adapters.agent import Agent, Own
+from hookseal.adapters.agent import Agent, Own, problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
+    from hookseal.adapters.disk import View
     from hookseal.adapters.launch import Launch
     from hookseal.adapters.protocol import Json
     from hookseal.adapters.words import Call
+    from hookseal.formats.document import Document
+    from hookseal.formats.holder import Entry
+    from hookseal.formats.placements import Item
 
 
 class Cursor(Agent):
@@ -30,6 +35,7 @@ class Cursor(Agent):
     hook_files = {"user": "{own}/hooks.json", "project": ".cursor/hooks.json"}
     grouped = False
     requires = {"version": 1}
+    closed_events = True
     gets_here_document = True
     adds_call_operator = True
     loaded_by = ("grok",)
@@ -45,10 +51,22 @@ class Cursor(Agent):
         "subagent_stop": "subagentStop",
         "pre_compact": "preCompact",
     }
-    other_events = dict.fromkeys(
-        ("beforeShellExecution", "beforeMCPExecution", "beforeReadFile", "subagentStart"),
-        "pre_tool",
-    )
+    # All the rest that it knows. Only those that can refuse need a unified event's answers.
+    other_events = {
+        "beforeShellExecution": "pre_tool",
+        "beforeMCPExecution": "pre_tool",
+        "beforeReadFile": "pre_tool",
+        "beforeTabFileRead": "pre_tool",
+        "subagentStart": "pre_tool",
+        "afterShellExecution": "",
+        "afterMCPExecution": "",
+        "afterFileEdit": "",
+        "afterTabFileEdit": "",
+        "afterAgentResponse": "",
+        "afterAgentThought": "",
+        "postToolUseFailure": "",
+        "workspaceOpen": "",
+    }
     tools = {
         "Shell": "shell",
         "Write": "file_write file_edit",
@@ -61,6 +79,14 @@ class Cursor(Agent):
     project_variable = "CURSOR_PROJECT_DIR"
     context_at = ("session_start", "post_tool")
     deny_at = ("prompt_submit", "pre_tool", "stop", "subagent_stop")
+
+    def dialect_of(self, file: str) -> tuple[str, ...]:
+        return ("comments",) if file.endswith("hooks.json") else ()
+
+    def item(
+        self, file: str, path: tuple[str, ...], value: "Any", group: "dict[str, Any] | None"
+    ) -> "Item":
+        return super().item(file, path, value, group).but(escapes_slashes=True)
 
     def hook_value(self, launch: "Launch") -> "dict[str, Any]":
         # Its own cap counts a whole conversation, after which a gate would go quiet for good.
@@ -87,6 +113,58 @@ class Cursor(Agent):
         if call.event == "prompt_submit":
             return {"continue": False, "user_message": reason}
         return {"followup_message": reason}
+
+    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+        document = view.disk.document(file)
+        if document is None:
+            return
+        # An install leaves an edited entry as it is.
+        intact = [entry for entry in entries if entry.intact]
+        yield from self._unknown_events(document.data["hooks"], intact)
+        yield from _false_comments(document, intact)
+
+    def _unknown_events(self, events: "dict[str, Any]", ours: "list[Entry]") -> "Iterator[str]":
+        for event, listed in events.items():
+            if event in self.events.values() or event in self.other_events:
+                continue
+            cause = f"Cursor rejects this whole file, because it has no event `{event}`"
+            our_count = sum(entry.path[-1] == event for entry in ours)
+            if our_count:
+                hint = "correct the hook's `on`; `hook doctor --fix` removes the entry"
+                yield problem(cause, hint, "harmful")
+            if not our_count or len(listed) > our_count:
+                yield problem(cause, "correct or remove that key", "void")
+
+
+def _false_comments(document: "Document", ours: "list[Entry]") -> "Iterator[str]":
+    if not _is_misread(document):
+        return
+    mended = document
+    for entry in ours:
+        mended = mended.escape_slashes(entry.at)
+    if mended.text != document.text:
+        cause = "Cursor misreads this file: it takes `//` or `/*` in this entry for a comment"
+        yield problem(cause, "`hook doctor --fix` spells those slashes another way", "harmful")
+    if _is_misread(mended):
+        cause = "Cursor misreads this file: it takes `//` or `/*` in other text for a comment"
+        yield problem(
+            cause, "in strings, write `/` as `\\u002f` where it touches `/` or `*`", "void"
+        )
+
+
+def _is_misread(document: "Document") -> bool:
+    """Cursor deletes comments by regular expression before it parses, inside strings too."""
+    import re
+
+    from hookseal.formats.errors import HooksealError
+    from hookseal.formats.syntax import open_document
+
+    text = re.sub(r"//[^\n\r\u2028\u2029]*", "", document.text)
+    text = re.sub(r"/\*[\s\S]*?\*/", "", text)
+    try:
+        return bool(open_document(text, "json").data != document.data)
+    except HooksealError:
+        return True
 
 
 AGENT = Cursor()

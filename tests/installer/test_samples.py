@@ -130,6 +130,9 @@ def test_real_hook_setups_can_be_written_as_a_manifest(project, home, sample):
         if p.suffix in (".json", ".toml") and p.parent.name[0] == "."
     ]
     ours = hooks_in(written)
+    if agent.closed_events:  # one sample has an event that makes Cursor reject its whole file
+        known = {*agent.events.values(), *agent.other_events}
+        theirs = [(event, matcher, entry) for event, matcher, entry in theirs if event in known]
     assert {event for event, _, _ in ours} >= {event for event, _, _ in theirs} - {"PostToolUse"}
     for _, _, entry in theirs:
         wanted = entry["command"] if protocol == "native" else shlex.split(entry["command"])[-1]
