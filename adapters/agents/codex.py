@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from hookseal.adapters.disk import View
+    from hookseal.adapters.disk import Templates, View
     from hookseal.adapters.launch import Launch
     from hookseal.adapters.protocol import Json
     from hookseal.adapters.words import Call, Verdict
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 
 _CONFIG = "{own}/config.toml"
+_CONFIGS: "dict[str, Templates]" = {"user": _CONFIG, "project": ".codex/config.toml"}
 
 
 class Codex(Agent):
@@ -45,14 +46,14 @@ class Codex(Agent):
     )
     rules_limit = 32 * 1024
     skills = {"user": "~/.agents/skills", "project": ".agents/skills"}
-    mcp_files = {"user": _CONFIG, "project": ".codex/config.toml"}
+    mcp_files = _CONFIGS
     mcp_path = ("mcp_servers",)
 
     hook_files = {"user": "{own}/hooks.json", "project": ".codex/hooks.json"}
     keeps_positions = True
     matcher_form = "{}"
     switches = ((("features", "hooks"), False),)
-    settings = (_CONFIG, ".codex/config.toml")
+    settings = tuple(_CONFIGS.values())
     windows_shell = "cmd"
     root_in_shell = "$(git rev-parse --show-toplevel 2>/dev/null || pwd)"
 
@@ -74,14 +75,26 @@ class Codex(Agent):
         windows = {"commandWindows": launch.windows} if launch.windows else {}
         return {**super().hook_value(launch), **windows}
 
-    def trust_sites(self, view: "View") -> "list[Placement]":
-        from hookseal.formats.seals import hash_text
+    def hook_notes(self, view: "View") -> "Iterator[str]":
+        config = _CONFIGS[view.scope]
+        table = view.data(config, "hooks")
+        if not isinstance(table, dict):
+            return
+        # An event is a list; `state`, which records trust, is a table.
+        if any(isinstance(groups, list) and groups for groups in table.values()):
+            yield (
+                f"your hooks are in {view.shown(config)}, so Codex will warn at each start about"
+                " hooks.json beside it; both run, and moving yours to hooks.json ends the warning"
+            )
 
-        site = Key(view.path(_CONFIG), ("hooks", "state", ANY), None, carrier="comment")
-        return [site.but(slot=f"trust-{hash_text(self._source(view))[:8]}-", takes_over=True)]
+    def trust_sites(self, view: "View") -> "list[Placement]":
+        """The records for this hook file, and for those of projects since moved or deleted."""
+        sources = [self._source(view), *_vanished_sources(view)]
+        return [_trust_site(view, source) for source in sources]
 
     def trust_placements(self, view: "View", entries: "list[Entry]") -> "list[Placement]":
-        site, placements = self.trust_sites(view)[0], []
+        site = _trust_site(view, self._source(view))
+        placements: list[Placement] = []
         for entry in entries:
             key, digest = self._trust_of(view, entry)
             theirs = view.data(_CONFIG, "hooks", "state", key)
@@ -137,6 +150,32 @@ class Codex(Agent):
             for root in (projects if isinstance(projects, dict) else ())
         ):
             yield untrusted_folder(self.title)
+
+
+def _trust_site(view: "View", source: str) -> Key:
+    from hookseal.formats.seals import hash_text
+
+    site = Key(view.path(_CONFIG), ("hooks", "state", ANY), None, carrier="comment")
+    return site.but(slot=f"trust-{hash_text(source)[:8]}-", takes_over=True)
+
+
+def _vanished_sources(view: "View") -> list[str]:
+    """The hook files that have a trust record and no longer exist."""
+    records = view.data(_CONFIG, "hooks", "state")
+    if not isinstance(records, dict):
+        return []
+    sources = {key.rsplit(":", 3)[0] for key in records}  # FILE:EVENT:GROUP:INDEX
+    return sorted(source for source in sources if os.path.isabs(source) and _is_gone(source))
+
+
+def _is_gone(path: str) -> bool:
+    try:
+        os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+    except (OSError, ValueError):
+        return False  # in a folder that we may not read, it may well be there
+    return False
 
 
 AGENT = Codex()
