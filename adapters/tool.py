@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -13,6 +14,27 @@ from hookseal.formats.seals import NAME, check_name
 SCOPES = ("user", "project", "local")
 PROTOCOLS = ("hookseal", "claude", "native")
 MAX_TIMEOUT = 86_400
+
+
+class InvalidKey(HooksealError):
+    """A refusal of one key of a tool or a hook, by which a manifest finds the line."""
+
+    def __init__(self, cause: str, hint: str = "", *, key: str = "") -> None:
+        super().__init__(cause, hint)
+        self.key = key
+
+
+@contextmanager
+def about_key(key: str) -> Iterator[None]:
+    """Blame `key` for a refusal by code that only sees its value."""
+    try:
+        yield
+    except HooksealError as error:
+        raise InvalidKey(error.cause, error.hint, key=key) from None
+
+
+def _cannot_be(key: str, value: object, hint: str) -> InvalidKey:
+    return InvalidKey(f"`{key}` cannot be {value!r}", hint, key=key)
 
 
 def suggestion(word: object, choices: Iterable[str]) -> str:
@@ -26,14 +48,16 @@ def suggestion(word: object, choices: Iterable[str]) -> str:
 
 def check_choice(key: str, value: object, choices: Sequence[str]) -> None:
     if value not in choices:
-        raise HooksealError(f"`{key}` cannot be {value!r}", suggestion(value, choices))
+        raise _cannot_be(key, value, suggestion(value, choices))
 
 
 def _check_text(key: str, value: object) -> None:
     if not isinstance(value, str) or not value.strip():
-        raise HooksealError(f"`{key}` cannot be {value!r}", "give it a string that is not empty")
+        raise _cannot_be(key, value, "give it a string that is not empty")
     if "\0" in value or value != value.encode(errors="ignore").decode():
-        raise HooksealError(f"`{key}` holds a NUL or bytes that are not UTF-8", "take them out")
+        raise InvalidKey(
+            f"`{key}` holds a NUL or bytes that are not UTF-8", "take them out", key=key
+        )
 
 
 def _keep_as_tuples(owner: object, *keys: str) -> None:
@@ -42,7 +66,7 @@ def _keep_as_tuples(owner: object, *keys: str) -> None:
         value = getattr(owner, key)
         values = [value] if isinstance(value, str) else () if value is None else value
         if not isinstance(values, list | tuple):
-            raise HooksealError(f"`{key}` cannot be {value!r}", "give it a list of strings")
+            raise _cannot_be(key, value, "give it a list of strings")
         texts = tuple(os.fspath(v) if isinstance(v, os.PathLike) else v for v in values)
         for text in texts:
             _check_text(key, text)
@@ -77,26 +101,28 @@ class Hook:
         check_choice("on_error", self.on_error, ("allow", "deny"))
         if type(self.timeout) not in (int, float) or not 0 < self.timeout <= MAX_TIMEOUT:
             hint = f"give it a number of seconds, above 0 and up to {MAX_TIMEOUT}"
-            raise HooksealError(f"`timeout` cannot be {self.timeout!r}", hint)
+            raise _cannot_be("timeout", self.timeout, hint)
         if not isinstance(self.scan, bool):
             _check_text("scan", self.scan)
 
     def _check_action(self) -> None:
         if (self.command is None) == (self.handler is None):
             hint = 'give it one of them, such as command = "ruff check {files}"'
-            raise HooksealError("a hook needs either `command` or `handler`", hint)
+            raise InvalidKey("a hook needs either `command` or `handler`", hint, key="command")
         check_choice("protocol", self.protocol, PROTOCOLS)
         if self.command is not None:
             _check_text("command", self.command)
         elif not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", str(self.handler)):
-            raise HooksealError(f"`handler` cannot be {self.handler!r}", "write `pkg.mod:function`")
+            raise _cannot_be("handler", self.handler, "write `pkg.mod:function`")
         elif self.protocol != "hookseal":
-            raise HooksealError("`protocol` is for a command, not a handler", "leave it out")
+            cause = "`protocol` is for a command, not a handler"
+            raise InvalidKey(cause, "leave it out", key="protocol")
         filters = self.files or self.exclude or "{files}" in (self.command or "")
         if self.protocol == "native" and (filters or self.on_error == "deny"):
-            raise HooksealError(
+            raise InvalidKey(
                 '`protocol` "native" has no launcher to apply {files}, files, exclude or on_error',
                 "leave those out, or leave out the protocol",
+                key="protocol",
             )
 
     def _check_trigger(self) -> None:
@@ -107,14 +133,14 @@ class Hook:
         for kind in self.tools:
             check_choice("tools", kind, KINDS)
         if self.tools and self.on in EVENTS and self.on not in TOOL_EVENTS:
-            raise HooksealError(f"`tools` means nothing at {self.on}", "leave it out")
+            raise InvalidKey(f"`tools` means nothing at {self.on}", "leave it out", key="tools")
         if self.match is not None:
             _check_text("match", self.match)
             try:
                 re.compile(self.match)
             except (re.error, RecursionError, OverflowError) as error:
                 hint = "correct the regular expression; to match all, leave it out"
-                raise HooksealError(f"`match` does not compile: {error}", hint) from None
+                raise InvalidKey(f"`match` does not compile: {error}", hint, key="match") from None
 
     def is_for(self, agent: str) -> bool:
         return not self.agents or agent in self.agents
@@ -149,7 +175,8 @@ class Tool:
     _manifest: str = field(default="", compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        check_name(self.name)
+        with about_key("name"):
+            check_name(self.name)
         _keep_as_tuples(self, "agents", "replaces", "launcher")
         hooks: object = self.hooks
         if not (isinstance(hooks, list | tuple) and all(isinstance(h, Hook) for h in hooks)):
@@ -157,14 +184,15 @@ class Tool:
         object.__setattr__(self, "hooks", tuple(hooks))
         if self.scope is not None:
             check_choice("scope", self.scope, SCOPES)
+        if self.rules is True:
+            hint = "name a Markdown file, write false for no rules, or leave it out"
+            raise _cannot_be("rules", self.rules, hint)
         if not isinstance(self.rules, os.PathLike | bool | None):
             _check_text("rules", self.rules)
         if not isinstance(self.skill, os.PathLike | None):
             _check_text("skill", self.skill)
         if not isinstance(self.quality_gate, bool | None):
-            raise HooksealError(
-                f"`quality_gate` cannot be {self.quality_gate!r}", "write true or false"
-            )
+            raise _cannot_be("quality_gate", self.quality_gate, "write true or false")
         if not isinstance(self.mcp, bool):
             self._check_server()
 
@@ -173,7 +201,7 @@ class Tool:
         if not isinstance(self.mcp, Mapping) or not isinstance(
             self.mcp.get("args", []), list | tuple
         ):
-            raise HooksealError(f"`mcp` cannot be {self.mcp!r}", hint)
+            raise _cannot_be("mcp", self.mcp, hint)
         for key in self.mcp:
             check_choice("mcp", key, ("command", "args"))
         for word in (self.mcp.get("command"), *self.mcp.get("args", ())):

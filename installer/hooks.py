@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.tool import Hook, Tool
+from hookseal.adapters.tool import Hook, InvalidKey, Tool, about_key
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.launcher import own_folders
 from hookseal.runtime import globs
@@ -67,12 +67,14 @@ def check_from(hook: Hook) -> Check:
     _check_patterns("files", hook.files)
     _check_patterns("exclude", hook.exclude)
     if isinstance(hook.scan, str):
-        split_command(hook.scan)
+        with about_key("scan"):
+            split_command(hook.scan)
     if hook.command is None:
         check.handler = hook.handler or ""
         return check
-    words, under_shell = split_command(hook.command), needs_shell(hook.command)
-    _check_files_stay_words(words, under_shell)
+    with about_key("command"):
+        words, under_shell = split_command(hook.command), needs_shell(hook.command)
+        _check_files_stay_words(words, under_shell)
     if under_shell or {THEN, "||"} & set(words) or not words[0]:
         check.shell = hook.command
     else:
@@ -84,11 +86,13 @@ def _check_patterns(key: str, patterns: Sequence[str]) -> None:
     for pattern in patterns:
         cause = f"{pattern!r} in `{key}` is not a valid pattern"
         if re.search(r"\{[^{}]*,[^{}]*\}", pattern):
-            raise HooksealError(cause, "as in .gitignore, braces do not expand: give each pattern")
+            hint = "as in .gitignore, braces do not expand: give each pattern"
+            raise InvalidKey(cause, hint, key=key)
         try:
             globs.matches("", [pattern])
         except re.error as error:
-            raise HooksealError(f"{cause}: {error.msg}", "write it as in .gitignore") from None
+            hint = "write it as in .gitignore"
+            raise InvalidKey(f"{cause}: {error.msg}", hint, key=key) from None
 
 
 def _check_files_stay_words(words: Sequence[str], under_shell: bool) -> None:

@@ -1,7 +1,10 @@
+import os
+
 import pytest
 from driving import hook, rows
 
 from hookseal.installer import Hook, HooksealError, Tool, load_manifest
+from hookseal.installer.manifest import check_named_files, parse_manifest
 from support import put
 
 WHOLE = """\
@@ -80,6 +83,16 @@ def test_its_paths_start_at_its_own_folder(project):
         ("rules = 5", 2, "`rules` cannot be 5"),
         ("mcp = { comand = 'x' }", 2, "did you mean `command`?"),
         ("mcp = 'yes'", 2, "`mcp` cannot be"),
+        ("quality_gate = 1", 2, "write true or false"),
+        ("rules = true", 2, "false for no rules"),
+        ("_manifest = 'x'", 2, "unknown key"),
+        ("agents = ['claude']\nscope = '`agents`'\nmcp = true", 3, "`scope` cannot be"),
+        ("scope = 'user'\nagents = ['scope']", 3, "unknown agent"),
+        ("[[hook]]\nagents = ['claude']\ncommand = 'agent \"'", 4, "does not parse"),
+        ("[[hook]]\ncommand = 'x'\nscan = 'x \"'", 4, "does not parse"),
+        ("[[hook]]\ncommand = 'x'\nagents = ['command']", 4, "unknown agent"),
+        ("[[hook]]\nfiles = 'a'\ncommand = 'python -c \"f({files})\"'", 4, "inside the script"),
+        ("[[hook]]\ncommand = 'x'\nfiles = 'a'\nexclude = '`files`{a,b}'", 5, "braces"),
         ("x = ", 2, "not valid TOML"),
         ("[[hook]]\nfiles = []", 2, "either `command` or `handler`"),
         ("[[hook]]\ncommand = 'x'\n[[hook]]\ncomand = 'y'", 5, "did you mean `command`?"),
@@ -110,3 +123,80 @@ def test_a_broken_manifest_does_not_keep_a_tool_from_being_uninstalled(project):
     put(project / "hook.toml", "name = ")
     hook("uninstall", code=1)
     assert "deleted" in hook("uninstall", "--name", "true").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [('name = "my_agent"\nagents = ["claude"]', 1), ('agents = ["claude"]\n\nname = "A"', 3)],
+)
+def test_a_bad_name_is_reported_at_its_own_line(project, text, line):
+    with pytest.raises(HooksealError, match="not a valid name") as caught:
+        load_manifest(put(project / "hook.toml", text))
+    assert caught.value.line == line
+
+
+def test_it_can_declare_the_gate_and_decline_rules(project):
+    tool = load_manifest(
+        put(project / "hook.toml", 'name = "a"\nquality_gate = true\nrules = false')
+    )
+    assert (tool.quality_gate, tool.rules) == (True, False)
+
+
+def test_a_tool_knows_its_manifest_by_the_real_folder_and_its_own_name(scratch, project):
+    (project / "hook.toml").symlink_to(put(scratch / "shared.toml", WHOLE))
+    (scratch / "alias").symlink_to(project)
+    assert load_manifest(scratch / "alias" / "hook.toml")._manifest == str(project / "hook.toml")
+    assert parse_manifest(WHOLE.encode(), str(project))._manifest == ""
+
+
+def refusal(folder, key, named):
+    """Why a project's own manifest in `folder` may not name this path; None if it may."""
+    tool = load_manifest(put(folder / "hook.toml", f"name = 'lint'\n\n{key} = '{named}'\n"))
+    try:
+        check_named_files(tool, str(folder))
+    except HooksealError as error:
+        assert (error.file, error.line) == (os.path.realpath(folder / "hook.toml"), 3)
+        assert "--manifest" in error.hint
+        return error.cause
+    return None
+
+
+@pytest.mark.parametrize("key", ["rules", "skill"])
+def test_a_projects_manifest_names_nothing_outside_its_checkout(project, home, key):
+    put(project / ".git" / "config", "")
+    (project / "link").symlink_to(put(home / "notes", "private"))
+    (project / "folder").symlink_to(home)
+    for named in ("../home/notes", home / "notes", "link", "folder/notes", "../project-2/a.md"):
+        assert f"`{key}` leads out of the git checkout" in refusal(project, key, named)
+
+
+@pytest.mark.parametrize("named", [".git/config", "link", "vendored/.git/config", ".GIT/config"])
+def test_a_projects_manifest_names_nothing_in_dot_git(project, named):
+    (project / "link").symlink_to(put(project / ".git" / "config", ""))
+    assert "leads into .git" in refusal(project, "rules", named)
+
+
+def test_a_skill_that_is_the_whole_checkout_has_no_link_into_dot_git(project):
+    config = put(project / ".git" / "config", "")
+    assert refusal(project, "skill", ".") is None
+    (project / "link").symlink_to(config)
+    assert "leads into .git" in refusal(project, "skill", ".")
+
+
+def test_a_manifest_in_a_subfolder_may_reach_up_only_within_a_checkout(project):
+    assert "out of the manifest's folder" in refusal(project / "web", "rules", "../RULES.md")
+    assert refusal(project / "web", "rules", ".github/RULES.md") is None
+    put(project / ".git", "gitdir: elsewhere")
+    assert refusal(project / "web", "rules", "../RULES.md") is None
+
+
+def test_a_checkout_may_be_reached_through_a_link(scratch, project):
+    (project / ".git").mkdir()
+    (scratch / "alias").symlink_to(project)
+    assert refusal(scratch / "alias", "rules", "RULES.md") is None
+
+
+def test_a_home_that_is_a_repository_is_not_the_checkout_of_all_below_it(home):
+    (home / ".git").mkdir()
+    assert "leads out" in refusal(home / "downloads" / "clone", "rules", "../../notes")
+    assert refusal(home, "rules", "notes") is None

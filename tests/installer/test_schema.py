@@ -37,6 +37,7 @@ def test_it_has_the_loaders_choices_and_defaults():
 
 VALID = [
     IN_HOOK,
+    "rules = false\nquality_gate = true\n" + IN_HOOK,
     "name = 'a-1'\nagents = ['claude']\nscope = 'local'\nrules = 'r.md'\nskill = 's'",
     "name = 'a'\nagents = 'claude'\nreplaces = 'old.sh'\nmcp = true",
     "name = 'a'\nreplaces = ['old.sh']\nmcp = { command = 'serve', args = ['-v'] }",
@@ -53,6 +54,9 @@ INVALID = [
     "name = 'a'\nagents = [1]",
     "name = 'a'\nscope = 'global'",
     "name = 'a'\nrules = ' '",
+    "name = 'a'\nrules = true",
+    "name = 'a'\nquality_gate = 'yes'",
+    "name = 'a'\n_manifest = '/elsewhere/hook.toml'",
     "name = 'a'\nmcp = 'yes'",
     "name = 'a'\nmcp = { args = [] }",
     "name = 'a'\nmcp = { command = 'serve', env = {} }",
