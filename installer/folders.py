@@ -50,3 +50,16 @@ class Folders:
                 os.rmdir(folder)
                 self.ledger.save_folder(folder, None)
                 folder = os.path.dirname(folder)
+
+    def prune_made(self, folder: str) -> None:
+        """Prune only what the ledger says we made. A killed run may not have made all of that."""
+        while not os.path.lexists(folder) and not self.ledger.made_folder(folder):
+            if folder == os.path.dirname(folder):
+                return
+            folder = os.path.dirname(folder)
+        with suppress(OSError):
+            while self.ledger.made_folder(folder):
+                with suppress(FileNotFoundError):
+                    os.rmdir(folder)
+                self.ledger.save_folder(folder, None)
+                folder = os.path.dirname(folder)

@@ -19,6 +19,7 @@ _PATH_SETS = ("kept", "wrapped", "required")
 class Ledger:
     def __init__(self, state: str) -> None:
         self.folder = os.path.join(state, "ledger")
+        self._unfinished = os.path.join(state, "unfinished")
 
     def record(self, real: str) -> Record:
         stored, record = self._load(real), Record()
@@ -47,6 +48,32 @@ class Ledger:
 
     def save_folder(self, real: str, made: bool | None) -> None:
         self._store(real, {} if made is None else {"made_folder": made})
+
+    def unfinished_files(self) -> list[str]:
+        """The real paths that a run began to create or delete, and has not finished with."""
+        try:
+            names = os.listdir(self._unfinished)
+        except OSError:
+            return []
+        reals = []
+        for name in names:
+            with suppress(OSError), open(os.path.join(self._unfinished, name), "rb") as note:
+                real = os.fsdecode(note.read())
+                if hash_text(real) == name:  # or else the note itself is unfinished
+                    reals.append(real)
+        return reals
+
+    def note_unfinished(self, real: str) -> None:
+        """Call this, and `note_finished`, under the file's lock."""
+        make_state_folder(self._unfinished)
+        path = os.path.join(self._unfinished, hash_text(real))
+        with open(path, "wb") as note:
+            note.write(os.fsencode(real))
+        adopt(path)
+
+    def note_finished(self, real: str) -> None:
+        with suppress(OSError):
+            os.unlink(os.path.join(self._unfinished, hash_text(real)))
 
     def _file(self, real: str) -> str:
         return os.path.join(self.folder, f"{hash_text(real)}.json")

@@ -1,7 +1,9 @@
 """One file at a time: read it, reconcile it, and write it under its lock."""
 
 import errno
+import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,15 +15,18 @@ from hookseal.adapters.state import state_folder
 from hookseal.formats.diff import unified_diff
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Record
-from hookseal.formats.placements import Asset, File, Placement
+from hookseal.formats.placements import Asset, File, Placement, Text, Value
 from hookseal.formats.reconcile import Outcome, Standing, reconcile
 from hookseal.formats.text import decode
 from hookseal.installer.folders import Folders
+from hookseal.installer.git import is_tracked_as_link
 from hookseal.installer.ledger import Ledger
 from hookseal.installer.report import Change
 from hookseal.installer.writing import Changed, Target
 
 TRIES = 50
+# One line with no ending, which does not start as JSON, a table, a comment or a heading does.
+_LIKE_A_PATH = re.compile(r"(?![{\[#])[^\0\r\n]{1,4096}")
 _BUSY = HooksealError(
     "another program is writing this file", "close it, then run the command again"
 )
@@ -64,6 +69,7 @@ class Store:
         self.ledger = Ledger(self.state)
         self.folders = Folders(disk, self.ledger)
         self.confined: set[str] = set()  # the paths that must not lead out of the project
+        self._has_cleared_up = False
 
     def read(self, job: Job) -> str | None:
         self._check_confined(job.path, job.real)
@@ -72,9 +78,27 @@ class Store:
         if not job.wanted and os.path.isdir(job.real):
             return None
         raw = read_bytes(job.real)
-        if raw is not None and isinstance(job.sites[0], Asset):
+        if raw is None:
+            return None
+        if isinstance(job.sites[0], Asset):
             return raw.decode(errors="surrogateescape")
-        return None if raw is None else decode(raw)
+        text = decode(raw)
+        if not job.wanted and self._stands_for_link(job.real, text):
+            return None
+        return text
+
+    def _stands_for_link(self, real: str, text: str) -> bool:
+        """With `core.symlinks=false`, git checks a link out as a file that holds its target."""
+        return bool(_LIKE_A_PATH.fullmatch(text)) and is_tracked_as_link(real, self.disk.env)
+
+    def _check_not_a_link(self, real: str, text: str | None) -> None:
+        if text and self._stands_for_link(real, text):
+            raise HooksealError(
+                f"git has this as a link to {text}, but checked it out as a plain file,"
+                " so a change here would be committed as a broken link",
+                "run `git config core.symlinks true`, delete the file and check it out again;"
+                " or `git rm --cached` it, and make it a real file",
+            )
 
     def _check_confined(self, path: str, real: str) -> None:
         if path in self.confined:
@@ -98,6 +122,8 @@ class Store:
 
     def apply(self, name: str, job: Job, vet: Callable[[str], None] | None = None) -> Change:
         """Reconcile one file. `vet` may refuse the text that is about to be changed."""
+        if not (self.dry_run or self._has_cleared_up):
+            self._clear_up()
         try:
             old, outcome = self._apply(name, job, vet)
         except HooksealError as error:
@@ -109,6 +135,34 @@ class Store:
         modified = not self.force and any(s.state == "modified" for s in outcome.standings)
         return self._change(job.path, old, new)._replace(agents=agents, modified=modified)
 
+    def _clear_up(self) -> None:
+        """Take away the temporary files and empty folders of runs that were killed."""
+        self._has_cleared_up = True
+        for real in self.ledger.unfinished_files():
+            target = Target(real, self.state)
+            # A run that is still alive holds the lock until it has finished with the file.
+            with suppress(HooksealError, OSError), target.locked():
+                target.recover()
+                self.folders.prune_made(target.folder)
+                self.ledger.note_finished(real)
+
+    def _edited(
+        self,
+        name: str,
+        job: Job,
+        text: str | None,
+        record: Record,
+        vet: Callable[[str], None] | None,
+    ) -> Outcome:
+        """What the file is to become, unless that would damage it."""
+        if job.wanted:
+            check_utf8(job.wanted)
+            self._check_not_a_link(job.real, text)
+        outcome = self._reconciled(name, job, text, record, edit=True)
+        if vet and text and job.wanted and outcome.text != text:
+            vet(text)
+        return outcome
+
     def _apply(
         self, name: str, job: Job, vet: Callable[[str], None] | None
     ) -> tuple[str | None, Outcome]:
@@ -119,9 +173,7 @@ class Store:
         def decide(text: str | None) -> tuple[Record, Outcome]:
             record = self.ledger.record(job.real)
             if text not in decided or decided[text][0] != record:
-                decided[text] = record, self._reconciled(name, job, text, record, edit=True)
-                if vet and text and job.wanted and decided[text][1].text != text:
-                    vet(text)
+                decided[text] = record, self._edited(name, job, text, record, vet)
             return decided[text]
 
         self._check_confined(job.path, job.real)
@@ -161,6 +213,8 @@ class Store:
     def _put(
         self, path: str, target: Target, old: bytes | None, new: bytes | None, executable: bool
     ) -> None:
+        if old is None or new is None:  # folders come and go with the file
+            self.ledger.note_unfinished(target.real)
         try:
             if old is None:
                 self.folders.make(target.folder)
@@ -170,6 +224,7 @@ class Store:
         finally:
             if not os.path.exists(target.real):
                 self.folders.prune(path, target.folder)
+            self.ledger.note_finished(target.real)
 
     def overwrite(self, path: str, text: str) -> Change:
         """Write a project file that is wholly ours and stays after an uninstall."""
@@ -177,7 +232,10 @@ class Store:
         self.confined.add(path)
         try:
             self._check_confined(path, target.real)
+            _check_encodes(text, path)
             old = read_bytes(target.real)
+            if old is not None:
+                self._check_not_a_link(target.real, old.decode(errors="replace"))
             if not self.dry_run and old != text.encode():
                 with target.locked(), _explained(path, None, text):
                     target.recover()
@@ -198,6 +256,32 @@ class Store:
     def _diff(self, path: str, old: str | None, new: str | None) -> str:
         label = relative(os.path.realpath(path), self.disk.real_project)
         return unified_diff(label, old, new).encode(errors="replace").decode()
+
+
+def check_utf8(placements: Iterable[Placement]) -> None:
+    """Refuse surrogate escapes, which is how a path that is not UTF-8 reaches us.
+
+    Only an `Asset` may hold them. JSON could spell them, but strict readers then reject the file.
+    """
+    for placement in placements:
+        if isinstance(placement, Value):
+            spelled = json.dumps([placement.path, placement.value], ensure_ascii=False, default=str)
+            _check_encodes(spelled, placement.file)
+        elif isinstance(placement, Text) and not isinstance(placement, Asset):
+            _check_encodes(placement.text, placement.file)
+
+
+def _check_encodes(text: str, file: str) -> None:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        start = max(error.start - 60, 0)
+        word = re.split(r"[\s'\"`]", text[start : error.end])[-1]
+        raise HooksealError(
+            f"the text to write has bytes that are not UTF-8, in {word!a}",
+            "if that is a folder's or a file's name, rename it, then run the command again",
+            file,
+        ) from None
 
 
 def _encoded(text: str | None) -> bytes | None:
