@@ -55,10 +55,7 @@ def propose(disk: Disk) -> list[Proposal]:
 def render_manifest(proposals: Sequence[Proposal], agents: Sequence[str]) -> str:
     document = tomlkit.document()
     document["name"] = NAME
-    if agents:
-        document["agents"] = list(agents)
-    else:
-        document.add(tomlkit.comment('agents = ["claude"]  # without this key, every agent'))
+    document["agents"] = list(agents)
     document["scope"] = "project"
     document["hook"] = tomlkit.aot()
     for proposal in proposals:

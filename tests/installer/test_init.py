@@ -93,12 +93,30 @@ def test_what_is_written_loads_with_formatters_first_and_unscanned(project):
     assert len(load_manifest(str(project / "hook.toml")).hooks) == 8
 
 
-def test_from_a_subfolder_it_writes_at_the_root_and_leaves_agents_open(project, monkeypatch):
+def test_from_a_subfolder_it_writes_at_the_root(project, monkeypatch):
     fill(project, {".git/HEAD": "", "ruff.toml": "", "src/a.py": ""})
     monkeypatch.chdir(project / "src")
-    assert "every agent" in run().output
-    assert "agents" not in tomllib.loads((project / "hook.toml").read_text())
+    run()
     assert load_manifest(str(project / "hook.toml")).name == "lint"
+
+
+@pytest.mark.parametrize(
+    ("files", "agents", "said"),
+    [
+        (["project/.cursor/mcp.json", "home/.codex/a"], ["cursor"], "this project shows signs of"),
+        (["home/.codex/a", "bin/gemini"], ["codex", "gemini"], "found on this machine"),
+        ([], ["claude"], "No agent was found"),
+    ],
+)
+def test_it_always_lists_agents_and_says_how_it_chose(scratch, monkeypatch, files, agents, said):
+    monkeypatch.setenv("PATH", str(scratch / "bin"))
+    for name in ("project/ruff.toml", *files):
+        put(scratch / name, "").chmod(0o755)
+    dry = run("--dry-run")
+    assert said in dry.stderr
+    assert tomllib.loads(dry.stdout)["agents"] == agents
+    assert said in run().stdout
+    assert list(load_manifest("hook.toml").agents) == agents
 
 
 def test_a_dry_run_prints_the_file_and_writes_nothing(project, home):
