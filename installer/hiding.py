@@ -87,7 +87,12 @@ class Hiding:
         return any(self._has_foreign_text(file, other_tools) for file in files_in(member))
 
     def _has_foreign_text(self, file: str, other_tools: bool) -> bool:
-        text = split_bom(self.disk.text(file))[1]
+        """Whether the file has rules besides ours. A blank file has none, so that the answer is
+        the same before and after our block is added to it."""
+        text = self.disk.text(file)
+        if not text:
+            return not _is_empty(file)  # one that we cannot read may hold anything
+        text = split_bom(text)[1]
         if "hookseal:file" in text or ("--seal " in text and file.endswith(".json")):
             return False
         try:
@@ -98,7 +103,14 @@ class Hiding:
         for begin, end in reversed(blocks):
             if not other_tools or begin.seal.name == self.name:
                 del lines[begin.line : end.line + 1]
-        return not blocks or bool("".join(lines).strip())
+        return bool("".join(lines).strip())
+
+
+def _is_empty(file: str) -> bool:
+    try:
+        return os.path.getsize(file) == 0
+    except OSError:
+        return False
 
 
 def _same(one: str, other: str) -> bool:
