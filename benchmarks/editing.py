@@ -21,7 +21,8 @@ from hookseal.formats.placements import Block, Item, Placement
 from hookseal.formats.reconcile import reconcile
 from hookseal.formats.syntax import open_document
 from hookseal.formats.text import MAX_BYTES
-from hookseal.installer import place
+from hookseal.formats.yaml_scan import compose_uncached
+from hookseal.installer import Hook, Tool, install, place
 
 Row = tuple[str, float, float | None]
 CAP = 512 * 1024 * 1024
@@ -142,6 +143,41 @@ def _whole_place() -> Row:
     return "the whole of place() on 1 MB of JSON: against json.loads", ratio, None
 
 
+def _guarded_linter(options: str) -> Tool:
+    hooks = [
+        Hook(f"true check {options} {{files}}"),
+        Hook(f"true guard {options}", on="pre_tool", tools=["shell"]),
+        Hook(f"true finish {options}", on="stop"),
+    ]
+    return Tool("lint", hooks)
+
+
+def _yaml_installs() -> Iterator[Row]:
+    """A whole `install` of three hooks, and then of a new version, in Hermes's config."""
+    text = _repeated("key{0:04}:\n  name: n{0}\n  size: 10\n")(3000)
+    assert len(text) >= 100_000
+    rounds = 3
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"HOME": folder, "USERPROFILE": folder, "PATH": os.defpath}
+        config = pathlib.Path(folder, ".hermes", "config.yaml")
+        config.parent.mkdir()
+
+        def ratio_of(tool: Tool, start: str) -> float:
+            runs = iter(range(rounds))
+
+            def work() -> None:
+                config.write_text(f"# {next(runs)}\n{start}", "utf-8")  # new to any cache
+                report = install(tool, ["hermes"], "user", folder, env=env)
+                assert report.ok and report.diff
+
+            return _ratio(work, lambda: compose_uncached(text), rounds)
+
+        first = ratio_of(_guarded_linter("-a"), text)
+        upgrade = ratio_of(_guarded_linter("-b"), config.read_text("utf-8"))
+    yield "the whole of install() on 100 KB of YAML: against one parse", first, 2.5
+    yield "the same for an upgrade: against one parse", upgrade, 2.5
+
+
 def _refuse(label: str) -> None:
     """In a process of its own, under the cap: print the seconds and the peak bytes of a refusal."""
     import resource
@@ -171,7 +207,7 @@ def _refusals() -> Iterator[Row]:
 def measure() -> list[Row]:
     """A label, a ratio, and the limit that the ratio must stay under."""
     # Refusals go first: a child's peak memory starts from that of its parent.
-    return [*_refusals(), *_growth(), *_json_edits(), _whole_place()]
+    return [*_refusals(), *_growth(), *_json_edits(), _whole_place(), *_yaml_installs()]
 
 
 if __name__ == "__main__":
