@@ -13,6 +13,7 @@ from hookseal.adapters.state import home_folder, xdg_folder
 from hookseal.formats.document import Document, dotted
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Entry
+from hookseal.formats.paths import dotted
 from hookseal.formats.placements import File, Placement, Value
 from hookseal.formats.reconcile import survey
 from hookseal.formats.spots import spots

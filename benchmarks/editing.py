@@ -13,10 +13,10 @@ from itertools import islice
 from typing import Any
 from unittest import mock
 
-from hookseal.formats.document import Path
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Record
 from hookseal.formats.jsonc import JsonDocument
+from hookseal.formats.paths import Path
 from hookseal.formats.placements import Block, Item, Placement
 from hookseal.formats.reconcile import reconcile
 from hookseal.formats.syntax import open_document

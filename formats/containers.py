@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from hookseal.formats.document import Document, Path, dotted, nested
+from hookseal.formats.document import Document
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Record
+from hookseal.formats.paths import Path, dotted, nested
 from hookseal.formats.text import line_number
 
 PLACEHOLDER: dict[str, Any] = {"hooks": []}

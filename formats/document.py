@@ -4,12 +4,21 @@ import math
 from abc import ABC, abstractmethod
 from array import array
 from collections import Counter
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any, ClassVar, NamedTuple, Self
 
 from hookseal.formats.brackets import Span, back, starts_line, within
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.paths import (
+    Path,
+    changed,
+    dotted,
+    shared_steps,
+    steps_of,
+    with_member,
+    without,
+)
 from hookseal.formats.text import (
     indent_at,
     insert_lines,
@@ -19,7 +28,6 @@ from hookseal.formats.text import (
     with_lf,
 )
 
-Path = tuple[str | int, ...]
 MAX_DEPTH = 200
 # What `bytes.translate` needs to turn brackets into the steps that `check_brackets` adds up.
 STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
@@ -93,21 +101,6 @@ def plain(value: Any, depth: int = 0) -> Any:
     return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
 
 
-def nested(path: Path, value: Any) -> Any:
-    """`value` inside new containers, one for each step of `path`."""
-    for step in reversed(path):
-        value = [value] if isinstance(step, int) else {step: value}
-    return value
-
-
-def leads_to(outer: Path, inner: Path) -> bool:
-    return inner[: len(outer)] == outer
-
-
-def dotted(path: Path) -> str:
-    return ".".join(map(str, path)) or "the top level"
-
-
 class Document(ABC):
     """One text (without its BOM) and its data. An edit returns a new document.
 
@@ -136,7 +129,7 @@ class Document(ABC):
             raise self._refusal(path[:-1], cause, "correct or remove it, then try again")
         if step in parent if kind is dict else step != len(parent):
             raise self._refusal(path, "is not a free place", "add a new key, or append to a list")
-        expected = changed(self.data, path[:-1], lambda _: _with(parent, step, value))
+        expected = changed(self.data, path[:-1], lambda _: with_member(parent, step, value))
         return self._proved(self._insert(path, value), path, expected)
 
     def replace(self, path: Path, value: Any) -> Self:
@@ -146,7 +139,7 @@ class Document(ABC):
         lost = self._comments_lost_in(edited)
         if not lost:
             return edited
-        steps = _shared_steps(self.get(path), value)
+        steps = shared_steps(self.get(path), value)
         if not steps:
             return self._with_comments_above(path, lost)._replaced(path, value)
         # Changing only the parts that differ leaves each comment beside what it is about.
@@ -301,7 +294,7 @@ class Document(ABC):
         """As much of `path` as exists."""
         value = self.data
         for depth, step in enumerate(path):
-            if step not in _steps(value):
+            if step not in steps_of(value):
                 return path[:depth]
             value = value[step]
         return path
@@ -324,44 +317,6 @@ class Document(ABC):
         return line
 
 
-def _steps(value: Any) -> Container[str | int]:
-    return (
-        range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
-    )
-
-
-def _shared_steps(old: Any, new: Any) -> Sequence[str | int]:
-    """The keys or indexes of two containers, if they have the very same ones."""
-    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
-        return list(old)
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return range(len(old))
-    return ()
-
-
 def next_line(text: str, offset: int) -> int:
     """The start of the line after the one that holds `offset`, or the end of the text."""
     return text.find("\n", offset) + 1 or len(text)
-
-
-def changed(data: Any, path: Path, change: Callable[[Any], Any]) -> Any:
-    """A copy of `data` that differs at `path` alone, even where one object is in two places."""
-    if not path:
-        return change(data)
-    return _with(data, path[0], changed(data[path[0]], path[1:], change))
-
-
-def _with(container: Any, step: str | int, value: Any) -> Any:
-    if isinstance(container, dict):
-        return {**container, step: value}
-    assert isinstance(step, int)
-    return [*container[:step], value, *container[step + 1 :]]
-
-
-def without(data: Any, path: Path) -> Any:
-    def drop(container: Any) -> Any:
-        copy = container.copy()
-        del copy[path[-1]]
-        return copy
-
-    return changed(data, path[:-1], drop)

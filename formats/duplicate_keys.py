@@ -9,9 +9,10 @@ from typing import Any
 
 from hookseal.formats.carriers import argument_seal, key_seal
 from hookseal.formats.containers import error_at
-from hookseal.formats.document import Document, Duplicate, Path, leads_to
+from hookseal.formats.document import Document, Duplicate
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Entry
+from hookseal.formats.paths import Path, leads_to
 
 
 def refuse_duplicates_around(document: Document, entries: Sequence[Entry]) -> None:

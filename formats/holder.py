@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from hookseal.formats.document import Path
+from hookseal.formats.paths import Path
 from hookseal.formats.placements import Placement
 from hookseal.formats.seals import Seal
 

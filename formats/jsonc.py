@@ -15,16 +15,15 @@ from hookseal.formats.brackets import BLANK, Brackets, Span, back, skip, starts_
 from hookseal.formats.document import (
     Document,
     Duplicate,
-    Path,
     cannot_hold,
     check_brackets,
     invalid,
-    nested,
     next_line,
     too_deep,
 )
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.jsonc_scan import Views
+from hookseal.formats.paths import Path, nested
 from hookseal.formats.text import (
     indent_at,
     insert_lines,

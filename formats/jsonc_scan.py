@@ -10,8 +10,9 @@ from itertools import accumulate, repeat
 from typing import Any, NamedTuple
 
 from hookseal.formats.brackets import BLANK, Span, back, many, skip
-from hookseal.formats.document import STEPS, Duplicate, Path, invalid
+from hookseal.formats.document import STEPS, Duplicate, invalid
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.paths import Path
 from hookseal.formats.text import shared_end, shared_start
 
 _STRING_REST = r'[^"\\\n]*+' + many(r'\\.?[^"\\\n]*+') + '"?'

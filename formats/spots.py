@@ -12,8 +12,9 @@ from hookseal.formats.carriers import (
     swap_seal,
     without_key,
 )
-from hookseal.formats.document import Comment, Document, Path
+from hookseal.formats.document import Comment, Document
 from hookseal.formats.holder import UNSEALED, Entry, Record
+from hookseal.formats.paths import Path
 from hookseal.formats.placements import ANY, Item, Value
 from hookseal.formats.seals import BLANK_HASH, Seal, hash_data, parse_seal
 

@@ -12,7 +12,8 @@ from typing import Any, Self
 
 from hookseal.formats import toml_scan
 from hookseal.formats.brackets import Brackets, Span, back, blanked, skip, starts_line
-from hookseal.formats.document import Document, Path, leads_to, nested, next_line, without
+from hookseal.formats.document import Document, next_line
+from hookseal.formats.paths import Path, leads_to, nested, without
 from hookseal.formats.text import indent_at, insert_lines, line_start, newline_near, remove_lines
 from hookseal.formats.toml_scan import Member, Section
 from hookseal.formats.toml_style import Style, is_tables

@@ -9,7 +9,6 @@ from hookseal.formats.brackets import Span, many, skip
 from hookseal.formats.document import (
     MAX_DEPTH,
     STEPS,
-    Path,
     check_brackets,
     invalid,
     next_line,
@@ -17,6 +16,7 @@ from hookseal.formats.document import (
     too_deep,
 )
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.paths import Path
 
 # Closing quotes are optional, so that a text that is not valid still takes one pass.
 _STRING = "|".join(

@@ -5,7 +5,8 @@ import re
 from datetime import date, time
 from typing import Any, NamedTuple
 
-from hookseal.formats.document import Path, cannot_hold
+from hookseal.formats.document import cannot_hold
+from hookseal.formats.paths import Path
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _LITERAL = re.compile(r"[^'\x00-\x1f\x7f]*")

@@ -7,10 +7,10 @@ from typing import Any
 
 from hookseal.formats.carriers import has_argument_seal, swap_seal, with_blank_argument, with_key
 from hookseal.formats.containers import add_value, error_at, remove_group, remove_value
-from hookseal.formats.document import Path, dotted
 from hookseal.formats.duplicate_keys import refuse_duplicates_above, refuse_duplicates_around
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import UNSEALED, Companion, Entry, Holder, Record
+from hookseal.formats.paths import Path, dotted
 from hookseal.formats.placements import Item, Key, Requirement, Value
 from hookseal.formats.seals import BLANK_HASH, Seal, hash_data
 from hookseal.formats.spots import (

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 from hookseal.formats.brackets import Brackets, Span, back, blanked, skip, starts_line
-from hookseal.formats.document import Document, Duplicate, Path, changed, nested, next_line
+from hookseal.formats.document import Document, Duplicate, next_line
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.paths import Path, changed, nested
 from hookseal.formats.text import (
     indent_at,
     insert_lines,
