@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.disk import Templates, View
     from hookseal.adapters.launch import Launch
+    from hookseal.adapters.tool import Scope
     from hookseal.formats.holder import Entry
 
     ProblemKind = Literal[
@@ -96,7 +97,7 @@ class Agent(Protocol):
     moved_by = ""
     # Files or folders that show that a project uses it.
     signs: tuple[str, ...] = ()
-    default_scope = "user"
+    default_scope: "Scope" = "user"
     # Agents that `--agent` means as well when it names this one.
     covers: tuple[str, ...] = ()
     # A plugin's headless adapter, for `hook launch` and `hook verify`.
@@ -104,15 +105,15 @@ class Agent(Protocol):
 
     # Places for rules, best first; groups of files of which it reads only the first that exists;
     # and how many bytes of a rules file it reads.
-    rules: dict[str, tuple[Shared, ...]] = {}
+    rules: "dict[Scope, tuple[Shared, ...]]" = {}
     reads_first: tuple[tuple[str, ...], ...] = ()
     rules_limit = 0
-    skills: dict[str, str] = {}
+    skills: "dict[Scope, str]" = {}
     # Here and in `hook_files`, a scope has one path or several `alternatives`.
-    mcp_files: "dict[str, Templates]" = {}
+    mcp_files: "dict[Scope, Templates]" = {}
     mcp_path = ("mcpServers",)
 
-    hook_files: "dict[str, Templates]" = {}
+    hook_files: "dict[Scope, Templates]" = {}
     # The keys above the table of events.
     hook_path: tuple[str, ...] = ("hooks",)
     # Entries are in matcher groups, rather than flat with a matcher of their own.
@@ -144,12 +145,12 @@ class Agent(Protocol):
     # The project's root in a command that does not start there.
     root_in_shell = "."
     # The scopes at which a command that fails would block this agent, or one that loads its file.
-    fails_closed: tuple[str, ...] = ()
+    fails_closed: "tuple[Scope, ...]" = ()
     # The command carries the seal, rather than the marker of a file that we write whole.
     seals_commands = True
     takes_native = True
 
-    def claims(self, scope: str) -> set[str]:
+    def claims(self, scope: "Scope") -> set[str]:
         """Which of "fires", "feedback", "denies", "blocks_stop" and "rules" hold at a scope."""
         holds = {"rules": scope in self.rules}
         if scope in self.hook_files:

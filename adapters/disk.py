@@ -10,7 +10,8 @@ from typing import Any
 
 from hookseal.adapters.project import is_inside
 from hookseal.adapters.state import home_folder, xdg_folder
-from hookseal.formats.document import Document, dotted
+from hookseal.adapters.tool import Scope
+from hookseal.formats.document import Document
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Entry
 from hookseal.formats.paths import dotted
@@ -137,7 +138,7 @@ class Disk:
 class View:
     """The disk as one agent sees it, for one tool (or `*`, every tool) at one scope."""
 
-    def __init__(self, disk: Disk, name: str, scope: str, folder: str, moved_by: str) -> None:
+    def __init__(self, disk: Disk, name: str, scope: Scope, folder: str, moved_by: str) -> None:
         self.disk = disk
         self.name = name
         self.scope = scope

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from hookseal.adapters.words import EDITS, EVENTS, KINDS, TOOL_EVENTS
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import NAME, check_name
 
-SCOPES = ("user", "project", "local")
+Scope = Literal["user", "project", "local"]
+SCOPES: tuple[Scope, ...] = ("user", "project", "local")
 PROTOCOLS = ("hookseal", "claude", "native")
 MAX_TIMEOUT = 86_400
 
@@ -206,3 +207,8 @@ class Tool:
             check_choice("mcp", key, ("command", "args"))
         for word in (self.mcp.get("command"), *self.mcp.get("args", ())):
             _check_text("mcp", word)
+
+
+def check_tool(given: object) -> None:
+    if not isinstance(given, Tool):
+        raise HooksealError(f"{given!r} is not a Tool", 'pass Tool("name", hooks=[Hook(...)])')

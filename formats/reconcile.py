@@ -6,7 +6,7 @@ Uninstall wants nothing, and status only reads the standings.
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Entry, Holder, Labels, Record
@@ -17,6 +17,7 @@ from hookseal.formats.text import check_size, split_bom
 from hookseal.formats.values import Values
 
 Kind = Callable[[str | None, str, Any, Record], Holder[Any]]
+EntryWord = Literal["installed", "outdated", "modified", "missing"]
 
 
 class Standing(NamedTuple):
@@ -25,7 +26,7 @@ class Standing(NamedTuple):
     `placement` is None for an entry that is no longer wanted.
     """
 
-    state: str
+    state: EntryWord
     agents: tuple[str, ...]
     placement: Placement | None
     entry: Entry | None
@@ -149,6 +150,7 @@ def _standings(holder: Holder[Any], wanted: list[Placement]) -> Iterator[Standin
     paired, spare = _pairs(holder, wanted)
     for placement, entry in zip(wanted, paired, strict=True):
         agents = placement.agents
+        state: EntryWord
         if entry is None:
             state = "installed" if holder.has_unsealed(placement) else "missing"
         elif not entry.intact:

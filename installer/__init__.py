@@ -13,21 +13,22 @@ if TYPE_CHECKING:
     from hookseal.installer.cli import hook_group
     from hookseal.installer.manifest import load_manifest
     from hookseal.installer.openai_bridge import guardrails
-    from hookseal.installer.operations import install, uninstall
+    from hookseal.installer.operations.install import install
+    from hookseal.installer.operations.status import status
+    from hookseal.installer.operations.uninstall import uninstall
     from hookseal.installer.placing import inspect, place, retract
-    from hookseal.installer.standing import status
 
 # A tool's CLI imports this package each time that it starts, so the rest loads on first use.
 _MODULES = {
     "guardrails": "openai_bridge",
     "hook_group": "cli",
     "inspect": "placing",
-    "install": "operations",
+    "install": "operations.install",
     "load_manifest": "manifest",
     "place": "placing",
     "retract": "placing",
-    "status": "standing",
-    "uninstall": "operations",
+    "status": "operations.status",
+    "uninstall": "operations.uninstall",
 }
 
 __all__ = [
@@ -61,3 +62,6 @@ if not TYPE_CHECKING:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

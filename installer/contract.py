@@ -18,9 +18,11 @@ from hookseal.adapters.protocol import FIELDS
 from hookseal.adapters.tool import SCOPES, Hook, Tool
 from hookseal.adapters.words import EVENTS, KINDS
 from hookseal.installer.launcher import own_folders
-from hookseal.installer.operations import install, uninstall
-from hookseal.installer.planning import hook_entries, launched_by
-from hookseal.installer.standing import status
+from hookseal.installer.launches import parse_installed_command
+from hookseal.installer.operations.install import install
+from hookseal.installer.operations.status import status
+from hookseal.installer.operations.uninstall import uninstall
+from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target
 from hookseal.installer.testing import payload_for
 
@@ -122,10 +124,10 @@ def _fire(target: Target, disk: Disk, commands: dict[str, str], event: str, stdi
 def _check_answers(target: Target, disk: Disk, where: str) -> None:
     agent, claims = target.agent, target.agent.claims(target.scope)
     commands = {
-        launched[1].event: command
-        for entry in hook_entries(target, disk, "contract")
+        parsed.invocation.event: command
+        for entry in entries_of(target, disk, "contract", "hooks")
         for command in agent.commands_in(entry.value)
-        if (launched := launched_by(command))
+        if (parsed := parse_installed_command(command))
     }
     _expect(commands, f"{where}: `commands_in` gives back the installed commands")
     fire: Callable[[str, str], str] = partial(_fire, target, disk, commands)

@@ -9,10 +9,10 @@ from hookseal.adapters.agent import Agent
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.project import is_inside
 from hookseal.installer.hiding import files_in
-from hookseal.installer.operations import remove
+from hookseal.installer.operations.apply import remove
 from hookseal.installer.store import Store
 from hookseal.installer.survey import take_survey
-from hookseal.installer.targets import Target, at_scopes, choose_agents, open_disk
+from hookseal.installer.targets import Target, at_scopes, choose_agents
 
 
 class Detector:
@@ -23,8 +23,8 @@ class Detector:
         # Ours are the files that would go if every tool were uninstalled.
         trial = Disk(disk.project, disk.env)
         targets = at_scopes(self.agents, None)
-        for name in take_survey(disk, targets).names():
-            remove(Store(trial, dry_run=True, force=True), name, targets)
+        for sealed_as in sorted({file.sealed_as for file in take_survey(disk, targets).files}):
+            remove(Store(trial, dry_run=True, force=True), sealed_as, targets)
         self._ours = {real for real, text in trial.planned.items() if text is None}
 
     def is_here(self, agent: Agent) -> bool:
@@ -59,8 +59,3 @@ class Detector:
             os.path.realpath(file) not in self._ours and not any(is_inside(file, f) for f in nested)
             for file in files
         )
-
-
-def project_agents(project: str) -> list[str]:
-    detector = Detector(open_disk(project))
-    return [agent.name for agent in detector.agents if detector.is_used(agent)]

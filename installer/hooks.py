@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Hook, InvalidKey, Tool, about_key
@@ -19,6 +19,7 @@ _RUNNERS = (
     r"|poetry|pdm|hatch|pipenv|conda|pixi|bundle|java|go|dotnet|docker|env|sudo|xargs|timeout"
     r"|(ba|z|da|fi)?sh|pwsh|powershell|cmd|cd"
 )
+_ON_EVERY_PATH = ["/usr/bin", "/bin"]
 _SCRIPT = re.compile(r".+\.(py|sh|bash|[cm]?[jt]s|rb|pl|ps1|php|lua|jar)")
 
 
@@ -137,19 +138,22 @@ def program_of(check: Check) -> str:
     return "" if unknown or program in ("source", "set", "eval", "read", "{") else program
 
 
-def found_at(check: Check, disk: Disk, earlier: Sequence[str]) -> str:
+def found_at(check: Check, disk: Disk, noted: Mapping[str, str]) -> str:
     """The folder of a check's program, for agents that start with a short PATH.
 
-    A folder that an earlier install noted is kept while it will do, since a changed command costs
-    an agent's trust.
+    What an earlier install `noted` for the program is kept while it will do, since a changed
+    command costs an agent's trust.
     """
     program = program_of(check)
     if not program or os.path.dirname(program):
         return ""
-    path = [f for f in disk.env.get("PATH", "").split(os.pathsep) if os.path.isabs(f)]
-    found = shutil.which(program, path=os.pathsep.join([*earlier, *path, *own_folders()]))
+    folders = [f for f in disk.env.get("PATH", "").split(os.pathsep) if os.path.isabs(f)]
+    if program in noted:
+        earlier = [noted[program]] if noted[program] else _ON_EVERY_PATH
+        folders = [*earlier, *folders]
+    found = shutil.which(program, path=os.pathsep.join([*folders, *own_folders()]))
     folder = os.path.dirname(found or "")
-    return "" if folder in ("/bin", "/usr/bin") else folder
+    return "" if folder in _ON_EVERY_PATH else folder
 
 
 def names_project_file(command: str, project: str) -> bool:

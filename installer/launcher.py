@@ -8,8 +8,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
+from hookseal.installer.plan.definition import Definition
 
 LAUNCHER = "hookseal-run"
 # uvx and `pipx run` make environments here, and delete them later.
@@ -46,35 +46,44 @@ def _script_folders() -> list[str]:
     return [sysconfig.get_path("scripts", scheme) for scheme in schemes]
 
 
-class _WithCommand(Tool):
-    """A tool whose own CLI can be the launcher. That starts more slowly than `hookseal-run`, so
-    it is only for project scope, where nothing else is sure to be on a teammate's PATH."""
-
-
-def own_command(tool: Tool, words: Sequence[str]) -> Tool:
-    """The tool, with `words` (such as `mytool hook`) and `run` as its launcher.
+def own_command(words: Sequence[str]) -> tuple[str, ...]:
+    """`words` (such as `mytool hook`) and `run`, if a tool's own CLI can be its launcher.
 
     That needs them to name the running program, which they do not under a test runner, and that
     program to be an installed script, which it is not under `python -m`.
     """
     if not (words and sys.argv and portable_name(words[0]) == portable_name(sys.argv[0])):
-        return tool
+        return ()
     script = os.path.realpath(sys.argv[0])
     name = portable_name(script)
     # On Windows, pipx and uv put a copy on PATH rather than a link.
     if not (_which(LAUNCHER, [os.path.dirname(script)]) or _which(name, _script_folders())):
-        return tool
-    return _WithCommand(**{**vars(tool), "launcher": (name, *words[1:], "run")})
+        return ()
+    return (name, *words[1:], "run")
 
 
-def launcher_for(tool: Tool, scope: str, env: Mapping[str, str]) -> list[str]:
+def launcher_for(definition: Definition, env: Mapping[str, str]) -> list[str]:
     """The words that start the launcher: the tool's own, or else `hookseal-run`."""
-    program, *rest = tool.launcher or [LAUNCHER]
-    if scope == "project":
+    program, *rest = definition.tool.launcher or [LAUNCHER]
+    if definition.target.scope == "project":
         return [portable_name(program) if os.path.isabs(program) else program, *rest]
-    if isinstance(tool, _WithCommand):
-        return [_find(LAUNCHER, env, only_ours=True)]  # no other can import the tool's handlers
+    if definition.launcher_is_own_cli:
+        # A tool's CLI starts more slowly, so it is only for projects, where nothing else is sure to
+        # be on a teammate's PATH. No other copy of hookseal-run can import the tool's handlers.
+        return [_find(LAUNCHER, env, only_ours=True)]
     return [program if os.path.isabs(program) else _find(program, env), *rest]
+
+
+def can_run(program: str) -> bool:
+    """It is there, and so is its interpreter: a venv outlives the Python that it was made with."""
+    try:
+        with open(program, "rb") as file:
+            first_line = file.readline(1024)
+    except OSError:
+        return False
+    if first_line.startswith(b"#!/") and not os.path.exists(first_line[2:].split()[0]):
+        return False
+    return os.access(program, os.X_OK)
 
 
 def _which(program: str, folders: Sequence[str]) -> str | None:

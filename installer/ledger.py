@@ -1,4 +1,4 @@
-"""The ledger: a record for each real path of what uninstall has to leave, or may take.
+"""The ledger: what uninstall has to leave or may take in each file, and where tools came from.
 
 It is only a hint. A record that is missing or damaged reads as an empty one.
 """
@@ -6,7 +6,7 @@ It is only a hint. A record that is missing or damaged reads as an empty one.
 import json
 import os
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from hookseal.formats.holder import Companion, Record
 from hookseal.formats.seals import hash_text
@@ -14,6 +14,14 @@ from hookseal.installer.writing import adopt, make_state_folder
 
 VERSION = 1
 _PATH_SETS = ("kept", "wrapped", "required")
+
+
+class Origin(NamedTuple):
+    """Where an installation's definition came from."""
+
+    manifest: str  # empty for flags, Python and standard input
+    project: str  # the one that the install was run in
+    is_partial: bool  # the tool has hooks that are not the same for every agent
 
 
 class Ledger:
@@ -74,6 +82,18 @@ class Ledger:
     def note_finished(self, real: str) -> None:
         with suppress(OSError):
             os.unlink(os.path.join(self._unfinished, hash_text(real)))
+
+    def origin(self, installation: str) -> Origin | None:
+        stored = self._load(installation).get("origin", {})
+        try:
+            return Origin(
+                str(stored["manifest"]), str(stored["project"]), stored["is_partial"] is True
+            )
+        except (TypeError, KeyError):
+            return None
+
+    def save_origin(self, installation: str, origin: Origin | None) -> None:
+        self._store(installation, {} if origin is None else {"origin": origin._asdict()})
 
     def _file(self, real: str) -> str:
         return os.path.join(self.folder, f"{hash_text(real)}.json")

@@ -7,10 +7,11 @@ from typing import Any
 
 from hookseal.adapters.payload import decoded, read_input
 from hookseal.adapters.registry import load_agent
-from hookseal.adapters.tool import Tool, check_choice
+from hookseal.adapters.tool import Tool, check_choice, check_tool
 from hookseal.adapters.words import KINDS, Verdict
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.launches import Launches
+from hookseal.installer.launches import HookCommandBuilder
+from hookseal.installer.plan.definition import Definition
 from hookseal.installer.targets import Folder, Target, open_disk
 from hookseal.runtime.entry import respond
 
@@ -33,12 +34,11 @@ def guardrails(tool: Tool, kind: str, project: Folder = None) -> Mapping[str, An
     except ImportError:
         hint = "install hookseal's `openai` extra, or `pip install openai-agents` beside it"
         raise HooksealError("guardrails need the `openai-agents` package", hint) from None
-    if not isinstance(tool, Tool):
-        raise HooksealError(f"{tool!r} is not a Tool", 'pass Tool("name", hooks=[Hook(...)])')
+    check_tool(tool)
     check_choice("kind", kind, KINDS)
     disk, folder = open_disk(project), os.path.abspath(project or os.curdir)
-    launches = Launches(tool, Target(load_agent("openai"), "local"), disk, (), gate=False)
-    entries = {event: launches.invocation(event, c) for event, c in launches.checks().items()}
+    definition = Definition(tool, Target(load_agent("openai"), "local"), tool.name)
+    entries = HookCommandBuilder(definition, disk).invocations()
 
     async def decide(event: str, data: Any, output: str | None = None) -> Verdict:
         """Never raises, nor does `respond`: to the SDK, that would end the whole run."""

@@ -13,7 +13,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Block, File, Item, Key, Placement, Text, Value
 from hookseal.formats.seals import check_name
 from hookseal.formats.syntax import data_format
-from hookseal.installer.report import Report, Status, worst
+from hookseal.installer.report import Report, Status, state_of_file
 from hookseal.installer.store import Job, Store, jobs_for
 
 
@@ -46,7 +46,9 @@ def inspect(name: str, placements: Iterable[Placement]) -> list[Status]:
     for job in _jobs(name, placements):
         try:
             standings = store.standings(name, job)
-            rows.append(Status(name, None, None, job.path, worst([s.state for s in standings])))
+            rows.append(
+                Status(name, None, None, job.path, state_of_file([s.state for s in standings]))
+            )
         except HooksealError as error:
             rows.append(Status(name, None, None, job.path, "unreadable", (str(error),)))
     return rows

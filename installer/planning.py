@@ -1,212 +1,234 @@
-"""From a tool and its agents to placements: every place to look, and what is wanted now."""
+"""From definitions to placements: every place to look, and what is wanted there now."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from hookseal.adapters.disk import Disk, View
-from hookseal.adapters.tool import Tool
-from hookseal.formats.carriers import VARIABLE
-from hookseal.formats.holder import Entry
-from hookseal.formats.placements import Item, Placement
-from hookseal.installer import quoting
-from hookseal.installer.launcher import launcher_for
-from hookseal.installer.launches import Launches
-from hookseal.installer.rules import rules_text
-from hookseal.installer.rules_plan import RulesPlan, rules_sites
+from hookseal.adapters.disk import Disk
+from hookseal.formats.placements import Item, Placement, Text
+from hookseal.installer.launches import HookCommandBuilder
+from hookseal.installer.plan.definition import PARTS, Definition, Part
+from hookseal.installer.plan.hook_events import hooks_for
+from hookseal.installer.plan.sites import entries_of, sites_of
+from hookseal.installer.plan.stored_names import is_name_of
+from hookseal.installer.report import Note
+from hookseal.installer.rules import has_rules, rules_text
+from hookseal.installer.rules_plan import RulesPlan
 from hookseal.installer.skills import SLOT as SKILL_SLOT
-from hookseal.installer.skills import (
-    Skill,
-    assets_of,
-    read_skill,
-    skill_placement,
-    skill_sites,
-)
+from hookseal.installer.skills import Skill, assets_of, read_skill, skill_placement
 from hookseal.installer.targets import Target
-from hookseal.runtime.invocation import Invocation, parse
-
-PARTS = ("hooks", "rules", "mcp", "skill")
 
 
-class Recovered(Tool):
-    """A tool as its installed entries give it back, which is without a skill or an MCP server."""
+@dataclass
+class InstallPlan:
+    """What one command wants for the entries that are sealed with one name."""
 
-    installed: tuple[Target, ...] = ()
-
-
-def sites_of(target: Target, view: View, part: str) -> list[Placement]:
-    """Every place where one part of a tool could be, for one agent."""
-    agent, scope = target
-    sites: list[Placement] = []
-    if part == "hooks" and scope in agent.hook_files:
-        sites = agent.hook_sites(view)
-    elif part == "rules":
-        sites = rules_sites(target, view)
-    elif part == "mcp" and scope in agent.mcp_files:
-        sites = agent.mcp_sites(view)
-    elif part == "skill" and scope in agent.skills:
-        sites = skill_sites(target, view)
-    return [site.but(agents=(agent.name,)) for site in sites]
+    sealed_as: str
+    targets: list[Target]
+    sites: list[Placement] = field(default_factory=list)
+    wanted: list[Placement] = field(default_factory=list)
+    confined: set[str] = field(default_factory=set)  # the files that belong to the project
+    served: set[Target] = field(default_factory=set)  # the targets that get anything
+    lacking_events: dict[Target, list[str]] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
 
 
-def hook_entries(target: Target, disk: Disk, name: str) -> list[Entry]:
-    entries = disk.entries(sites_of(target, target.view(disk, name), "hooks"))
-    return [entry for entry in entries if entry.seal.name == name]
+def plan_install(
+    disk: Disk, definitions: Iterable[Definition], *, force: bool = False, relocate: bool = False
+) -> list[InstallPlan]:
+    """A plan for each name that the definitions are sealed with.
+
+    `relocate` moves rules that the agent no longer reads where they are.
+    """
+    groups: dict[str, list[Definition]] = {}
+    for definition in definitions:
+        groups.setdefault(definition.sealed_as, []).append(definition)
+
+    plans = []
+    for sealed_as, group in groups.items():
+        planner = _Planner(disk, sealed_as, [definition.target for definition in group], force)
+        for definition in group:
+            planner.look_for(definition.target, definition.parts, definition.tool.replaces)
+            planner.add_hooks_and_server(definition)
+            planner.add_skill(definition)
+        planner.add_rules(group, relocate)
+        planner.add_skill_assets()
+        plans.append(planner.plan)
+    return plans
 
 
-def launched_by(command: str) -> tuple[list[str], Invocation] | None:
-    """The launcher's words and its invocation, from an installed command; None for a native one."""
-    words = quoting.split(command)
-    words = words[3:] if words[:2] == ["sh", "-c"] else words
-    for index, word in enumerate(words):
-        if index and word in ("--seal", "--name") and "--agent" in words[index + 2 : index + 5]:
-            return words[:index], parse(words[index:])
-    return None
+def plan_removal(
+    disk: Disk,
+    sealed_as: str,
+    targets: Sequence[Target],
+    parts: Sequence[Part] = PARTS,
+    *,
+    force: bool = False,
+) -> InstallPlan:
+    """A plan that looks everywhere, and wants nothing."""
+    planner = _Planner(disk, sealed_as, targets, force)
+    for target in targets:
+        planner.look_for(target, parts, replaces=())
+    planner.add_skill_assets()
+    return planner.plan
 
 
-def invocations(target: Target, entries: Iterable[Entry]) -> list[tuple[list[str], Invocation]]:
-    commands = (command for entry in entries for command in target.agent.commands_in(entry.value))
-    return list(filter(None, map(launched_by, commands)))
+class _Planner:
+    """Fills in one plan, part by part."""
 
-
-def _runs_any(target: Target, commands: Sequence[str], entry: Any) -> bool:
-    return isinstance(entry, dict) and any(c in commands for c in target.agent.commands_in(entry))
-
-
-class Plan:
-    """What one command wants for one tool. With no `tool`, it wants nothing."""
-
-    def __init__(
-        self,
-        disk: Disk,
-        name: str,
-        tool: Tool | None,
-        targets: Sequence[Target],
-        parts: Collection[str] = PARTS,
-        *,
-        gate: bool = False,
-        force: bool = False,
-        relocate: bool = False,
-    ) -> None:
-        self.disk, self.name, self.parts = disk, name, parts
-        self.sites: list[Placement] = []
-        self.wanted: list[Placement] = []
-        self.confined: set[str] = set()  # the files that belong to the project
-        self.served: set[Target] = set()
-        self.notes: dict[str, list[str]] = {}  # a note, and the agents that it is about
+    def __init__(self, disk: Disk, sealed_as: str, targets: Sequence[Target], force: bool) -> None:
+        self.disk = disk
+        self.sealed_as = sealed_as
         self.force = force
-        skill = None
-        if tool and tool.skill and "skill" in parts:
-            skill = read_skill(os.path.join(disk.project, tool.skill))
-        for target in targets:
-            self._add_sites(target, tool.replaces if tool else ())
-            if tool:
-                self._add_wanted(tool, target, gate, skill)
-        if tool and "rules" in parts:
-            self._add_rules(tool, targets, relocate)
-        for file in dict.fromkeys(site.file for site in self.sites if site.slot == SKILL_SLOT):
-            self._add_assets(file, skill)
+        self.plan = InstallPlan(sealed_as, list(targets))
+        self._skill: Skill | None = None
+        self._looked_at: set[tuple[str, str]] = set()  # an agent's name, and a file
 
-    def _add_assets(self, file: str, skill: Skill | None) -> None:
-        mains = [site for site in self.sites if site.file == file]
-        main = mains[0].but(agents=tuple(agent for site in mains for agent in site.agents))
-        is_wanted = any(placement.file == file for placement in self.wanted)
-        assets = assets_of(main, skill if is_wanted else None, self.disk, self.name, self.force)
-        if file in self.confined:
-            self.confined |= {site.file for site in assets.sites}
-        # They go before their SKILL.md, which is how a rerun would find them.
-        self.sites = assets.sites + [s for s in self.sites if not (assets.held and s in mains)]
-        self.wanted = assets.wanted + self.wanted
-
-    def _note(self, target: Target | None, notes: Iterable[str]) -> None:
-        for note in notes:
-            agents = self.notes.setdefault(note, [])
-            agents += [target.agent.name] if target and target.agent.name not in agents else []
-
-    def _look(self, target: Target, sites: Iterable[Placement]) -> None:
-        for site in sites:
-            self.sites.append(site.but(agents=(target.agent.name,)))
-            if target.scope != "user":
-                self.confined.add(site.file)
-
-    def _want(self, target: Target, placements: Iterable[Placement]) -> None:
-        for placement in placements:
-            self.wanted.append(placement.but(agents=(target.agent.name,)))
-            self.served.add(target)
-            if not any(
-                site.file == placement.file and site.agents == (target.agent.name,)
-                for site in self.sites
-            ):
-                self._look(target, [placement])
-
-    def _add_sites(self, target: Target, replaces: Sequence[str]) -> None:
-        view = target.view(self.disk, self.name)
-        if {"hooks", "mcp"} <= set(self.parts) and target.scope in target.agent.hook_files:
-            companions = target.agent.companions(view)
-            # A hook that was edited stays, and goes on needing them.
-            entries = hook_entries(target, self.disk, self.name) if companions else []
-            self._look(target, companions if self.force or all(e.intact for e in entries) else ())
-        for part in self.parts:
+    def look_for(self, target: Target, parts: Sequence[Part], replaces: Sequence[str]) -> None:
+        view = target.view(self.disk, self.sealed_as)
+        if "hooks" in parts and "mcp" in parts:
+            self._look(target, self._support_files_that_may_go(target))
+        for part in parts:
             for site in sites_of(target, view, part):
-                takes_over = part == "hooks" and isinstance(site, Item)
-                if takes_over and replaces:
+                if replaces and part == "hooks" and isinstance(site, Item):
                     site = site.but(replaces=partial(_runs_any, target, replaces))
                 self._look(target, [site])
 
-    def _add_wanted(self, tool: Tool, target: Target, gate: bool, skill: Skill | None) -> None:
+    def _support_files_that_may_go(self, target: Target) -> list[Placement]:
+        files = self._support_files(target)
+        if files and not self.force:
+            hooks = entries_of(target, self.disk, self.sealed_as, "hooks")
+            if not all(entry.intact for entry in hooks):
+                return []  # a hook that was edited stays, and goes on needing them
+        return files
+
+    def _support_files(self, target: Target) -> list[Placement]:
+        if target.scope not in target.agent.hook_files:
+            return []
+        return target.agent.companions(target.view(self.disk, self.sealed_as))
+
+    def add_hooks_and_server(self, definition: Definition) -> None:
+        target = definition.target
+        if "hooks" in definition.parts and definition.tool.hooks:
+            self._add_hooks(definition)
+        if "mcp" in definition.parts and definition.tool.mcp:
+            self._add_server(definition)
+        if target in self.plan.served:
+            self._want(target, self._support_files(target))
+
+    def _add_hooks(self, definition: Definition) -> None:
+        target = definition.target
         agent, scope = target
-        view = target.view(self.disk, self.name)
-        earlier = invocations(target, hook_entries(target, self.disk, self.name))
-        launches = Launches(tool, target, self.disk, [entry for _, entry in earlier], gate)
-        if "hooks" in self.parts and launches.hooks():
-            if scope in agent.hook_files:
-                built = launches.build()
-                self._want(target, agent.hook_placements(view, built) if built else ())
-                self._note(target, launches.notes)
-            else:
-                lack = f"no hooks at {scope} scope" if agent.hook_files else "no hooks to use"
-                self._note(target, [f"{lack}, so nothing is enforced"])
-        if "mcp" in self.parts and tool.mcp:
-            server = _server(tool, launches)
-            placed = (
-                agent.mcp_placements(view, server) if server and scope in agent.mcp_files else []
-            )
-            self._want(target, placed)
-            self._note(target, [] if placed else [f"no MCP server registered at {scope} scope"])
-        if target in self.served and scope in agent.hook_files:
-            self._want(target, agent.companions(view))
-        if skill and scope not in agent.skills:
-            self._note(target, [f"no skills at {scope} scope"])
-        elif skill:
-            self._want(target, filter(None, [skill_placement(skill, target, view)]))
-            self.served.add(target)
-
-    def _add_rules(self, tool: Tool, targets: Sequence[Target], relocate: bool) -> None:
-        texts = {scope: rules_text(tool, self.disk, scope) for scope in {t.scope for t in targets}}
-        if not any(texts.values()):
+        if not hooks_for(definition.tool, agent):
+            self._note(target, "each of the hooks is for other agents")
             return
-        coming = {placement.file for placement in self.wanted}
-        rules, notes = RulesPlan(self.disk, self.name, targets, coming, relocate), list[str]()
-        for target in targets:
-            if target in rules.chosen:
-                self._want(target, rules.placements(target, texts[target.scope], notes))
-            else:
-                self._note(target, [f"no place for rules at {target.scope} scope"])
-        self._note(None, notes)
+        if scope not in agent.hook_files:
+            lack = f"no hooks at {scope} scope" if agent.hook_files else "no hooks to use"
+            self._note(target, f"{lack}, so nothing is enforced")
+            return
+        builder = HookCommandBuilder(definition, self.disk)
+        self.plan.lacking_events[target] = builder.schedule.lacking_events
+        self._note(target, *builder.schedule.notes)
+        if commands := builder.hook_commands():
+            view = target.view(self.disk, self.sealed_as)
+            placements = agent.hook_placements(view, commands)
+            self._want(target, [_labelled(placement) for placement in placements])
+
+    def _add_server(self, definition: Definition) -> None:
+        target = definition.target
+        agent, scope = target
+        placements = []
+        if scope in agent.mcp_files:
+            server = HookCommandBuilder(definition, self.disk).mcp_server()
+            if server:
+                placements = agent.mcp_placements(target.view(self.disk, self.sealed_as), server)
+        self._want(target, placements)
+        if not placements:
+            self._note(target, f"no MCP server registered at {scope} scope")
+
+    def add_skill(self, definition: Definition) -> None:
+        target, tool = definition.target, definition.tool
+        if "skill" not in definition.parts or not tool.skill:
+            return
+        self._skill = self._skill or read_skill(os.path.join(self.disk.project, tool.skill))
+        if target.scope not in target.agent.skills:
+            self._note(target, f"no skills at {target.scope} scope")
+            return
+        self.plan.served.add(target)
+        placement = skill_placement(self._skill, target, target.view(self.disk, self.sealed_as))
+        if placement is None:
+            return
+        owners = {entry.seal.name for entry in self.disk.entries([placement])} - {self.sealed_as}
+        if any(is_name_of(owner, tool.name) for owner in owners):
+            self._note(target, f"the skill stays as another project's `{tool.name}` installed it")
+        else:
+            self._want(target, [_labelled(placement)])
+
+    def add_skill_assets(self) -> None:
+        plan = self.plan
+        for file in dict.fromkeys(site.file for site in plan.sites if site.slot == SKILL_SLOT):
+            mains = [site for site in plan.sites if site.file == file]
+            main = mains[0].but(agents=tuple(agent for site in mains for agent in site.agents))
+            is_wanted = any(placement.file == file for placement in plan.wanted)
+            skill = self._skill if is_wanted else None
+            assets = assets_of(main, skill, self.disk, self.sealed_as, self.force)
+            if file in plan.confined:
+                plan.confined.update(site.file for site in assets.sites)
+            if assets.held:
+                plan.sites = [site for site in plan.sites if site.file != file]
+            # They go before their SKILL.md, which is how a rerun would find them.
+            plan.sites = assets.sites + plan.sites
+            plan.wanted = assets.wanted + plan.wanted
+
+    def add_rules(self, definitions: Sequence[Definition], relocate: bool) -> None:
+        with_rules = [each for each in definitions if "rules" in each.parts and has_rules(each)]
+        if not with_rules:
+            return
+        coming = {placement.file for placement in self.plan.wanted}
+        targets = [definition.target for definition in with_rules]
+        rules = RulesPlan(self.disk, self.sealed_as, targets, relocate)
+        rules.choose_places(coming)
+        for definition in with_rules:
+            target = definition.target
+            if target not in rules.chosen:
+                self._note(target, f"no place for rules at {target.scope} scope")
+                continue
+            text = rules_text(definition, self.disk, rules.chosen[target])
+            rules_only = [target.agent.name] if definition.rules_only else []
+            for placement in rules.placements(target, text):
+                self._want(target, [_labelled(placement, definition.marks_rules, rules_only)])
+            self.plan.notes += map(Note, rules.notes(target))
+
+    def _note(self, target: Target, *texts: str) -> None:
+        self.plan.notes += [Note(text, target.agent.name) for text in texts]
+
+    def _look(self, target: Target, sites: Iterable[Placement]) -> None:
+        for site in sites:
+            self.plan.sites.append(site.but(agents=(target.agent.name,)))
+            self._looked_at.add((target.agent.name, site.file))
+            if target.scope != "user":
+                self.plan.confined.add(site.file)
+
+    def _want(self, target: Target, placements: Iterable[Placement]) -> None:
+        for placement in placements:
+            self.plan.wanted.append(placement.but(agents=(target.agent.name,)))
+            self.plan.served.add(target)
+            if (target.agent.name, placement.file) not in self._looked_at:
+                self._look(target, [placement])
 
 
-def _server(tool: Tool, launches: Launches) -> dict[str, Any] | None:
-    """The MCP server to register: the tool's own, or the launcher with the tool's checks."""
-    seal = launches.seal("mcp")
-    if isinstance(tool.mcp, Mapping):
-        args = list(tool.mcp.get("args", ()))
-        return {"command": tool.mcp["command"], "args": args, "env": {VARIABLE: seal}}
-    hooks = [hook for hook in launches.hooks() if hook.protocol != "native"]
-    checks = [check for hook in hooks if (check := launches.check(hook)).is_about_edits(hook.on)]
-    if not checks:
-        return None
-    invocation = launches.invocation("mcp", checks)
-    invocation.agent = "mcp"
-    command, *args = launcher_for(tool, launches.scope, launches.disk.env)
-    return {"command": command, "args": [*args, *invocation.arguments(seal)]}
+def _labelled(
+    placement: Placement, marked: bool = True, rules_only: Sequence[str] = ()
+) -> Placement:
+    """With what its marker is to say of the installation, if it has a marker."""
+    if not isinstance(placement, Text):
+        return placement
+    return placement.but(marked=marked, rules_only=tuple(rules_only))
+
+
+def _runs_any(target: Target, commands: Sequence[str], entry: Any) -> bool:
+    if not isinstance(entry, dict):
+        return False
+    return any(command in commands for command in target.agent.commands_in(entry))

@@ -33,36 +33,71 @@ def quote_cmd(word: str) -> str:
 
 
 def join(argv: Sequence[str], shell: str) -> str:
-    """`shell` is "sh", "none" (split as sh would, but not run by it), "powershell" or "cmd"."""
+    """`shell` is "sh", "none" (split as sh would, but not run by it), "powershell" or "cmd".
+
+    A program that starts with `~/` is left for the shell to find in the home folder.
+    """
     if shell == "powershell":
         return "& " + " ".join(map(quote_powershell, argv))
-    return " ".join(map(quote_cmd if shell == "cmd" else quote_sh, argv))
+    if shell == "cmd":
+        return " ".join(map(quote_cmd, argv))
+    words = [quote_sh(word) for word in argv]
+    if argv and argv[0].startswith("~/"):
+        words[0] = "~/" + quote_sh(argv[0][2:])
+    return " ".join(words)
+
+
+def join_without_call_operator(argv: Sequence[str]) -> str:
+    """A PowerShell command that runs both as it is and with `&` before it.
+
+    A quoted program needs that operator, so this one is bare, with a backtick before each
+    character that PowerShell would act on. Its forward slashes tell it from a command for cmd.
+    """
+    program = re.sub(r"[^\w:/.-]", r"`\g<0>", argv[0].replace("\\", "/"))
+    return " ".join([program, *map(quote_powershell, argv[1:])])
 
 
 def or_else(command: str, message: str, shell: str, to_stderr: bool = False) -> str:
     """The command, printing `message` and exiting 0 if it fails or its program is missing."""
     if shell == "powershell":
-        say = f"[Console]::{'Error' if to_stderr else 'Out'}.WriteLine({quote_powershell(message)})"
+        stream = "Error" if to_stderr else "Out"
+        say = f"[Console]::{stream}.WriteLine({quote_powershell(message)})"
         return f"try {{ {command}; if ($LASTEXITCODE) {{ throw }} }} catch {{ {say} }}; exit 0"
     text = re.sub(r"[()%!^<>&|]", r"^\g<0>", message) if shell == "cmd" else quote_sh(message)
-    return f"{command} || echo {text}{' >&2' * to_stderr}"
+    redirection = " >&2" if to_stderr else ""
+    return f"{command} || echo {text}{redirection}"
+
+
+def grouped(command: str) -> str:
+    """An sh list as one command, so that a here-document after it goes to all of the list."""
+    return f"{{ {command}; }}"
 
 
 def split(command: str) -> list[str]:
-    """The words of a command that `join` made, without what `or_else` put around it."""
+    """The words of a command that was joined here, without what was put around it."""
     if found := re.fullmatch(r"(?:try \{ )?& (.*?)(?:; if \(\$LASTEXITCODE\).*)?", command, re.S):
-        words = re.findall(r"'((?:[^']|'')*)'|(\S+)", found[1])
-        return [bare or quoted.replace("''", "'") for quoted, bare in words]
+        return _split_powershell(found[1])
+    if found := re.fullmatch(r"([A-Za-z]:/(?:`.|\S)*)(.*)", command, re.S):
+        return [re.sub("`(.)", r"\1", found[1]), *_split_powershell(found[2])]
     if re.match(r'\^?"?[A-Za-z]:\\', command):
-        plain = re.sub(r'"[^"]*"|\^(.)', lambda match: match[1] or match[0], command)
-        found_words = re.findall(r'"((?:[^"\\]|\\.)*)"|(\S+)', plain)
-        words = [bare or _unescape(quoted) for quoted, bare in found_words]
+        words = _split_cmd(command)
     else:
         try:
-            words = list(_split_sh(command))
+            words = list(_split_sh(command.removeprefix("{ ")))
         except ValueError:
             return []
     return words[: words.index("||")] if "||" in words else words
+
+
+def _split_powershell(command: str) -> list[str]:
+    words = re.findall(r"'((?:[^']|'')*)'|(\S+)", command)
+    return [bare or quoted.replace("''", "'") for quoted, bare in words]
+
+
+def _split_cmd(command: str) -> list[str]:
+    plain = re.sub(r'"[^"]*"|\^(.)', lambda match: match[1] or match[0], command)
+    words = re.findall(r'"((?:[^"\\]|\\.)*)"|(\S+)', plain)
+    return [bare or _unescape(quoted) for quoted, bare in words]
 
 
 @lru_cache(maxsize=256)

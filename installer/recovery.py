@@ -1,114 +1,165 @@
-"""A tool's definition, read back from what is installed."""
+"""An installation's definition, read back from its own entries. It is for that one alone."""
 
+import ntpath
+import os
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections import Counter
 from typing import Any
 
-from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Hook, Tool
+from hookseal.adapters.words import KINDS
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Entry
-from hookseal.formats.markers import split_head
 from hookseal.formats.placements import Value
-from hookseal.installer.hooks import hook_from
-from hookseal.installer.launcher import is_launcher
-from hookseal.installer.planning import Recovered, launched_by
-from hookseal.installer.problems import launches_of
-from hookseal.installer.rules import generated
-from hookseal.installer.rules_plan import SLOT, without_pointers
-from hookseal.installer.survey import Found, Survey
+from hookseal.installer.hooks import hook_from, program_of
+from hookseal.installer.installed.installations import Installation
+from hookseal.installer.launcher import can_run, is_launcher
+from hookseal.installer.launches import parse_installed_command
+from hookseal.installer.plan.definition import Definition, Part
+from hookseal.installer.plan.native_commands import without_seal
+from hookseal.installer.rules_plan import SLOT as RULES_SLOT
+from hookseal.installer.rules_plan import without_pointers
 
-_NO_TOOL = "give --command 'ruff check {files}', or write a hook.toml with `hook init`"
-
-
-def only_name(survey: Survey) -> str:
-    names = survey.names()
-    if len(names) > 1:
-        raise HooksealError(
-            f"several tools are installed: {', '.join(names)}", "pick one with --name"
-        )
-    if not names:
-        raise HooksealError("no tool is given, and none is installed", _NO_TOOL)
-    return names[0]
+_NUMBERED_SLOT = re.compile(r"(.*?)(?:\.(\d+))?")
 
 
-def recover(name: str, survey: Survey, disk: Disk) -> Tool:
-    """The tool as its fullest installation has it."""
-    ours = [found for found in survey.found if found.name == name]
-    options = [[f for f in ours if f.target == target] for target in survey.targets(name)]
-    tools = [tool for found in options if (tool := tool_in(name, found, disk))]
-    if not tools and (project := tied_to(ours)):
-        cause = f"`{name}` names a file of another project, and runs only there"
-        raise HooksealError(cause, f"run this command in {project}")
-    if not tools:
-        raise HooksealError(f"there is no definition of `{name}`, and none installed", _NO_TOOL)
-    fullest = max(tools, key=lambda tool: len(tool.hooks))
-    rules = fullest.rules or next((tool.rules for tool in tools if tool.rules), None)
-    tool = Recovered(**{**vars(fullest), "rules": rules})
-    tool.installed = tuple(survey.targets(name))
-    return tool
+def read_back(installation: Installation) -> Definition:
+    """It speaks only for the parts that can be read whole: never for a skill or a server of the
+    tool's own, nor for hooks of which one was edited past reading."""
+    hooks = _hooks(installation)
+    server_hooks = _server_hooks(installation)
+    rules = _rules_text(installation)
+    parts: list[Part] = []
+    if hooks:
+        parts.append("hooks")
+    if rules:
+        parts.append("rules")
+    if server_hooks:
+        parts.append("mcp")
+    tool = Tool(installation.name, hooks, launcher=_launcher(installation), mcp=bool(server_hooks))
+    return Definition(
+        tool,
+        installation.target,
+        installation.sealed_as,
+        tuple(parts),
+        tied_to=installation.tied_to,
+        gate=installation.has_gate,
+        rules_only=installation.is_rules_only,
+        marks_rules=installation.is_marked("rules"),  # their text stays as it is
+        program_folders=program_folders(installation),
+        is_read_back=True,
+        rules_text=rules,
+        server_hooks=server_hooks,
+    )
 
 
-def tool_in(name: str, found: list[Found], disk: Disk) -> Tool | None:
-    """The hooks, rules and MCP server that one agent has at one scope."""
-    hooks: dict[Hook, None] = {}
-    launcher: list[str] = []
-    for one in found:
-        for words, invocation in launches_of(one):
-            tied_elsewhere = invocation.only_in not in ("", disk.project)
-            if invocation.fault or tied_elsewhere:
-                return None
-            event = "post_tool" if invocation.event == "mcp" else invocation.event
-            hooks |= dict.fromkeys(hook_from(check, event) for check in invocation.checks)
-            launcher = (
-                [] if is_launcher(words[0]) else [re.split(r"[\\/]", words[0])[-1], *words[1:]]
-            )
-        hooks |= dict.fromkeys(_native_hooks(one, disk))
-    entries = {
-        part: [e for one in found for e in one.entries.get(part, ())] for part in ("rules", "mcp")
-    }
-    tool = Tool(name, list(hooks), launcher=launcher, mcp=bool(entries["mcp"]))
-    texts = [entry.value for entry in entries["rules"] if entry.seal.slot == SLOT]
-    text = without_pointers(split_head(texts[0])[1]).strip("\n") if texts else ""
-    if text.strip() and text != generated(tool):
-        tool = replace(tool, rules=f"{text}\n")
-    return tool if tool.hooks or tool.rules else None
+def program_folders(installation: Installation) -> dict[str, str]:
+    checks = [check for _, invocation in installation.commands for check in invocation.checks]
+    try:
+        return {program_of(check): check.found for check in checks}
+    except HooksealError:  # a shell command was edited, and no longer parses
+        return {}
 
 
-def tied_to(found: list[Found]) -> str:
-    return next((entry.only_in for one in found for _, entry in launches_of(one)), "")
+def _launcher(installation: Installation) -> list[str]:
+    """The installed one while it runs, and else its name, to be looked for again."""
+    if not installation.commands:
+        return []
+    program, *rest = installation.commands[0].launcher
+    if not os.path.isabs(program) or can_run(program):
+        return [program, *rest]
+    if is_launcher(program):
+        return []
+    return [ntpath.basename(program), *rest]
 
 
-def installed_parts(found: list[Found]) -> list[str]:
-    """The parts that `tool_in` gives back whole: not a skill, nor a server of the tool's own."""
-    parts = {part for one in found for part in one.entries} - {"skill", "mcp"}
-    serves = any(entry.event == "mcp" for one in found for _, entry in launches_of(one))
-    return [*sorted(parts), *["mcp"] * serves]
+def _rules_text(installation: Installation) -> str:
+    for entry in installation.entries("rules"):
+        if entry.seal.slot == RULES_SLOT and isinstance(entry.value, str):
+            return without_pointers(entry.value).strip("\n")
+    return ""
 
 
-def _native_hooks(found: Found, disk: Disk) -> Iterator[Hook]:
-    agent = found.target.agent
-    for entry in found.entries.get("hooks", ()):
-        for command in agent.commands_in(entry.value) if entry.intact else ():
-            plain = re.sub(r"^env HOOKSEAL_SEAL=\S+ |\s+(#|& rem) --seal \S+$", "", command)
-            # An entry whose command has no seal only names a script of ours.
-            if launched_by(command) or (plain == command and isinstance(entry.site, Value)):
-                continue
-            timeout = _field(entry, disk, "timeout")
-            yield Hook(
-                plain,
-                on=re.sub(r"\.\d+$", "", entry.seal.slot),
-                protocol="native",
-                agents=[agent.name],
-                match=_field(entry, disk, "matcher") or None,
-                timeout=timeout / agent.timeout_unit if timeout else Hook.timeout,
-            )
+def _server_hooks(installation: Installation) -> list[Hook]:
+    for _, invocation in installation.commands:
+        if invocation.event == "mcp" and not invocation.fault:
+            try:
+                return [hook_from(check, "post_tool") for check in invocation.checks]
+            except HooksealError:
+                break
+    return []
 
 
-def _field(entry: Entry, disk: Disk, key: str) -> Any:
-    """A key of an entry, or of its matcher group."""
-    if not isinstance(entry.site, Value):
-        return None
-    group = disk.data(entry.site.file, *map(str, entry.path))[entry.at[len(entry.path)]]
-    return entry.value.get(key, group.get(key))
+def _hooks(installation: Installation) -> list[Hook]:
+    """All of them, or none: to renew some would be to remove the others."""
+    if any(file.is_config for file in installation.unreadable):
+        return []
+    entries_by_slot: dict[str, list[Entry]] = {}
+    for entry in installation.entries("hooks"):
+        entries_by_slot.setdefault(entry.seal.slot, []).append(entry)
+    try:
+        hooks = _launcher_hooks(installation)
+        for slot in sorted(entries_by_slot, key=_event_and_number):
+            entries = entries_by_slot[slot]
+            if not any(map(parse_installed_command, installation.hook_command_lines(entries))):
+                hooks.append(_native_hook(installation, slot, entries))
+    except HooksealError:
+        return []
+    return hooks
+
+
+def _launcher_hooks(installation: Installation) -> list[Hook]:
+    invocations = [each for _, each in installation.commands if each.event != "mcp"]
+    hooks: list[Hook] = []
+    # The gate repeats only some of the checks on edits, so their order comes from another entry.
+    for invocation in sorted(invocations, key=lambda each: each.gate):
+        if invocation.fault:
+            raise HooksealError(invocation.fault, "upgrade hookseal")
+        # A check that was moved stands in several entries; only twice in one is it really twice.
+        known = Counter(hooks)
+        for check in invocation.checks:
+            hook = hook_from(check, invocation.event)
+            if known[hook]:
+                known[hook] -= 1
+            else:
+                hooks.append(hook)
+    return hooks
+
+
+def _event_and_number(slot: str) -> tuple[str, int]:
+    found = _NUMBERED_SLOT.fullmatch(slot)
+    assert found
+    return found[1], int(found[2] or 1)
+
+
+def _native_hook(installation: Installation, slot: str, entries: list[Entry]) -> Hook:
+    """`entries` is one value in a config file, or one script of ours, or a script and its value."""
+    agent, event = installation.target.agent, _event_and_number(slot)[0]
+    values = [entry for entry in entries if isinstance(entry.site, Value)]
+    scripts = [entry for entry in entries if not isinstance(entry.site, Value)]
+
+    commands = installation.hook_command_lines(scripts)
+    for line in installation.hook_command_lines(values):
+        if native := without_seal(line):
+            commands.append(native.text)
+    if not commands:
+        raise HooksealError(f"the entry for {slot} holds no command", "install it again")
+
+    settings = _settings(values[0], installation) if values else {}
+    matcher, timeout = settings.get("matcher"), settings.get(agent.timeout_key)
+    return Hook(
+        commands[0],
+        on=event,
+        protocol="native",
+        agents=[agent.name],
+        match=matcher or None,
+        # With neither of these, a hook at post_tool would be for edits alone.
+        tools=KINDS if event == "post_tool" and not matcher else (),
+        timeout=timeout / agent.timeout_unit if isinstance(timeout, int | float) else Hook.timeout,
+    )
+
+
+def _settings(entry: Entry, installation: Installation) -> dict[str, Any]:
+    """An entry's keys, over those of its matcher group."""
+    elements = installation.disk.data(entry.site.file, *map(str, entry.path))
+    return {**elements[entry.at[len(entry.path)]], **entry.value}

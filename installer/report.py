@@ -1,20 +1,16 @@
 """What a command did, or found, in each file."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple, get_args
 
 from hookseal.formats.errors import HooksealError
 
+State = Literal[
+    "unreadable", "modified", "stale", "outdated", "missing", "installed", "wrapper", "custom"
+]
+Action = Literal["created", "updated", "deleted", "unchanged", "failed"]
 # Worst first: a file with several entries has the state of the worst.
-STATES = (
-    "unreadable",
-    "modified",
-    "stale",
-    "outdated",
-    "missing",
-    "installed",
-    "wrapper",
-    "custom",
-)
+STATES: tuple[State, ...] = get_args(State)
 
 
 class Change(NamedTuple):
@@ -25,7 +21,7 @@ class Change(NamedTuple):
     """
 
     path: str
-    action: str
+    action: Action
     agents: tuple[str, ...] = ()
     diff: str = ""
     modified: bool = False
@@ -67,7 +63,7 @@ class Status(NamedTuple):
     agent: str | None
     scope: str | None
     path: str
-    state: str
+    state: State
     problems: tuple[str, ...] = ()
     last_fired: str | None = None
 
@@ -79,7 +75,30 @@ class Status(NamedTuple):
         return {**self._asdict(), "problems": list(self.problems)}
 
 
-def worst(states: list[str]) -> str:
-    """A file that has some of what is wanted, but not all, is outdated."""
-    state = min(states, key=STATES.index)
-    return "outdated" if state == "missing" and "installed" in states else state
+def worst(states: Iterable[State]) -> State:
+    return min(states, key=STATES.index)
+
+
+def state_of_file(states: list[State]) -> State:
+    """Its entries' worst. A file that has some of what is wanted, but not all, is outdated."""
+    state = worst(states)
+    if state == "missing" and "installed" in states:
+        return "outdated"
+    return state
+
+
+class Note(NamedTuple):
+    """Something that the user should know, about one agent or in general."""
+
+    text: str
+    agent: str = ""
+
+
+def render_notes(notes: Iterable[Note]) -> list[str]:
+    """Each text once, after the agents that it is about."""
+    agents: dict[str, list[str]] = {}
+    for text, agent in notes:
+        named = agents.setdefault(text, [])
+        if agent and agent not in named:
+            named.append(agent)
+    return [f"{', '.join(named)}: {text}" if named else text for text, named in agents.items()]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from hookseal.adapters.agent import Own, Shared
 from hookseal.adapters.disk import Disk, View
@@ -28,44 +28,62 @@ def _site(file: str, place: Shared) -> Placement:
 
 def rules_sites(target: Target, view: View) -> list[Placement]:
     places = target.agent.rules_places(view)
-    sites = {file: _site(file, place) for place in places for file in view.matching(place.path)}
+    sites = {file: _site(file, place) for place in places for file in view.matching((place.path,))}
     return [*sites.values(), *(target.agent.link_sites(view) if places else ())]
 
 
 class RulesPlan:
-    """`coming` is the other files that this install writes. `relocate` gives up a place that
-    holds our seal if the agent no longer reads it."""
+    """Chooses a place for each agent's rules, and makes the placements for it.
 
-    def __init__(
-        self, disk: Disk, name: str, targets: Sequence[Target], coming: set[str], relocate: bool
-    ) -> None:
+    With `relocate`, a place that holds our seal is given up if the agent no longer reads it.
+    """
+
+    def __init__(self, disk: Disk, name: str, targets: Sequence[Target], relocate: bool) -> None:
         self.disk = disk
         self.name = name
+        self.targets = targets
         self.relocate = relocate
         self.hiding = Hiding(disk, name, targets)
         self.chosen: dict[Target, Shared] = {}
-        # One agent's new file can change what another reads, so choose until nothing moves.
-        files: dict[Target, str] = {}
-        for round in range(len(targets) + 1):
-            before = dict(files)
-            for target in (t for t in targets if not round or t.agent.reads_first):
-                files.pop(target, None)
-                self.chosen.pop(target, None)
-                self.hiding.coming = {*coming, *files.values()}
-                if place := self._choose(target):
-                    self.chosen[target] = place
-                    files[target] = target.view(disk, name).path(place.path)
-            if files == before:
-                break
 
-    def _choose(self, target: Target) -> Shared | None:
+    def choose_places(self, coming: set[str]) -> None:
+        """`coming` is the other files that this install writes."""
+        for target in self.targets:
+            self._choose_again(target, coming)
+        # One agent's new file can change what another reads, so choose until nothing moves.
+        choosy = [target for target in self.targets if target.agent.reads_first]
+        for _ in self.targets:
+            before = self._chosen_files()
+            for target in choosy:
+                self._choose_again(target, coming)
+            if self._chosen_files() == before:
+                return
+
+    def _chosen_files(self) -> dict[Target, str]:
+        return {target: self._file(target) for target in self.chosen}
+
+    def _file(self, target: Target) -> str:
+        return target.view(self.disk, self.name).path(self.chosen[target].path)
+
+    def _choose_again(self, target: Target, coming: set[str]) -> None:
+        self.chosen.pop(target, None)
+        self.hiding.coming = {*coming, *self._chosen_files().values()}
+        if place := self._best_place(target):
+            self.chosen[target] = place
+
+    def _best_place(self, target: Target) -> Shared | None:
+        """Where ours are already; else one that hides nothing; else one that is read; else any."""
         view = target.view(self.disk, self.name)
         paths = {place: view.path(place.path) for place in target.agent.rules_places(view)}
         possible = [p for p, path in paths.items() if _has_room(path) and self._is_there(view, p)]
         read = [place for place in possible if not self.hiding.hider(target, paths[place])]
-        kept = [p for p in (read if self.relocate else paths) if self._holds_ours(target, view, p)]
-        harmless = (place for place in read if not self._hidden_by(paths[place], place))
-        return next(iter(kept), None) or next(harmless, None) or next(iter(read or possible), None)
+        for place in read if self.relocate else paths:
+            if self._holds_ours(target, view, place):
+                return place
+        for place in read:
+            if not self._hidden_by(paths[place], place):
+                return place
+        return next(iter(read or possible), None)
 
     def _hidden_by(self, file: str, place: Shared) -> list[str]:
         return self.hiding.hidden_by(file, well_known="{name}" not in place.path)
@@ -81,31 +99,44 @@ class RulesPlan:
         entries = self.disk.entries([_site(view.path(place.path), place)])
         return any(e.seal.name == self.name and target.agent.name in e.agents for e in entries)
 
-    def placements(self, target: Target, text: str, notes: list[str]) -> Iterator[Placement]:
-        view, place = target.view(self.disk, self.name), self.chosen[target]
-        file = view.path(place.path)
-        front = place.front.replace("{name}", self.name) if isinstance(place, Own) else ""
-        if text.startswith("---") and (front or not isinstance(place, Own)):
+    def placements(self, target: Target, text: str) -> list[Placement]:
+        place, file = self.chosen[target], self._file(target)
+        is_whole_file = isinstance(place, Own)
+        front_matter = place.front.replace("{name}", self.name) if isinstance(place, Own) else ""
+        # The text's own front matter stays only at the top of a file that needs none of ours.
+        if text.startswith("---") and (front_matter or not is_whole_file):
             text = split_head(text)[1].strip("\n")
-        text = "\n\n".join([text, *self._pointers(file, place, notes)])
-        if not isinstance(place, Own):
-            yield _site(file, place).but(text=text)
-            return
-        yield _site(file, place).but(text=f"---\n{front}\n---\n\n" * bool(front) + text + "\n")
-        yield from target.agent.link_placements(view, file)
+        text = "\n\n".join([text, *self._pointers(target)])
+        if not is_whole_file:
+            return [_site(file, place).but(text=text)]
+        if front_matter:
+            text = f"---\n{front_matter}\n---\n\n{text}"
+        links = target.agent.link_placements(target.view(self.disk, self.name), file)
+        return [_site(file, place).but(text=f"{text}\n"), *links]
 
-    def _pointers(self, file: str, place: Shared, notes: list[str]) -> list[str]:
-        """Lines that lead the model to the files that ours hides. Each stays with its file."""
-        hidden = [self.disk.shown(p).replace(os.sep, "/") for p in self._hidden_by(file, place)]
-        notes += [
-            f"{self.disk.shown(file)} hides {path} from agents that read only one of them,"
+    def notes(self, target: Target) -> list[str]:
+        ours = self.disk.shown(self._file(target))
+        return [
+            f"{ours} hides {path} from agents that read only one of them,"
             " so our text there points to it"
-            for path in hidden
+            for path in self._hidden_files(target)
         ]
-        ours = [e for e in self.disk.entries([_site(file, place)]) if e.seal.name == self.name]
-        earlier = [line.split("`")[1] for e in ours for line in _POINTERS.findall(e.value)]
-        hidden += [p for p in earlier if os.path.exists(os.path.join(self.disk.project, p))]
-        return [POINTER.format(path) for path in sorted(set(hidden))]
+
+    def _hidden_files(self, target: Target) -> list[str]:
+        hidden = self._hidden_by(self._file(target), self.chosen[target])
+        return [self.disk.shown(path).replace(os.sep, "/") for path in hidden]
+
+    def _pointers(self, target: Target) -> list[str]:
+        """Lines that lead the model to the files that ours hides. Each stays with its file."""
+        hidden = set(self._hidden_files(target))
+        for entry in self.disk.entries([_site(self._file(target), self.chosen[target])]):
+            if entry.seal.name != self.name:
+                continue
+            for line in _POINTERS.findall(entry.value):
+                path = line.split("`")[1]
+                if os.path.exists(os.path.join(self.disk.project, path)):
+                    hidden.add(path)
+        return [POINTER.format(path) for path in sorted(hidden)]
 
 
 def _has_room(path: str) -> bool:

@@ -5,8 +5,9 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, read_bytes
@@ -21,7 +22,7 @@ from hookseal.formats.text import decode
 from hookseal.installer.folders import Folders
 from hookseal.installer.git import is_tracked_as_link
 from hookseal.installer.ledger import Ledger
-from hookseal.installer.report import Change
+from hookseal.installer.report import Action, Change
 from hookseal.installer.writing import Changed, Target
 
 TRIES = 50
@@ -39,23 +40,31 @@ class Job(NamedTuple):
     real: str
     sites: list[Placement]
     wanted: list[Placement]
+    is_confined: bool = False  # it is the project's, so no link may lead it out of the project
 
     @property
     def agents(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(a for p in self.wanted or self.sites for a in p.agents))
 
 
-def jobs_for(sites: Iterable[Placement], wanted: Iterable[Placement] = ()) -> list[Job]:
-    """Group placements by the file that they really name."""
-    jobs: dict[str, Job] = {}
-    for field, placements in (("sites", sites), ("wanted", wanted)):
-        for placement in placements:
-            real = os.path.realpath(placement.file)
-            job = jobs.setdefault(real, Job(placement.file, real, [], []))
-            if field == "wanted" and not job.wanted:
-                job = jobs[real] = job._replace(path=placement.file)
-            getattr(job, field).append(placement)
-    return list(jobs.values())
+def jobs_for(
+    sites: Iterable[Placement], wanted: Iterable[Placement] = (), confined: Container[str] = ()
+) -> list[Job]:
+    """Group placements by the file that they really name. `confined` are the project's paths."""
+    real_path = cache(os.path.realpath)
+    sites_in: dict[str, list[Placement]] = {}
+    wanted_in: dict[str, list[Placement]] = {}
+    for site in sites:
+        sites_in.setdefault(real_path(site.file), []).append(site)
+    for placement in wanted:
+        wanted_in.setdefault(real_path(placement.file), []).append(placement)
+
+    jobs = []
+    for real in sites_in | wanted_in:
+        its_sites, its_wanted = sites_in.get(real, []), wanted_in.get(real, [])
+        path = (its_wanted or its_sites)[0].file
+        jobs.append(Job(path, real, its_sites, its_wanted, path in confined))
+    return jobs
 
 
 class Store:
@@ -68,11 +77,11 @@ class Store:
         self.state = state_folder(disk.env)
         self.ledger = Ledger(self.state)
         self.folders = Folders(disk, self.ledger)
-        self.confined: set[str] = set()  # the paths that must not lead out of the project
         self._has_cleared_up = False
 
     def read(self, job: Job) -> str | None:
-        self._check_confined(job.path, job.real)
+        if job.is_confined:
+            self._check_in_project(job.real)
         if job.real in self.disk.planned:
             return self.disk.planned[job.real]
         if not job.wanted and os.path.isdir(job.real):
@@ -100,14 +109,13 @@ class Store:
                 " or `git rm --cached` it, and make it a real file",
             )
 
-    def _check_confined(self, path: str, real: str) -> None:
-        if path in self.confined:
-            root = self.disk.real_project
-            if not is_inside(real, root) or is_inside(real, os.path.join(root, ".git")):
-                raise HooksealError(
-                    f"a link here leads out of the project's own files, to {real}",
-                    "replace the link with a real file or folder, or install with --global",
-                )
+    def _check_in_project(self, real: str) -> None:
+        root = self.disk.real_project
+        if not is_inside(real, root) or is_inside(real, os.path.join(root, ".git")):
+            raise HooksealError(
+                f"a link here leads out of the project's own files, to {real}",
+                "replace the link with a real file or folder, or install with --global",
+            )
 
     def standings(self, name: str, job: Job) -> list[Standing]:
         record = self.ledger.record(job.real)
@@ -176,7 +184,8 @@ class Store:
                 decided[text] = record, self._edited(name, job, text, record, vet)
             return decided[text]
 
-        self._check_confined(job.path, job.real)
+        if job.is_confined:
+            self._check_in_project(job.real)
         # Most files need no change, and so no lock. A killed run's file may be unreadable as yet.
         if self.dry_run or not target.was_interrupted():
             text = self.read(job)
@@ -229,9 +238,8 @@ class Store:
     def overwrite(self, path: str, text: str) -> Change:
         """Write a project file that is wholly ours and stays after an uninstall."""
         target = Target(os.path.realpath(path), self.state)
-        self.confined.add(path)
         try:
-            self._check_confined(path, target.real)
+            self._check_in_project(target.real)
             _check_encodes(text, path)
             old = read_bytes(target.real)
             if old is not None:
@@ -250,7 +258,11 @@ class Store:
     def _change(self, path: str, old: str | None, new: str | None) -> Change:
         if old == new:
             return Change(path, "unchanged")
-        action = "created" if old is None else "deleted" if new is None else "updated"
+        action: Action = "updated"
+        if old is None:
+            action = "created"
+        elif new is None:
+            action = "deleted"
         return Change(path, action, diff=self._diff(path, old, new))
 
     def _diff(self, path: str, old: str | None, new: str | None) -> str:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.tool import SCOPES
+from hookseal.adapters.tool import SCOPES, Scope
 
 
 def describe(agent: Agent) -> dict[str, Any]:
-    def scopes(table: dict[str, Any]) -> list[str]:
+    def scopes(table: dict[Scope, Any]) -> list[str]:
         return [scope for scope in SCOPES if scope in table]
 
     direct = "post_tool" if "post_tool" in agent.context_at else None

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, read_bytes
@@ -10,20 +10,21 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.holder import Entry
 from hookseal.formats.reconcile import survey
 from hookseal.formats.seals import NAME
-from hookseal.installer.planning import PARTS, sites_of
-from hookseal.installer.store import Store, jobs_for
+from hookseal.installer.plan.definition import PARTS, Part
+from hookseal.installer.plan.sites import sites_of
+from hookseal.installer.store import Job, Store, jobs_for
 from hookseal.installer.targets import Target
 
 _TRACE = rf'(?:hookseal:(?:begin |end |file )?|--seal[ ",]+|SEAL[=": ]+)({NAME})[: \r\n]'
 
 
-class Found(NamedTuple):
-    """One tool's entries in one file, for one agent."""
+class FileEntries(NamedTuple):
+    """The entries in one file that are sealed with one name, for one agent."""
 
-    name: str
+    sealed_as: str
     target: Target
     path: str
-    entries: dict[str, list[Entry]]  # by part
+    by_part: dict[Part, list[Entry]]
 
 
 class Unreadable(NamedTuple):
@@ -35,17 +36,8 @@ class Unreadable(NamedTuple):
 
 
 class Survey(NamedTuple):
-    found: list[Found]
+    files: list[FileEntries]
     unreadable: list[Unreadable]
-
-    def names(self) -> list[str]:
-        names = {found.name for found in self.found}
-        return sorted(names.union(*(bad.names for bad in self.unreadable)))
-
-    def targets(self, name: str) -> list[Target]:
-        """Where the tool has anything."""
-        broken = [bad.target for bad in self.unreadable if name in bad.names]
-        return list(dict.fromkeys([*(f.target for f in self.found if f.name == name), *broken]))
 
 
 def traces(path: str) -> set[str]:
@@ -58,28 +50,39 @@ def traces(path: str) -> set[str]:
 
 
 def take_survey(disk: Disk, targets: Iterable[Target]) -> Survey:
-    store, result = Store(disk), Survey([], [])
-    found: dict[tuple[str, str, str], Found] = {}
+    store = Store(disk)
+    files: dict[tuple[str, str, str], FileEntries] = {}
+    unreadable = []
+    for target, part, job in _jobs(disk, targets):
+        try:
+            entries = _entries_in(job, part, store)
+        except HooksealError as error:
+            unreadable.append(
+                Unreadable(target, job.path, error, traces(job.path), part == "hooks")
+            )
+            continue
+        for entry in entries:
+            if entry.agents and target.agent.name not in entry.agents:
+                continue
+            # In the home folder, a project's files are the user's: they count for the first target.
+            key = (entry.seal.name, target.agent.name, job.real)
+            file = files.setdefault(key, FileEntries(entry.seal.name, target, job.path, {}))
+            if file.target == target:
+                file.by_part.setdefault(part, []).append(entry)
+    return Survey(list(files.values()), unreadable)
+
+
+def _jobs(disk: Disk, targets: Iterable[Target]) -> Iterator[tuple[Target, Part, Job]]:
     for target in targets:
         for part in PARTS:
             sites = sites_of(target, target.view(disk, "*"), part)
             for job in jobs_for(site for site in sites if os.path.exists(site.file)):
-                store.confined = {job.path} if target.scope != "user" else set()
-                try:
-                    text = store.read(job) or ""
-                    # A hook file matters even if it only fails to parse. Others can be large.
-                    worth_it = part == "hooks" or "seal" in text or "SEAL" in text
-                    entries = survey(text, job.sites) if worth_it else []
-                except HooksealError as error:
-                    bad = Unreadable(target, job.path, error, traces(job.path), part == "hooks")
-                    result.unreadable.append(bad)
-                    continue
-                for entry in entries:
-                    if target.agent.name in (entry.agents or [target.agent.name]):
-                        # In the home folder, a project's files are the user's: count them once.
-                        key = (entry.seal.name, target.agent.name, job.real)
-                        one = found.setdefault(key, Found(key[0], target, job.path, {}))
-                        if one.target == target:
-                            one.entries.setdefault(part, []).append(entry)
-    result.found.extend(found.values())
-    return result
+                yield target, part, job._replace(is_confined=target.scope != "user")
+
+
+def _entries_in(job: Job, part: Part, store: Store) -> list[Entry]:
+    text = store.read(job) or ""
+    # A hook file matters even if it only fails to parse. Others can be large.
+    if part == "hooks" or "seal" in text or "SEAL" in text:
+        return survey(text, job.sites)
+    return []

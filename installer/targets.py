@@ -9,7 +9,7 @@ from hookseal.adapters.disk import Disk, View
 from hookseal.adapters.project import find_root
 from hookseal.adapters.registry import agent_names, builtin_names, load_agent
 from hookseal.adapters.state import home_folder
-from hookseal.adapters.tool import SCOPES, check_choice
+from hookseal.adapters.tool import SCOPES, Scope, Tool, check_choice
 from hookseal.formats.errors import HooksealError
 
 Agents = Iterable[str] | None
@@ -21,7 +21,20 @@ class Target(NamedTuple):
     """One agent at one scope."""
 
     agent: Agent
-    scope: str
+    scope: Scope
+
+    def __eq__(self, other: object) -> bool:
+        # A plugin's agent may be a new object each time that it is loaded.
+        return isinstance(other, Target) and self._names() == other._names()
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self._names())
+
+    def _names(self) -> tuple[str, str]:
+        return self.agent.name, self.scope
 
     def view(self, disk: Disk, name: str) -> View:
         return disk.view(name, self.scope, self.agent.folder, self.agent.moved_by)
@@ -41,8 +54,30 @@ def open_disk(project: Folder = None, env: Environment = None) -> Disk:
     return Disk(find_root(start, home_folder(env)) or start, env)
 
 
+def checked_scope(scope: str | None) -> Scope | None:
+    if scope is None:
+        return None
+    check_choice("scope", scope, SCOPES)
+    return SCOPES[SCOPES.index(scope)]
+
+
+def usual_target(agent: Agent, tool: Tool | None, scope: Scope | None) -> Target:
+    """The agent at the scope that was asked for, or else the tool's, or else its own default."""
+    if scope is None and tool is not None:
+        scope = checked_scope(tool.scope)
+    return Target(agent, scope or agent.default_scope)
+
+
 def scope_flag(scope: str) -> str:
     return "--global" if scope == "user" else f"--{scope}"
+
+
+def flags_for(targets: Iterable[Target]) -> list[str]:
+    """For each scope among `targets`, the flags that keep a command to its agents."""
+    names: dict[Scope, set[str]] = {}
+    for agent, scope in targets:
+        names.setdefault(scope, set()).add(agent.name)
+    return [f"--agent {','.join(sorted(names[scope]))} {scope_flag(scope)}" for scope in names]
 
 
 def names_in(agents: Agents) -> list[str]:
@@ -51,20 +86,28 @@ def names_in(agents: Agents) -> list[str]:
     return [agents] if isinstance(agents, str) else [str(name) for name in agents or ()]
 
 
-def choose_agents(names: Agents, notes: list[str] | None = None) -> list[Agent]:
+def choose_agents(names: Agents) -> list[Agent]:
     """The named agents and those that they cover; with no names, all that have config to write."""
-    if names := names_in(names):
-        named = [load_agent(name) for name in names]
-        every = [*named, *(load_agent(name) for agent in named for name in agent.covers)]
-        return list({agent.name: agent for agent in every}.values())
-    agents = []
+    named = [load_agent(name) for name in names_in(names)]
+    if not named:
+        return [agent for agent in _load_all()[0] if not agent.bridge]
+    covered = [load_agent(name) for agent in named for name in agent.covers]
+    return list({agent.name: agent for agent in [*named, *covered]}.values())
+
+
+def broken_plugins() -> list[str]:
+    """Why each plugin that `choose_agents` leaves out does not load."""
+    return _load_all()[1]
+
+
+def _load_all() -> tuple[list[Agent], list[str]]:
+    agents, errors = [], []
     for name in agent_names():
         try:
             agents.append(load_agent(name))
         except HooksealError as error:  # one broken plugin does not stop the others
-            if notes is not None:
-                notes.append(str(error))
-    return [agent for agent in agents if not agent.bridge]
+            errors.append(str(error))
+    return agents, errors
 
 
 def builtin_agents() -> list[Agent]:
@@ -73,6 +116,6 @@ def builtin_agents() -> list[Agent]:
 
 def at_scopes(agents: Iterable[Agent], scope: str | None) -> list[Target]:
     """Each agent at `scope`, or with None at every scope."""
-    if scope is not None:
-        check_choice("scope", scope, SCOPES)
-    return [Target(agent, each) for agent in agents for each in SCOPES if scope in (None, each)]
+    only = checked_scope(scope)
+    scopes = [only] if only else SCOPES
+    return [Target(agent, each) for agent in agents for each in scopes]

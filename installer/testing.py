@@ -16,7 +16,8 @@ from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Tool
 from hookseal.adapters.words import Verdict
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.launches import Launches
+from hookseal.installer.launches import HookCommandBuilder
+from hookseal.installer.plan.definition import Definition
 from hookseal.installer.targets import Folder, Target
 from hookseal.runtime.entry import respond
 from hookseal.runtime.invocation import parse
@@ -107,8 +108,8 @@ def _turn(tool: Tool, agent: Agent, kind: str, given: tuple[str, ...], project: 
         imports = os.pathsep.join(map(os.path.abspath, sys.path))
         disk = Disk(project, {**os.environ, "XDG_STATE_HOME": state, "PYTHONPATH": imports})
         env = {**disk.env, "HOOKSEAL_PROJECT_DIR": disk.project}
-        launches = Launches(tool, Target(agent, "local"), disk, (), gate=False)
-        entries = {event: launches.invocation(event, c) for event, c in launches.checks().items()}
+        definition = Definition(tool, Target(agent, "local"), tool.name)
+        entries = HookCommandBuilder(definition, disk).invocations()
         for event in filter(None, ("pre_tool", "post_tool", agent.delivers_at)):
             if event == "post_tool" and kind != "shell":
                 Path(given[0]).parent.mkdir(parents=True, exist_ok=True)

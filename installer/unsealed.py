@@ -10,8 +10,8 @@ from hookseal.formats.placements import Value
 from hookseal.formats.seals import NAME
 from hookseal.installer import quoting
 from hookseal.installer.launcher import LAUNCHER, is_launcher
-from hookseal.installer.planning import sites_of
-from hookseal.installer.report import Status
+from hookseal.installer.plan.sites import sites_of
+from hookseal.installer.report import State, Status
 from hookseal.installer.targets import Target
 
 _RUNS = re.compile(rf"(?m)^[^#\n]*\b{LAUNCHER}\b.*")
@@ -29,7 +29,7 @@ def unsealed_rows(target: Target, disk: Disk) -> Iterator[Status]:
                     yield Status(name[1] if name else "", agent, target.scope, site.file, found[0])
 
 
-def _launcher_line(command: str, disk: Disk) -> tuple[str, str] | None:
+def _launcher_line(command: str, disk: Disk) -> tuple[State, str] | None:
     """The state, and the line that starts the launcher."""
     words = quoting.split(command)
     if any(map(is_launcher, words)) and words[0] not in ("echo", "printf"):

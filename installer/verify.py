@@ -13,14 +13,19 @@ from hookseal.adapters.headless.catalog import find_adapter
 from hookseal.adapters.headless.program import find_program
 from hookseal.adapters.headless.wire import Request
 from hookseal.adapters.registry import load_agent
-from hookseal.adapters.tool import SCOPES, Hook, Tool, check_choice
+from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer import verify_probe
+from hookseal.installer.definition.source import Source, as_source
+from hookseal.installer.definition.to_run import resolve_verify
+from hookseal.installer.installed.installations import Inventory
 from hookseal.installer.targets import (
     Agents,
     Environment,
     Folder,
     Target,
+    at_scopes,
+    checked_scope,
     choose_agents,
     names_in,
     open_disk,
@@ -62,7 +67,7 @@ class Proof(NamedTuple):
 
 
 def verify(
-    tool: Tool | None = None,
+    tool: Tool | Source | None = None,
     agents: Agents = None,
     scope: str | None = None,
     project: Folder = None,
@@ -77,18 +82,23 @@ def verify(
     Nothing is written outside a temporary folder. `on_start` gets an agent's name and scope just
     before it runs. After a `cancel`, the agents that had finished are returned.
     """
-    if scope is not None:
-        check_choice("scope", scope, SCOPES)
-    disk, proofs = open_disk(project, env), []
-    named = dict.fromkeys(names_in(agents))
-    for agent in [load_agent(name) for name in named] or _candidates(disk.env):
-        target = Target(agent, scope or (tool and tool.scope) or agent.default_scope)
+    asked_scope, disk = checked_scope(scope), open_disk(project, env)
+    named = [load_agent(name) for name in dict.fromkeys(names_in(agents))]
+    # With no tool, only the probe runs; the command line's `Source` means whatever is installed.
+    inventory = Inventory(disk, at_scopes(choose_agents(None), None) if tool else ())
+    turns = [
+        resolve_verify(as_source(tool), agent, asked_scope, inventory)
+        for agent in named or _candidates(disk.env)
+    ]
+    proofs = []
+    for its_tool, target in turns:
+        agent = target.agent
         player = _player(target, disk.env, timeout, cancel)
         if isinstance(player, str):
             proofs.append(Proof(agent.name, target.scope, "not verified", reasons=(player,)))
             continue
         on_start(agent.name, target.scope)
-        proof = _prove(player, tool, disk.project)
+        proof = _prove(player, its_tool, disk.project)
         if cancel and cancel.is_set():
             break
         proofs.append(proof)

@@ -4,7 +4,6 @@ import os
 import shutil
 import site
 import subprocess
-import sysconfig
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,7 +17,8 @@ from hookseal.adapters.headless.model import ScriptedModel
 from hookseal.adapters.headless.wire import Request, Step
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.operations import install
+from hookseal.installer.launcher import LAUNCHER, own_folders, portable_name
+from hookseal.installer.operations.install import install
 from hookseal.installer.targets import Target
 
 # What programs need in order to start. Nothing else is passed on, so no key is.
@@ -53,7 +53,7 @@ class Stage:
         self.player = player
         self.folder = folder
         self.project = folder / "project"
-        for name in ("home", "project", "tmp"):
+        for name in ("bin", "home", "project", "tmp"):
             (folder / name).mkdir()
         self.env = _environment(player.env, folder)
         if git := shutil.which("git", path=self.env["PATH"]):
@@ -63,11 +63,25 @@ class Stage:
 
     def install(self, tool: Tool) -> None:
         agent, scope = self.player.target
+        self._lend_launcher(tool)
         report = install(tool, [agent.name], scope, self.project, trust=True, env=self.env)
         for change in report.changes:
             if error := change.error:
                 cause = f"the install failed: {error.cause}"
                 raise HooksealError(cause, error.hint, error.file, error.line, error.column)
+
+    def _lend_launcher(self, tool: Tool) -> None:
+        """A project's hooks look for the launcher on PATH. Nothing else of our own environment goes
+        there, or a linter would be found that the real hook does not find."""
+        name = portable_name(tool.launcher[0]) if tool.launcher else LAUNCHER
+        program = shutil.which(name, path=os.pathsep.join(own_folders()))
+        if program is None:
+            return
+        lent = self.folder / "bin" / os.path.basename(program)
+        try:
+            lent.symlink_to(program)
+        except OSError:  # on Windows, that takes a privilege
+            shutil.copy(program, lent)
 
     def play(self, steps: Iterable[Step]) -> tuple[Result, list[Request]]:
         """How the turn ended, and what the agent sent to the model."""
@@ -100,8 +114,8 @@ def _environment(outer: Mapping[str, str], folder: Path) -> dict[str, str]:
         store = outer.get(name) or os.path.join(outer.get("HOME", ""), default)
         if os.path.isabs(store) and os.path.isdir(store):
             env[name] = store
-    # A project's hooks find the launcher on PATH, and `pip install --user` put it in the real home.
-    env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), sysconfig.get_path("scripts")])
+    env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), str(folder / "bin")])
+    # `pip install --user` put the launcher's package in the real home.
     env["PYTHONUSERBASE"] = site.getuserbase()
     env |= dict.fromkeys(("HOME", "USERPROFILE"), str(folder / "home"))
     return env | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder / "tmp"))

@@ -6,11 +6,11 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from hookseal.adapters.agent import Agent
+from hookseal.adapters.agent import Agent, as_problem
 from hookseal.adapters.project import is_inside
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.installer.hooks import parts_of, split_command
-from hookseal.installer.standing import status
+from hookseal.installer.operations.status import status
 from hookseal.installer.verify_stage import Player, open_stage
 from hookseal.runtime import state
 from hookseal.runtime.command import search_path
@@ -39,7 +39,7 @@ def tool_fires(tool: Tool, project: str, player: Player) -> tuple[bool, list[str
     with open_stage(replace(player, env={**player.env, "PATH": path})) as stage:
         for hook in tool.hooks:
             _copy_named_files(hook, project, stage.project)
-        stage.install(replace(tool, rules=None, skill=None, mcp=False))
+        stage.install(replace(tool, rules=None, skill=None, mcp=False, quality_gate=None))
         file = stage.project / matching_name(tool)
         file.parent.mkdir(parents=True, exist_ok=True)
         steps = [player.script.shell("echo hello"), player.script.write(file, "hello = 1\n")]
@@ -47,7 +47,8 @@ def tool_fires(tool: Tool, project: str, player: Player) -> tuple[bool, list[str
         beat = state.heartbeat_path(stage.env, tool.name, agent.name, scope, str(stage.project))
         outcome = state.read(beat).get("outcome")
         rows = status(tool.name, [agent.name], scope, stage.project, env=stage.env)
-    missing = [text for row in rows for text in row.problems if text.startswith("the command")]
+    problems = [as_problem(text) for row in rows for text in row.problems]
+    missing: list[str] = [problem for problem in problems if problem.kind == "command_missing"]
     notes = list(dict.fromkeys(missing))
     if result.error:
         notes.append(f"the turn with {tool.name} failed: {result.error}")

@@ -3,6 +3,8 @@
 import os
 import re
 
+from hookseal.adapters.state import home_folder
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +22,8 @@ def search_path(env: "Mapping[str, str]", scope: str, project: str, found: str =
     """Where a check's program is looked for. At user scope that is never in the project, which
     may be a stranger's."""
     folders = [f for f in env.get("PATH", os.defpath).split(os.pathsep) if os.path.isabs(f)]
+    if found.startswith("~/"):
+        found = home_folder(env) + found[1:]
     own = [] if scope == "user" else [os.path.join(project, folder) for folder in _PROJECT_BINS]
     return os.pathsep.join(filter(None, [*own, *folders, found]))
 

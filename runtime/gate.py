@@ -31,7 +31,7 @@ def with_gate(
         return _noticed(verdict, [f"{name}: {error}"])
     if baseline is None:
         return verdict
-    found = scan(runner, [check for check in checks if can_scan(check, "stop")], call)
+    found = scan(runner, [check for check in checks if can_scan(check)], call)
     verdict = _noticed(verdict, [f"{name}: {crash}" for crash in found.crashes])
     comparison = compare(found.reading, baseline, None)
     if not (found.finished and comparison.regressed):

@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from hookseal.adapters.protocol import Protocol
+
 USAGE = """\
 usage: hookseal-run --agent AGENT [--seal SEAL | --name NAME --event EVENT]
                     [--scope SCOPE] [--only-in FOLDER] [--gate] CHECK [--then CHECK]...
@@ -21,6 +23,9 @@ CHECK: [--on EVENT] [--tools KIND,...] [--match REGEX] [--files GLOB]... [--excl
        [--found FOLDER] (-- WORD... | --shell TEXT | --handler MODULE:FUNCTION)
 """
 THEN = "--then"
+# Every entry written after the first release has these words. To that release's launcher they only
+# repeat a default, so a teammate who has not upgraded keeps their hooks.
+MARK = ["--protocol", "hookseal"]
 _OF_ENTRY = ("--agent", "--name", "--event", "--scope", "--only-in")
 _OF_CHECK = ("--on", "--match", "--scan", "--protocol", "--on-error", "--found", "--handler")
 
@@ -40,17 +45,24 @@ class Check(SimpleNamespace):
     scan: str | None = ""  # "" makes the scan from the command, and None is no scan
     protocol = "hookseal"
     on_error = "allow"
-    found = ""  # the folder that held its program at install
+    found = ""  # the folder that held its program at install; `~` is the home
 
     def kinds(self, event: str) -> tuple[str, ...]:
         return self.tools or (EDITS if event == "post_tool" and not self.match else ())
 
-    def is_about_edits(self, event: str) -> bool:
+    def is_about_edits(self, event: str, agent: "Protocol") -> bool:
+        """Whether it checks edited files. Rules, the gate and `hook check` all go by this."""
         if (self.on or event) != "post_tool":
             return False
         if kinds := self.kinds("post_tool"):
-            return bool(set(kinds) & set(EDITS))
-        return bool(self.files) or any(re.search(self.match, name) for name in ("Edit", "Write"))
+            return not set(kinds).isdisjoint(EDITS)
+        if self.files:
+            return True
+        names = ["Edit", "Write"]  # Claude Code's, in which a `match` for any agent is written
+        for name, its_kinds in agent.tools.items():
+            if not set(its_kinds.split()).isdisjoint(EDITS):
+                names.append(name)
+        return any(re.search(self.match, name) for name in names)
 
     def but(self, **changes: object) -> "Check":
         return Check(**{**vars(self), **changes})
@@ -88,6 +100,7 @@ class Invocation(SimpleNamespace):
     scope = "user"
     only_in = ""  # the project that a user-scope entry is tied to
     gate = False
+    marked = False  # it has `MARK`
     checks: tuple[Check, ...] = ()
     fault = ""  # why the rest of the command line could not be read
 
@@ -95,12 +108,25 @@ class Invocation(SimpleNamespace):
         return Invocation(**{**vars(self), **changes})
 
     def arguments(self, seal: str = "") -> list[str]:
-        words = ["--seal", seal] if seal else ["--name", self.name, "--event", self.event]
+        if not seal:
+            words = ["--name", self.name, "--event", self.event]
+        elif seal.partition(":")[0] == self.name:
+            words = ["--seal", seal]
+        else:
+            words = ["--seal", seal, "--name", self.name]
         words += ["--agent", self.agent]
-        words += ["--scope", self.scope] * (self.scope != Invocation.scope)
-        words += ["--only-in", self.only_in] * bool(self.only_in) + ["--gate"] * self.gate
+        if self.scope != Invocation.scope:
+            words += ["--scope", self.scope]
+        if self.only_in:
+            words += ["--only-in", self.only_in]
+        if self.gate:
+            words.append("--gate")
+        if self.marked:
+            words += MARK
         for index, check in enumerate(self.checks):
-            words += [THEN] * bool(index) + check.arguments()
+            if index:
+                words.append(THEN)
+            words += check.arguments()
         return words
 
 
@@ -128,6 +154,9 @@ def _read_option(invocation: Invocation, check: Check, flag: str, rest: list[str
     try:
         if flag == "--gate":
             invocation.gate = True
+        elif [flag, *rest[:1]] == MARK:
+            invocation.marked = True
+            del rest[0]
         elif flag == "--no-scan":
             check.scan = None
         elif flag == "--seal":

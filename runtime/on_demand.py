@@ -24,7 +24,7 @@ def _edit(project: str, files: Sequence[str] = ()) -> Call:
 
 def scan_project(invocation: Invocation, project: str, env: Mapping[str, str]) -> Scan:
     """Scan the whole project. A scan that crashed is an error: its silence is no clean result."""
-    checks = [check for check in invocation.checks if can_scan(check, "post_tool")]
+    checks = [check for check in invocation.checks if can_scan(check)]
     if not checks:
         hint = "give one of its hooks a `scan` command, or name the files to check"
         raise HooksealError(f"`{invocation.name}` has no check that can scan the project", hint)

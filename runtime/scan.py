@@ -22,9 +22,11 @@ class Scan(NamedTuple):
     finished: int
 
 
-def can_scan(check: Check, event: str) -> bool:
-    has_scan = bool(check.scan) or (check.scan is not None and check.protocol == Check.protocol)
-    return has_scan and check.is_about_edits(event)
+def can_scan(check: Check) -> bool:
+    """Whether a check on edited files has a way to check the whole project."""
+    if check.scan is None:
+        return False
+    return bool(check.scan) or check.protocol == Check.protocol
 
 
 def scan(runner: Runner, checks: Iterable[Check], call: Call) -> Scan:

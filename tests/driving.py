@@ -10,7 +10,8 @@ from click.testing import CliRunner
 
 from hookseal.adapters.registry import load_agent
 from hookseal.installer.cli import cli
-from hookseal.installer.planning import hook_entries, launched_by
+from hookseal.installer.launches import parse_installed_command
+from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target, open_disk
 from hookseal.installer.testing import payload_for
 from support import put
@@ -62,10 +63,10 @@ def script(source, name="check.py"):
 def installed_command(agent, event, name="lint"):
     adapter = load_agent(agent)
     for scope in adapter.hook_files:
-        for entry in hook_entries(Target(adapter, scope), open_disk(), name):
+        for entry in entries_of(Target(adapter, scope), open_disk(), name, "hooks"):
             for command in adapter.commands_in(entry.value):
-                launched = launched_by(command)
-                if (launched[1].event if launched else entry.seal.slot) == event:
+                parsed = parse_installed_command(command)
+                if (parsed.invocation.event if parsed else entry.seal.slot) == event:
                     return command
     raise AssertionError(f"{agent} has no {event} entry")
 

@@ -16,13 +16,14 @@ if TYPE_CHECKING:
     from hookseal.adapters.disk import Templates, View
     from hookseal.adapters.launch import Launch
     from hookseal.adapters.protocol import Json
+    from hookseal.adapters.tool import Scope
     from hookseal.adapters.words import Call, Verdict
     from hookseal.formats.holder import Entry
     from hookseal.formats.placements import Placement
 
 
 _CONFIG = "{own}/config.toml"
-_CONFIGS: "dict[str, Templates]" = {"user": _CONFIG, "project": ".codex/config.toml"}
+_CONFIGS: "dict[Scope, Templates]" = {"user": _CONFIG, "project": ".codex/config.toml"}
 
 
 class Codex(Agent):

@@ -10,11 +10,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
+    from hookseal.adapters.tool import Scope
     from hookseal.adapters.words import Call
     from hookseal.formats.placements import Placement
 
 
-_PLUGINS = {"user": "~/.agents/plugins/{name}", "project": ".agents/plugins/{name}"}
+_PLUGINS: "dict[Scope, str]" = {
+    "user": "~/.agents/plugins/{name}",
+    "project": ".agents/plugins/{name}",
+}
 
 
 class Goose(Agent):

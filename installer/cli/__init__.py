@@ -11,8 +11,9 @@ from typing import Any
 
 import click
 
-from hookseal.adapters.tool import Tool
+from hookseal.adapters.tool import Tool, check_tool
 from hookseal.formats.errors import HooksealError
+from hookseal.installer.errors import UsageError
 from hookseal.runtime import VERSION, prepare_process
 
 __all__ = ["hook_group", "main"]
@@ -23,7 +24,7 @@ _COMMANDS = {
     "init": "init",
     "install": "install",
     "status": "status",
-    "uninstall": "install",
+    "uninstall": "uninstall",
     "check": "check",
     "baseline": "check",
     "agents": "agents",
@@ -86,6 +87,8 @@ class Hooks(click.Group):
         ctx.meta[OWN_TOOL] = self.tool
         try:
             return super().invoke(ctx)
+        except UsageError as error:
+            raise Misuse(error) from None
         except HooksealError as error:
             raise Refusal(error) from None
         except OSError as error:
@@ -147,8 +150,7 @@ def hook_group(tool: Tool, name: str = "hook") -> click.Group:
     From argparse or typer, call it with the remaining arguments:
     `hook_group(tool).main(args, prog_name="mytool hook")`. That exits when it is done.
     """
-    if not isinstance(tool, Tool):
-        raise HooksealError(f"{tool!r} is not a Tool", 'pass Tool("name", hooks=[Hook(...)])')
+    check_tool(tool)
     settings = {"help_option_names": ["-h", "--help"]}
     group = Hooks(name, help=f"Run {tool.name} from your coding agents.", context_settings=settings)
     group.tool = tool

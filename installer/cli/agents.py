@@ -6,7 +6,7 @@ from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
 from hookseal.installer.detection import Detector
 from hookseal.installer.support import COLUMNS, describe, summary
-from hookseal.installer.targets import builtin_agents, choose_agents, open_disk
+from hookseal.installer.targets import broken_plugins, builtin_agents, choose_agents, open_disk
 
 
 @click.command()
@@ -19,8 +19,8 @@ def agents(detected: bool, as_json: bool) -> None:
     Example:
       hook agents --detected
     """
-    detector, notes = Detector(open_disk()), list[str]()
-    every = [*choose_agents(None, notes), *(agent for agent in builtin_agents() if agent.bridge)]
+    detector = Detector(open_disk())
+    every = [*choose_agents(None), *(agent for agent in builtin_agents() if agent.bridge)]
     rows = [{**describe(agent), "detected": detector.is_here(agent)} for agent in every]
     rows = [row for row in rows if row["detected"] or not detected]
     if as_json:
@@ -29,5 +29,5 @@ def agents(detected: bool, as_json: bool) -> None:
         cells = [[*summary(row), "yes" if row["detected"] else "-"] for row in rows]
         for line in table_lines([[column.upper() for column in (*COLUMNS, "Here")], *cells]):
             say(line)
-    for note in notes:
+    for note in broken_plugins():
         say_labelled("note:", note, err=True)

@@ -6,18 +6,22 @@ from typing import Any
 
 import click
 
+from hookseal.adapters.disk import Disk
 from hookseal.installer import checking
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled
+from hookseal.installer.definition.to_run import resolve_run
 from hookseal.installer.store import Store
 from hookseal.installer.targets import open_disk
+from hookseal.runtime.invocation import Invocation
 from hookseal.runtime.on_demand import check_now
 
 
 @click.command()
 @options.tool_options
+@options.scope_options
 @click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path())
-def check(paths: tuple[str, ...], **definition: Any) -> None:
+def check(paths: tuple[str, ...], **flags: Any) -> None:
     """Run the tool's checks now, and show what an agent would be told.
 
     With no FILE, scans the whole project. Exits 1 if there is anything to tell, unless that is only
@@ -28,7 +32,7 @@ def check(paths: tuple[str, ...], **definition: Any) -> None:
       hook check src/app.py
     """
     disk = open_disk()
-    invocation = checking.invocation_for(options.required_tool(disk, definition), disk)
+    invocation = given_checks(disk, flags)
     files = checking.existing_files(paths)
     verdict, comparison = check_now(invocation, files, disk.project, disk.env)
     if comparison is not None and sys.stdout.isatty():  # the envelope, indented for a person
@@ -48,7 +52,8 @@ def check(paths: tuple[str, ...], **definition: Any) -> None:
 
 @click.command()
 @options.tool_options
-def baseline(**definition: Any) -> None:
+@options.scope_options
+def baseline(**flags: Any) -> None:
     """Record today's findings, so that only new ones count as a regression.
 
     \b
@@ -56,15 +61,17 @@ def baseline(**definition: Any) -> None:
       hook baseline && git add .hookseal
     """
     disk = open_disk()
-    change, count = checking.record_baseline(options.required_tool(disk, definition), Store(disk))
+    change, count = checking.record_baseline(given_checks(disk, flags), Store(disk))
     if change.error:
         raise change.error
-    say(f"Recorded {count} finding{'s' * (count != 1)} in {disk.shown(change.path)}. Commit it.")
+    findings = "1 finding" if count == 1 else f"{count} findings"
+    say(f"Recorded {findings} in {disk.shown(change.path)}. Commit it.")
 
 
 @click.command()
 @options.tool_options
-def mcp(**definition: Any) -> None:
+@options.scope_options
+def mcp(**flags: Any) -> None:
     """Serve the tool's checks over MCP, on stdin and stdout.
 
     To register them with your agents, put `mcp = true` in hook.toml and install.
@@ -76,7 +83,15 @@ def mcp(**definition: Any) -> None:
     from hookseal.runtime.mcp_server import serve
 
     disk = open_disk()
+    runnable = resolve_run(options.given_source(disk, flags), options.chosen_scope(), disk)
     # A command that brings its own definition may be started in anyone's project.
-    scope = "project" if definition and not any(definition.values()) else "user"
-    tool = options.required_tool(disk, definition)
-    serve(checking.invocation_for(tool, disk, scope), disk.project)
+    brings_its_own = not flags or any(flags.values())
+    if brings_its_own and options.chosen_scope() is None:
+        runnable = runnable._replace(scope="user")
+    serve(checking.invocation_for(runnable, disk), disk.project)
+
+
+def given_checks(disk: Disk, flags: dict[str, Any]) -> Invocation:
+    """The checks on edited files of the tool that a command was given."""
+    runnable = resolve_run(options.given_source(disk, flags), options.chosen_scope(), disk)
+    return checking.invocation_for(runnable, disk)

@@ -5,18 +5,25 @@ from typing import Any
 
 import click
 
-from hookseal.adapters.tool import Tool
 from hookseal.installer.cli import options
+from hookseal.installer.cli.next_steps import next_steps
 from hookseal.installer.cli.output import say, say_labelled, show_changes
-from hookseal.installer.doctor import bundle, diagnose, repair
-from hookseal.installer.report import Status
-from hookseal.installer.standing import status
+from hookseal.installer.operations.doctor import bundle, repair
+from hookseal.installer.operations.status import Examination, Query, Row, examine
+from hookseal.installer.report import render_notes
 from hookseal.installer.targets import open_disk
+
+_CAUSES = {
+    "outdated": "outdated: the tool's definition has changed",
+    "missing": "missing: nothing is installed here",
+    "modified": "modified: it was edited by hand, so hookseal no longer maintains it",
+}
 
 
 @click.command()
 @options.tool_options
 @options.agent_option("Only this agent; repeat for more.")
+@options.scope_options
 @click.option("--fix", is_flag=True, help="Repair what is ours. Never grants trust.")
 @click.option(
     "--bundle",
@@ -24,7 +31,7 @@ from hookseal.installer.targets import open_disk
     type=click.Path(dir_okay=False),
     help="Write versions, states and heartbeats for a bug report; no secret or content.",
 )
-def doctor(agents: tuple[str, ...], fix: bool, bundle_file: str | None, **definition: Any) -> None:
+def doctor(agents: tuple[str, ...], fix: bool, bundle_file: str | None, **flags: Any) -> None:
     """Say why an installed hook will not fire, and what to do about it.
 
     \b
@@ -33,29 +40,37 @@ def doctor(agents: tuple[str, ...], fix: bool, bundle_file: str | None, **defini
       hook doctor --bundle report.json
     """
     disk = open_disk()
-    given = options.given_tool(disk, definition)
-    tool = options.with_own_launcher(given) if isinstance(given, Tool) else None
+    source = options.given_source(disk, flags)
     # A project's manifest defines one tool, but the doctor is for all that are installed.
-    only_one = not definition or any(definition.values())
-
-    def examine() -> list[Status]:
-        rows = status(tool or given, agents, project=disk.project)
-        if only_one or tool is None:
-            return rows
-        return rows + [r for r in status(None, agents, project=disk.project) if r.name != tool.name]
+    other_tools = source.is_implicit and not flags.get("name")
+    query = Query(agents, options.chosen_scope(), other_tools=other_tools)
 
     if fix:
-        show_changes(repair(examine(), tool, disk), disk)
-    rows = examine()
-    ailing = [row for row in rows if not row.ok]
+        show_changes(repair(examine(source, query, disk)), disk)
+    examination = examine(source, query, disk)
+    ailing = [row for row in examination.rows if not row.status.ok]
     for row in ailing:
-        say(f"{row.name or '-'} in {row.agent} ({row.scope}), {disk.shown(row.path)}")
-        for text in diagnose(row):
-            say_labelled("problem:", text, indent="  ")
-    if not ailing:
-        say("No problem found. `hook verify` proves it." if rows else "Nothing is installed.")
+        _show_problems(row, examination, flags)
+    if not examination.rows:
+        say("Nothing is installed.")
+    elif not ailing:
+        say("No problem found. `hook verify` proves it.")
+    for note in render_notes(examination.notes):
+        say_labelled("note:", note)
+
     if bundle_file:
         with open(bundle_file, "w", encoding="utf-8") as file:
-            json.dump(bundle(rows, disk), file, indent=2)
+            json.dump(bundle([row.status for row in examination.rows], disk), file, indent=2)
         say(f"Wrote {bundle_file}.")
     click.get_current_context().exit(bool(ailing))
+
+
+def _show_problems(row: Row, examination: Examination, flags: dict[str, Any]) -> None:
+    status, disk = row.status, examination.resolver.disk
+    say(f"{status.name or '-'} in {status.agent} ({status.scope}), {disk.shown(status.path)}")
+    if status.state in _CAUSES:
+        say_labelled("problem:", _CAUSES[status.state], indent="  ")
+        for step in next_steps(status.state, [row], examination, flags):
+            say_labelled("hint:", step, indent="  ")
+    for text in status.problems:
+        say_labelled("problem:", text, indent="  ")

@@ -1,24 +1,29 @@
 """`hook handoff`."""
 
 import subprocess
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
+from hookseal.adapters.words import Finding
 from hookseal.formats.errors import HooksealError
-from hookseal.installer import checking
 from hookseal.installer.cli import Misuse, as_command, options
+from hookseal.installer.cli.check import given_checks
 from hookseal.installer.cli.output import say, say_labelled
 from hookseal.installer.targets import open_disk
 from hookseal.runtime.on_demand import scan_project
 
+_PROMPT_CHARACTERS = 20_000
+
 
 @click.command()
 @options.tool_options
+@options.scope_options
 @options.agent_option("The agent to open.", multiple=False)
 @click.option("--headless", is_flag=True, help="Run it without its interface, then scan again.")
 @click.option("--print", "only_print", is_flag=True, help="Show the prompt, and open nothing.")
-def handoff(agent: str | None, headless: bool, only_print: bool, **definition: Any) -> None:
+def handoff(agent: str | None, headless: bool, only_print: bool, **flags: Any) -> None:
     """Scan the project, and open an agent with the remaining findings as its prompt.
 
     \b
@@ -29,12 +34,12 @@ def handoff(agent: str | None, headless: bool, only_print: bool, **definition: A
     if agent is None and not only_print:
         raise Misuse(HooksealError("no agent is named", "add --agent, or --print"))
     disk, ctx = open_disk(), click.get_current_context()
-    invocation = checking.invocation_for(options.required_tool(disk, definition), disk)
+    invocation = given_checks(disk, flags)
     findings = scan_project(invocation, disk.project, disk.env).reading.findings
     if not findings:
         say("No findings: there is nothing to hand off.", err=True)
         return
-    prompt = as_command(checking.handoff_prompt(invocation.name, findings))
+    prompt = as_command(handoff_prompt(invocation.name, findings))
     if only_print or agent is None:
         say(prompt)
         return
@@ -47,6 +52,21 @@ def handoff(agent: str | None, headless: bool, only_print: bool, **definition: A
     left = scan_project(invocation, disk.project, disk.env).reading.findings
     say(f"Findings: {len(findings)} before, {len(left)} now.")
     ctx.exit(bool(left))
+
+
+def handoff_prompt(name: str, findings: Sequence[Finding]) -> str:
+    """Errors first, and no more than fits an argument on any system."""
+    lines, room = [], _PROMPT_CHARACTERS
+    for finding in sorted(findings, key=lambda finding: finding.severity != "error"):
+        place = f"{finding.file}:{finding.line}" if finding.line else finding.file
+        lines.append(" ".join(f"- {place}: {finding.rule} {finding.message}".split()))
+        room -= len(lines[-1])
+        if room < 0:
+            break
+    if more := len(findings) - len(lines):
+        lines.append(f"There are {more} more; `hook check` shows what is left.")
+    ask = f"Fix these findings from {name}. Correct the code rather than silence a check."
+    return "\n".join([ask, "", *lines]).replace("\0", "")
 
 
 def _run_headless(agent: str, prompt: str, project: str) -> None:

@@ -10,7 +10,7 @@ import click
 
 from hookseal.adapters.disk import Disk
 from hookseal.installer.cli import as_command
-from hookseal.installer.report import Change
+from hookseal.installer.report import Change, Report
 
 _COLOURS = {
     "green": "created updated deleted installed yes",
@@ -76,3 +76,17 @@ def show_changes(changes: Iterable[Change], disk: Disk, err: bool = False) -> No
                 f"{change.path}: our entry was edited by hand, so it is left as it is\n"
                 "hint: to discard the edit, run the command again with --force"
             )
+
+
+def show_report(report: Report, disk: Disk, as_json: bool) -> None:
+    if as_json:
+        show_json(report.as_json())
+        return
+    if report.dry_run:  # the diff alone goes to stdout, to be piped
+        click.echo(report.diff.encode(), nl=False)
+        show_changes([c for c in report.changes if c.error or c.modified], disk, err=True)
+        say("Dry run: nothing was written." if report.diff else "Nothing would change.", err=True)
+    else:
+        show_changes(report.changes, disk)
+    for note in report.notes:
+        say_labelled("note:", note, err=report.dry_run)

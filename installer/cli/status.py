@@ -5,18 +5,14 @@ from typing import Any
 import click
 
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.tool import Tool
-from hookseal.installer import standing
 from hookseal.installer.cli import options
+from hookseal.installer.cli.next_steps import STATES_WITH_A_STEP, next_steps, renewal_steps
 from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
-from hookseal.installer.report import Status
+from hookseal.installer.operations.status import Query, examine
+from hookseal.installer.report import Status, render_notes
 from hookseal.installer.targets import open_disk
 
-_NEXT = {
-    "outdated": "`hook install` updates what is outdated",
-    "missing": "`hook install` adds what is missing",
-    "modified": "a modified entry stays as it is; `hook install --force` replaces it",
-}
+_TITLES = ("TOOL", "AGENT", "SCOPE", "STATE", "FILE", "LAST FIRED")
 
 
 @click.command()
@@ -25,9 +21,15 @@ _NEXT = {
 @options.scope_options
 @click.option("--rules-only", is_flag=True, help="Do not count hooks as missing.")
 @click.option("--check", is_flag=True, help="Exit 1 if anything is amiss.")
+@click.option("--all", "every_tool", is_flag=True, help="With --json or --check: other tools too.")
 @options.json_option
 def status(
-    agents: tuple[str, ...], rules_only: bool, check: bool, as_json: bool, **definition: Any
+    agents: tuple[str, ...],
+    rules_only: bool,
+    check: bool,
+    every_tool: bool,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
     """Show what is installed, and whether it will fire.
 
@@ -39,41 +41,46 @@ def status(
       hook status --check --project
     """
     disk, scope = open_disk(), options.chosen_scope()
-    tool = options.given_tool(disk, definition)
-    tool = options.with_own_launcher(tool) if isinstance(tool, Tool) else tool
-    committed = check and scope == "project"
-    rows = standing.status(
-        tool, agents, scope, disk.project, rules_only=rules_only, committed=committed
+    source = options.given_source(disk, flags)
+    is_for_a_person = not (as_json or check)
+    asks_for_one_tool = not source.is_implicit or flags.get("name")
+    query = Query(
+        agents,
+        scope,
+        rules_only,
+        committed=check and scope == "project",
+        other_tools=every_tool or (is_for_a_person and not asks_for_one_tool),
     )
+    examination = examine(source, query, disk)
+    rows = [row.status for row in examination.rows]
+
     if as_json:
         show_json([row.as_json() for row in rows])
     else:
-        _show(rows, disk)
+        _show_table(rows, disk)
+        for note in render_notes(examination.notes):
+            say_labelled("note:", note)
+        for state in STATES_WITH_A_STEP:
+            for step in next_steps(state, examination.rows, examination, flags):
+                say_labelled("hint:", step)
+        for step in renewal_steps(examination, flags):
+            say_labelled("hint:", step)
     click.get_current_context().exit(check and not all(row.ok for row in rows))
 
 
-def _show(rows: list[Status], disk: Disk) -> None:
+def _show_table(rows: list[Status], disk: Disk) -> None:
     if not rows:
         say("Nothing is installed.")
         say_labelled("hint:", "start with `hook init`, or `hook install --command ...`")
         return
-    cells = [
-        (
-            r.name or "-",
-            r.agent or "",
-            r.scope or "",
-            r.state,
-            disk.shown(r.path),
-            r.last_fired or "-",
-        )
-        for r in rows
-    ]
-    head, *lines = table_lines([("TOOL", "AGENT", "SCOPE", "STATE", "FILE", "LAST FIRED"), *cells])
+    head, *lines = table_lines([_TITLES, *(_cells(row, disk) for row in rows)])
     say(head)
     for row, line in zip(rows, lines, strict=True):
         say(line)
         for text in row.problems:
             say_labelled("problem:", text, indent="  ")
-    for state, step in _NEXT.items():
-        if any(row.state == state for row in rows):
-            say_labelled("hint:", step)
+
+
+def _cells(row: Status, disk: Disk) -> tuple[str, ...]:
+    where = (row.name or "-", row.agent or "", row.scope or "")
+    return (*where, row.state, disk.shown(row.path), row.last_fired or "-")

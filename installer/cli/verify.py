@@ -23,7 +23,7 @@ from hookseal.installer.targets import open_disk
     help=f"For each turn. Default: {proving.TIMEOUT}.",
 )
 @options.json_option
-def verify(agents: tuple[str, ...], timeout: float, as_json: bool, **definition: Any) -> None:
+def verify(agents: tuple[str, ...], timeout: float, as_json: bool, **flags: Any) -> None:
     """Run the real agents against a scripted model, to show that hooks fire.
 
     It uses a throwaway home and project, none of your keys, and costs nothing. Exit 1 means that
@@ -35,10 +35,10 @@ def verify(agents: tuple[str, ...], timeout: float, as_json: bool, **definition:
       hook verify --agent claude --project
     """
     disk = open_disk()
-    tool = options.optional_tool(disk, definition)
+    source = options.given_source(disk, flags)
     with cancel_on_signals() as cancel:
         proofs = proving.verify(
-            tool,
+            source,
             agents,
             options.chosen_scope(),
             disk.project,
@@ -49,7 +49,8 @@ def verify(agents: tuple[str, ...], timeout: float, as_json: bool, **definition:
     if as_json:
         show_json([proof.as_json() for proof in proofs])
     elif proofs:
-        _show(proofs, [check for check in proving.CHECKS if tool or check != "tool"])
+        has_tool = source.tool or any("tool" in proof.claimed for proof in proofs)
+        _show(proofs, [check for check in proving.CHECKS if has_tool or check != "tool"])
     if cancel.is_set():
         raise click.Abort
     click.get_current_context().exit(any(proof.state == "failed" for proof in proofs))

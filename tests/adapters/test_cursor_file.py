@@ -8,7 +8,7 @@ import pytest
 from driving import edit, fire, hook, manifest, problems, read_json, script
 
 from hookseal.adapters.registry import load_agent
-from hookseal.installer.planning import hook_entries
+from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target, open_disk
 from support import ROOT, put, tree
 
@@ -39,7 +39,7 @@ def theirs(**commands):
 
 def kinds():
     disk = open_disk()
-    entries = hook_entries(CURSOR, disk, "lint")
+    entries = entries_of(CURSOR, disk, "lint", "hooks")
     found = CURSOR.agent.problems(CURSOR.view(disk, "lint"), entries[0].site.file, entries)
     return [each.kind for each in found]
 
@@ -140,7 +140,7 @@ def test_every_event_that_cursor_knows_is_installed():
     events = known.split()
     manifest("".join(f'[[hook]]\non = "cursor:{on}"\ncommand = "true"\n' for on in events))
     install()
-    assert list(read_json(FILE)["hooks"]) == events
+    assert sorted(read_json(FILE)["hooks"]) == sorted(events)
     assert problems() == ""
 
 

@@ -9,7 +9,7 @@ import pytest
 from driving import hook, problems, read_json, rows
 
 from hookseal.adapters.registry import load_agent
-from hookseal.installer.planning import hook_entries
+from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target, open_disk
 from support import ROOT, put, tree
 
@@ -49,7 +49,7 @@ def kinds(name="guard"):
     view = DROID.view(disk, name)
     return [
         found.kind
-        for entry in hook_entries(DROID, disk, name)
+        for entry in entries_of(DROID, disk, name, "hooks")
         for found in DROID.agent.problems(view, entry.site.file, [entry])
     ]
 

@@ -20,7 +20,9 @@ def lay_out_install(scratch, monkeypatch):
     def lay_out(before, installed, scope="project"):
         (scratch / "project" / ".git").mkdir()
         for name, text in (before | installed).items():
-            put(scratch / name, text)
+            path = put(scratch / name, text)
+            if text.startswith("#!"):
+                path.chmod(0o755)
         if scope == "project":
             return
         if not os.path.isdir(ANYWHERE):

@@ -1,0 +1,86 @@
+"""The command that mends each state. It touches what the rows are about, and nothing else."""
+
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+from hookseal.installer.definition.source import ToolFlags
+from hookseal.installer.operations.status import Examination, Row
+from hookseal.installer.report import State
+from hookseal.installer.targets import flags_for
+
+STATES_WITH_A_STEP: tuple[State, ...] = ("outdated", "missing", "modified")
+
+
+def next_steps(
+    state: State, rows: Sequence[Row], examination: Examination, flags: dict[str, Any]
+) -> list[str]:
+    """For those of `rows` that are in this state. `flags` are the ones that defined the tool."""
+    rows = [row for row in rows if row.status.state == state]
+    if state == "modified":
+        commands = _install_commands(rows, examination, flags, "--force")
+        return [f"a modified entry stays as it is; `{each}` replaces it" for each in commands]
+    if state == "missing":
+        commands = _install_commands(rows, examination, flags)
+        return [f"`{each}` adds what is missing" for each in commands]
+
+    steps = []
+    unlisted = [row for row in rows if row.installation in examination.unlisted]
+    if len(rows) > len(unlisted):
+        command = _command("doctor --fix", _defining(ToolFlags(**flags)))
+        steps.append(f"`{command}` updates what is outdated")
+    for where in flags_for(row.target for row in unlisted):
+        command = _command("uninstall", f"--name {unlisted[0].status.name}", where)
+        steps.append(f"`agents` does not name them all: add them, or run `{command}`")
+    return steps
+
+
+def renewal_steps(examination: Examination, flags: dict[str, Any]) -> list[str]:
+    """For hooks that are in order, but as the first release wrote them."""
+    rows = [row for row in examination.rows if _has_first_release_hooks(row)]
+    commands = _install_commands(rows, examination, flags)
+    return [f"an earlier hookseal wrote these hooks; `{each}` renews them" for each in commands]
+
+
+def _has_first_release_hooks(row: Row) -> bool:
+    installation = row.installation
+    if installation is None or row.status.state != "installed":
+        return False
+    return "hooks" in installation.parts and not installation.is_marked("hooks")
+
+
+def _install_commands(
+    rows: Sequence[Row], examination: Examination, flags: dict[str, Any], more: str = ""
+) -> list[str]:
+    resolver = examination.resolver
+    groups: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        installation = row.installation
+        if installation and installation.is_for_another_project:
+            continue
+        if row.status.name != resolver.source.name:
+            tool = f"--name {row.status.name}"
+        elif installation and resolver.is_another_tool(installation):
+            continue  # from here, an install would put the given tool in its place
+        else:
+            tool = _defining(ToolFlags(**flags))
+        rules_only = "--rules-only" if installation and installation.is_rules_only else ""
+        groups.setdefault((tool, rules_only), []).append(row)
+    return [
+        _command("install", tool, where, rules_only, more)
+        for (tool, rules_only), group in groups.items()
+        for where in flags_for(row.target for row in group)
+    ]
+
+
+def _defining(flags: ToolFlags) -> str:
+    words = []
+    for key, value in flags._asdict().items():
+        values = [value] if isinstance(value, str) else value or ()
+        for each in values:
+            words += [f"--{key}", each]
+    return shlex.join(words)
+
+
+def _command(*pieces: str) -> str:
+    return " ".join(["hook", *(piece for piece in pieces if piece)])

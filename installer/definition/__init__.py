@@ -1,0 +1,1 @@
+"""What should be installed where. `resolve.py` answers that for every command."""

@@ -1,0 +1,95 @@
+"""How what is installed stands against its definition."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from hookseal.adapters.disk import Disk
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.placements import Asset, Placement
+from hookseal.installer.installed.installations import Installation
+from hookseal.installer.plan.definition import Definition, Part
+from hookseal.installer.planning import InstallPlan, plan_install
+from hookseal.installer.recovery import read_back
+from hookseal.installer.report import State, state_of_file
+from hookseal.installer.rules import first_release_text, given_rules
+from hookseal.installer.store import Store, jobs_for
+from hookseal.installer.targets import Target
+
+
+class FileState(NamedTuple):
+    sealed_as: str
+    target: Target
+    path: str
+    state: State
+    error: HooksealError | None = None
+
+
+def compare(disk: Disk, definitions: Sequence[Definition]) -> list[FileState]:
+    """The state of each file that the definitions want, or that holds something of theirs."""
+    states: list[FileState] = []
+    for scope in dict.fromkeys(definition.target.scope for definition in definitions):
+        at_scope = [each for each in definitions if each.target.scope == scope]
+        for plan in plan_install(disk, at_scope):
+            states += states_of(plan, disk)
+    return states
+
+
+def states_of(plan: InstallPlan, disk: Disk) -> Iterator[FileState]:
+    """From the reconcile step, which stops before its first edit. The plan is for one scope."""
+    targets = {target.agent.name: target for target in plan.targets}
+    store = Store(disk)
+    for job in jobs_for(plan.sites, plan.wanted, plan.confined):
+        try:
+            entry_states = store.standings(plan.sealed_as, job)
+        except HooksealError as error:
+            if job.wanted:
+                for agent in job.agents:
+                    yield FileState(plan.sealed_as, targets[agent], job.path, "unreadable", error)
+            continue
+        by_agent: dict[str, list[State]] = {}
+        for entry_state in entry_states:
+            for agent in entry_state.agents:
+                by_agent.setdefault(agent, []).append(entry_state.state)
+        for agent, states in by_agent.items():
+            state = state_of_file(states)
+            if state != "installed" or not isinstance(job.sites[0], Asset):
+                yield FileState(plan.sealed_as, targets[agent], job.path, state)
+
+
+def sparing_first_release(definition: Definition, installation: Installation) -> Definition:
+    """The definition to judge an installation by. That we would now write the first release's
+    entries differently does not make them outdated; only a change to the tool does."""
+    parts = [
+        part for part in definition.parts if not _is_old_but_equal(definition, installation, part)
+    ]
+    definition = replace(definition, parts=tuple(parts))
+
+    if installation.entries("rules"):
+        has_old_rules = not installation.is_marked("rules")
+    else:
+        has_old_rules = not installation.is_marked()
+    tool = definition.tool
+    if has_old_rules and tool.rules is not False and not given_rules(tool):
+        return replace(definition, rules_text=first_release_text(definition))
+    return definition
+
+
+def _is_old_but_equal(definition: Definition, installation: Installation, part: Part) -> bool:
+    """Whether renewing this part by itself would give what installing the definition gives."""
+    if part not in ("hooks", "mcp") or installation.is_marked(part):
+        return False
+    own = read_back(installation)
+    if part not in own.parts:
+        return False
+    wanted = _wanted(definition, part, installation.disk)
+    renewed = _wanted(own, part, installation.disk)
+    if len(wanted) != len(renewed) or any(placement not in renewed for placement in wanted):
+        return False
+    # A check can be read back from the gate's entry, though its own entry is gone.
+    installed_slots = {entry.seal.slot for entry in installation.entries(part)}
+    return all(placement.slot in (*installed_slots, "", "stop") for placement in wanted)
+
+
+def _wanted(definition: Definition, part: Part, disk: Disk) -> list[Placement]:
+    return plan_install(disk, [replace(definition, parts=(part,))])[0].wanted

@@ -1,0 +1,161 @@
+"""The one answer to "what should be there?", for each installation.
+
+Three rules hold it together:
+
+- A definition that is read back from an installation is used for that installation alone.
+- A manifest speaks for an installation at user scope only if it made that installation. Only
+  `install` lets it take one over.
+- Tools of one name that are tied to different projects live side by side.
+"""
+
+import os
+from dataclasses import replace
+from functools import cached_property
+
+from hookseal.adapters.tool import Tool
+from hookseal.formats.errors import HooksealError
+from hookseal.installer.definition.compare import compare, sparing_first_release
+from hookseal.installer.definition.origins import Origins
+from hookseal.installer.definition.source import NO_TOOL_HINT, Source
+from hookseal.installer.errors import UsageError
+from hookseal.installer.hooks import is_tied
+from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.plan.definition import PARTS, Definition
+from hookseal.installer.plan.sites import sites_of
+from hookseal.installer.plan.stored_names import further_name
+from hookseal.installer.recovery import program_folders, read_back
+from hookseal.installer.rules import tie_in
+from hookseal.installer.rules_plan import SLOT as RULES_SLOT
+from hookseal.installer.targets import Target
+
+
+class Resolver:
+    """Sets what a command was given against what is installed."""
+
+    def __init__(self, source: Source, inventory: Inventory) -> None:
+        self.source = source
+        self.inventory = inventory
+        self.disk = inventory.disk
+        self.origins = Origins(self.disk)
+
+    def name(self) -> str:
+        """The given tool's, or else that of the only one that is installed."""
+        if self.source.name:
+            return self.source.name
+        names = self.inventory.names()
+        if len(names) > 1:
+            cause = f"several tools are installed: {', '.join(names)}"
+            raise UsageError(cause, "pick one with --name")
+        if not names:
+            raise UsageError("no tool is given, and none is installed", NO_TOOL_HINT)
+        return names[0]
+
+    def definition_of(self, installation: Installation) -> Definition:
+        """What an installation should hold, as the user installed it: for status and repair."""
+        if not self.speaks_for(installation):
+            return read_back(installation)
+        return self.given_at(installation.target, rules_only=installation.is_rules_only)
+
+    def speaks_for(self, installation: Installation) -> bool:
+        """Whether the given tool is the definition of this installation."""
+        if self.source.tool is None or self.taken_over_at(installation.target) is not installation:
+            return False
+        if installation.target.scope != "user" or not self.source.manifest:
+            return True
+        origin = self.origins.of(installation.sealed_as, installation.target)
+        return origin is not None and origin.manifest == self.source.manifest
+
+    def is_another_tool(self, installation: Installation) -> bool:
+        """Whether it only has the given tool's name: something else made it, and they differ."""
+        if self.source.tool is None or self.speaks_for(installation):
+            return False
+        return self.differs_from(installation)
+
+    def differs_from(self, installation: Installation) -> bool:
+        """Whether an install of the given tool would leave something else there than it holds."""
+        if self.taken_over_at(installation.target) is not installation:
+            return True
+        given = self.given_at(installation.target, rules_only=installation.is_rules_only)
+        try:
+            states = compare(self.disk, [sparing_first_release(given, installation)])
+        except HooksealError:  # the given tool cannot even be installed there
+            return True
+        return any(file.state in ("outdated", "missing") for file in states)
+
+    # Where the given tool goes
+
+    def given_at(self, target: Target, *, rules_only: bool = False) -> Definition:
+        """The given tool, as an install at this target would write it."""
+        earlier, tied_to = self.taken_over_at(target), self._tie(target)
+        definition = Definition(
+            self._tool,
+            target,
+            earlier.sealed_as if earlier else self.free_name(self._tool.name, target, tied_to),
+            ("rules",) if rules_only else PARTS,
+            tied_to=tied_to,
+            gate=bool(self._tool.quality_gate),
+            rules_only=rules_only,
+            launcher_is_own_cli=self.source.launcher_is_own_cli,
+        )
+        if earlier is None:
+            return definition
+        if self._tool.quality_gate is None:  # or each upgrade would quietly drop the gate
+            definition = replace(definition, gate=earlier.has_gate)
+        if definition.tied_to and earlier.tied_to:  # the same project, as it was spelt then
+            definition = replace(definition, tied_to=earlier.tied_to)
+        return replace(
+            definition,
+            rules_only=rules_only and set(earlier.parts) <= {"rules"},
+            program_folders=program_folders(earlier),
+        )
+
+    def taken_over_at(self, target: Target) -> Installation | None:
+        """The installation that an install of the given tool at this target would update."""
+        here = self.inventory.named_here(self._tool.name, target)
+        tied = [each for each in here if each.tied_to]
+        untied = [each for each in here if not each.tied_to]
+        if not self._tie(target):
+            return next(iter(untied + tied), None)
+        # A tool for one project never takes the place of one for all, unless it was that one.
+        return next(iter(tied + [each for each in untied if self._was_installed_here(each)]), None)
+
+    def free_name(self, name: str, target: Target, tied_to: str) -> str:
+        """A name to seal a new installation with."""
+        sealed_as, seed = name, os.path.realpath(tied_to) if tied_to else ""
+        while self._is_taken(sealed_as, target, tied_to):
+            sealed_as = further_name(name, seed)
+            seed += "+"
+        return sealed_as
+
+    def _is_taken(self, sealed_as: str, target: Target, tied_to: str) -> bool:
+        if target.scope != "user":
+            return False
+        if self.inventory.get(sealed_as, target):
+            return True
+        # Another agent's installation may have its rules in a file that this agent shares.
+        sites = sites_of(target, target.view(self.disk, sealed_as), "rules")
+        for entry in self.disk.entries(sites):
+            is_rules_text = entry.seal[:2] == (sealed_as, RULES_SLOT) and isinstance(
+                entry.value, str
+            )
+            if is_rules_text and tie_in(entry.value) != tied_to:
+                return True
+        return False
+
+    def _was_installed_here(self, installation: Installation) -> bool:
+        origin = self.origins.of(installation.sealed_as, installation.target)
+        if origin is None:
+            return False
+        return (origin.manifest, origin.project) == (self.source.manifest, self.disk.real_project)
+
+    def _tie(self, target: Target) -> str:
+        return self.disk.project if target.scope == "user" and self._names_project_file else ""
+
+    @cached_property
+    def _names_project_file(self) -> bool:
+        return is_tied(self._tool, self.disk.project)
+
+    @property
+    def _tool(self) -> Tool:
+        assert self.source.tool is not None
+        return self.source.tool

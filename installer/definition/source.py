@@ -1,0 +1,134 @@
+"""Which tool a command was given: by flags, by a manifest, in Python, or only by its name."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.project import MANIFEST
+from hookseal.adapters.tool import Hook, Tool
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.seals import check_name
+from hookseal.formats.text import MAX_BYTES
+from hookseal.installer.errors import UsageError
+from hookseal.installer.hooks import name_from
+
+NO_TOOL_HINT = "give --command 'ruff check {files}', or write a hook.toml with `hook init`"
+
+
+class Source(NamedTuple):
+    """With no `tool`, each installation is its own definition. With no `name` either, the command
+    is about whatever is installed."""
+
+    name: str | None = None
+    tool: Tool | None = None
+    # It is the project's hook.toml, which the user did not name, and may never have read.
+    is_implicit: bool = False
+    launcher_is_own_cli: bool = False
+    # The agents on this machine, if an install is to keep to those in place of the tool's own.
+    detected_agents: tuple[str, ...] = ()
+
+    @property
+    def manifest(self) -> str:
+        """The file that defines the tool; empty for flags, Python and standard input."""
+        return self.tool._manifest if self.tool else ""
+
+    def check_named_files(self, disk: Disk) -> None:
+        """A project's own manifest names only files in its checkout. Any other may name any."""
+        if self.tool and self.is_implicit:
+            from hookseal.installer.manifest import check_named_files
+
+            check_named_files(self.tool, disk.project, disk.home)
+
+
+class ToolFlags(NamedTuple):
+    name: str | None = None
+    command: str | None = None
+    files: tuple[str, ...] = ()
+    on: str | None = None
+    rules: str | None = None
+    manifest: str | None = None
+
+
+def as_source(given: Source | Tool | str | None) -> Source:
+    if isinstance(given, Source):
+        return given
+    if isinstance(given, Tool):
+        return Source(given.name, given)
+    if given is not None:
+        check_name(given)
+    return Source(given)
+
+
+def source_of_own_cli(tool: Tool, own_command: tuple[str, ...]) -> Source:
+    """A tool's CLI always speaks for that tool, wherever its package keeps a manifest."""
+    tool = replace(tool, _manifest="")
+    if tool.launcher or not own_command:
+        return Source(tool.name, tool)
+    return Source(tool.name, replace(tool, launcher=own_command), launcher_is_own_cli=True)
+
+
+def source_of_flags(flags: ToolFlags, disk: Disk, *, name_is_enough: bool = False) -> Source:
+    """The tool that the flags define, or else a manifest's, or else any name that they give.
+
+    `name_is_enough` is for a command that need not read the project's manifest if it has a name.
+    """
+    try:
+        if flags.name is not None:
+            check_name(flags.name)
+        tool = _tool_of_flags(flags)
+    except HooksealError as error:
+        raise UsageError(error.cause, error.hint) from None
+    if tool:
+        return Source(tool.name, tool)
+    if flags.manifest:
+        tool = _load(flags.manifest, disk)
+        tool = replace(tool, name=flags.name or tool.name)
+        return Source(tool.name, tool)
+    if flags.name and name_is_enough:
+        return Source(flags.name)
+    return _source_of_project(flags.name, disk)
+
+
+def _source_of_project(name: str | None, disk: Disk) -> Source:
+    path = os.path.join(disk.project, MANIFEST)
+    if not os.path.lexists(path):
+        return Source(name)
+    try:
+        tool = _load(path, disk)
+    except HooksealError:
+        if name and f'"{name}"' not in disk.text(path):
+            return Source(name)  # a broken manifest must not stand in the way of another tool
+        raise
+    if name not in (None, tool.name):
+        return Source(name)
+    return Source(tool.name, tool, is_implicit=True)
+
+
+def _tool_of_flags(flags: ToolFlags) -> Tool | None:
+    if flags.command is None and (flags.files or flags.on):
+        raise HooksealError("--files and --on describe a command", "add --command")
+    if flags.command is None and flags.rules is None:
+        return None
+    if flags.manifest:
+        raise HooksealError("--manifest defines the whole tool", "leave out --command and --rules")
+    hooks = []
+    if flags.command is not None:
+        hooks.append(Hook(flags.command, files=flags.files, on=flags.on or "post_tool"))
+    elif not flags.name:
+        raise HooksealError("rules alone do not say what the tool is called", "add --name")
+    rules = Path(flags.rules).absolute() if flags.rules else flags.rules
+    return Tool(flags.name or name_from(flags.command or ""), hooks, rules=rules)
+
+
+def _load(path: str, disk: Disk) -> Tool:
+    from hookseal.installer.manifest import load_manifest, parse_manifest  # slow to import
+
+    if path != "-":
+        return load_manifest(path)
+    try:
+        return parse_manifest(sys.stdin.buffer.read(MAX_BYTES + 1), disk.project)
+    except HooksealError as error:
+        raise error.at("standard input") from None

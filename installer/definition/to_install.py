@@ -1,0 +1,234 @@
+"""Which installations an install makes or renews, and with which definition each."""
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.tool import Scope, Tool
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.markers import split_head
+from hookseal.installer.definition.resolve import Resolver
+from hookseal.installer.definition.source import NO_TOOL_HINT, Source
+from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.launcher import portable_name
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.recovery import read_back
+from hookseal.installer.report import Note
+from hookseal.installer.rules import without_tie
+from hookseal.installer.targets import Target, at_scopes, choose_agents, usual_target
+
+_GIVE_DEFINITION = "give its definition: with --manifest, with --command, or in a hook.toml"
+
+
+class Request(NamedTuple):
+    """What an install was asked for, beside the tool."""
+
+    agents: list[str]  # none means the tool's own, or else all
+    scope: Scope | None
+    rules_only: bool
+    quality_gate: bool
+
+
+@dataclass
+class Resolution:
+    """What an install is to do."""
+
+    name: str
+    inventory: Inventory  # as it was before
+    definitions: list[Definition] = field(default_factory=list)
+    # Installations that go, since one of the definitions now does their work.
+    superseded: list[Installation] = field(default_factory=list)
+    # Installations that are their own definition.
+    renewed: list[Installation] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+
+def resolve_install(source: Source, request: Request, disk: Disk) -> Resolution:
+    if source.tool:
+        resolution = _given_tool(source, source.tool, request, disk)
+    else:
+        resolution = _installed_tool(source, request, disk)
+    if request.quality_gate and request.rules_only:
+        resolution.notes.append(Note("the gate is a hook, so --rules-only leaves it out"))
+    elif request.quality_gate:
+        resolution.definitions = [replace(each, gate=True) for each in resolution.definitions]
+    return resolution
+
+
+# A tool that is given with its definition
+
+
+def _given_tool(source: Source, tool: Tool, request: Request, disk: Disk) -> Resolution:
+    agents = choose_agents(request.agents or source.detected_agents or tool.agents)
+    targets = [usual_target(agent, tool, request.scope) for agent in agents]
+    resolver = Resolver(source, Inventory(disk, targets))
+    resolution = Resolution(tool.name, resolver.inventory)
+    for target in targets:
+        definition = resolver.given_at(target, rules_only=request.rules_only)
+        resolution.definitions.append(definition)
+        for other in resolver.inventory.named_here(tool.name, target):
+            if other.sealed_as == definition.sealed_as:
+                if not request.rules_only:
+                    resolution.notes += _say_what_is_replaced(other, definition, resolver)
+            elif other.tied_to and not request.rules_only:
+                resolution.superseded.append(other)
+                resolution.notes += _say_what_is_replaced(other, definition, resolver)
+            else:
+                text = f"another `{tool.name}` at user scope stays, and runs here as well"
+                resolution.notes.append(Note(text, target.agent.name))
+    return resolution
+
+
+def _say_what_is_replaced(old: Installation, new: Definition, resolver: Resolver) -> list[Note]:
+    """Nothing, if it is the same tool: made by the same manifest, or running the same programs."""
+    old_commands = sorted({command for _, command in old.what_it_runs})
+    origin = resolver.origins.of(old.sealed_as, old.target)
+    old_manifest = origin.manifest if origin else ""
+    if old.target.scope == "user" and old_manifest != resolver.source.manifest:
+        is_different = resolver.differs_from(old)
+    else:
+        is_different = not old_manifest and _shares_no_program(old_commands, new.tool)
+    if not is_different:
+        return []
+
+    text = f"replaced a different `{new.tool.name}` at {old.target.scope} scope"
+    if old_manifest:
+        text += f", from {old_manifest}"
+    if old_commands:
+        text += f", which ran {' and '.join(f'`{command}`' for command in old_commands)}"
+    return [Note(text, old.target.agent.name)]
+
+
+def _shares_no_program(commands: list[str], tool: Tool) -> bool:
+    def program(command: str) -> str:
+        return command.strip().partition(" ")[0].strip("'\"")
+
+    programs = {program(hook.command or hook.handler or "") for hook in tool.hooks}
+    return bool(commands) and programs.isdisjoint(map(program, commands))
+
+
+# A tool that is known only from what is installed
+
+
+def _installed_tool(source: Source, request: Request, disk: Disk) -> Resolution:
+    resolver = Resolver(source, Inventory(disk, at_scopes(choose_agents(None), None)))
+    name = resolver.name()
+    installations = installed_here(resolver.inventory, name)
+    resolution = Resolution(name, resolver.inventory)
+
+    at_scope = [each for each in installations if request.scope in (None, each.target.scope)]
+    if request.agents or source.detected_agents:
+        agents = choose_agents(request.agents or source.detected_agents)
+    else:
+        agents = list(dict.fromkeys(each.target.agent for each in at_scope or installations))
+
+    for agent in agents:
+        own = [each for each in at_scope if each.target.agent.name == agent.name]
+        for installation in own:
+            _renew(installation, resolution)
+        if not own:
+            resolution.definitions.append(_copy_for(agent, request.scope, installations, resolver))
+            text = f"no definition of `{name}` was given, so it gets what is installed already"
+            resolution.notes.append(Note(text, agent.name))
+
+    if request.rules_only:
+        resolution.definitions = [_rules_alone(each, resolver) for each in resolution.definitions]
+    return resolution
+
+
+def installed_here(inventory: Inventory, name: str) -> list[Installation]:
+    """Those that run in this project. It is an error if there is none."""
+    if installations := inventory.named_here(name):
+        return installations
+    if elsewhere := inventory.named(name):
+        cause = f"`{name}` names a file of another project, and runs only there"
+        raise HooksealError(cause, f"run this command in {elsewhere[0].tied_to}")
+    raise HooksealError(f"there is no definition of `{name}`, and none installed", NO_TOOL_HINT)
+
+
+def _renew(installation: Installation, resolution: Resolution) -> None:
+    definition = read_back(installation)
+    resolution.definitions.append(definition)
+    resolution.renewed.append(installation)
+    if "hooks" in installation.parts and "hooks" not in definition.parts:
+        text = f"its hooks cannot be read back, so they stay as they are; {_GIVE_DEFINITION}"
+        resolution.notes.append(Note(text, installation.target.agent.name))
+
+
+def _rules_alone(definition: Definition, resolver: Resolver) -> Definition:
+    earlier = resolver.inventory.get(definition.sealed_as, definition.target)
+    has_more = earlier is not None and earlier.parts != ("rules",)
+    return replace(definition, parts=("rules",), rules_only=not has_more, marks_rules=True)
+
+
+def _copy_for(
+    agent: Agent, scope: Scope | None, installations: list[Installation], resolver: Resolver
+) -> Definition:
+    """A new installation, for a user who asks for one and gives no definition.
+
+    That is safe only if the installations hold the whole tool, and agree on it.
+    """
+    name = installations[0].name
+    models = [each for each in installations if each.target.scope == "user"]
+    if scope == "user" and not models:
+        cause = f"`{name}` is installed only in this project, whose files never make a global hook"
+        raise HooksealError(cause, _GIVE_DEFINITION)
+    if scope != "user":
+        models = installations
+    if scope is None:
+        scopes = [each.target.scope for each in models]
+        scope = agent.default_scope if "user" in scopes else scopes[0]
+        if scope == "user":
+            models = [each for each in models if each.target.scope == "user"]
+
+    model = _agreed_definition(models, resolver)
+    if model is None:
+        cause = f"`{name}` is not installed for {agent.name} at {scope} scope, and cannot be copied"
+        raise HooksealError(f"{cause}: it is not the same for every agent", _GIVE_DEFINITION)
+
+    target = Target(agent, scope)
+    tied_to = model.tied_to if scope == "user" else ""
+    is_same_scope = scope == model.target.scope
+    return replace(
+        model,
+        tool=model.tool if is_same_scope else _with_portable_launcher(model.tool),
+        target=target,
+        sealed_as=resolver.free_name(name, target, tied_to),
+        parts=("rules",) if model.rules_only else ("hooks", "rules"),
+        tied_to=tied_to,
+        rules_text=_rules_to_copy(model, tied_to),
+    )
+
+
+def _agreed_definition(models: list[Installation], resolver: Resolver) -> Definition | None:
+    for installation in models:
+        origin = resolver.origins.of(installation.sealed_as, installation.target)
+        if origin and origin.is_partial:
+            return None
+    with_hooks = [each for each in models if "hooks" in each.parts]
+    if len({frozenset(each.what_it_runs) for each in with_hooks}) > 1:
+        return None
+    # The first is that of an agent that has not split its checks over several events.
+    definitions = sorted(map(read_back, with_hooks or models), key=lambda d: len(d.tool.hooks))
+    model = definitions[0]
+    if any(hook.protocol == "native" or ":" in hook.on for hook in model.tool.hooks):
+        return None
+    if not model.parts or (with_hooks and not model.tool.hooks):
+        return None
+    texts = [each.rules_text for each in map(read_back, models) if each.rules_text]
+    return replace(model, rules_text=next(iter(texts), None))
+
+
+def _with_portable_launcher(tool: Tool) -> Tool:
+    if not tool.launcher:
+        return tool
+    return replace(tool, launcher=(portable_name(tool.launcher[0]), *tool.launcher[1:]))
+
+
+def _rules_to_copy(model: Definition, tied_to: str) -> str | None:
+    """Without the front matter, which was for the other agent. None has them generated."""
+    if model.rules_text is None:
+        return None
+    text = split_head(model.rules_text)[1].strip("\n")
+    return text if tied_to else without_tie(text)

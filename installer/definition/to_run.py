@@ -1,0 +1,114 @@
+"""Which definition a command runs: `check`, `baseline`, `handoff`, `mcp` and `verify`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.tool import Hook, Scope, Tool
+from hookseal.installer.definition.resolve import Resolver
+from hookseal.installer.definition.source import Source
+from hookseal.installer.definition.to_install import installed_here
+from hookseal.installer.errors import UsageError
+from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.plan.hook_events import is_about_edits
+from hookseal.installer.recovery import program_folders, read_back
+from hookseal.installer.targets import (
+    Target,
+    at_scopes,
+    checked_scope,
+    choose_agents,
+    scope_flag,
+    usual_target,
+)
+
+
+class Runnable(NamedTuple):
+    """A tool, with what its hooks know of where their programs are."""
+
+    tool: Tool
+    scope: Scope
+    program_folders: Mapping[str, str]
+
+
+def resolve_run(source: Source, scope: Scope | None, disk: Disk) -> Runnable:
+    """The tool to run by hand, as its hooks would run it."""
+    resolver = Resolver(source, Inventory(disk, at_scopes(choose_agents(None), None)))
+    name = resolver.name()
+    if source.tool is None:
+        installed_here(resolver.inventory, name)
+    installations = _nearest(resolver, resolver.inventory.named_here(name), scope)
+
+    if not installations:
+        if source.tool is None:
+            raise UsageError(f"`{name}` is not installed at {scope} scope", "leave out that flag")
+        # At local scope, a hook finds what it would find at either of the others.
+        return Runnable(source.tool, scope or checked_scope(source.tool.scope) or "local", {})
+    first = installations[0]
+    if source.tool and not resolver.is_another_tool(first):
+        return Runnable(source.tool, first.target.scope, program_folders(first))
+    return Runnable(_joined(installations), first.target.scope, program_folders(first))
+
+
+def resolve_verify(
+    source: Source, agent: Agent, scope: Scope | None, inventory: Inventory
+) -> tuple[Tool | None, Target]:
+    """The tool to verify on one agent, if there is any, and at which scope."""
+    resolver = Resolver(source, inventory)
+    if source.name is None and not inventory.installations:
+        return None, usual_target(agent, None, scope)
+    name = resolver.name()
+    if source.tool is None:
+        installed_here(inventory, name)
+    own = [each for each in inventory.named_here(name) if each.target.agent.name == agent.name]
+    installations = _nearest(resolver, own, scope)
+
+    if not installations:
+        return source.tool, usual_target(agent, source.tool, scope)
+    first = installations[0]
+    if source.tool and not resolver.is_another_tool(first):
+        return source.tool, first.target
+    tool = read_back(first).tool
+    return (tool if tool.hooks else None), first.target
+
+
+def _nearest(
+    resolver: Resolver, installations: list[Installation], scope: Scope | None
+) -> list[Installation]:
+    """Those at the scope that is meant: as asked, or else the project's before the user's."""
+    if scope is not None:
+        return [each for each in installations if each.target.scope == scope]
+    if resolver.source.tool:
+        installations = [each for each in installations if not resolver.is_another_tool(each)]
+
+    by_scope: dict[Scope, list[Installation]] = {"project": [], "local": [], "user": []}
+    for installation in installations:
+        by_scope[installation.target.scope].append(installation)
+    groups = [group for group in by_scope.values() if any(each.commands for each in group)]
+    if not resolver.source.tool and len({_commands_of(group) for group in groups}) > 1:
+        flags = " or ".join(scope_flag(group[0].target.scope) for group in groups)
+        cause = f"`{installations[0].name}` is the name of different tools at different scopes"
+        raise UsageError(cause, f"say which one, with {flags}")
+    if not groups:
+        return installations
+    return sorted(groups[0], key=lambda each: not each.commands)
+
+
+def _commands_of(installations: list[Installation]) -> frozenset[str]:
+    """Those on edited files, or else any. Even for one tool, agents differ in other events."""
+    runs = {run for installation in installations for run in installation.what_it_runs}
+    on_edits = {run for run in runs if run[0] == "post_tool"}
+    return frozenset(command for _, command in on_edits or runs)
+
+
+def _joined(installations: list[Installation]) -> Tool:
+    """One tool with the checks on edited files that any of them has, each once."""
+    definitions = [read_back(installation) for installation in installations]
+    hooks: dict[object, Hook] = {}
+    for definition in definitions:
+        for hook in [*definition.tool.hooks, *(definition.server_hooks or ())]:
+            if is_about_edits(hook, definition.target.agent):
+                # Its `tools` are no part of this: an agent that gets findings late has them cut.
+                hooks.setdefault(replace(hook, tools=()), hook)
+    return replace(definitions[0].tool, hooks=list(hooks.values()))

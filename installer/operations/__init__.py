@@ -1,0 +1,1 @@
+"""What each command does, from its definitions to its report, with no parsing or printing."""

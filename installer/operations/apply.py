@@ -1,0 +1,66 @@
+"""Carrying out a plan, file by file."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from hookseal.formats.placements import Placement, Value
+from hookseal.installer.installed.dialects import refuse_trailing_comma
+from hookseal.installer.plan.sites import entries_of
+from hookseal.installer.planning import InstallPlan, plan_removal
+from hookseal.installer.report import Change
+from hookseal.installer.store import Job, Store, jobs_for
+from hookseal.installer.survey import traces
+from hookseal.installer.targets import Target
+
+
+def apply_plan(plan: InstallPlan, store: Store) -> list[Change]:
+    """Reconcile each of the plan's files. One that has nothing of the tool's goes unreported."""
+    changes = []
+    for job in jobs_for(plan.sites, plan.wanted, plan.confined):
+        change = store.apply(plan.sealed_as, job, partial(_vet, job, plan.targets))
+        is_only_looked_at = bool(plan.wanted) and not job.wanted
+        if change.error and is_only_looked_at and plan.sealed_as not in traces(job.path):
+            continue
+        if change.agents:
+            changes.append(change)
+    return changes
+
+
+def _vet(job: Job, targets: Sequence[Target], text: str) -> None:
+    for agent, _ in targets:
+        if agent.name in job.agents and isinstance(job.wanted[0], Value):
+            refuse_trailing_comma(agent, job.path, text)
+
+
+def unfinished_agents(changes: Sequence[Change]) -> set[str]:
+    """Those with a file that failed, or that holds a hand edit which was left."""
+    return {agent for each in changes if each.error or each.modified for agent in each.agents}
+
+
+def remove(store: Store, sealed_as: str, targets: Sequence[Target]) -> list[Change]:
+    """Take out all that is sealed with this name, and the records of trust in it."""
+    plan = plan_removal(store.disk, sealed_as, targets, force=store.force)
+    changes = apply_plan(plan, store)
+    return changes + _set_trust(store, sealed_as, targets, trusted=False)
+
+
+def record_trust(plan: InstallPlan, store: Store) -> list[Change]:
+    """Trust goes by where an entry has landed, so this comes after the plan is carried out."""
+    return _set_trust(store, plan.sealed_as, plan.targets, trusted=True)
+
+
+def _set_trust(
+    store: Store, sealed_as: str, targets: Sequence[Target], trusted: bool
+) -> list[Change]:
+    sites: list[Placement] = []
+    wanted: list[Placement] = []
+    for target in targets:
+        agent, view = target.agent, target.view(store.disk, sealed_as)
+        its_sites = agent.trust_sites(view) if target.scope in agent.hook_files else []
+        sites += [site.but(agents=(agent.name,)) for site in its_sites]
+        if its_sites and trusted:
+            hooks = entries_of(target, store.disk, sealed_as, "hooks")
+            records = agent.trust_placements(view, [entry for entry in hooks if entry.intact])
+            wanted += [record.but(agents=(agent.name,)) for record in records]
+    changes = [store.apply(sealed_as, job) for job in jobs_for(sites, wanted)]
+    return [change for change in changes if change.agents]

@@ -1,0 +1,79 @@
+"""`hook doctor`: repairs to what is ours, and a bundle for a bug report."""
+
+import platform
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from hookseal.adapters.agent import as_problem
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.registry import load_agent
+from hookseal.installer.definition.resolve import Resolver
+from hookseal.installer.installed.installations import Installation
+from hookseal.installer.operations.apply import apply_plan
+from hookseal.installer.operations.status import Examination, Row
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.planning import plan_install
+from hookseal.installer.report import Change, Status
+from hookseal.installer.store import Store
+from hookseal.runtime import VERSION, state
+
+
+def repair(examination: Examination) -> list[Change]:
+    """Install again wherever that helps, each installation from its own definition.
+
+    It makes no new installation. Hand edits and trust are the user's, and stay.
+    """
+    resolver = examination.resolver
+    broken = [row.installation for row in examination.rows if row.installation and _is_fixable(row)]
+    definitions = [_repaired(installation, resolver) for installation in dict.fromkeys(broken)]
+    changes = []
+    for plan in plan_install(resolver.disk, definitions, relocate=True):
+        changes += apply_plan(plan, Store(resolver.disk))
+    return [change for change in changes if change.action != "unchanged"]
+
+
+def _is_fixable(row: Row) -> bool:
+    if row.status.state in ("stale", "outdated", "missing"):
+        return True
+    return any(as_problem(text).kind in ("misplaced", "harmful") for text in row.status.problems)
+
+
+def _repaired(installation: Installation, resolver: Resolver) -> Definition:
+    definition = resolver.definition_of(installation)
+    if installation.parts == ("rules",) and not installation.is_marked():
+        # The first release did not note `--rules-only`, so the rest may have been declined.
+        return replace(definition, parts=("rules",), marks_rules=False)
+    return definition
+
+
+def bundle(rows: Sequence[Status], disk: Disk) -> dict[str, Any]:
+    """Versions, states and heartbeats. No command, prompt, file content or value of any kind."""
+    agents = [load_agent(name) for name in sorted({row.agent or "" for row in rows})]
+    variables = {agent.moved_by.partition("/")[0] for agent in agents}
+    return {
+        "hookseal": VERSION,
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.release()} {platform.machine()}",
+        "verified_agent_versions": {agent.name: agent.verified or None for agent in agents},
+        "variables_set": sorted(name for name in variables if name in disk.env),
+        "entries": [_bundled(row, disk) for row in rows],
+    }
+
+
+def _bundled(row: Status, disk: Disk) -> dict[str, Any]:
+    problems = []
+    if row.state != "unreadable":  # a parser's message may quote the file
+        problems = [_without_private_text(text, disk) for text in row.problems]
+    heartbeat = None
+    if row.last_fired:
+        where = (row.name, row.agent or "", row.scope or "", disk.project)
+        heartbeat = state.read(state.heartbeat_path(disk.env, *where))
+    path = _without_private_text(row.path, disk)
+    return {**row.as_json(), "path": path, "problems": problems, "heartbeat": heartbeat}
+
+
+def _without_private_text(text: str, disk: Disk) -> str:
+    text = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"", "<text>", text.partition("\nhint:")[0])
+    return text.replace(disk.project, "<project>").replace(disk.home, "~")

@@ -1,0 +1,199 @@
+"""`install`: from a tool to definitions, to plans, to changed files, to a report."""
+
+from collections.abc import Sequence
+
+from hookseal.adapters.registry import load_agent
+from hookseal.adapters.tool import SCOPES, Tool, check_tool
+from hookseal.formats.errors import HooksealError
+from hookseal.installer.definition.origins import Origins
+from hookseal.installer.definition.source import Source, as_source
+from hookseal.installer.definition.to_install import Request, Resolution, resolve_install
+from hookseal.installer.errors import UsageError
+from hookseal.installer.installed.installations import Installation
+from hookseal.installer.operations.apply import apply_plan, record_trust, remove, unfinished_agents
+from hookseal.installer.operations.install_notes import notes_after_install
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.hook_events import hooks_for, is_about_edits
+from hookseal.installer.planning import InstallPlan, plan_install
+from hookseal.installer.report import Change, Note, Report, render_notes
+from hookseal.installer.rules import given_rules
+from hookseal.installer.store import Store, check_utf8
+from hookseal.installer.targets import (
+    Agents,
+    Environment,
+    Folder,
+    Target,
+    checked_scope,
+    names_in,
+    open_disk,
+    scope_flag,
+)
+
+
+def install(
+    tool: Tool | Source,
+    agents: Agents = None,
+    scope: str | None = None,
+    project: Folder = None,
+    *,
+    rules_only: bool = False,
+    quality_gate: bool = False,
+    trust: bool = False,
+    dry_run: bool = False,
+    force: bool = False,
+    env: Environment = None,
+) -> Report:
+    """Put the tool's hooks and rules into each agent's config, or update them in place.
+
+    `agents` defaults to the tool's, or else all; `scope` to the tool's, or else each agent's own.
+    A wrong call raises `HooksealError` before anything is written. A file that cannot be edited
+    does not stop the others: its change in the report says why. `env` stands in for the process's
+    environment, HOME included. (The command line passes a `Source` in place of the tool.)
+    """
+    source = _checked_source(tool, quality_gate)
+    request = Request(names_in(agents), checked_scope(scope), rules_only, quality_gate)
+    disk = open_disk(project, env)
+    source.check_named_files(disk)
+
+    # Resolve: which installations, and what each should hold.
+    resolution = resolve_install(source, request, disk)
+
+    # Plan: what is wanted in which file.
+    plans = plan_install(disk, resolution.definitions, force=force)
+    _refuse_agents_that_get_nothing(request, resolution, plans)
+    check_utf8([placement for plan in plans for placement in plan.wanted])
+
+    # Write.
+    store = Store(disk, dry_run, force)
+    changes, notes = _record_baseline(source, request, resolution, store)
+    for installation in resolution.superseded:
+        changes += remove(store, installation.sealed_as, [installation.target])
+    for plan in plans:
+        changes += apply_plan(plan, store)
+        if trust:
+            changes += record_trust(plan, store)
+    changes += _unreadable_files(resolution, changes)
+    if not dry_run:
+        _record_origins(resolution, plans, unfinished_agents(changes))
+
+    # Report.
+    if agents is not None and not request.agents:
+        notes.append(Note("`agents` is empty, which means the tool's agents, or else all of them"))
+    notes += notes_after_install(source, request, resolution, plans)
+    return Report(resolution.name, tuple(changes), tuple(render_notes(notes)), dry_run)
+
+
+def _checked_source(given: Tool | Source, quality_gate: bool) -> Source:
+    if not isinstance(given, Source):
+        check_tool(given)
+    source = as_source(given)
+    tool = source.tool
+    if tool is None:
+        return source
+    if not (tool.hooks or given_rules(tool) or tool.skill or tool.mcp):
+        raise HooksealError(f"`{tool.name}` has nothing to install", "give it a hook, or rules")
+    if quality_gate and tool.quality_gate is False:
+        cause = f"--quality-gate asks for the gate, but `{tool.name}` has `quality_gate = false`"
+        raise UsageError(cause, "leave out one of the two")
+    for hook in tool.hooks:
+        for name in [*hook.agents, *hook.on.split(":")[:-1]]:
+            load_agent(name)
+    return source
+
+
+def _refuse_agents_that_get_nothing(
+    request: Request, resolution: Resolution, plans: Sequence[InstallPlan]
+) -> None:
+    """What an agent lacks is only a note, unless it was asked for by name and can take nothing."""
+    for plan in plans:
+        for definition in resolution.definitions:
+            target = definition.target
+            is_named = target.agent.name in request.agents
+            if is_named and definition.sealed_as == plan.sealed_as and target not in plan.served:
+                _refuse_agent(definition, plan, resolution)
+
+
+def _refuse_agent(definition: Definition, plan: InstallPlan, resolution: Resolution) -> None:
+    tool, target = definition.tool, definition.target
+    agent = target.agent
+    if agent.bridge:
+        raise HooksealError(f"`{agent.name}` is a bridge, with no config to write", agent.bridge)
+    if any(installation.target == target for installation in resolution.renewed):
+        return
+    is_meant_for_others = len(hooks_for(tool, agent)) < len(tool.hooks)
+    if is_meant_for_others and not plan.lacking_events.get(target):
+        return
+    cause = f"{agent.name} can take nothing of `{tool.name}` at {target.scope} scope"
+    reasons = dict.fromkeys(note.text for note in plan.notes if note.agent == agent.name)
+    if reasons:
+        cause += f" ({'; '.join(reasons)})"
+    raise HooksealError(cause, _way_out(target, plan))
+
+
+def _way_out(target: Target, plan: InstallPlan) -> str:
+    agent, scope = target
+    if events := plan.lacking_events.get(target):
+        return (
+            f"{agent.name} has no {' or '.join(dict.fromkeys(events))} event at any scope:"
+            f" leave out --agent {agent.name}, or use one that `hook agents --json` lists for it"
+        )
+    flags = [scope_flag(other) for other in SCOPES if other != scope and agent.claims(other)]
+    if flags:
+        return f"try {' or '.join(flags)}, or see what it can do with `hook agents`"
+    return "see what it can do with `hook agents`"
+
+
+def _record_baseline(
+    source: Source, request: Request, resolution: Resolution, store: Store
+) -> tuple[list[Change], list[Note]]:
+    is_asked_for = request.quality_gate or (source.tool is not None and source.tool.quality_gate)
+    # A project's gate that is only being kept needs its baseline too. A bare renewal runs nothing.
+    is_kept = any(
+        _has_projects_gate(each) and not each.is_read_back for each in resolution.definitions
+    )
+    if request.rules_only or not (is_asked_for or is_kept):
+        return [], []
+    from hookseal.installer.checking import baseline_for_gate  # slow to import
+
+    return baseline_for_gate(resolution.definitions, store, say_if_kept=request.quality_gate)
+
+
+def _has_projects_gate(definition: Definition) -> bool:
+    agent, scope = definition.target
+    checks_edits = any(is_about_edits(hook, agent) for hook in definition.tool.hooks)
+    return definition.gate and scope != "user" and checks_edits
+
+
+def _unreadable_files(resolution: Resolution, changes: Sequence[Change]) -> list[Change]:
+    """No plan reaches a file that a renewal could not read its definition from."""
+    failed = {}
+    for installation in resolution.renewed:
+        for file in installation.unreadable:
+            agents = (file.target.agent.name,)
+            failed[file.path] = Change(file.path, "failed", agents, error=file.error.at(file.path))
+    reported = {change.path for change in changes}
+    return [change for path, change in failed.items() if path not in reported]
+
+
+def _record_origins(
+    resolution: Resolution, plans: Sequence[InstallPlan], unfinished: set[str]
+) -> None:
+    origins = Origins(resolution.inventory.disk)
+    for installation in resolution.superseded:
+        origins.forget(installation.sealed_as, installation.target)
+
+    served = {target for plan in plans for target in plan.served}
+    for definition in resolution.definitions:
+        sealed_as, target = definition.sealed_as, definition.target
+        earlier = resolution.inventory.get(sealed_as, target)
+        if earlier is None and (definition.is_read_back or target not in served):
+            origins.forget(sealed_as, target)
+        elif earlier is None or _has_taken_over(definition, earlier, unfinished):
+            origins.record(definition)
+
+
+def _has_taken_over(definition: Definition, earlier: Installation, unfinished: set[str]) -> bool:
+    """Not while any hook of the earlier definition is left."""
+    if definition.is_read_back or definition.target.agent.name in unfinished:
+        return False
+    return "hooks" in definition.parts or "hooks" not in earlier.parts

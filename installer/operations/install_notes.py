@@ -1,0 +1,88 @@
+"""What the user should be told after an install, rather than find out later."""
+
+from collections.abc import Iterator, Sequence
+
+from hookseal.adapters.disk import Disk
+from hookseal.installer.definition.source import Source
+from hookseal.installer.definition.to_install import Request, Resolution
+from hookseal.installer.git_ignores import ignore_notes
+from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.operations.status import unlisted_agents
+from hookseal.installer.planning import InstallPlan
+from hookseal.installer.problems import problems_of, subfolder_notes
+from hookseal.installer.report import Note
+from hookseal.installer.targets import at_scopes, broken_plugins, choose_agents, flags_for
+
+
+def notes_after_install(
+    source: Source, request: Request, resolution: Resolution, plans: Sequence[InstallPlan]
+) -> list[Note]:
+    disk = resolution.inventory.disk
+    targets = [target for plan in plans for target in plan.targets]
+    # An entry at another scope can be the reason for a problem at this one.
+    inventory = Inventory(disk, [*targets, *at_scopes((each.agent for each in targets), None)])
+    found = [inventory.get(plan.sealed_as, target) for plan in plans for target in plan.targets]
+    installations = [installation for installation in found if installation]
+
+    notes: list[Note] = []
+    if source.tool and not (request.agents or source.tool.agents):
+        notes += map(Note, broken_plugins())
+    notes += resolution.notes
+    notes += _tie_notes(resolution, plans)
+    notes += [note for plan in plans for note in plan.notes]
+    notes += _agents_own_notes(installations)
+    notes += _git_notes(installations, disk)
+    notes += _problem_notes(installations, inventory)
+    notes += subfolder_notes(installations, disk)
+    notes += _unlisted_agent_notes(source, disk)
+    return notes
+
+
+def _tie_notes(resolution: Resolution, plans: Sequence[InstallPlan]) -> Iterator[Note]:
+    served = {target for plan in plans for target in plan.served}
+    for definition in resolution.definitions:
+        if definition.tied_to and definition.target in served:
+            where = f"at user scope it runs only in {definition.tied_to}"
+            yield Note(f"it names a file of this project, so {where}")
+
+
+def _agents_own_notes(installations: Sequence[Installation]) -> Iterator[Note]:
+    for each in installations:
+        if "hooks" in each.parts:
+            agent, view = each.target.agent, each.target.view(each.disk, each.sealed_as)
+            yield from (Note(text, agent.name) for text in agent.hook_notes(view))
+
+
+def _git_notes(installations: Sequence[Installation], disk: Disk) -> list[Note]:
+    files_by_scope: dict[str, list[str]] = {}
+    for each in installations:
+        if each.target.scope != "user":
+            files_by_scope.setdefault(each.target.scope, []).extend(f.path for f in each.files)
+    return [Note(text) for text in ignore_notes(disk, files_by_scope)]
+
+
+def _problem_notes(installations: Sequence[Installation], inventory: Inventory) -> Iterator[Note]:
+    places: dict[str, list[str]] = {}
+    for installation in installations:
+        namesakes = inventory.named_here(installation.name)
+        for file in installation.files:
+            place = f"{file.target.agent.name} ({inventory.disk.shown(file.path)})"
+            for problem in problems_of(installation, file, namesakes):
+                places.setdefault(problem, []).append(place)
+    for text, found_at in places.items():
+        where = found_at[0] if len(found_at) == 1 else f"{len(found_at)} files"
+        yield Note(f"{where}: {text}")
+
+
+def _unlisted_agent_notes(source: Source, disk: Disk) -> Iterator[Note]:
+    if not (source.manifest and source.tool and source.tool.agents):
+        return
+    inventory = Inventory(disk, at_scopes(choose_agents(None), "project"))
+    targets = [installation.target for installation in unlisted_agents(source, inventory)]
+    for flags in flags_for(targets):
+        names = ", ".join(target.agent.name for target in targets)
+        yield Note(
+            f"the project has entries for {names}, which `agents` does not name, so"
+            " `hook status --check --project` calls them outdated"
+            f"\nhint: add them to `agents`, or run `hook uninstall --name {source.name} {flags}`"
+        )

@@ -1,0 +1,325 @@
+"""`status`: how each tool stands in each file, for each agent."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.tool import SCOPES, Scope, Tool
+from hookseal.installer.definition.compare import (
+    FileState,
+    compare,
+    sparing_first_release,
+    states_of,
+)
+from hookseal.installer.definition.resolve import Resolver
+from hookseal.installer.definition.source import Source, as_source
+from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.planning import plan_removal
+from hookseal.installer.problems import (
+    committed_problems_of,
+    gone_launcher,
+    problems_of,
+    subfolder_notes,
+)
+from hookseal.installer.report import Note, State, Status, worst
+from hookseal.installer.survey import FileEntries
+from hookseal.installer.targets import (
+    Agents,
+    Environment,
+    Folder,
+    Target,
+    at_scopes,
+    checked_scope,
+    choose_agents,
+    names_in,
+    open_disk,
+    usual_target,
+)
+from hookseal.installer.unsealed import unsealed_rows
+from hookseal.runtime import state as run_state
+
+
+class Query(NamedTuple):
+    """What `status` was asked about, beside the tool."""
+
+    agents: Sequence[str] = ()
+    scope: Scope | None = None
+    rules_only: bool = False
+    committed: bool = False  # judge the project's own bytes alone, and nothing about this machine
+    other_tools: bool = False  # list every tool, and not only the given one
+
+
+class Row(NamedTuple):
+    status: Status
+    target: Target
+    installation: Installation | None  # None if nothing of it is there, or nothing with a seal
+
+
+@dataclass
+class Examination:
+    resolver: Resolver
+    rows: list[Row] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    # Those that are outdated because the manifest does not name their agent.
+    unlisted: list[Installation] = field(default_factory=list)
+
+
+def status(
+    tool: Tool | str | None = None,
+    agents: Agents = None,
+    scope: str | None = None,
+    project: Folder = None,
+    *,
+    rules_only: bool = False,
+    committed: bool = False,
+    env: Environment = None,
+) -> list[Status]:
+    """A row for each tool, agent and file. Executes nothing and writes nothing.
+
+    `tool` is a definition, which can also show what is outdated; a name; or None for every tool.
+    `committed` judges the project's own bytes alone, and nothing about this machine.
+    """
+    disk = open_disk(project, env)
+    query = Query(names_in(agents), checked_scope(scope), rules_only, committed)
+    return [row.status for row in examine(as_source(tool), query, disk).rows]
+
+
+def examine(source: Source, query: Query, disk: Disk) -> Examination:
+    source.check_named_files(disk)
+    agents = choose_agents(query.agents)
+    targets = at_scopes(agents, query.scope)
+    # An entry at another scope can be the reason for a problem at this one.
+    surveyed = targets if query.committed else [*targets, *at_scopes(agents, None)]
+    inventory = Inventory(disk, surveyed)
+    result = Examination(Resolver(source, inventory))
+    installations = _listed(source, query, inventory, targets)
+
+    rows = _Rows(inventory)
+    for installation in installations:
+        for file in installation.files:
+            rows.add(_row_of_file(installation, file, inventory, query.committed))
+        rows.add_states(_edited_skill_assets(installation), installation.name)
+    if source.tool:
+        definitions = _definitions(source.tool, query, targets, result)
+        rows.add_states(compare(disk, definitions), source.tool.name)
+    if query.committed:
+        result.unlisted = unlisted_agents(source, inventory)
+        for installation in result.unlisted:
+            rows.add_states(_all_outdated(installation), installation.name)
+    rows.add_unreadable(installations, source.name, targets, bool(query.agents))
+
+    result.rows = rows.all()
+    result.rows += _unsealed(None if query.other_tools else source.name, targets, disk)
+    if source.name and not source.tool:
+        result.rows += _absent(source.name, query, targets, result.rows, disk)
+    result.rows.sort(key=_order)
+    result.notes += _tie_notes(installations)
+    result.notes += subfolder_notes(installations, disk)
+    return result
+
+
+def unlisted_agents(source: Source, inventory: Inventory) -> list[Installation]:
+    """The project's installations of a manifest's tool for agents that it does not name.
+
+    The first release said nothing of those, so its entries do not count.
+    """
+    tool = source.tool
+    if tool is None or not source.manifest or not tool.agents:
+        return []
+    listed = {agent.name for agent in choose_agents(tool.agents)}
+    unlisted = []
+    for installation in inventory.named(tool.name):
+        agent, scope = installation.target
+        # Its rules may be in a block that a listed agent's install has marked.
+        is_marked = installation.is_marked("hooks" if "hooks" in installation.parts else None)
+        if scope == "project" and agent.name not in listed and is_marked:
+            unlisted.append(installation)
+    return unlisted
+
+
+def _listed(
+    source: Source, query: Query, inventory: Inventory, targets: Sequence[Target]
+) -> list[Installation]:
+    if source.name is None or query.other_tools:
+        installations = inventory.installations
+    elif source.tool:
+        installations = inventory.named_here(source.name)
+    else:
+        installations = inventory.named_here(source.name) or inventory.named(source.name)
+    return [each for each in installations if each.target in targets]
+
+
+class _Rows:
+    """One row for each sealed name, agent and real file, with the worst state that it was given."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        self.inventory = inventory
+        self._rows: dict[tuple[str, str, str], Row] = {}
+
+    def all(self) -> list[Row]:
+        return list(self._rows.values())
+
+    def add(self, row: Row, sealed_as: str = "") -> None:
+        if row.installation:
+            sealed_as = row.installation.sealed_as
+        key = (sealed_as, row.target.agent.name, os.path.realpath(row.status.path))
+        earlier = self._rows.get(key)
+        if earlier and row.status.state != "unreadable":
+            state = worst([earlier.status.state, row.status.state])
+            row = earlier._replace(status=earlier.status._replace(state=state))
+        self._rows[key] = row
+
+    def add_states(self, states: Iterable[FileState], name: str) -> None:
+        for sealed_as, target, path, state, error in states:
+            problems = (str(error),) if error else ()
+            status = Status(name, target.agent.name, target.scope, path, state, problems)
+            self.add(Row(status, target, self.inventory.get(sealed_as, target)), sealed_as)
+
+    def add_unreadable(
+        self,
+        installations: Sequence[Installation],
+        name: str | None,
+        targets: Sequence[Target],
+        agents_are_named: bool,
+    ) -> None:
+        """A broken file matters to the tools that it mentions, and to those that the agent has."""
+        for file in self.inventory.unreadable:
+            at_target = [
+                each for each in self.inventory.installations if each.target == file.target
+            ]
+            owners = {
+                each.sealed_as: each.name
+                for each in at_target
+                if each in installations and (file.is_config or each.sealed_as in file.names)
+            }
+            if file.is_config and agents_are_named and file.target in targets and not at_target:
+                owners = {name or "": name or ""}
+            for sealed_as, its_name in owners.items():
+                state = FileState(sealed_as, file.target, file.path, "unreadable", file.error)
+                self.add_states([state], its_name)
+
+
+def _row_of_file(
+    installation: Installation, file: FileEntries, inventory: Inventory, committed: bool
+) -> Row:
+    name, (agent, scope), disk = installation.name, file.target, inventory.disk
+    if committed:
+        problems = committed_problems_of(installation, file)
+    else:
+        problems = problems_of(installation, file, inventory.named_here(name))
+
+    state: State = "installed"
+    if not all(entry.intact for entries in file.by_part.values() for entry in entries):
+        state = "modified"
+    elif not committed and gone_launcher(installation, file):
+        state = "stale"
+
+    last_fired = None
+    if "hooks" in file.by_part:
+        heartbeat = run_state.heartbeat_path(disk.env, name, agent.name, scope, disk.project)
+        last_fired = run_state.read(heartbeat).get("time")
+    status = Status(name, agent.name, scope, file.path, state, tuple(problems), last_fired)
+    return Row(status, file.target, installation)
+
+
+def _edited_skill_assets(installation: Installation) -> list[FileState]:
+    """They have no seal of their own, so the survey does not see them."""
+    if "skill" not in installation.parts:
+        return []
+    disk = installation.disk
+    plan = plan_removal(disk, installation.sealed_as, [installation.target], ("skill",))
+    return [file for file in states_of(plan, disk) if file.state == "modified"]
+
+
+def _all_outdated(installation: Installation) -> list[FileState]:
+    sealed_as, target = installation.sealed_as, installation.target
+    return [FileState(sealed_as, target, file.path, "outdated") for file in installation.files]
+
+
+def _definitions(
+    tool: Tool, query: Query, targets: Sequence[Target], result: Examination
+) -> list[Definition]:
+    """For where the tool is, and for where it was asked to be but is not."""
+    resolver = result.resolver
+    definitions, present = [], set()
+    for installation in resolver.inventory.named_here(tool.name):
+        target = installation.target
+        if target not in targets:
+            continue
+        if resolver.is_another_tool(installation):
+            result.notes.append(_differs_note(installation, resolver))
+            # It counts as there only if an install would take its place.
+            is_in_its_place = resolver.taken_over_at(target) is installation
+            if not is_in_its_place or target != usual_target(target.agent, tool, query.scope):
+                continue
+        elif resolver.speaks_for(installation):
+            definition = resolver.definition_of(installation)
+            definitions.append(sparing_first_release(definition, installation))
+        present.add(target.agent.name)
+
+    if query.agents or tool.agents or not present:
+        for agent in choose_agents(query.agents or tool.agents):
+            target = usual_target(agent, tool, query.scope)
+            if agent.name not in present and target in targets:
+                definitions.append(resolver.given_at(target))
+    if query.rules_only:
+        return [replace(definition, parts=("rules",)) for definition in definitions]
+    return definitions
+
+
+def _differs_note(installation: Installation, resolver: Resolver) -> Note:
+    given = resolver.disk.shown(resolver.source.manifest) or "the one that was given"
+    text = f"the `{installation.name}` at user scope differs from {given}, which did not install it"
+    return Note(f"{text}, so it is left as it is", installation.target.agent.name)
+
+
+def _tie_notes(installations: Sequence[Installation]) -> Iterator[Note]:
+    for each in installations:
+        if each.is_for_another_project:
+            text = f"a `{each.name}` at user scope runs only in {each.tied_to}"
+            yield Note(text, each.target.agent.name)
+
+
+def _unsealed(name: str | None, targets: Sequence[Target], disk: Disk) -> list[Row]:
+    rows = {}
+    for target in targets:
+        for status in unsealed_rows(target, disk):
+            if name is None or status.name in ("", name):
+                key = (status.name, status.agent, os.path.realpath(status.path))
+                rows[key] = Row(status, target, None)
+    return list(rows.values())
+
+
+def _absent(
+    name: str, query: Query, targets: Sequence[Target], rows: Sequence[Row], disk: Disk
+) -> list[Row]:
+    """For a tool known only by name: a row for each agent asked about that has nothing of it."""
+    present = {row.status.agent for row in rows if row.status.name in ("", name)}
+    if present and not query.agents:
+        return []
+    absent = []
+    for target in targets:
+        agent = target.agent
+        is_asked_about = not query.agents or agent.name in query.agents
+        is_usual = target == usual_target(agent, None, query.scope)
+        if not (is_asked_about and is_usual) or agent.name in present:
+            continue
+        if path := _first_file(target, name, disk):
+            status = Status(name, agent.name, target.scope, path, "missing")
+            absent.append(Row(status, target, None))
+    return absent
+
+
+def _first_file(target: Target, name: str, disk: Disk) -> str | None:
+    agent, view = target.agent, target.view(disk, name)
+    if target.scope in agent.hook_files:
+        return view.path(view.first(agent.hook_files[target.scope]))
+    places = agent.rules_places(view)
+    return view.path(places[0].path) if places else None
+
+
+def _order(row: Row) -> tuple[str, str, int]:
+    return row.status.name, row.target.agent.name, SCOPES.index(row.target.scope)

@@ -1,0 +1,117 @@
+"""`uninstall`: take out what carries a tool's seal, and nothing else."""
+
+import os
+from collections.abc import Sequence
+
+from hookseal.adapters.tool import Tool
+from hookseal.formats.seals import check_name
+from hookseal.installer.definition.resolve import Resolver
+from hookseal.installer.definition.source import Source, as_source
+from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.operations.apply import remove, unfinished_agents
+from hookseal.installer.report import Note, Report, render_notes
+from hookseal.installer.store import Store
+from hookseal.installer.survey import traces
+from hookseal.installer.targets import (
+    Agents,
+    Environment,
+    Folder,
+    Target,
+    at_scopes,
+    choose_agents,
+    names_in,
+    open_disk,
+)
+from hookseal.runtime.baseline import baseline_path
+
+
+def uninstall(
+    tool: Tool | str | Source,
+    agents: Agents = None,
+    scope: str | None = None,
+    project: Folder = None,
+    *,
+    dry_run: bool = False,
+    force: bool = False,
+    env: Environment = None,
+) -> Report:
+    """Take out all that carries the tool's seal. Its name is enough.
+
+    With no `agents` or no `scope`, that is for all of them. An entry that someone has edited is
+    left, and reported, unless `force` is given. A tool of that name that is tied to another project
+    is left too, for as long as that project is there.
+    """
+    if not isinstance(tool, Tool | Source):
+        check_name(tool)
+    source, disk, named = as_source(tool), open_disk(project, env), names_in(agents)
+    targets = at_scopes(choose_agents(named), scope)
+    inventory = Inventory(disk, targets)
+    if source.name is None and not inventory.installations:
+        _refuse_unreadable_config(inventory)
+        return Report("", dry_run=dry_run)
+    resolver = Resolver(source, inventory)
+    name = resolver.name()
+
+    doomed, notes = _choose(name, targets, resolver, scope)
+
+    store = Store(disk, dry_run, force)
+    changes = []
+    for sealed_as, its_targets in doomed.items():
+        for change in remove(store, sealed_as, its_targets):
+            if not change.error or _may_hold(change.path, sealed_as, inventory, bool(named)):
+                changes.append(change)
+        for target in its_targets:
+            if not dry_run and target.agent.name not in unfinished_agents(changes):
+                resolver.origins.forget(sealed_as, target)
+
+    baseline = baseline_path(disk.project, name)
+    if disk.text(baseline):
+        notes.append(Note(f"the baseline {disk.shown(baseline)} is left as it is"))
+    return Report(name, tuple(changes), tuple(render_notes(notes)), dry_run)
+
+
+def _refuse_unreadable_config(inventory: Inventory) -> None:
+    """It cannot be said that nothing is installed."""
+    for file in inventory.unreadable:
+        if file.is_config:
+            raise file.error.at(file.path)
+
+
+def _choose(
+    name: str, targets: Sequence[Target], resolver: Resolver, scope: str | None
+) -> tuple[dict[str, list[Target]], list[Note]]:
+    """Where to remove what is sealed with each name, and why the rest of that tool's name stays."""
+    # The plain name is looked for everywhere, since records of trust are no installation.
+    doomed = {name: list(targets)}
+    notes = []
+    for installation in resolver.inventory.named(name):
+        if reason := _reason_to_leave(installation, resolver, scope):
+            notes.append(Note(reason, installation.target.agent.name))
+            if installation.sealed_as == name:
+                doomed[name].remove(installation.target)
+        elif installation.sealed_as != name:
+            doomed.setdefault(installation.sealed_as, []).append(installation.target)
+    return doomed, notes
+
+
+def _reason_to_leave(installation: Installation, resolver: Resolver, scope: str | None) -> str:
+    name = installation.name
+    if installation.is_for_another_project:
+        if not os.path.isdir(installation.tied_to):
+            return ""
+        return f"the `{name}` of {installation.tied_to} stays: to remove it, uninstall there"
+    if resolver.source.is_implicit and scope is None and resolver.is_another_tool(installation):
+        return (
+            f"the `{name}` at user scope stays, since it is not this project's:"
+            " `hook uninstall --global` removes it"
+        )
+    return ""
+
+
+def _may_hold(path: str, sealed_as: str, inventory: Inventory, agents_are_named: bool) -> bool:
+    """A file that does not parse is our business only if the tool may be in it."""
+    for file in inventory.unreadable:
+        is_expected = agents_are_named or inventory.get(sealed_as, file.target)
+        if file.path == path and file.is_config and is_expected:
+            return True
+    return sealed_as in traces(path)

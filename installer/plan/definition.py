@@ -1,0 +1,37 @@
+"""What one installation should hold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from hookseal.adapters.tool import Hook, Tool
+from hookseal.installer.targets import Target
+
+Part = Literal["hooks", "rules", "mcp", "skill"]
+PARTS: tuple[Part, ...] = ("hooks", "rules", "mcp", "skill")
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A tool as it should be for one agent at one scope. A plan takes nothing else."""
+
+    tool: Tool
+    target: Target
+    # The name in its seals: the tool's, unless another project's tool of that name has taken it.
+    sealed_as: str
+    # The parts that it speaks for. Any other is left as it is.
+    parts: tuple[Part, ...] = PARTS
+    # The only project in which it may run, for one at user scope that names a project's file.
+    tied_to: str = ""
+    gate: bool = False
+    rules_only: bool = False
+    # Whether the marker of its rules is to say that they were written after the first release.
+    marks_rules: bool = True
+    launcher_is_own_cli: bool = False
+    # For each program, the folder that is noted for it now.
+    program_folders: Mapping[str, str] = field(default_factory=dict)
+
+    # A definition that is read back from an installation has these as they stand there.
+    is_read_back: bool = False
+    rules_text: str | None = None
+    server_hooks: Sequence[Hook] | None = None

@@ -1,0 +1,118 @@
+"""At which of an agent's events each of a tool's hooks has to run."""
+
+from dataclasses import dataclass, field, replace
+
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.tool import Hook, Tool
+from hookseal.adapters.words import EDITS, GUARD_EVENTS, KINDS
+from hookseal.installer.hooks import check_from
+from hookseal.runtime.invocation import Check
+
+_EVENTS_WITH_CONTEXT = ("session_start", "prompt_submit", "post_tool", "post_tool_failure")
+
+
+@dataclass
+class Schedule:
+    """A tool's hooks, laid out over one agent's events."""
+
+    checks: dict[str, list[Check]] = field(default_factory=dict)  # the launcher's, by event
+    native_hooks: list[Hook] = field(default_factory=list)
+    lacking_events: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def as_hook_of(hook: Hook, agent: Agent) -> Hook | None:
+    """The hook, with an event of the agent's own under its unified name; None if another's."""
+    owner, _, native_event = hook.on.rpartition(":")
+    if owner not in ("", agent.name) or not hook.is_for(agent.name):
+        return None
+    return replace(hook, on=agent.unified_event(native_event)) if owner else hook
+
+
+def hooks_for(tool: Tool, agent: Agent) -> list[Hook]:
+    return [own for hook in tool.hooks if (own := as_hook_of(hook, agent))]
+
+
+def is_about_edits(hook: Hook, agent: Agent) -> bool:
+    """Whether the launcher runs it on the files that this agent edits."""
+    own = as_hook_of(hook, agent)
+    if own is None or own.protocol == "native":
+        return False
+    return check_from(own).is_about_edits(own.on, agent)
+
+
+def schedule_hooks(tool: Tool, agent: Agent, gate: bool) -> Schedule:
+    schedule = Schedule()
+    for hook in hooks_for(tool, agent):
+        if hook.protocol != "native":
+            _add_check(schedule, hook, agent, gate)
+        elif not agent.takes_native:
+            schedule.notes.append("has no command hooks, so a native command is left out")
+        elif _has_event(schedule, agent, hook.on):
+            schedule.native_hooks.append(hook)
+        if hook.on in agent.caveats:
+            schedule.notes.append(agent.caveats[hook.on])
+    # The launcher runs an event's own checks apart from those that were moved there, so their order
+    # among each other means nothing. With one order, a definition that is read back gives the same.
+    for checks in schedule.checks.values():
+        checks.sort(key=lambda check: not check.on)
+    return schedule
+
+
+def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None:
+    check = check_from(hook)
+    about_edits = check.is_about_edits(hook.on, agent)
+    at_own_event: Check | None = check
+    other_events: list[str] = []
+
+    if about_edits and agent.delivers_at:
+        schedule.notes.append(f"gets findings at {agent.delivers_at}, not right after the edit")
+        other_events = [event for event in (agent.notes_at, agent.delivers_at) if event]
+        at_own_event, check = _split_off_edits(check, hook)
+
+    if at_own_event and _has_event(schedule, agent, hook.on):
+        schedule.notes += _weakened_answers(agent, hook.on)
+        schedule.checks.setdefault(hook.on, []).append(at_own_event)
+
+    if gate and about_edits and hook.scan is not False:
+        if "stop" in agent.deny_at:
+            other_events.append("stop")
+        else:
+            schedule.notes.append("cannot block a stop, so its gate is `regressed` in the findings")
+
+    for event in dict.fromkeys(other_events):
+        schedule.checks.setdefault(event, []).append(check.but(on=hook.on))
+
+
+def _split_off_edits(check: Check, hook: Hook) -> tuple[Check | None, Check]:
+    """The check for tools other than edits, if it is for any, and the check for edits."""
+    kinds = hook.kinds or KINDS
+    others = tuple(kind for kind in kinds if kind not in EDITS)
+    if not others:
+        return None, check
+    edits = tuple(kind for kind in kinds if kind in EDITS)
+    return check.but(tools=others), check.but(tools=edits)
+
+
+def _has_event(schedule: Schedule, agent: Agent, event: str) -> bool:
+    """If the agent lacks it, the schedule says so."""
+    own_event = event.partition(":")[2]
+    if event in agent.events or own_event in agent.other_events:
+        return True
+    if own_event and not agent.closed_events:
+        return True
+    schedule.lacking_events.append(own_event or event)
+    schedule.notes.append(f"has no {own_event or event} event that is safe to hook")
+    return False
+
+
+def _weakened_answers(agent: Agent, event: str) -> list[str]:
+    notes = []
+    if event in GUARD_EVENTS and event not in agent.deny_at:
+        instead = "context" if event in agent.context_at else "a notice"
+        notes.append(f"cannot deny at {event}, so a denial becomes {instead}")
+    elif event == "pre_tool" and event not in agent.ask_at:
+        notes.append("cannot ask at pre_tool, so `ask` becomes `deny`")
+    if event in _EVENTS_WITH_CONTEXT and event not in agent.context_at:
+        notes.append(f"passes no context to the model at {event}")
+    return notes

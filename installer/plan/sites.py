@@ -1,0 +1,28 @@
+"""Sites: the places where a part of a tool could be, and so where to look for its seals."""
+
+from hookseal.adapters.disk import Disk, View
+from hookseal.formats.holder import Entry
+from hookseal.formats.placements import Placement
+from hookseal.installer.plan.definition import Part
+from hookseal.installer.rules_plan import rules_sites
+from hookseal.installer.skills import skill_sites
+from hookseal.installer.targets import Target
+
+
+def sites_of(target: Target, view: View, part: Part) -> list[Placement]:
+    agent, scope = target
+    sites: list[Placement] = []
+    if part == "hooks" and scope in agent.hook_files:
+        sites = agent.hook_sites(view)
+    elif part == "rules":
+        sites = rules_sites(target, view)
+    elif part == "mcp" and scope in agent.mcp_files:
+        sites = agent.mcp_sites(view)
+    elif part == "skill" and scope in agent.skills:
+        sites = skill_sites(target, view)
+    return [site.but(agents=(agent.name,)) for site in sites]
+
+
+def entries_of(target: Target, disk: Disk, sealed_as: str, part: Part) -> list[Entry]:
+    entries = disk.entries(sites_of(target, target.view(disk, sealed_as), part))
+    return [entry for entry in entries if entry.seal.name == sealed_as]
