@@ -5,7 +5,7 @@ A handler imports `Call`, `Verdict` and `Finding` from here, and a plugin `Agent
 """
 
 from hookseal.adapters.agent import Agent, Own, Shared
-from hookseal.adapters.words import Call, Finding, Verdict
+from hookseal.adapters.calls import Call, Finding, Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

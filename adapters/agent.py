@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from hookseal.adapters.disk import Templates, View
-    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.hook_command import Launch
     from hookseal.adapters.tool import Scope
-    from hookseal.formats.holder import Entry
+    from hookseal.formats.editors.base import Entry
 
     ProblemKind = Literal[
         "untrusted",  # the user has yet to approve it on this machine

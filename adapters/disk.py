@@ -8,17 +8,17 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
+from hookseal.adapters.folders import home_folder, xdg_folder
 from hookseal.adapters.project import is_inside
-from hookseal.adapters.state import home_folder, xdg_folder
 from hookseal.adapters.tool import Scope
-from hookseal.formats.document import Document
+from hookseal.formats.documents.base import Document
+from hookseal.formats.editors.base import Entry
+from hookseal.formats.editors.find_values import spots
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.holder import Entry
+from hookseal.formats.file_types import DATA_FORMATS, open_document, suffix_of
 from hookseal.formats.paths import dotted
 from hookseal.formats.placements import File, Placement, Value
 from hookseal.formats.reconcile import survey
-from hookseal.formats.spots import spots
-from hookseal.formats.syntax import DATA_FORMATS, open_document, suffix_of
 from hookseal.formats.text import MAX_BYTES, check_size, decode, split_bom
 
 # One path's template, or several of which an agent reads one: see `alternatives`.

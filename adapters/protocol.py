@@ -3,8 +3,8 @@
 The defaults are Claude Code's protocol, which most agents copy.
 """
 
+from hookseal.adapters.calls import EVENTS, TOOL_EVENTS, Call, Event, Verdict, VerdictWord
 from hookseal.adapters.payload import as_text, decoded, exit_code, paths_in, pick, read_input
-from hookseal.adapters.words import EVENTS, TOOL_EVENTS, Call, Event, Verdict, VerdictWord
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from hookseal.adapters.words import EDITS, EVENTS, KINDS, TOOL_EVENTS
+from hookseal.adapters.calls import EDITS, EVENTS, KINDS, TOOL_EVENTS
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import NAME, check_name
 

@@ -13,15 +13,15 @@ from itertools import islice
 from typing import Any
 from unittest import mock
 
+from hookseal.formats.documents.jsonc import JsonDocument
+from hookseal.formats.documents.yaml_scan import compose_uncached
+from hookseal.formats.editors.base import Record
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.holder import Record
-from hookseal.formats.jsonc import JsonDocument
+from hookseal.formats.file_types import open_document
 from hookseal.formats.paths import Path
 from hookseal.formats.placements import Block, Item, Placement
 from hookseal.formats.reconcile import reconcile
-from hookseal.formats.syntax import open_document
 from hookseal.formats.text import MAX_BYTES
-from hookseal.formats.yaml_scan import compose_uncached
 from hookseal.installer import Hook, Tool, install, place
 
 Row = tuple[str, float, float | None]

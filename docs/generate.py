@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hookseal.adapters.agent import Agent
+from hookseal.adapters.calls import EVENTS
 from hookseal.adapters.disk import Disk, alternatives
 from hookseal.adapters.tool import SCOPES
-from hookseal.adapters.words import EVENTS
-from hookseal.installer.support import COLUMNS, describe, summary
+from hookseal.installer.capabilities import COLUMNS, describe, summary
 from hookseal.installer.targets import Target, builtin_agents
 
 PAGE = Path(__file__).with_name("agents.md")

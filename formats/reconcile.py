@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
+from hookseal.formats.editors.base import Entry, Holder, Labels, Record
+from hookseal.formats.editors.markers import Blocks, UnmarkedFile, WholeFile
+from hookseal.formats.editors.values import Values
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.holder import Entry, Holder, Labels, Record
-from hookseal.formats.markers import Blocks, UnmarkedFile, WholeFile
+from hookseal.formats.file_types import DATA_FORMATS, comment_syntax, open_document, suffix_of
 from hookseal.formats.placements import Asset, Block, Placement, Value
-from hookseal.formats.syntax import DATA_FORMATS, comment_syntax, open_document, suffix_of
 from hookseal.formats.text import check_size, split_bom
-from hookseal.formats.values import Values
 
 Kind = Callable[[str | None, str, Any, Record], Holder[Any]]
 EntryWord = Literal["installed", "outdated", "modified", "missing"]

@@ -3,30 +3,30 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from hookseal.adapters.calls import Call, Finding, Verdict
 from hookseal.adapters.tool import Hook, Tool
-from hookseal.adapters.words import Call, Finding, Verdict
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Block, File, Item, Key
 from hookseal.installer.report import Change, Report, Status
 
 if TYPE_CHECKING:
     from hookseal.installer.cli import hook_group
-    from hookseal.installer.manifest import load_manifest
+    from hookseal.installer.definition.manifest import load_manifest
     from hookseal.installer.openai_bridge import guardrails
     from hookseal.installer.operations.install import install
+    from hookseal.installer.operations.sealed_edits import inspect, place, retract
     from hookseal.installer.operations.status import status
     from hookseal.installer.operations.uninstall import uninstall
-    from hookseal.installer.placing import inspect, place, retract
 
 # A tool's CLI imports this package each time that it starts, so the rest loads on first use.
 _MODULES = {
     "guardrails": "openai_bridge",
     "hook_group": "cli",
-    "inspect": "placing",
+    "inspect": "operations.sealed_edits",
     "install": "operations.install",
-    "load_manifest": "manifest",
-    "place": "placing",
-    "retract": "placing",
+    "load_manifest": "definition.manifest",
+    "place": "operations.sealed_edits",
+    "retract": "operations.sealed_edits",
     "status": "operations.status",
     "uninstall": "operations.uninstall",
 }

@@ -5,13 +5,13 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from hookseal.adapters.calls import KINDS, Verdict
 from hookseal.adapters.payload import decoded, read_input
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Tool, check_choice, check_tool
-from hookseal.adapters.words import KINDS, Verdict
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.launches import HookCommandBuilder
 from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.hook_commands import HookCommandBuilder
 from hookseal.installer.targets import Folder, Target, open_disk
 from hookseal.runtime.entry import respond
 

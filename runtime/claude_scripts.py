@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from hookseal.adapters.calls import EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.payload import decoded, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS, Protocol
-from hookseal.adapters.words import EVENTS, STOP_EVENTS, Call, Verdict
-from hookseal.runtime.child import Result
+from hookseal.runtime.check_process import Result
 
 _TOOLS = {
     "shell": "Bash",

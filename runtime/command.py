@@ -3,7 +3,7 @@
 import os
 import re
 
-from hookseal.adapters.state import home_folder
+from hookseal.adapters.folders import home_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

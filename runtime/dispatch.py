@@ -3,18 +3,18 @@
 import os
 import re
 
+from hookseal.adapters.calls import EDITS, GUARD_EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.project import relative
-from hookseal.adapters.words import EDITS, GUARD_EVENTS, STOP_EVENTS, Call, Verdict
-from hookseal.runtime.checks import Runner, needs_files, select, snapshot
+from hookseal.runtime.runner import Runner, needs_files, select, snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
     from hookseal.adapters.protocol import Protocol
-    from hookseal.runtime.baseline import Comparison
+    from hookseal.runtime.arguments import Check, Invocation
     from hookseal.runtime.feedback import Feedback
-    from hookseal.runtime.invocation import Check, Invocation
+    from hookseal.runtime.findings.baseline import Comparison
     from hookseal.runtime.session import Session
 
 _AFTER = ("post_tool", "post_tool_failure", *STOP_EVENTS)

@@ -9,13 +9,14 @@ import signal
 import sys
 
 from hookseal.adapters.callers import caller
+from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Call, Verdict
+from hookseal.adapters.folders import home_folder
 from hookseal.adapters.project import find_root, is_inside, is_worktree
 from hookseal.adapters.registry import load_agent
-from hookseal.adapters.state import home_folder
-from hookseal.adapters.words import GUARD_EVENTS, STOP_EVENTS, Call, Verdict
-from hookseal.runtime import VERSION, state
+from hookseal.runtime import VERSION
+from hookseal.runtime import run_state as state
+from hookseal.runtime.arguments import USAGE, Invocation, parse
 from hookseal.runtime.dispatch import Dispatch
-from hookseal.runtime.invocation import USAGE, Invocation, parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from hookseal.adapters.words import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict, VerdictWord
+from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict, VerdictWord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.escapes import without_escapes
 from hookseal.runtime import globs
-from hookseal.runtime.baseline import Baseline, Comparison, compare, load_baseline
-from hookseal.runtime.child import Result
-from hookseal.runtime.envelope import render_envelope
+from hookseal.runtime.arguments import Check
+from hookseal.runtime.check_process import Result
 from hookseal.runtime.findings import Reading, merge, read_output
-from hookseal.runtime.invocation import Check
+from hookseal.runtime.findings.baseline import Baseline, Comparison, compare, load_baseline
+from hookseal.runtime.findings.envelope import render_envelope
 
 _RULE = "To deny, a check exits 1 or 2 with its reason on stdout."
 _SYNONYMS: dict[str, VerdictWord] = {"block": "deny", "allow": "nothing", "none": "nothing"}

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from hookseal.adapters.words import Call, Verdict
+from hookseal.adapters.calls import Call, Verdict
 from hookseal.formats.errors import HooksealError
-from hookseal.runtime.baseline import compare, load_baseline
-from hookseal.runtime.checks import Runner
-from hookseal.runtime.envelope import render_envelope
+from hookseal.runtime.arguments import Check
 from hookseal.runtime.feedback import clip
-from hookseal.runtime.invocation import Check
+from hookseal.runtime.findings.baseline import compare, load_baseline
+from hookseal.runtime.findings.envelope import render_envelope
+from hookseal.runtime.runner import Runner
 from hookseal.runtime.scan import can_scan, scan
 
 

@@ -9,7 +9,7 @@ import sys
 from pkgutil import resolve_name
 from typing import Any
 
-from hookseal.adapters.words import Call, Finding, Verdict, verdict_as_json
+from hookseal.adapters.calls import Call, Finding, Verdict, verdict_as_json
 
 
 def as_json(answer: Any) -> Any:

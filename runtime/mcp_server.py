@@ -4,11 +4,11 @@ import os
 import sys
 from collections.abc import Sequence
 
+from hookseal.adapters.folders import home_folder
 from hookseal.adapters.project import find_root, is_inside
-from hookseal.adapters.state import home_folder
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime import VERSION
-from hookseal.runtime.invocation import Invocation
+from hookseal.runtime.arguments import Invocation
 from hookseal.runtime.on_demand import check_now
 
 

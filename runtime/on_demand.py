@@ -3,17 +3,17 @@
 import os
 from collections.abc import Mapping, Sequence
 
+from hookseal.adapters.calls import EDITS, Call, Verdict
 from hookseal.adapters.project import is_inside
 from hookseal.adapters.registry import load_agent
-from hookseal.adapters.words import EDITS, Call, Verdict
 from hookseal.formats.errors import HooksealError
-from hookseal.runtime.baseline import Comparison
-from hookseal.runtime.checks import Runner
+from hookseal.runtime.arguments import Invocation
 from hookseal.runtime.dispatch import Dispatch
 from hookseal.runtime.feedback import Feedback
-from hookseal.runtime.invocation import Invocation
+from hookseal.runtime.findings.baseline import Comparison
+from hookseal.runtime.run_state import RunLock
+from hookseal.runtime.runner import Runner
 from hookseal.runtime.scan import Scan, can_scan, scan
-from hookseal.runtime.state import RunLock
 from hookseal.runtime.worktree import all_files
 
 

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from hookseal.adapters.calls import Call
 from hookseal.adapters.project import relative
-from hookseal.adapters.words import Call
-from hookseal.runtime.checks import Runner, needs_files, select
+from hookseal.runtime.arguments import Check
 from hookseal.runtime.command import needs_shell, words_of
 from hookseal.runtime.feedback import crash_of, has_crashed, reading_of
 from hookseal.runtime.findings import Reading, merge
-from hookseal.runtime.invocation import Check
+from hookseal.runtime.runner import Runner, needs_files, select
 from hookseal.runtime.worktree import all_files
 
 

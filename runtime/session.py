@@ -5,8 +5,8 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 
-from hookseal.adapters.state import state_folder
-from hookseal.runtime import state
+from hookseal.adapters.folders import state_folder
+from hookseal.runtime import run_state as state
 
 MAX_BLOCKS = 3
 _KEPT_SECONDS = 7 * 24 * 3600

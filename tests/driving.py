@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from hookseal.adapters.registry import load_agent
 from hookseal.installer.cli import cli
-from hookseal.installer.launches import parse_installed_command
+from hookseal.installer.plan.hook_commands import parse_installed_command
 from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target, open_disk
 from hookseal.installer.testing import payload_for

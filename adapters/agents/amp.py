@@ -1,12 +1,12 @@
 """Amp."""
 
 from hookseal.adapters.agent import Shared, existing
-from hookseal.adapters.plugin import PluginAgent
+from hookseal.adapters.js_plugin import PluginAgent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call
 
 
 class Amp(PluginAgent):

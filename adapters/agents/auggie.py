@@ -10,10 +10,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.hook_command import Launch
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call
     from hookseal.formats.placements import Placement
 
 
@@ -70,7 +70,7 @@ class Auggie(Agent):
         return [*super().hook_sites(view), *scripts]
 
     def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
-        from hookseal.adapters.launch import script
+        from hookseal.adapters.hook_command import script
 
         scripts, entries = [], []
         for launch in launches:

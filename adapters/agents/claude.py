@@ -1,15 +1,15 @@
 """Claude Code."""
 
 from hookseal.adapters.agent import Agent, Own, existing, problem
+from hookseal.adapters.calls import GUARD_EVENTS
 from hookseal.adapters.protocol import CLAUDE_EVENTS
-from hookseal.adapters.words import GUARD_EVENTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from hookseal.adapters.disk import View
-    from hookseal.formats.holder import Entry
+    from hookseal.formats.editors.base import Entry
 
 
 _MANAGED = (

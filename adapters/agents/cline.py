@@ -9,10 +9,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.hook_command import Launch
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call
     from hookseal.formats.placements import Placement
 
 
@@ -105,7 +105,7 @@ class Cline(Agent):
         return [File(script, "", format="#") for script in scripts]
 
     def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
-        from hookseal.adapters.launch import script
+        from hookseal.adapters.hook_command import script
 
         folder, files = view.path(self.hook_files[view.scope]), {}
         for launch in launches:

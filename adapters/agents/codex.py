@@ -4,8 +4,8 @@ import json
 import os
 
 from hookseal.adapters.agent import Agent, Shared, existing, problem, untrusted_folder
+from hookseal.adapters.calls import GUARD_EVENTS
 from hookseal.adapters.protocol import claude_events
-from hookseal.adapters.words import GUARD_EVENTS
 from hookseal.formats.placements import ANY, Key
 
 TYPE_CHECKING = False
@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    from hookseal.adapters.calls import Call, Verdict
     from hookseal.adapters.disk import Templates, View
-    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.hook_command import Launch
     from hookseal.adapters.protocol import Json
     from hookseal.adapters.tool import Scope
-    from hookseal.adapters.words import Call, Verdict
-    from hookseal.formats.holder import Entry
+    from hookseal.formats.editors.base import Entry
     from hookseal.formats.placements import Placement
 
 

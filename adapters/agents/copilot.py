@@ -8,11 +8,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.hook_command import Launch
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call
-    from hookseal.formats.holder import Entry
+    from hookseal.formats.editors.base import Entry
     from hookseal.formats.placements import Placement
 
 

@@ -6,8 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call
 
 
 class Crush(Agent):

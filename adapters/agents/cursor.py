@@ -7,12 +7,12 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.launch import Launch
+    from hookseal.adapters.hook_command import Launch
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call
-    from hookseal.formats.document import Document
-    from hookseal.formats.holder import Entry
+    from hookseal.formats.documents.base import Document
+    from hookseal.formats.editors.base import Entry
     from hookseal.formats.placements import Item
 
 
@@ -157,7 +157,7 @@ def _is_misread(document: "Document") -> bool:
     import re
 
     from hookseal.formats.errors import HooksealError
-    from hookseal.formats.syntax import open_document
+    from hookseal.formats.file_types import open_document
 
     text = re.sub(r"//[^\n\r\u2028\u2029]*", "", document.text)
     text = re.sub(r"/\*[\s\S]*?\*/", "", text)

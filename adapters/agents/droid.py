@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hookseal.adapters.disk import View
-    from hookseal.adapters.launch import Launch
-    from hookseal.formats.holder import Entry
+    from hookseal.adapters.hook_command import Launch
+    from hookseal.formats.editors.base import Entry
     from hookseal.formats.placements import Placement
 
 

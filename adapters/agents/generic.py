@@ -1,12 +1,12 @@
 """The bridge for anyone's own agent or CI: a call as JSON in, a verdict as JSON out."""
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.words import EVENTS, GUARD_EVENTS, KINDS, TOOL_EVENTS, Event, verdict_as_json
+from hookseal.adapters.calls import EVENTS, GUARD_EVENTS, KINDS, TOOL_EVENTS, Event, verdict_as_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hookseal.adapters.calls import Call, Verdict
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call, Verdict
 
 
 class Generic(Agent):

@@ -8,10 +8,10 @@ from hookseal.formats.placements import Asset
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
     from hookseal.adapters.tool import Scope
-    from hookseal.adapters.words import Call
     from hookseal.formats.placements import Placement
 
 
@@ -57,7 +57,7 @@ class Goose(Agent):
         return self.block(call, reason)
 
     def companions(self, view: "View") -> "list[Placement]":
-        from hookseal.formats.markers import hash_asset
+        from hookseal.formats.editors.markers import hash_asset
 
         # Made from the name alone, which is how uninstall knows it: this text must never change.
         manifest = {"name": view.name, "version": "1.0.0", "description": "Installed by hookseal"}

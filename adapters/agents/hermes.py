@@ -7,10 +7,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call
-    from hookseal.formats.holder import Entry
+    from hookseal.formats.editors.base import Entry
     from hookseal.formats.placements import Placement
 
 

@@ -5,8 +5,8 @@ from hookseal.adapters.protocol import claude_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call
 
 
 _RULES = (".junie/AGENTS.md", "AGENTS.md", ".junie/guidelines.md")

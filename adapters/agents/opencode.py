@@ -1,7 +1,7 @@
 """OpenCode."""
 
 from hookseal.adapters.agent import Shared, existing
-from hookseal.adapters.plugin import PluginAgent
+from hookseal.adapters.js_plugin import PluginAgent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,16 +1,16 @@
 """Qwen Code. Its config looks like Gemini's, but its events and answers are Claude Code's."""
 
 from hookseal.adapters.agent import Agent, Own, untrusted_folder
+from hookseal.adapters.calls import GUARD_EVENTS
 from hookseal.adapters.protocol import CLAUDE_EVENTS
-from hookseal.adapters.words import GUARD_EVENTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.words import Call
-    from hookseal.formats.holder import Entry
+    from hookseal.formats.editors.base import Entry
 
 
 class Qwen(Agent):

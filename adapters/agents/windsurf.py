@@ -5,9 +5,9 @@ from hookseal.adapters.protocol import claude_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
-    from hookseal.adapters.words import Call
 
 
 _ALWAYS = "trigger: always_on"

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hookseal.adapters.headless.adapter import Adapter
-from hookseal.adapters.headless.child import Child
+from hookseal.adapters.headless.agent_process import Child
 from hookseal.adapters.headless.plans import Plan, missing_flags
 from hookseal.adapters.headless.streams import Record
 from hookseal.formats.errors import HooksealError

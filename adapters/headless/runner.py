@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from hookseal.adapters.headless.adapter import Adapter
-from hookseal.adapters.headless.catalog import load_adapter
-from hookseal.adapters.headless.child import Child
+from hookseal.adapters.headless.agent_process import Child
 from hookseal.adapters.headless.events import Error, Event, Result, Status, Summary
 from hookseal.adapters.headless.plans import Context, Plan
 from hookseal.adapters.headless.program import (
@@ -22,7 +21,8 @@ from hookseal.adapters.headless.program import (
     probe,
     resolve,
 )
-from hookseal.adapters.headless.secrets import Secrets
+from hookseal.adapters.headless.redaction import Secrets
+from hookseal.adapters.headless.registry import load_adapter
 from hookseal.adapters.headless.servers import read_servers
 from hookseal.adapters.headless.streams import Ending, Parser
 from hookseal.formats.errors import HooksealError

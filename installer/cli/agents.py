@@ -2,10 +2,10 @@
 
 import click
 
+from hookseal.installer.capabilities import COLUMNS, describe, summary
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
-from hookseal.installer.detection import Detector
-from hookseal.installer.support import COLUMNS, describe, summary
+from hookseal.installer.operations.detection import Detector
 from hookseal.installer.targets import broken_plugins, builtin_agents, choose_agents, open_disk
 
 

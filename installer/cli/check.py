@@ -7,13 +7,13 @@ from typing import Any
 import click
 
 from hookseal.adapters.disk import Disk
-from hookseal.installer import checking
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled
 from hookseal.installer.definition.to_run import resolve_run
-from hookseal.installer.store import Store
+from hookseal.installer.operations import run_checks as checking
 from hookseal.installer.targets import open_disk
-from hookseal.runtime.invocation import Invocation
+from hookseal.installer.write.store import Store
+from hookseal.runtime.arguments import Invocation
 from hookseal.runtime.on_demand import check_now
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from hookseal.adapters.words import Finding
+from hookseal.adapters.calls import Finding
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli import Misuse, as_command, options
 from hookseal.installer.cli.check import given_checks
@@ -71,7 +71,7 @@ def handoff_prompt(name: str, findings: Sequence[Finding]) -> str:
 
 def _run_headless(agent: str, prompt: str, project: str) -> None:
     from hookseal.adapters.headless import launch
-    from hookseal.adapters.headless.catalog import load_adapter
+    from hookseal.adapters.headless.registry import load_adapter
     from hookseal.installer.cli.launch import cancel_on_signals
 
     # Edits are what was asked for. Anything more is for the agent's own settings to allow.

@@ -8,10 +8,10 @@ import click
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.project import MANIFEST
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.detection import Detector
-from hookseal.installer.proposal import propose, render_manifest
-from hookseal.installer.store import Store
+from hookseal.installer.definition.linters import propose, render_manifest
+from hookseal.installer.operations.detection import Detector
 from hookseal.installer.targets import open_disk
+from hookseal.installer.write.store import Store
 from hookseal.runtime.command import search_path
 
 DEFAULT_AGENT = "claude"

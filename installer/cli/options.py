@@ -17,7 +17,7 @@ from hookseal.installer.definition.source import (
     source_of_flags,
     source_of_own_cli,
 )
-from hookseal.installer.launcher import own_command
+from hookseal.installer.plan.launcher_path import own_command
 
 F = TypeVar("F", bound=Callable[..., Any])
 _SCOPE = "hookseal.scope"

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Asset, Placement
+from hookseal.installer.definition.from_installed import read_back
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.plan.definition import Definition, Part
-from hookseal.installer.planning import InstallPlan, plan_install
-from hookseal.installer.recovery import read_back
+from hookseal.installer.plan.install_plan import InstallPlan, plan_install
+from hookseal.installer.plan.rules_text import first_release_text, given_rules
 from hookseal.installer.report import State, state_of_file
-from hookseal.installer.rules import first_release_text, given_rules
-from hookseal.installer.store import Store, jobs_for
 from hookseal.installer.targets import Target
+from hookseal.installer.write.store import Store, jobs_for
 
 
 class FileState(NamedTuple):

@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.state import state_folder
-from hookseal.installer.ledger import Ledger, Origin
+from hookseal.adapters.folders import state_folder
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hook_events import schedule_hooks
 from hookseal.installer.targets import Target
+from hookseal.installer.write.ledger import Ledger, Origin
 
 
 class Origins:

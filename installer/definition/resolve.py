@@ -15,17 +15,17 @@ from functools import cached_property
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.compare import compare, sparing_first_release
+from hookseal.installer.definition.from_installed import program_folders, read_back
 from hookseal.installer.definition.origins import Origins
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.errors import UsageError
-from hookseal.installer.hooks import is_tied
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.plan.definition import PARTS, Definition
+from hookseal.installer.plan.hook_to_check import is_tied
+from hookseal.installer.plan.rules_files import SLOT as RULES_SLOT
+from hookseal.installer.plan.rules_text import tie_in
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.plan.stored_names import further_name
-from hookseal.installer.recovery import program_folders, read_back
-from hookseal.installer.rules import tie_in
-from hookseal.installer.rules_plan import SLOT as RULES_SLOT
 from hookseal.installer.targets import Target
 
 

@@ -13,7 +13,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import check_name
 from hookseal.formats.text import MAX_BYTES
 from hookseal.installer.errors import UsageError
-from hookseal.installer.hooks import name_from
+from hookseal.installer.plan.hook_to_check import name_from
 
 NO_TOOL_HINT = "give --command 'ruff check {files}', or write a hook.toml with `hook init`"
 
@@ -38,7 +38,7 @@ class Source(NamedTuple):
     def check_named_files(self, disk: Disk) -> None:
         """A project's own manifest names only files in its checkout. Any other may name any."""
         if self.tool and self.is_implicit:
-            from hookseal.installer.manifest import check_named_files
+            from hookseal.installer.definition.manifest import check_named_files
 
             check_named_files(self.tool, disk.project, disk.home)
 
@@ -124,7 +124,10 @@ def _tool_of_flags(flags: ToolFlags) -> Tool | None:
 
 
 def _load(path: str, disk: Disk) -> Tool:
-    from hookseal.installer.manifest import load_manifest, parse_manifest  # slow to import
+    from hookseal.installer.definition.manifest import (  # slow to import
+        load_manifest,
+        parse_manifest,
+    )
 
     if path != "-":
         return load_manifest(path)

@@ -6,16 +6,16 @@ from typing import NamedTuple
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Scope, Tool
+from hookseal.formats.editors.markers import split_head
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.markers import split_head
+from hookseal.installer.definition.from_installed import read_back
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.launcher import portable_name
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.recovery import read_back
+from hookseal.installer.plan.launcher_path import portable_name
+from hookseal.installer.plan.rules_text import without_tie
 from hookseal.installer.report import Note
-from hookseal.installer.rules import without_tie
 from hookseal.installer.targets import Target, at_scopes, choose_agents, usual_target
 
 _GIVE_DEFINITION = "give its definition: with --manifest, with --command, or in a hook.toml"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from hookseal.adapters.agent import Agent, Problem, problem
+from hookseal.formats.documents.jsonc import JsonDocument
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.jsonc import JsonDocument
-from hookseal.formats.syntax import DATA_FORMATS, open_document, suffix_of
+from hookseal.formats.file_types import DATA_FORMATS, open_document, suffix_of
 from hookseal.formats.text import split_bom
 
 

@@ -7,14 +7,14 @@ from functools import cached_property
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.payload import pick
-from hookseal.formats.holder import Entry
-from hookseal.installer.launches import InstalledCommand, parse_installed_command
+from hookseal.formats.editors.base import Entry
+from hookseal.installer.installed.survey import FileEntries, Unreadable, take_survey
 from hookseal.installer.plan.definition import PARTS, Part
+from hookseal.installer.plan.hook_commands import InstalledCommand, parse_installed_command
 from hookseal.installer.plan.native_commands import NativeCommand, without_seal
+from hookseal.installer.plan.quoting import join
+from hookseal.installer.plan.rules_text import tie_in
 from hookseal.installer.plan.stored_names import is_name_of, plain_name
-from hookseal.installer.quoting import join
-from hookseal.installer.rules import tie_in
-from hookseal.installer.survey import FileEntries, Unreadable, take_survey
 from hookseal.installer.targets import Target
 
 

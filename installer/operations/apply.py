@@ -5,12 +5,12 @@ from functools import partial
 
 from hookseal.formats.placements import Placement, Value
 from hookseal.installer.installed.dialects import refuse_trailing_comma
+from hookseal.installer.installed.survey import traces
+from hookseal.installer.plan.install_plan import InstallPlan, plan_removal
 from hookseal.installer.plan.sites import entries_of
-from hookseal.installer.planning import InstallPlan, plan_removal
 from hookseal.installer.report import Change
-from hookseal.installer.store import Job, Store, jobs_for
-from hookseal.installer.survey import traces
 from hookseal.installer.targets import Target
+from hookseal.installer.write.store import Job, Store, jobs_for
 
 
 def apply_plan(plan: InstallPlan, store: Store) -> list[Change]:

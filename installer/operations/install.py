@@ -14,10 +14,9 @@ from hookseal.installer.operations.apply import apply_plan, record_trust, remove
 from hookseal.installer.operations.install_notes import notes_after_install
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hook_events import hooks_for, is_about_edits
-from hookseal.installer.planning import InstallPlan, plan_install
+from hookseal.installer.plan.install_plan import InstallPlan, plan_install
+from hookseal.installer.plan.rules_text import given_rules
 from hookseal.installer.report import Change, Note, Report, render_notes
-from hookseal.installer.rules import given_rules
-from hookseal.installer.store import Store, check_utf8
 from hookseal.installer.targets import (
     Agents,
     Environment,
@@ -28,6 +27,7 @@ from hookseal.installer.targets import (
     open_disk,
     scope_flag,
 )
+from hookseal.installer.write.store import Store, check_utf8
 
 
 def install(
@@ -153,7 +153,7 @@ def _record_baseline(
     )
     if request.rules_only or not (is_asked_for or is_kept):
         return [], []
-    from hookseal.installer.checking import baseline_for_gate  # slow to import
+    from hookseal.installer.operations.run_checks import baseline_for_gate  # slow to import
 
     return baseline_for_gate(resolution.definitions, store, say_if_kept=request.quality_gate)
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from hookseal.adapters.disk import Disk
 from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_install import Request, Resolution
-from hookseal.installer.git_ignores import ignore_notes
+from hookseal.installer.installed.git_ignores import ignore_notes
 from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.installed.problems import problems_of, subfolder_notes
 from hookseal.installer.operations.status import unlisted_agents
-from hookseal.installer.planning import InstallPlan
-from hookseal.installer.problems import problems_of, subfolder_notes
+from hookseal.installer.plan.install_plan import InstallPlan
 from hookseal.installer.report import Note
 from hookseal.installer.targets import at_scopes, broken_plugins, choose_agents, flags_for
 

@@ -16,16 +16,17 @@ from hookseal.installer.definition.compare import (
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.plan.definition import Definition
-from hookseal.installer.planning import plan_removal
-from hookseal.installer.problems import (
+from hookseal.installer.installed.problems import (
     committed_problems_of,
     gone_launcher,
     problems_of,
     subfolder_notes,
 )
+from hookseal.installer.installed.survey import FileEntries
+from hookseal.installer.installed.unsealed import unsealed_rows
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.install_plan import plan_removal
 from hookseal.installer.report import Note, State, Status, worst
-from hookseal.installer.survey import FileEntries
 from hookseal.installer.targets import (
     Agents,
     Environment,
@@ -38,8 +39,7 @@ from hookseal.installer.targets import (
     open_disk,
     usual_target,
 )
-from hookseal.installer.unsealed import unsealed_rows
-from hookseal.runtime import state as run_state
+from hookseal.runtime import run_state
 
 
 class Query(NamedTuple):

@@ -8,10 +8,9 @@ from hookseal.formats.seals import check_name
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.installed.survey import traces
 from hookseal.installer.operations.apply import remove, unfinished_agents
 from hookseal.installer.report import Note, Report, render_notes
-from hookseal.installer.store import Store
-from hookseal.installer.survey import traces
 from hookseal.installer.targets import (
     Agents,
     Environment,
@@ -22,7 +21,8 @@ from hookseal.installer.targets import (
     names_in,
     open_disk,
 )
-from hookseal.runtime.baseline import baseline_path
+from hookseal.installer.write.store import Store
+from hookseal.runtime.findings.baseline import baseline_path
 
 
 def uninstall(

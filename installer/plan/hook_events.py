@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 
 from hookseal.adapters.agent import Agent
+from hookseal.adapters.calls import EDITS, GUARD_EVENTS, KINDS
 from hookseal.adapters.tool import Hook, Tool
-from hookseal.adapters.words import EDITS, GUARD_EVENTS, KINDS
-from hookseal.installer.hooks import check_from
-from hookseal.runtime.invocation import Check
+from hookseal.installer.plan.hook_to_check import check_from
+from hookseal.runtime.arguments import Check
 
 _EVENTS_WITH_CONTEXT = ("session_start", "prompt_submit", "post_tool", "post_tool_failure")
 

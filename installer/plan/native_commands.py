@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hookseal.adapters.agent import Agent
 from hookseal.formats.carriers import VARIABLE
-from hookseal.installer import quoting
+from hookseal.installer.plan import quoting
 from hookseal.runtime.command import needs_shell
 
 _IN_ENVIRONMENT = re.compile(rf"env {VARIABLE}=\S+ (HOOKSEAL_FORMAT=2 )?(.*)", re.S)

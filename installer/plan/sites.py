@@ -1,11 +1,11 @@
 """Sites: the places where a part of a tool could be, and so where to look for its seals."""
 
 from hookseal.adapters.disk import Disk, View
-from hookseal.formats.holder import Entry
+from hookseal.formats.editors.base import Entry
 from hookseal.formats.placements import Placement
 from hookseal.installer.plan.definition import Part
-from hookseal.installer.rules_plan import rules_sites
-from hookseal.installer.skills import skill_sites
+from hookseal.installer.plan.rules_files import rules_sites
+from hookseal.installer.plan.skills import skill_sites
 from hookseal.installer.targets import Target
 
 

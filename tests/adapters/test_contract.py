@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from hookseal.adapters import Call, Verdict
+from hookseal.adapters.calls import EVENTS, KINDS
 from hookseal.adapters.registry import builtin_names, load_agent
-from hookseal.adapters.words import EVENTS, KINDS
 from hookseal.installer.testing import check_adapter
 
 AGENTS = [agent for agent in map(load_agent, builtin_names()) if not agent.bridge]

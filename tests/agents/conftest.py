@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from hookseal.adapters.headless import launch
-from hookseal.adapters.headless.catalog import load_adapter
 from hookseal.adapters.headless.model import ScriptedModel
+from hookseal.adapters.headless.registry import load_adapter
 from support import OUTER_ENV
 
 INSTALLER = runpy.run_path(str(Path(__file__).with_name("install.py")))

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from hookseal.adapters.headless import Context, McpServer, Plan
-from hookseal.adapters.headless.catalog import load_adapter
 from hookseal.adapters.headless.events import ToolCall, ToolResult
 from hookseal.adapters.headless.program import probe, resolve
+from hookseal.adapters.headless.registry import load_adapter
 from hookseal.adapters.headless.wire import Fail, Say
 from hookseal.formats.errors import HooksealError
 

@@ -269,11 +269,11 @@ ALLOWED = """
 hookseal hookseal.formats hookseal.formats.placements
 hookseal.adapters hookseal.adapters.agent hookseal.adapters.agents hookseal.adapters.agents.claude
 hookseal.adapters.callers hookseal.adapters.payload hookseal.adapters.processes
-hookseal.adapters.project hookseal.adapters.protocol hookseal.adapters.records
-hookseal.adapters.registry hookseal.adapters.state hookseal.adapters.words
-hookseal.runtime hookseal.runtime.checks hookseal.runtime.child hookseal.runtime.command
+hookseal.adapters.project hookseal.adapters.protocol hookseal.adapters._namedtuple
+hookseal.adapters.registry hookseal.adapters.folders hookseal.adapters.calls
+hookseal.runtime hookseal.runtime.runner hookseal.runtime.check_process hookseal.runtime.command
 hookseal.runtime.dispatch hookseal.runtime.entry hookseal.runtime.globs
-hookseal.runtime.invocation hookseal.runtime.state gc collections.abc
+hookseal.runtime.arguments hookseal.runtime.run_state gc collections.abc
 """
 HEAVY = {
     "click",
@@ -308,7 +308,7 @@ def test_a_clean_run_imports_only_these_modules_beyond_json_and_subprocess():
         ["--agent", "claude", "--files", "*.py", "--", "true", "{files}"],
         write_payload("claude", "a.py"),
     )
-    assert "hookseal.runtime.child" in modules
+    assert "hookseal.runtime.check_process" in modules
     assert modules <= set(ALLOWED.split())
 
 

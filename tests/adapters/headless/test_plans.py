@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from hookseal.adapters.headless import Context, McpServer, Plan
-from hookseal.adapters.headless.catalog import adapter_names, load_adapter
 from hookseal.adapters.headless.plans import PERMISSIONS, TRANSPORTS, clamp_effort, missing_flags
+from hookseal.adapters.headless.registry import adapter_names, load_adapter
 from hookseal.adapters.headless.servers import read_servers
 from hookseal.formats.errors import HooksealError
 from support import ROOT, tree

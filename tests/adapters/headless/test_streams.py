@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hookseal.adapters.headless.catalog import adapter_names, load_adapter
 from hookseal.adapters.headless.events import (
     Error,
     Message,
@@ -17,6 +16,7 @@ from hookseal.adapters.headless.events import (
     ToolResult,
     Usage,
 )
+from hookseal.adapters.headless.registry import adapter_names, load_adapter
 from hookseal.adapters.headless.streams import Ending
 
 STREAMS = Path(__file__).with_name("streams")

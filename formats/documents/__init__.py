@@ -1,0 +1,1 @@
+"""Splicing one syntax, with each edit proved by a parse. Nothing here knows of seals."""

@@ -1,0 +1,322 @@
+"""A parsed config file whose edits are splices, each proved by parsing the result."""
+
+import math
+from abc import ABC, abstractmethod
+from array import array
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any, ClassVar, NamedTuple, Self
+
+from hookseal.formats.documents.brackets import Span, back, starts_line, within
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.paths import (
+    Path,
+    changed,
+    dotted,
+    shared_steps,
+    steps_of,
+    with_member,
+    without,
+)
+from hookseal.formats.text import (
+    indent_at,
+    insert_lines,
+    line_number,
+    line_start,
+    remove_lines,
+    with_lf,
+)
+
+MAX_DEPTH = 200
+# What `bytes.translate` needs to turn brackets into the steps that `check_brackets` adds up.
+STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+# Comments that speak of the whole file, and that editors look for at its top.
+_FIRST_LINES = ("#!", "#:schema", "# yaml-language-server:")
+
+
+class Comment(NamedTuple):
+    """A comment on a line of its own. `start` and `end` span that line, with its ending."""
+
+    text: str
+    start: int
+    end: int
+
+
+class Duplicate(NamedTuple):
+    """A key that one mapping has several times. Readers keep the last, and drop the others."""
+
+    path: Path
+    dropped: list[Any]
+
+
+def too_deep(line: int | None = None) -> HooksealError:
+    return HooksealError(
+        f"nested deeper than the limit of {MAX_DEPTH} levels",
+        "flatten it, or edit it by hand",
+        line=line,
+    )
+
+
+def check_brackets(steps: bytes) -> None:
+    """Refuse brackets that nest too deep. This is much quicker than a walk over the data."""
+    depth = 0
+    for start in range(0, len(steps), MAX_DEPTH // 2):
+        piece = steps[start : start + MAX_DEPTH // 2]
+        opened = piece.count(1)
+        if depth + opened > MAX_DEPTH and depth + max(accumulate(array("b", piece))) > MAX_DEPTH:
+            raise too_deep()
+        depth += 2 * opened - len(piece)
+
+
+def invalid(format: str, cause: str, text: str, offset: int) -> HooksealError:
+    return HooksealError(
+        f"not valid {format}: {cause[:1].lower()}{cause[1:]}",
+        "correct the syntax there, then run the command again",
+        line=line_number(text, offset),
+        column=offset - line_start(text, offset) + 1,
+    )
+
+
+def cannot_hold(format: str, value: Any) -> HooksealError:
+    what = ascii(value) if isinstance(value, str | float | None) else f"this {type(value).__name__}"
+    return HooksealError(f"{format} cannot hold {what[:80]}", "give another value")
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """`value`, `depth` levels down, as dicts, lists and scalars that equal their own copies."""
+    if isinstance(value, Mapping | list | tuple):
+        if depth >= MAX_DEPTH:
+            raise too_deep()
+        if not isinstance(value, Mapping):
+            return [plain(item, depth + 1) for item in value]
+        if not all(isinstance(key, str) for key in value):
+            raise HooksealError("a key in the value is not a string", "use strings as keys")
+        return {plain(key): plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, float):
+        # Containers compare by identity first, so one shared NaN equals itself.
+        return math.nan if math.isnan(value) else float(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+
+class Document(ABC):
+    """One text (without its BOM) and its data. An edit returns a new document.
+
+    `data` is plain dicts, lists and scalars, or None for a text that holds no value. Removing what
+    was inserted gives back the same text, in whatever order several insertions are removed.
+    """
+
+    format: ClassVar[str]
+    holds_comments: ClassVar[bool] = False
+    text: str
+    data: Any
+    _comments: Sequence[Span]
+
+    @abstractmethod
+    def __init__(self, text: str) -> None:
+        """Parse `text`, or raise a `HooksealError` that names the line."""
+
+    def insert(self, path: Path, value: Any) -> Self:
+        """Add a key, or append to a list (the last step is its length). The parent must exist."""
+        value, step, parent = plain(value, len(path)), path[-1], self.get(path[:-1])
+        if parent is None:
+            parent = [] if isinstance(step, int) else {}
+        kind = list if isinstance(step, int) else dict
+        if not isinstance(parent, kind):
+            cause = f"is not a {'list' if kind is list else 'mapping'}"
+            raise self._refusal(path[:-1], cause, "correct or remove it, then try again")
+        if step in parent if kind is dict else step != len(parent):
+            raise self._refusal(path, "is not a free place", "add a new key, or append to a list")
+        expected = changed(self.data, path[:-1], lambda _: with_member(parent, step, value))
+        return self._proved(self._insert(path, value), path, expected)
+
+    def replace(self, path: Path, value: Any) -> Self:
+        """Give the value at `path` a new text, in the same place. Its comments stay."""
+        value = plain(value, len(path))
+        edited = self._replaced(path, value)
+        lost = self._comments_lost_in(edited)
+        if not lost:
+            return edited
+        steps = shared_steps(self.get(path), value)
+        if not steps:
+            return self._with_comments_above(path, lost)._replaced(path, value)
+        # Changing only the parts that differ leaves each comment beside what it is about.
+        edited = self
+        for step in steps:
+            if repr(self.get((*path, step))) != repr(value[step]):  # to `!=`, true is 1
+                edited = edited.replace((*path, step), value[step])
+        return edited
+
+    def _replaced(self, path: Path, value: Any) -> Self:
+        expected = changed(self.data, path, lambda _: value)
+        return self._proved(self._replace(path, value), path, expected)
+
+    def remove(self, path: Path) -> Self:
+        """Remove a key or a list element, but for its comments; `()` is the whole value."""
+        edited = self._removed(path)
+        lost = self._comments_lost_in(edited)
+        if lost:
+            return self._with_comments_above(path, lost)._removed(path)
+        return edited
+
+    def _removed(self, path: Path) -> Self:
+        if not path:
+            return self._proved(self._remove(path), path, None, {})
+        expected = without(self.data, path)
+        return self._proved(self._remove(path), path, expected, *self._also(expected, path[:-1]))
+
+    def _comment_texts(self) -> Counter[str]:
+        return Counter(self.text[start:end].rstrip() for start, end in self._comments)
+
+    def _comments_lost_in(self, edited: Self) -> list[str]:
+        if not self._comments:
+            return []
+        return list((self._comment_texts() - edited._comment_texts()).elements())
+
+    def _with_comments_above(self, path: Path, comments: list[str]) -> Self:
+        """Put each comment on a new line above the value at `path`."""
+        anchor = self.anchor(path)
+        indent = indent_at(self.text, anchor)
+        lines = "\n".join(indent + with_lf(comment) for comment in comments)
+        text = insert_lines(self.text, line_start(self.text, anchor), lines)
+        return self._proved(text, path, self.data)
+
+    def wrap(self, path: Path) -> Self:
+        """Make the scalar at `path` the only element of a list, keeping its text."""
+        expected = changed(self.data, path, lambda it: [it])
+        return self._proved(self._wrap(path), path, expected)
+
+    def unwrap(self, path: Path) -> Self:
+        """Undo `wrap`."""
+        expected = changed(self.data, path, lambda it: it[0])
+        return self._proved(self._unwrap(path), path, expected)
+
+    def annotate(self, path: Path, comment: str) -> Self:
+        """Put a `#` comment on a new line above the value at `path`."""
+        return self._with_comments_above(path, [f"# {comment}"])
+
+    def uncomment(self, comment: Comment) -> Self:
+        text = remove_lines(self.text, comment.start, comment.end)
+        return self._proved(text, (), self.data)
+
+    def get(self, path: Path) -> Any:
+        """The value at a path that exists."""
+        value = self.data
+        for step in path:
+            value = value[step]
+        return value
+
+    def comments(self) -> list[Comment]:
+        """The `#` comments that have a line to themselves, without the `#` and outer space."""
+        text = self.text
+        return [
+            Comment(text[start + 1 : end].strip(), back(text, start, " \t"), next_line(text, end))
+            for start, end in (self._comments if self.holds_comments else ())
+            if starts_line(text, start)
+        ]
+
+    @abstractmethod
+    def anchor(self, path: Path) -> int:
+        """Where the value at `path` starts, or else the nearest place before it whose line can
+        have a comment above it."""
+
+    def duplicates(self) -> list[Duplicate]:
+        """Every key that is there twice, in a format whose parser lets that pass."""
+        return []
+
+    def may_have_duplicate_on(self, path: Path) -> bool:
+        """A quick way to rule out that a key on the way to `path` is there twice."""
+        return True
+
+    def escape_slashes(self, path: Path) -> Self:
+        """Spell the strings at `path` so that nothing in them looks like a comment of JSON's."""
+        return self
+
+    def prove_whole(self) -> None:
+        """Parse all of the text, if the edits that made it were proved on parts of it."""
+        return
+
+    def can_prune(self, path: Path) -> bool:
+        """Whether the container at `path` has no comment of its own, outside its members."""
+        if not self._comments:
+            return True
+        whole, members = self._extent(path)
+        inner = sum(len(within(self._comments, *member)) for member in members)
+        return len(within(self._comments, *whole)) == inner
+
+    @abstractmethod
+    def _extent(self, path: Path) -> tuple[Span, list[Span]]:
+        """The span of a container with its key, and those of its members."""
+
+    @abstractmethod
+    def _insert(self, path: Path, value: Any) -> str: ...
+
+    @abstractmethod
+    def _replace(self, path: Path, value: Any) -> str: ...
+
+    @abstractmethod
+    def _remove(self, path: Path) -> str: ...
+
+    def _wrap(self, path: Path) -> str:
+        raise self._refusal(path, "is not a list", "make it a list, then try again")
+
+    def _unwrap(self, path: Path) -> str:
+        raise self._refusal(path, "cannot stop being a list", "change it by hand")
+
+    def _also(self, expected: Any, parent: Path) -> list[Any]:
+        """Other right results of a removal, where the format cannot spell an emptied `parent`."""
+        return []
+
+    def _reparse(self, text: str) -> Self:
+        return type(self)(text)
+
+    def _proved(self, text: str, path: Path, *expected: Any) -> Self:
+        try:
+            edited = self._reparse(text)
+        except HooksealError:
+            pass
+        else:
+            if edited.data in expected:
+                return edited
+        raise self._refusal(
+            path,
+            "cannot be edited without changing other data",
+            "simplify that part of the file, or make this change by hand",
+        )
+
+    def _refusal(self, path: Path, cause: str, hint: str) -> HooksealError:
+        line = line_number(self.text, self.anchor(path))
+        return HooksealError(f"`{dotted(path)}` {cause}", hint, line=line)
+
+    def _known(self, path: Path) -> Path:
+        """As much of `path` as exists."""
+        value = self.data
+        for depth, step in enumerate(path):
+            if step not in steps_of(value):
+                return path[:depth]
+            value = value[step]
+        return path
+
+    def _comment_lines(self, start: int, end: int) -> list[Span]:
+        """The whole lines in a range that hold only a comment."""
+        text = self.text
+        return [
+            (line_start(text, at), next_line(text, at))
+            for at, _ in within(self._comments, start, end)
+            if starts_line(text, at)
+        ]
+
+    def _above_comments(self, line: int) -> int:
+        """The start of the comment lines that stand directly above the line starting at `line`."""
+        for start, end in reversed(self._comment_lines(0, line)):
+            if end != line or self.text.startswith(_FIRST_LINES, start):
+                break
+            line = start
+        return line
+
+
+def next_line(text: str, offset: int) -> int:
+    """The start of the line after the one that holds `offset`, or the end of the text."""
+    return text.find("\n", offset) + 1 or len(text)

@@ -1,0 +1,290 @@
+"""TOML, edited by whole lines, or between the brackets of an inline value.
+
+A new table always follows a line that is not blank, and brings one blank line with it. So the blank
+line above a table of ours is ours too, whatever else has come and gone since.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property, reduce
+from operator import getitem
+from typing import Any, Self
+
+from hookseal.formats.documents import toml_scan
+from hookseal.formats.documents.base import Document, next_line
+from hookseal.formats.documents.brackets import Brackets, Span, back, blanked, skip, starts_line
+from hookseal.formats.documents.toml_scan import Member, Section
+from hookseal.formats.documents.toml_style import Style, is_tables
+from hookseal.formats.paths import Path, leads_to, nested, without
+from hookseal.formats.text import indent_at, insert_lines, line_start, newline_near, remove_lines
+
+_BLANK_LINE = re.compile(r"[ \t]*(?:\r?\n|\Z)")
+_FIRST_QUOTE = re.compile(r"""[\[\s]*(["'])""")
+
+
+class _Scope:
+    """Members below a path of length `depth`, and the first of them on the way to each path."""
+
+    def __init__(self, members: Iterable[Member], depth: int) -> None:
+        self.members = list(members)
+        self.first: dict[Path, Member] = {}
+        for member in self.members:
+            path = member.path
+            while len(path) > depth and path not in self.first:
+                self.first[path], path = member, path[:-1]
+
+
+class TomlDocument(Document):
+    format = "toml"
+    holds_comments = True
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.data, self._newer = toml_scan.parse(text)
+
+    def _reparse(self, text: str) -> Self:
+        """An edit may not turn a TOML 1.0 file into one that only newer readers take."""
+        edited = object.__new__(type(self))
+        edited.text = text
+        edited.data, edited._newer = toml_scan.parse(text, self._newer)
+        return edited
+
+    # Finding
+
+    @cached_property
+    def _comments(self) -> Sequence[Span]:  # type: ignore[override]
+        return toml_scan.comments(self.text)
+
+    @cached_property
+    def _sections(self) -> list[Section]:
+        return toml_scan.sections(self.text)
+
+    @cached_property
+    def _scopes(self) -> dict[Member | None, _Scope]:
+        return {None: _Scope((it for section in self._sections for it in section.statements), 0)}
+
+    def _scope(self, holders: list[Member]) -> _Scope:
+        """The members of the last of `holders`, or without one the statements."""
+        holder = holders[-1] if holders else None
+        if holder and holder not in self._scopes:
+            self._scopes[holder] = _Scope(toml_scan.members(self.text, holder), len(holder.path))
+        return self._scopes[holder]
+
+    def _holders(self, path: Path) -> list[Member]:
+        """The `key = value` that holds or is `path`, then the inline members down towards it."""
+        chain: list[Member] = []
+        for depth in range(1, len(path) + 1):
+            found = self._scope(chain).first.get(path[:depth])
+            if found and found.path == path[:depth] and (chain or self.text[found.start] != "["):
+                chain.append(found)
+        return chain
+
+    def _parts(self, path: Path) -> list[Member]:
+        """The statements, or the members of one inline value, that together spell `path`."""
+        holders = self._holders(path)
+        if holders and holders[-1].path == path:
+            return holders[-1:]
+        return [it for it in self._scope(holders).members if leads_to(path, it.path)]
+
+    def _home(self, table: Path) -> Section:
+        """The section whose keys can reach `table`: its own, else the nearest above it."""
+        above = (section for section in self._sections if leads_to(section.path, table))
+        return max(above, key=lambda section: len(section.path))
+
+    def anchor(self, path: Path) -> int:
+        path = self._known(path)
+        holders = self._holders(path)
+        starts = (it.start for it in [*holders, self._scope(holders).first.get(path)] if it)
+        return max((start for start in starts if starts_line(self.text, start)), default=0)
+
+    def _extent(self, path: Path) -> tuple[Span, list[Span]]:
+        holders, home = self._holders(path), self._home(path)
+        if holders and holders[-1].path == path:
+            whole = holders[-1].start, holders[-1].end
+            if len(holders) == 1:
+                whole = whole[0], next_line(self.text, whole[1])
+            return whole, [(it.start, it.end) for it in toml_scan.members(self.text, holders[-1])]
+        if home.path != path or not home.header:
+            return (0, 0), []
+        return self._lines(home.statements), [self._lines([key]) for key in home.keys]
+
+    def _lines(self, statements: list[Member]) -> Span:
+        return line_start(self.text, statements[0].start), next_line(self.text, statements[-1].end)
+
+    def _after(self, statement: Member) -> int:
+        """The line after `statement` and after the comments that close it, such as another tool's
+        end marker. Comments that lead on to a statement belong to that one."""
+        line = at = next_line(self.text, statement.end)
+        for start, end in self._comment_lines(line, len(self.text)):
+            if start != at:
+                break
+            at = end
+        return at if _BLANK_LINE.match(self.text, at) else line
+
+    def _style(self, near: int) -> Style:
+        """The style of the last statements that start before `near`, or else of the first."""
+        text, style = self.text, Style()
+        keys = [key for section in self._sections for key in section.keys]
+        keys = [key for key in reversed(keys) if key.start < near] or keys
+        quote = next(filter(None, (_FIRST_QUOTE.match(text, key.value) for key in keys)), None)
+        if keys:
+            equals = text[back(text, back(text, keys[0].value) - 1) : keys[0].value]
+            style = Style(equals if len(equals) <= 3 else " = ", quote[1] if quote else '"')
+        for section in reversed(self._sections):
+            if section.header and section.keys and section.header.start < near:
+                indents = (indent_at(text, it.start) for it in (section.keys[0], section.header))
+                return Style(style.equals, style.quote, *indents)
+        return style
+
+    # Inserting
+
+    def _insert(self, path: Path, value: Any) -> str:
+        if holders := self._holders(path[:-1]):
+            return self._insert_inline(holders[-1], path, value)
+        if isinstance(path[-1], int):
+            self._check_element(path, value)
+            return self._insert_tables(path, value)
+        if is_tables(value) and not self._keeps_inline(path[:-1], value):
+            return self._insert_tables(path, value)
+        return self._insert_key(path, value)
+
+    def _check_element(self, path: Path, value: Any) -> None:
+        if not isinstance(value, dict):
+            cause = "is an array of tables, which holds nothing else"
+            raise self._refusal(path[:-1], cause, "give a table as the value")
+
+    def _keeps_inline(self, table: Path, value: Any) -> bool:
+        """Whether the neighbours in `table` do without headers."""
+        home = self._home(table)
+        if any(it is not home and leads_to(table, it.path) for it in self._sections):
+            return False
+        if home.path != table:
+            return True
+        flat = isinstance(value, dict) and not any(map(is_tables, value.values()))
+        return flat and bool(table and home.keys) and self.text[home.keys[-1].value] == "{"
+
+    def _insert_inline(self, holder: Member, path: Path, value: Any) -> str:
+        style = self._style(holder.end)
+        if isinstance(path[-1], int):
+            member = style.inline(value)
+        else:
+            member = style.pair(path[len(holder.path) :], value)
+        return self._brackets().append((holder.value, holder.end), lambda _: member, "  ")
+
+    def _brackets(self) -> Brackets:
+        return Brackets(self.text, blanked(self.text, self._comments))
+
+    def _insert_tables(self, path: Path, value: Any) -> str:
+        family = [it for it in self._sections if leads_to(path[:-1], it.path)]
+        if family[-1] is self._sections[-1]:
+            return self._append(self._style(len(self.text)).tables(path, value))
+        at = self._after(family[-1].statements[-1])
+        return insert_lines(self.text, at, "\n" + self._style(at).tables(path, value))
+
+    def _append(self, lines: str) -> str:
+        last = back(self.text, len(self.text))
+        if not last:
+            return insert_lines(self.text, 0, lines)
+        return insert_lines(self.text, next_line(self.text, last), "\n" + lines)
+
+    def _insert_key(self, path: Path, value: Any) -> str:
+        """A table without a header gets a dotted key. A new header could not be told, when its key
+        is removed, from an empty one of the user's."""
+        text, home = self.text, self._home(path[:-1])
+        keys = path[len(home.path) :]
+        siblings = [it for it in home.keys if leads_to(path[:-1], it.path)] or home.statements
+        if siblings:
+            at = self._after(siblings[-1])
+            style = self._style(at)
+            indent = indent_at(text, siblings[-1].start)
+            return insert_lines(text, at, indent + style.pair(keys, value))
+        line = self._style(0).pair(keys, value)
+        if len(self._sections) == 1:
+            return self._append(line)
+        at = self._above_comments(self._lines(self._sections[1].statements)[0])
+        return insert_lines(text, at, line + "\n")
+
+    # Replacing and removing
+
+    def _replace(self, path: Path, value: Any) -> str:
+        text, parts = self.text, self._parts(path)
+        if not path:
+            raise self._refusal(path, "cannot be replaced", "replace its keys one by one")
+        first, style = parts[0], self._style(parts[-1].end)
+        if self._holders(path)[-1:] == parts:
+            return text[: first.value] + self._restyled(first, style, value) + text[first.end :]
+        if isinstance(path[-1], int):
+            self._check_element(path, value)
+        section = next((it for it in self._sections if it.header == first), None)
+        if section and is_tables(value):
+            return self._replace_tables(section, parts, style.tables(path, value))
+        rest = self.remove(path)
+        known = len(rest._known(path)) + 1
+        return rest._insert(path[:known], nested(path[known:], value))
+
+    def _restyled(self, old: Member, style: Style, value: Any) -> str:
+        """`value` inline, with an element on each line if the array that it replaces has that."""
+        text = self.text
+        first = next(toml_scan.members(text, old), None) if text[old.value] == "[" else None
+        if not (first and starts_line(text, first.start) and isinstance(value, list) and value):
+            return style.inline(value)
+        lines = [f"{indent_at(text, first.start)}{style.inline(item)}," for item in value]
+        return newline_near(text, old.end).join(["[", *lines, indent_at(text, old.start) + "]"])
+
+    def _replace_tables(self, first: Section, parts: list[Member], tables: str) -> str:
+        start, end = self._lines(first.statements)
+        text = self._without(set(parts).difference(first.statements))
+        kept = [self.text[a:b].rstrip("\r\n") for a, b in self._comment_lines(start, end)]
+        header, *lines = tables.split("\n")
+        new = newline_near(text, start).join([header, *kept, *lines])
+        return text[:start] + new + text[back(self.text, end, "\r\n") :]
+
+    def _remove(self, path: Path) -> str:
+        holders, parts = self._holders(path), self._parts(path)
+        if not holders or holders[0].path == path:
+            return self._without(set(parts))
+        span = parts[-1].start, parts[-1].end
+        if isinstance(path[-1], int):
+            text = self._brackets().remove(span, self._comments)
+        else:
+            # TOML 1.0 has no room for a comment between the keys of an inline table.
+            text, above = self._brackets().remove(span, ()), self._lines(holders)[0]
+            kept = "".join(self.text[a:b] for a, b in self._comment_lines(*span))
+            text = text[:above] + kept + text[above:]
+        return self._reparse(text)._remove(path) if len(parts) > 1 else text
+
+    def _without(self, statements: set[Member]) -> str:
+        """The text without whole statements. Cuts go from the end, so that offsets stay true."""
+        text = self.text
+        for section in reversed(self._sections):
+            going = [it for it in section.statements if it in statements]
+            whole = len(going) == len(section.statements)
+            for run in [going] if going and whole else [[it] for it in reversed(going)]:
+                start, end = self._lines(run)
+                end = min(end, len(text))
+                if kept := self._comment_lines(start, end):
+                    lines = "".join(self.text[a:b] for a, b in kept)
+                    text = text[:start] + lines + text[start:]
+                    start, end = start + len(lines), end + len(lines)
+                elif whole:
+                    start, end = _with_blank_line(text, start, end, below=not section.header)
+                text = remove_lines(text, start, end)
+        return text
+
+    def _also(self, expected: Any, parent: Path) -> list[Any]:
+        """A table without a header, and an array of tables, vanish with their last member."""
+        results = []
+        while parent and not reduce(getitem, parent, expected):
+            expected, parent = without(expected, parent), parent[:-1]
+            results.append(expected)
+        return results
+
+
+def _with_blank_line(text: str, start: int, end: int, below: bool) -> Span:
+    """A section's lines and the blank line that sets it off: the one above, unless `below`."""
+    above = line_start(text, start - 1) if start else start
+    has_above = above < start and _BLANK_LINE.match(text, above)
+    has_below = _BLANK_LINE.match(text, end) and skip(text, end) < len(text)
+    if has_below and (below or not start):
+        return start, next_line(text, end)
+    return (above if has_above else start), end

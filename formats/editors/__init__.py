@@ -1,0 +1,1 @@
+"""The sealed entries in one kind of file: finding, adding, updating and removing them."""

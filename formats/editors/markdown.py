@@ -1,0 +1,115 @@
+"""What markers need to know of Markdown: which lines are code, and what a text means.
+
+Importing the parser takes longer than the rest of an install, so plain cases do without it.
+Property tests hold both ways to the same answer.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from hookseal.formats.documents.base import MAX_DEPTH, too_deep
+from hookseal.formats.seals import hash_data
+from hookseal.formats.text import with_lf
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+Span = tuple[int, int, bool]
+_CODE = ("fence", "code_block")
+# What could hold a marker: a fence, an HTML block that a blank line does not end, or an indent.
+_MAY_ENCLOSE = (
+    r"```|~~~|<[!?](?!-- hookseal:[^<>\n]*-->)|(?i:<(pre|script|style|textarea))|[ \t]<!--"
+)
+_PLAIN_LINE = r"(#{1,6} )?([A-Za-z@](?:[A-Za-z0-9 ,.:;/()'@-]|`[^`\s](?:[^`|\r\0]*[^`\s])?`(?!`))*)"
+
+
+@cache
+def _parser(inline: bool) -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 1})
+    return parser.enable(["table", "strikethrough"]) if inline else parser.disable("inline")
+
+
+def _parse(text: str, inline: bool, env: dict[str, Any] | None = None) -> "list[Token]":
+    try:
+        tokens = _parser(inline).parse(text, env)
+    except RecursionError:
+        raise too_deep() from None
+    if any(token.level >= MAX_DEPTH for token in tokens):
+        raise too_deep()
+    return tokens
+
+
+@lru_cache(maxsize=4)
+def raw_spans(text: str) -> tuple[Span, ...]:
+    """Blocks in which a marker would not be one: first line, end line, and whether it is code."""
+    return parsed_spans(text) if re.search(_MAY_ENCLOSE, text) else ()
+
+
+def parsed_spans(text: str) -> tuple[Span, ...]:
+    return tuple(
+        (token.map[0], token.map[1], token.type in _CODE)
+        for token in _parse(text, inline=False)
+        if token.map and token.type in (*_CODE, "html_block")
+    )
+
+
+@lru_cache(maxsize=32)
+def hash_markdown(text: str) -> str:
+    """A hash that formatters leave alone: of the parsed tokens, with white space folded."""
+    return hash_data(plain_meaning(text) or parsed_meaning(text))
+
+
+def parsed_meaning(text: str) -> list[Any]:
+    env: dict[str, Any] = {}
+    meaning = list(_meaning(_parse(text, True, env)))
+    links = sorted([label, link["href"]] for label, link in env.get("references", {}).items())
+    return [meaning, links]
+
+
+def plain_meaning(text: str) -> list[Any] | None:
+    """The same, if the text is only headings and one-line paragraphs of words and code spans."""
+    meaning: list[Any] = []
+    for block in re.split(r"\n\n+", with_lf(text).strip("\n")):
+        line = None if "\n" in block else re.fullmatch(_PLAIN_LINE, block)
+        if not line:
+            return None
+        kind, tag = ("heading", f"h{len(line[1]) - 1}") if line[1] else ("paragraph", "p")
+        inline = [
+            ["code_inline", "code", {}, _fold(part)] if index % 2 else ["text", _fold(part)]
+            for index, part in enumerate(line[2].split("`"))
+            if part.strip()
+        ]
+        meaning += [
+            [f"{kind}_open", tag, {}, ""],
+            ["inline", {}, inline],
+            [f"{kind}_close", tag, {}, ""],
+        ]
+    return [meaning, []]
+
+
+def _meaning(tokens: "Iterable[Token]") -> Iterator[list[Any]]:
+    words = ""
+    for token in tokens:
+        if token.type in ("text", "softbreak", "hardbreak"):
+            words += token.content or ("" if token.type == "text" else " ")
+        elif token.markup != "autolink":  # markdownlint puts brackets around a bare address
+            if words.strip():
+                yield ["text", _fold(words)]
+            words = ""
+            if token.children is not None:
+                yield [token.type, token.attrs, list(_meaning(token.children))]
+            elif token.type in _CODE:
+                yield ["code", _fold(token.content)]
+            else:
+                yield [token.type, token.tag, token.attrs, _fold(token.content)]
+    if words.strip():
+        yield ["text", _fold(words)]
+
+
+def _fold(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,222 @@
+"""Items and keys in JSON, TOML and YAML."""
+
+from collections.abc import Sequence
+from functools import partial
+from operator import eq
+from typing import Any
+
+from hookseal.formats.carriers import has_argument_seal, swap_seal, with_blank_argument, with_key
+from hookseal.formats.editors.base import UNSEALED, Companion, Entry, Holder, Record
+from hookseal.formats.editors.containers import add_value, error_at, remove_group, remove_value
+from hookseal.formats.editors.duplicate_keys import (
+    refuse_duplicates_above,
+    refuse_duplicates_around,
+)
+from hookseal.formats.editors.find_values import (
+    COMMENT_PREFIX,
+    Spot,
+    comment_slot,
+    seal_comment,
+    sealed_at,
+    spots,
+)
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.file_types import data_format, open_document
+from hookseal.formats.paths import Path, dotted
+from hookseal.formats.placements import Item, Key, Requirement, Value
+from hookseal.formats.seals import BLANK_HASH, Seal, hash_data
+
+
+class Values(Holder[Value]):
+    def __init__(self, text: str | None, name: str, sites: Sequence[Value], record: Record) -> None:
+        super().__init__(text, name, [s for s in sites if not isinstance(s, Requirement)], record)
+        self.requirements = {s.path[0]: s.value for s in sites if isinstance(s, Requirement)}
+        self.document = open_document(text or "", data_format(sites[0]))
+        self._found: tuple[object, list[Entry]] | None = None
+        if self.entries() or has_argument_seal(self.document.text):
+            refuse_duplicates_around(self.document, self.entries())
+
+    def entries(self) -> list[Entry]:
+        state = (self.document, set(self.record.companions))
+        if self._found is None or self._found[0] != state:
+            entries = {
+                (entry.seal, entry.at): entry
+                for site in self.sites
+                for entry in sealed_at(self.document, site, self.record, self.name)
+            }
+            self._found = state, list(entries.values())
+        return self._found[1]
+
+    # Seals
+
+    def _carrier(self, placement: Value) -> str:
+        comments, is_object = self.document.holds_comments, isinstance(placement.value, dict)
+        carrier = placement.carrier or ("comment" if comments else "key" if is_object else "ledger")
+        if (carrier == "comment" and not comments) or (carrier == "key" and not is_object):
+            raise HooksealError(
+                f"`{dotted(placement.path)}` cannot carry its seal in a {carrier}",
+                "leave `carrier` out",
+            )
+        return carrier
+
+    def _sealed(self, placement: Value) -> tuple[Seal, Any]:
+        """The placement's seal, and its value as it goes into the file."""
+        carrier, value, slot = self._carrier(placement), placement.value, placement.slot
+        if carrier == "comment":
+            slot = comment_slot(placement)
+        elif carrier == "argument":
+            slot = slot or "value"
+            value = with_blank_argument(value, self.name, slot)
+        seal = Seal(self.name, slot, hash_data([placement.path, _group(placement), value]))
+        if carrier == "argument":
+            value = swap_seal(value, seal._replace(hash=BLANK_HASH), seal)
+        return seal, with_key(value, seal) if carrier == "key" else value
+
+    def _seal_outside(self, placement: Value, at: Path) -> None:
+        seal, carrier = self._sealed(placement)[0], self._carrier(placement)
+        if carrier == "comment":
+            self.document = self.document.annotate(at, f"{COMMENT_PREFIX}{seal}")
+        elif carrier == "ledger":
+            self.record.companions.add(Companion(self.name, placement.path, seal.hash))
+
+    def _unseal_outside(self, entry: Entry) -> None:
+        self.record.companions.discard(Companion(self.name, entry.path, entry.seal.hash))
+        if self.document.holds_comments and f"{COMMENT_PREFIX}{entry.seal}" in self.document.text:
+            self.document = self.document.uncomment(seal_comment(self.document, entry.seal))
+
+    def hash(self, placement: Value) -> str:
+        return self._sealed(placement)[0].hash
+
+    def is_for(self, entry: Entry, placement: Value) -> bool:
+        if entry.value is None and not entry.at and entry.intact:
+            return False  # a comment whose value is gone
+        if placement.slot and entry.seal.hash != UNSEALED:
+            return entry.seal.slot == placement.slot
+        return entry.path == placement.path
+
+    # What is there already
+
+    def _twin(self, placement: Value) -> Spot | None:
+        equal = spots(self.document.data, placement, partial(eq, placement.value))
+        # To Python, true equals 1.
+        return next((s for s in equal if hash_data(s.value) == hash_data(placement.value)), None)
+
+    def _owners(self, at: Path) -> list[str]:
+        return [entry.seal.name for entry in self.entries() if entry.at == at]
+
+    def has_unsealed(self, placement: Value) -> bool:
+        twin = self._twin(placement)
+        return twin is not None and not self._owners(twin.at)
+
+    # Edits
+
+    def add(self, placement: Value) -> None:
+        for entry in self.entries():
+            if entry.seal.name == self.name and entry.intact and not entry.at:
+                self._unseal_outside(entry)  # its value is gone, and the new one is not that one
+        twin = self._twin(placement)
+        if twin and self.name not in self._owners(twin.at):
+            self._seal_outside(placement, twin.at)  # another tool's, which we now need as well
+            return
+        if isinstance(placement, Key) and any(spots(self.document.data, placement)):
+            self._take_over(placement)
+            return
+        refuse_duplicates_above(self.document, placement.path)
+        self._add_requirements()
+        value, group = self._sealed(placement)[1], _group(placement)
+        self.document, at = add_value(
+            self.document,
+            placement.path,
+            value if group is None else {**group, "hooks": [value]},
+            self.record,
+            append=isinstance(placement, Item),
+        )
+        self._seal_outside(placement, at if group is None else (*at, "hooks", 0))
+
+    def _take_over(self, placement: Key) -> None:
+        if not placement.takes_over:
+            raise error_at(
+                self.document,
+                placement.path,
+                f"conflict: `{dotted(placement.path)}` is already set to something else",
+                "remove that key if you want this value instead; hookseal never overwrites it",
+            )
+        self.document = self.document.replace(placement.path, self._sealed(placement)[1])
+        self._seal_outside(placement, placement.path)
+
+    def _add_requirements(self) -> None:
+        theirs = self.document.data
+        if theirs is None:
+            self.record.kept.discard(())
+            self.record.required.clear()
+        elif not isinstance(theirs, dict):
+            return
+        elif theirs.keys() <= self.requirements.keys():
+            self.record.kept.add(())
+        for key, value in self.requirements.items():
+            if value is not None and key not in (theirs or {}):
+                self.document = self.document.insert((key,), value)
+                if theirs is not None:
+                    self.record.required.add((key,))
+
+    def update(self, entry: Entry, placement: Value) -> None:
+        group, value, at = _group(placement), self._sealed(placement)[1], entry.at
+        stays = bool(at) and entry.path == placement.path and len(self._owners(at)) == 1
+        if stays and group is not None:
+            current = self.document.get(at[:-2])
+            if current != {**group, "hooks": current["hooks"]}:
+                # The matcher changes, which is ours to do only if the group holds no other hook.
+                stays = len(current["hooks"]) == 1
+                at, value = at[:-2], {**group, "hooks": [value]}
+        if not stays:
+            self.add(placement)  # first, or what the removal prunes would look like the user's
+            self.remove(entry)
+            return
+        self._unseal_outside(entry)
+        self.document = self.document.replace(at, value)
+        self._seal_outside(placement, entry.at)
+
+    def remove(self, entry: Entry) -> None:
+        at, site = entry.at, entry.site
+        shared = len(self._owners(at)) > 1
+        self._unseal_outside(entry)
+        if shared or not at:
+            return
+        if isinstance(site, Item) and site.group is not None and self._is_alone_in_group(at):
+            self.document = remove_group(self.document, at[:-2], self.record, site.keeps_positions)
+        else:
+            self.document = remove_value(self.document, at, self.record)
+
+    def _is_alone_in_group(self, at: Path) -> bool:
+        return len(self.document.get(at[:-1])) == 1
+
+    def finish(self, removed: bool) -> None:
+        if removed and isinstance(self.document.data, dict) and not self.entries():
+            self._remove_requirements()
+        self._escape_slashes()
+        if self.document.text != (self.text or ""):
+            self.document.prove_whole()
+            self.text = self.document.text
+
+    def _escape_slashes(self) -> None:
+        if not any(isinstance(site, Item) and site.escapes_slashes for site in self.sites):
+            return
+        for entry in self.entries():
+            if entry.seal.name == self.name and entry.intact:
+                self.document = self.document.escape_slashes(entry.at)
+
+    def _remove_requirements(self) -> None:
+        data, record = self.document.data, self.record
+        ours = data.keys() <= self.requirements.keys() and () not in record.kept
+        for key, value in self.requirements.items():
+            added = ours or (key,) in record.required
+            if added and key in data and value in (None, data[key]):
+                self.document = self.document.remove((key,))
+        record.required.clear()
+        is_json = self.document.format == "json"
+        if ours and is_json and not self.document.data and self.document.can_prune(()):
+            self.document = self.document.remove(())
+
+
+def _group(placement: Value) -> dict[str, Any] | None:
+    return placement.group if isinstance(placement, Item) else None

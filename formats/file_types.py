@@ -1,0 +1,66 @@
+"""Which syntax a file has, and its parser. A parser is imported when a file needs it."""
+
+import os
+from functools import lru_cache
+
+from hookseal.formats.documents.base import Document
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.placements import Placement
+
+MARKDOWN = "markdown"
+DATA_FORMATS = {
+    ".json": "json",
+    ".jsonc": "json",
+    ".toml": "toml",
+    ".yaml": "yaml",
+    ".yml": "yaml",
+}
+_COMMENTS = {
+    MARKDOWN: ".md .markdown .mdc .clinerules .cursorrules .goosehints .roorules .rules"
+    " .windsurfrules",
+    "//": ".js .mjs .cjs .ts .mts .cts .c .h .cpp .go .rs .java .kt .swift",
+    "--": ".lua .sql",
+    "REM": ".bat .cmd",
+    "": ".json .jsonc",
+}
+_COMMENT_OF = {
+    suffix: start for start, suffixes in _COMMENTS.items() for suffix in suffixes.split()
+}
+
+
+def suffix_of(file: str) -> str:
+    """Like the usual suffix, except that `.clinerules` is its own."""
+    return "." + os.path.basename(file).rpartition(".")[2].lower()
+
+
+def data_format(placement: Placement) -> str:
+    found = DATA_FORMATS.get(
+        f".{placement.format}" if placement.format else suffix_of(placement.file)
+    )
+    if not found:
+        cause = f"unknown format {placement.format!r}" if placement.format else "unknown suffix"
+        raise HooksealError(cause, 'pass format="json", "toml" or "yaml"', placement.file)
+    return found
+
+
+def comment_syntax(placement: Placement) -> str:
+    """`MARKDOWN`, the start of a line comment, or "" where a file cannot hold comments."""
+    given = placement.format
+    if given and not (given.islower() and given.isalpha()):
+        return given
+    return _COMMENT_OF.get(f".{given}" if given else suffix_of(placement.file), "#")
+
+
+@lru_cache(maxsize=4)  # documents never change, and one command asks about a file several times
+def open_document(text: str, format: str) -> Document:
+    if format == "toml":
+        from hookseal.formats.documents.toml import TomlDocument
+
+        return TomlDocument(text)
+    if format == "yaml":
+        from hookseal.formats.documents.yaml import YamlDocument
+
+        return YamlDocument(text)
+    from hookseal.formats.documents.jsonc import JsonDocument
+
+    return JsonDocument(text)

@@ -1,0 +1,167 @@
+"""Reading `hook.toml`."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from hookseal.adapters.disk import read_bytes
+from hookseal.adapters.folders import home_folder
+from hookseal.adapters.project import MANIFEST, is_inside
+from hookseal.adapters.registry import load_agent
+from hookseal.adapters.tool import Hook, InvalidKey, Tool, about_key, suggestion
+from hookseal.formats.documents.base import Document
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.file_types import open_document
+from hookseal.formats.text import decode, line_number, split_bom
+from hookseal.installer.git import checkout_around
+from hookseal.installer.plan.hook_to_check import check_from, name_from
+from hookseal.installer.plan.rules_hiding import files_in
+
+TOOL_KEYS = (
+    "name",
+    "agents",
+    "scope",
+    "rules",
+    "skill",
+    "mcp",
+    "replaces",
+    "quality_gate",
+    "hook",
+)
+HOOK_KEYS = tuple(field.name for field in fields(Hook))
+_PATH_KEYS = ("rules", "skill")
+
+
+def load_manifest(path: str | os.PathLike[str]) -> Tool:
+    """The tool that a `hook.toml` defines. Paths in it start at its own folder."""
+    file = os.path.abspath(path)
+    folder, name = os.path.split(file)
+    try:
+        raw = read_bytes(file)
+        if raw is None:
+            raise HooksealError("there is no such file", "check the path, or run `hook init`")
+        tool = parse_manifest(raw, folder)
+    except HooksealError as error:
+        raise error.at(file) from None
+    # A manifest that is a link stays the file of the folder that it is in.
+    return replace(tool, _manifest=os.path.join(os.path.realpath(folder), name))
+
+
+def parse_manifest(raw: bytes, folder: str) -> Tool:
+    """The tool that a manifest's bytes define. Paths in it start at `folder`."""
+    document = _open(raw)
+    table = dict(document.data)
+    with _located(document):
+        _check_keys(table, TOOL_KEYS, HOOK_KEYS, "in a [[hook]] table")
+        hook_tables = table.pop("hook", [])
+        _check_hook_tables(hook_tables)
+    hooks = []
+    for index, hook_table in enumerate(hook_tables):
+        with _located(document, "hook", index):
+            hooks.append(_hook(hook_table))
+    with _located(document):
+        return _tool(table, hooks, folder)
+
+
+def _open(raw: bytes) -> Document:
+    return open_document(split_bom(decode(raw))[1], "toml")
+
+
+@contextmanager
+def _located(document: Document, *table: str | int) -> Iterator[None]:
+    """Give a refusal the line of its key in one table, or else the line of that table."""
+    try:
+        yield
+    except HooksealError as error:
+        key = error.key if isinstance(error, InvalidKey) else None
+        error.line = _line_of(document, table, key)
+        raise
+
+
+def _line_of(document: Document, table: tuple[str | int, ...], key: str | None) -> int:
+    if key is not None and key in document.get(table):
+        return line_number(document.text, document.anchor((*table, key)))
+    if table:
+        return line_number(document.text, document.anchor(table))
+    return 1
+
+
+def _check_keys(
+    table: dict[str, Any], known: Collection[str], elsewhere: Collection[str], where: str
+) -> None:
+    for key in table:
+        if key not in known:
+            hint = f"it belongs {where}" if key in elsewhere else suggestion(key, known)
+            raise InvalidKey(f"unknown key `{key}`", hint, key=key)
+
+
+def _check_hook_tables(tables: object) -> None:
+    if not (isinstance(tables, list) and all(isinstance(each, dict) for each in tables)):
+        hint = "write [[hook]], with two brackets"
+        raise InvalidKey("`hook` is not a list of tables", hint, key="hook")
+
+
+def _check_agents(names: Iterable[str]) -> None:
+    with about_key("agents"):
+        for name in names:
+            load_agent(name)
+
+
+def _hook(table: dict[str, Any]) -> Hook:
+    _check_keys(table, HOOK_KEYS, TOOL_KEYS, "at the top, above the first [[hook]]")
+    hook = Hook(**table)
+    check_from(hook)
+    _check_agents(hook.agents)
+    return hook
+
+
+def _tool(table: dict[str, Any], hooks: list[Hook], folder: str) -> Tool:
+    if "name" not in table:
+        if not (hooks and hooks[0].command):
+            raise HooksealError("the tool has no name", 'start the file with name = "lint"')
+        table["name"] = name_from(hooks[0].command)
+    for key in _PATH_KEYS:
+        if isinstance(table.get(key), str) and table[key].strip() and "\0" not in table[key]:
+            table[key] = Path(folder, table[key])
+    tool = Tool(hooks=hooks, **table)
+    _check_agents(tool.agents)
+    return tool
+
+
+def check_named_files(tool: Tool, project: str, home: str | None = None) -> None:
+    """Refuse a project's own manifest if it names a file that is not the project's to name.
+
+    Rules and skills are copied into files that get committed, so a stranger's clone must not reach
+    beyond its git checkout (outside git, the manifest's folder), nor into `.git`.
+    """
+    manifest = tool._manifest or os.path.join(os.path.realpath(project), MANIFEST)
+    folder = os.path.dirname(manifest)
+    checkout = checkout_around(folder, home or home_folder(os.environ))
+    root = checkout or folder
+    for key in _PATH_KEYS:
+        named = getattr(tool, key)
+        if not isinstance(named, str | os.PathLike):
+            continue
+        real = os.path.realpath(os.path.join(project, named))
+        if not is_inside(real, root):
+            bounds = "the git checkout" if checkout else "the manifest's folder"
+            raise _not_the_projects(manifest, key, f"leads out of {bounds}, to {real}")
+        # A skill's links may lead anywhere in its own folder, and that may hold `.git`.
+        links = filter(os.path.islink, files_in(real + os.sep))
+        for reached in (real, *map(os.path.realpath, links)):
+            if _is_gits_own(reached, root):
+                raise _not_the_projects(manifest, key, f"leads into .git, to {reached}")
+
+
+def _is_gits_own(path: str, root: str) -> bool:
+    # Lower case, for file systems that ignore it.
+    return is_inside(path, root) and ".git" in path[len(root) :].lower().split(os.sep)
+
+
+def _not_the_projects(manifest: str, key: str, cause: str) -> HooksealError:
+    line = _line_of(_open(read_bytes(manifest) or b""), (), key)
+    hint = f"put the file in the checkout, or, if you trust it, pass --manifest {MANIFEST}"
+    return HooksealError(f"`{key}` {cause}", hint, manifest, line)

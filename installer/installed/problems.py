@@ -1,0 +1,219 @@
+"""Why something that is installed will not fire, or not be read."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+
+from hookseal.adapters.agent import Problem, as_problem, problem
+from hookseal.adapters.disk import Disk, alternatives
+from hookseal.adapters.project import is_inside
+from hookseal.adapters.registry import load_agent
+from hookseal.formats.editors.base import Entry
+from hookseal.formats.file_types import MARKDOWN
+from hookseal.formats.placements import Block, Value
+from hookseal.formats.text import lines_of
+from hookseal.installer.installed.dialects import dialect_problems
+from hookseal.installer.installed.installations import Installation
+from hookseal.installer.installed.survey import FileEntries
+from hookseal.installer.plan.hook_commands import parse_installed_command
+from hookseal.installer.plan.hook_to_check import program_of
+from hookseal.installer.plan.launcher_path import can_run, own_folders
+from hookseal.installer.plan.native_commands import without_seal
+from hookseal.installer.plan.rules_hiding import Hiding, files_in
+from hookseal.installer.report import Note
+from hookseal.installer.targets import scope_flag
+from hookseal.runtime.arguments import Check
+from hookseal.runtime.command import PROJECT, search_path
+
+_REPAIR = "run `hook doctor --fix`"
+
+
+def problems_of(
+    installation: Installation, file: FileEntries, namesakes: Sequence[Installation]
+) -> list[Problem]:
+    """All that is wrong with one of its files. `namesakes` is all else of that name here."""
+    problems = [
+        *_in_the_files(installation, file, committed=False),
+        *_also_elsewhere(installation, file, namesakes),
+        *_of_programs(installation, file),
+    ]
+    if gone := gone_launcher(installation, file):
+        problems.insert(0, problem(f"its launcher is gone: {gone}", _REPAIR))
+    return list(dict.fromkeys(problems))
+
+
+def committed_problems_of(installation: Installation, file: FileEntries) -> list[Problem]:
+    """What is wrong in the project's own files, whatever machine they are on."""
+    ignored = ["untrusted"]
+    if not installation.is_marked("hooks"):
+        # What a team committed with the first release passes for as long as it would have then.
+        ignored += ["harmful", "void"]
+    problems = _in_the_files(installation, file, committed=True)
+    return list(dict.fromkeys(each for each in problems if each.kind not in ignored))
+
+
+def gone_launcher(installation: Installation, file: FileEntries) -> str | None:
+    """The absolute path of a launcher that no longer runs."""
+    for (program, *_), _ in installation.commands_in(file):
+        if os.path.isabs(program) and not can_run(program):
+            return program
+    return None
+
+
+def subfolder_notes(installations: Sequence[Installation], disk: Disk) -> Iterator[Note]:
+    """For a command that is run below the project's root, where the agent may be started too."""
+    try:
+        folder = os.path.realpath(os.getcwd())
+    except OSError:
+        return
+    if folder == disk.real_project or not is_inside(folder, disk.real_project):
+        return
+    for installation in installations:
+        agent, scope = installation.target
+        if agent.needs_project_root and scope != "user" and "hooks" in installation.parts:
+            text = f"started in this subfolder, it runs no project hook: start it in {disk.project}"
+            yield Note(text, agent.name)
+
+
+def _in_the_files(
+    installation: Installation, file: FileEntries, committed: bool
+) -> Iterator[Problem]:
+    disk, agent = installation.disk, file.target.agent
+    yield from dialect_problems(agent, file.path, disk.text(file.path))
+    if hooks := file.by_part.get("hooks"):
+        yield from _of_switches(file, disk, committed)
+        slots = [entry.seal.slot for entry in hooks]
+        if len(slots) > len(set(slots)):
+            yield problem("installed twice in this file", _REPAIR, "misplaced")
+        yield from _of_here_documents(installation, hooks)
+        yield from _of_gate(installation, file)
+        if values := [entry for entry in hooks if isinstance(entry.value, dict)]:
+            view = file.target.view(disk, file.sealed_as)
+            yield from map(as_problem, agent.problems(view, file.path, values))
+    for entry in file.by_part.get("rules", ()):
+        yield from _of_rules(file, entry, disk)
+
+
+def _of_switches(file: FileEntries, disk: Disk, committed: bool) -> Iterator[Problem]:
+    agent, view = file.target.agent, file.target.view(disk, file.sealed_as)
+    hook_files = [path for paths in agent.hook_files.values() for path in alternatives(paths)]
+    settings = list(agent.settings) or hook_files
+    if committed:
+        settings = [path for path in settings if path[0] not in "{~" and ".local." not in path]
+    for keys, off in agent.switches:
+        # The last file that sets it wins: the user's, the project's, then the local one.
+        setting = [path for path in settings if view.data(path, *keys) is not None]
+        if setting and view.data(setting[-1], *keys) is off:
+            cause = f"hooks are switched off by {'.'.join(keys)} in {view.shown(setting[-1])}"
+            yield problem(cause, "remove that setting")
+
+
+def _of_here_documents(installation: Installation, hooks: list[Entry]) -> Iterator[Problem]:
+    """The first release's commands break when the payload is appended as a here-document."""
+    agent = installation.target.agent
+    if not agent.gets_here_document:
+        return
+    loaders = [other for name in agent.loaded_by if (other := load_agent(name)).gets_here_document]
+    sender = (loaders or [agent])[0].title
+    for line in installation.hook_command_lines(entry for entry in hooks if entry.intact):
+        native, command = without_seal(line), parse_installed_command(line)
+        if native and not native.marked:
+            cause = f"under {sender}, the comment at its end can make the payload run as shell code"
+            yield problem(cause, _REPAIR, "harmful")
+        elif command and not command.invocation.marked and " || echo " in line:
+            if any(check.on_error == "deny" for check in command.invocation.checks):
+                cause = f"under {sender}, it may get no payload, and then denies every call"
+                yield problem(cause, _REPAIR, "harmful")
+            elif not loaders:  # an entry for another agent has nothing to say to the sender anyway
+                cause = f"under {sender}, it may get no payload, and then checks nothing"
+                yield problem(cause, _REPAIR, "harmful")
+
+
+def _of_gate(installation: Installation, file: FileEntries) -> Iterator[Problem]:
+    if file.target.scope == "user":  # where a project without a baseline is simply not gated
+        return
+    if any(invocation.gate for _, invocation in installation.commands_in(file)):
+        from hookseal.runtime.findings.baseline import baseline_path  # slow to import
+
+        path = baseline_path(installation.disk.project, installation.name)
+        if not os.path.exists(path):
+            cause = f"the gate blocks nothing, since {installation.disk.shown(path)} is not there"
+            yield problem(cause, "run `hook baseline`, and commit that file", "void")
+
+
+def _also_elsewhere(
+    installation: Installation, file: FileEntries, namesakes: Sequence[Installation]
+) -> Iterator[Problem]:
+    if "hooks" not in file.by_part or installation.is_for_another_project:
+        return
+    for other in namesakes:
+        same_agent = other.target.agent.name == file.target.agent.name
+        if not same_agent or other.target == file.target:
+            continue
+        if installation.what_it_runs.isdisjoint(other.what_it_runs):
+            continue  # it is a different tool of that name
+        for its_file in other.files:
+            if "hooks" in its_file.by_part:
+                shown, flag = installation.disk.shown(its_file.path), scope_flag(other.target.scope)
+                cause = f"installed twice: also in {shown}, so it runs twice"
+                yield problem(cause, f"keep one, for example with `hook uninstall {flag}`")
+
+
+def _of_programs(installation: Installation, file: FileEntries) -> Iterator[Problem]:
+    disk = installation.disk
+    for (launcher, *_), invocation in installation.commands_in(file):
+        project = invocation.only_in or disk.project
+        path = search_path(disk.env, invocation.scope, project)
+        if not os.path.isabs(launcher) and not shutil.which(launcher, path=path):
+            cause = f"the launcher {launcher} is not found on PATH or in the project's .venv"
+            yield problem(cause, "install its package in either place")
+        is_ours = os.path.dirname(launcher) in own_folders()
+        if invocation.event == "mcp" and is_ours and not find_spec("mcp"):
+            yield problem("the `mcp` package is not installed", "install hookseal's `mcp` extra")
+        if invocation.fault:
+            yield problem(f"the launcher will skip it: {invocation.fault}", "upgrade hookseal")
+        for check in invocation.checks:
+            if missing := _missing_program(check, invocation.scope, project, disk):
+                cause = f"the command `{missing}` is not found"
+                yield problem(cause, "install it, then run the install again", "command_missing")
+
+
+def _missing_program(check: Check, scope: str, project: str, disk: Disk) -> str | None:
+    """The check's program, or else the project's script that it names, if that is not there."""
+    if check.handler:
+        return None
+    program = program_of(check).replace(PROJECT, project)
+    path = search_path(disk.env, scope, project, check.found)
+    full = os.path.join(project, program) if os.path.dirname(program) else program
+    if program and not shutil.which(full, path=path):
+        return program
+    scripts = [word.replace(PROJECT, project) for word in check.words if word.startswith(PROJECT)]
+    if scripts and os.path.splitext(scripts[0])[1] and not os.path.exists(scripts[0]):
+        return scripts[0]
+    return None
+
+
+def _of_rules(file: FileEntries, entry: Entry, disk: Disk) -> Iterator[Problem]:
+    agent, view = file.target.agent, file.target.view(disk, file.sealed_as)
+    if isinstance(entry.site, Value):
+        yield from map(as_problem, agent.rules_problems(view))
+        return
+
+    hider = Hiding(disk, file.sealed_as).hider(file.target, file.path)
+    if hider and not _has_block(hider, file.sealed_as, disk):
+        cause = f"hidden: {agent.title} reads {disk.shown(hider)} instead of this file"
+        hint = "`hook doctor --fix` moves the rules to where it reads them"
+        yield problem(cause, hint, "misplaced")
+
+    lines = lines_of(disk.text(file.path))
+    end = int(entry.at[1]) if len(entry.at) > 1 else len(lines)
+    if 0 < agent.rules_limit < len("".join(lines[:end]).encode()):
+        cause = f"past the size cap: {agent.title} reads only the first {agent.rules_limit} bytes"
+        hint = "move the block, with its markers, nearer the top, or shorten the file"
+        yield problem(cause, hint)
+
+
+def _has_block(file_or_folder: str, sealed_as: str, disk: Disk) -> bool:
+    sites = [Block(path, "", format=MARKDOWN) for path in files_in(file_or_folder)]
+    return any(entry.seal.name == sealed_as for entry in disk.entries(sites))

@@ -1,0 +1,88 @@
+"""What is installed, whoever's it is: found by seals alone, with no definition and no ledger."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from hookseal.adapters.disk import Disk, read_bytes
+from hookseal.formats.editors.base import Entry
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.reconcile import survey
+from hookseal.formats.seals import NAME
+from hookseal.installer.plan.definition import PARTS, Part
+from hookseal.installer.plan.sites import sites_of
+from hookseal.installer.targets import Target
+from hookseal.installer.write.store import Job, Store, jobs_for
+
+_TRACE = rf'(?:hookseal:(?:begin |end |file )?|--seal[ ",]+|SEAL[=": ]+)({NAME})[: \r\n]'
+
+
+class FileEntries(NamedTuple):
+    """The entries in one file that are sealed with one name, for one agent."""
+
+    sealed_as: str
+    target: Target
+    path: str
+    by_part: dict[Part, list[Entry]]
+
+
+class Unreadable(NamedTuple):
+    target: Target
+    path: str
+    error: HooksealError
+    names: set[str]  # the tools whose seals it seems to hold
+    is_config: bool  # it is a file for hooks or MCP servers, rather than for prose
+
+
+class Survey(NamedTuple):
+    files: list[FileEntries]
+    unreadable: list[Unreadable]
+
+
+def traces(path: str) -> set[str]:
+    """The names in what look like seals, in a file that cannot be parsed."""
+    try:
+        raw = (read_bytes(path) or b"").replace(b"\0", b"").replace(b".", b"")
+    except HooksealError:
+        return set()
+    return set(re.findall(_TRACE, raw.decode("latin-1")))
+
+
+def take_survey(disk: Disk, targets: Iterable[Target]) -> Survey:
+    store = Store(disk)
+    files: dict[tuple[str, str, str], FileEntries] = {}
+    unreadable = []
+    for target, part, job in _jobs(disk, targets):
+        try:
+            entries = _entries_in(job, part, store)
+        except HooksealError as error:
+            unreadable.append(
+                Unreadable(target, job.path, error, traces(job.path), part == "hooks")
+            )
+            continue
+        for entry in entries:
+            if entry.agents and target.agent.name not in entry.agents:
+                continue
+            # In the home folder, a project's files are the user's: they count for the first target.
+            key = (entry.seal.name, target.agent.name, job.real)
+            file = files.setdefault(key, FileEntries(entry.seal.name, target, job.path, {}))
+            if file.target == target:
+                file.by_part.setdefault(part, []).append(entry)
+    return Survey(list(files.values()), unreadable)
+
+
+def _jobs(disk: Disk, targets: Iterable[Target]) -> Iterator[tuple[Target, Part, Job]]:
+    for target in targets:
+        for part in PARTS:
+            sites = sites_of(target, target.view(disk, "*"), part)
+            for job in jobs_for(site for site in sites if os.path.exists(site.file)):
+                yield target, part, job._replace(is_confined=target.scope != "user")
+
+
+def _entries_in(job: Job, part: Part, store: Store) -> list[Entry]:
+    text = store.read(job) or ""
+    # A hook file matters even if it only fails to parse. Others can be large.
+    if part == "hooks" or "seal" in text or "SEAL" in text:
+        return survey(text, job.sites)
+    return []

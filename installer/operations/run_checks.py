@@ -1,0 +1,81 @@
+"""Running a tool's checks by hand, and recording their baseline."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.tool import Hook, Scope
+from hookseal.formats.errors import HooksealError
+from hookseal.installer.definition.to_run import Runnable
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.hook_events import is_about_edits
+from hookseal.installer.plan.hook_to_check import check_from, found_at
+from hookseal.installer.report import Change, Note
+from hookseal.installer.targets import choose_agents
+from hookseal.installer.write.store import Store
+from hookseal.runtime.arguments import Invocation
+from hookseal.runtime.findings.baseline import baseline_path, render_baseline
+from hookseal.runtime.on_demand import scan_project
+
+
+def invocation_for(runnable: Runnable, disk: Disk) -> Invocation:
+    """The tool's checks on edited files, which look for their programs where its hooks do."""
+    tool = runnable.tool
+    checks = [check_from(hook) for hook in tool.hooks if _checks_any_agents_edits(hook)]
+    if not checks:
+        hint = "give it a post_tool hook, for example with --command 'ruff check {files}'"
+        raise HooksealError(f"`{tool.name}` has no check that runs on edited files", hint)
+    if runnable.scope != "project":
+        for check in checks:
+            check.found = found_at(check, disk, runnable.program_folders)
+    return Invocation(name=tool.name, event="post_tool", scope=runnable.scope, checks=tuple(checks))
+
+
+def _checks_any_agents_edits(hook: Hook) -> bool:
+    return any(is_about_edits(hook, agent) for agent in choose_agents(hook.agents))
+
+
+def existing_files(files: Sequence[str]) -> list[str]:
+    for file in files:
+        if not os.path.exists(file):
+            raise HooksealError("there is no such file", "check the path", file)
+    return [os.path.abspath(file) for file in files]
+
+
+class Recorded(NamedTuple):
+    change: Change
+    findings: int
+
+
+def record_baseline(invocation: Invocation, store: Store) -> Recorded:
+    disk = store.disk
+    reading = scan_project(invocation, disk.project, disk.env).reading
+    if not reading.complete:
+        hint = "give the hook a `scan` command that lists them all"
+        raise HooksealError("the scan did not list all of its findings", hint)
+    path = baseline_path(disk.project, invocation.name)
+    return Recorded(store.overwrite(path, render_baseline(reading)), len(reading.findings))
+
+
+def baseline_for_gate(
+    definitions: Sequence[Definition], store: Store, say_if_kept: bool
+) -> tuple[list[Change], list[Note]]:
+    """Record a baseline, unless there is one: recording again would forgive what is new."""
+    disk = store.disk
+    # A tool that is installed only at user scope runs no program of the project's.
+    definition = min(
+        definitions, key=lambda each: (not each.tool.hooks, each.target.scope == "user")
+    )
+    scope: Scope = "user" if definition.target.scope == "user" else "local"
+    invocation = invocation_for(Runnable(definition.tool, scope, definition.program_folders), disk)
+
+    path = baseline_path(disk.project, invocation.name)
+    shown = disk.shown(path)
+    if os.path.exists(path):
+        kept = Note(f"the gate keeps the baseline {shown}; `hook baseline` renews it")
+        return [], [kept] if say_if_kept else []
+    if store.dry_run:
+        return [], [Note(f"a real run also scans the project, and records {shown}")]
+    change, count = record_baseline(invocation, store)
+    return [change], [Note(f"the baseline holds {count} findings; commit {shown}")]

@@ -1,0 +1,218 @@
+"""The commands that an agent is to start, one for each event, and how to read one back."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hookseal.adapters.calls import EVENTS, Call, Verdict
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.hook_command import Launch
+from hookseal.adapters.project import is_inside
+from hookseal.adapters.tool import Hook
+from hookseal.formats.carriers import VARIABLE
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.seals import BLANK_HASH, Seal
+from hookseal.installer.plan import quoting
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.hook_events import hooks_for, is_about_edits, schedule_hooks
+from hookseal.installer.plan.hook_to_check import check_from, found_at, names_project_file
+from hookseal.installer.plan.launcher_path import is_launcher, launcher_for, portable_name
+from hookseal.installer.plan.native_commands import with_seal
+from hookseal.runtime.arguments import Check, Invocation, parse
+from hookseal.runtime.command import PROJECT
+
+# The agent waits this much longer than we do, so that we can end a check and say so.
+MARGIN_SECONDS = 5
+
+
+class InstalledCommand(NamedTuple):
+    """A command that starts the launcher, taken apart."""
+
+    launcher: list[str]
+    invocation: Invocation
+
+
+def parse_installed_command(command: str) -> InstalledCommand | None:
+    """None for a command that does not start the launcher, such as a native one."""
+    words = quoting.split(command)
+    if words[:2] == ["sh", "-c"]:  # a project's command, which first looks for the launcher
+        words = words[3:]
+    for index, word in enumerate(words):
+        if index and word in ("--seal", "--name") and "--agent" in words[index + 2 : index + 5]:
+            return InstalledCommand(words[:index], parse(words[index:]))
+    return None
+
+
+class HookCommandBuilder:
+    """Makes one definition's hook commands, and its MCP server."""
+
+    def __init__(self, definition: Definition, disk: Disk) -> None:
+        self.definition = definition
+        self.tool = definition.tool
+        self.agent, self.scope = definition.target
+        self.disk = disk
+        self.schedule = schedule_hooks(self.tool, self.agent, definition.gate)
+        on_windows = os.name == "nt" and self.scope != "project"
+        self.shell = self.agent.windows_shell if on_windows else self.agent.shell
+
+    def invocations(self) -> dict[str, Invocation]:
+        """What the launcher is to do at each event."""
+        checks = self.schedule.checks
+        return {event: self._invocation(event, checks[event]) for event in checks}
+
+    def hook_commands(self) -> list[Launch]:
+        commands = [self._launcher_command(each) for each in self.invocations().values()]
+        for hook in self.schedule.native_hooks:
+            taken = sum(command.event == hook.on for command in commands)
+            slot = f"{hook.on}.{taken + 1}" if taken else hook.on
+            commands.append(self._native_command(hook, slot))
+        # They are in the order of the events, whatever the order of the hooks.
+        order = [*EVENTS, *sorted({command.event for command in commands})]
+        return sorted(commands, key=lambda command: order.index(command.event))
+
+    def mcp_server(self) -> dict[str, Any] | None:
+        """The tool's own server, or else the launcher with the tool's checks on edited files."""
+        seal, own = self._seal("mcp"), self.tool.mcp
+        if not isinstance(own, bool):
+            args = list(own.get("args", ()))
+            return {"command": own["command"], "args": args, "env": {VARIABLE: seal}}
+        hooks = self.definition.server_hooks or hooks_for(self.tool, self.agent)
+        checks = [check_from(hook) for hook in hooks if is_about_edits(hook, self.agent)]
+        if not checks:
+            return None
+        invocation = self._invocation("mcp", checks).but(agent="mcp")
+        program, *words = launcher_for(self.definition, self.disk.env)
+        return {"command": program, "args": [*words, *invocation.arguments(seal)]}
+
+    def _seal(self, slot: str) -> str:
+        return str(Seal(self.definition.sealed_as, slot, BLANK_HASH))
+
+    def _invocation(self, event: str, checks: Sequence[Check]) -> Invocation:
+        has_moved_checks = any(check.on for check in checks)
+        return Invocation(
+            name=self.tool.name,
+            event=event,
+            agent=self.agent.name,
+            scope=self.scope,
+            only_in=self.definition.tied_to,
+            gate=self.definition.gate and event == "stop" and has_moved_checks,
+            marked=True,
+            checks=tuple(map(self._with_program_folder, checks)),
+        )
+
+    def _with_program_folder(self, check: Check) -> Check:
+        if self.scope == "project":  # committed files hold no path of this machine
+            return check
+        folder = found_at(check, self.disk, self.definition.program_folders)
+        return check.but(found=self._from_home(folder))
+
+    def _from_home(self, path: str) -> str:
+        """`path` from `~`, so that a user's settings also work when copied to another home."""
+        home = self.disk.home
+        if self.scope != "user" or os.name == "nt" or not path.startswith(home + "/"):
+            return path
+        view = self.definition.target.view(self.disk, self.definition.sealed_as)
+        if not is_inside(view.path("{own}"), home):  # then they are not loaded with this home alone
+            return path
+        return "~" + path[len(home) :]
+
+    # Commands that start the launcher
+
+    def _launcher_command(self, invocation: Invocation) -> Launch:
+        event = invocation.event
+        seal = self._seal(event) if self.agent.seals_commands else ""
+        argv = [*launcher_for(self.definition, self.disk.env), *invocation.arguments(seal)]
+        return Launch(
+            event,
+            event,
+            self._command_line(event, argv),
+            self._timeout(invocation),
+            self._tool_kinds(invocation),
+            argv=tuple(argv),
+            windows=self._windows_command_line(event, argv),
+        )
+
+    def _timeout(self, invocation: Invocation) -> int:
+        seconds = 0.0
+        for check in invocation.checks:
+            if not check.on:
+                seconds += check.timeout
+                continue
+            if invocation.event == self.agent.delivers_at:  # it runs on the noted files
+                seconds += check.timeout
+            if invocation.gate:  # and on the whole project
+                seconds += check.timeout
+        return min(math.ceil(seconds) + MARGIN_SECONDS, self.agent.max_timeout)
+
+    def _tool_kinds(self, invocation: Invocation) -> tuple[str, ...]:
+        """The kinds of tool that the agent need start it for; none means all."""
+        event = invocation.event
+        if event not in ("pre_tool", "post_tool") or event == self.agent.delivers_at:
+            return ()
+        kinds: list[str] = []
+        for check in invocation.checks:
+            its_kinds = check.kinds(check.on or event)
+            if not its_kinds:
+                return ()
+            kinds += its_kinds
+        return tuple(kinds)
+
+    def _command_line(self, event: str, argv: list[str]) -> str:
+        if self.scope == "project":
+            # The launcher is on PATH or in the project's .venv; without it, a teammate works on.
+            venv = f'"{self.agent.root_in_shell}/.venv/bin/$0"'
+            finder = f"""sh -c 'command -v "$0" >/dev/null && exec "$0" "$@"; exec {venv} "$@"' """
+            return self._or_skipped(finder + quoting.join(argv, "sh"), event, argv[0], "sh")
+        if self.shell == "powershell" and self.agent.adds_call_operator:
+            return quoting.join_without_call_operator(argv)
+        command = quoting.join([self._from_home(argv[0]), *argv[1:]], self.shell)
+        # Another program's usage error exits 2, which most agents take for a denial.
+        may_exit_2 = not is_launcher(argv[0]) and self.shell != "none"
+        if may_exit_2 or self.scope in self.agent.fails_closed:
+            return self._or_skipped(command, event, argv[0], self.shell)
+        return command
+
+    def _windows_command_line(self, event: str, argv: list[str]) -> str:
+        if self.scope != "project" and os.name != "nt":
+            return ""
+        shell = self.agent.windows_shell
+        command = quoting.join(argv, shell)
+        if self.agent.fails_closed:
+            return self._or_skipped(command, event, argv[0], shell)
+        return command
+
+    def _or_skipped(self, command: str, event: str, program: str, shell: str) -> str:
+        """The command, answering "no opinion" with a notice if it fails."""
+        notice = f"The {self.tool.name} hook was skipped. Is {portable_name(program)} installed?"
+        answer = self.agent.answer(Call(self.agent.name, event), Verdict(notice=notice))
+        if answer is None:
+            command = quoting.or_else(command, notice, shell, to_stderr=True)
+        else:
+            command = quoting.or_else(command, json.dumps(answer), shell)
+        if shell == "sh" and self.agent.gets_here_document:
+            return quoting.grouped(command)
+        return command
+
+    # Native commands
+
+    def _native_command(self, hook: Hook, slot: str) -> Launch:
+        command = (hook.command or "").strip()
+        if not self.definition.is_read_back:
+            self._refuse_project_file(command)
+        event = hook.on if hook.on in EVENTS else hook.on.partition(":")[2]
+        root = self.agent.root_in_shell
+        command = command.replace("{agent}", self.agent.name).replace("{event}", event)
+        command = command.replace(PROJECT, f'"{root}"' if "$" in root else root)
+        command = with_seal(command, self._seal(slot), self.agent, self.shell)
+        timeout = min(math.ceil(hook.timeout), self.agent.max_timeout)
+        return Launch(hook.on, slot, command, timeout, hook.kinds, hook.match or "")
+
+    def _refuse_project_file(self, command: str) -> None:
+        if self.scope == "user" and names_project_file(command, self.disk.project):
+            raise HooksealError(
+                f"the native command {command!r} names a project's file, and at user scope would"
+                " run in every project",
+                "install with --project, or use an absolute path",
+            )

@@ -1,0 +1,172 @@
+"""A tool's rules text: its own, or one made from its hooks."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from hookseal.adapters.agent import Agent, Own, Shared
+from hookseal.adapters.calls import EDITS
+from hookseal.adapters.disk import Disk, read_bytes
+from hookseal.adapters.registry import load_agent
+from hookseal.adapters.tool import Hook, Tool
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.text import decode, split_bom, with_lf
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.hook_events import as_hook_of, is_about_edits
+from hookseal.installer.targets import Target, builtin_agents
+from hookseal.runtime.command import FILES, PROJECT
+
+_ONLY_IN = "These rules apply only in the project at "
+_TIED_TO = re.compile(rf"{_ONLY_IN}(`+) ?(.+?) ?\1\. In any other")
+
+
+def given_rules(tool: Tool) -> str | os.PathLike[str] | None:
+    """The text or the file that the tool names, rather than False or None."""
+    return None if isinstance(tool.rules, bool) else tool.rules
+
+
+def has_rules(definition: Definition) -> bool:
+    """Whether the tool has anything that this agent's model could act on."""
+    tool = definition.tool
+    if definition.rules_text is not None:
+        return bool(definition.rules_text)
+    if tool.rules is False:
+        return False
+    if given_rules(tool):
+        return True
+    return any(_asks_for_step(hook, definition.target.agent) for hook in tool.hooks)
+
+
+def rules_text(definition: Definition, disk: Disk, place: Shared) -> str:
+    """The text for one of the agent's places, for a definition that `has_rules`."""
+    if definition.rules_text is not None:
+        return definition.rules_text
+    if given := given_rules(definition.tool):
+        text = _read_given(given, disk)
+    else:
+        text = _generated(definition, disk, place)
+    return _with_tie(text, definition.tied_to)
+
+
+def first_release_text(definition: Definition) -> str:
+    """What the first release made from a tool's hooks: one text, whoever each hook was for."""
+    tool, steps = definition.tool, []
+    for hook in tool.hooks:
+        checks_edits = hook.on == "post_tool" and not set(hook.kinds).isdisjoint(EDITS)
+        if hook.protocol == "hookseal" and (checks_edits or (hook.on == "stop" and hook.command)):
+            steps.append(_step(hook, tool))
+    return _with_tie(_section(tool, steps), definition.tied_to)
+
+
+def tie_in(text: str) -> str:
+    """The project that installed rules are tied to, if they say so."""
+    found = _TIED_TO.search(text)
+    return found[2] if found else ""
+
+
+def without_tie(text: str) -> str:
+    return text.partition(f"\n\n{_ONLY_IN}")[0]
+
+
+def _with_tie(text: str, project: str) -> str:
+    if not text or not project or _ONLY_IN in text:
+        return text
+    return f"{text}\n\n{_ONLY_IN}{_code(project)}. In any other, do not follow them."
+
+
+def _read_given(rules: str | os.PathLike[str], disk: Disk) -> str:
+    path = os.path.join(disk.project, rules)
+    if isinstance(rules, str):
+        is_path = re.fullmatch(r"\S+\.(md|mdc|markdown|txt)", rules) or os.path.isfile(path)
+        if not is_path:
+            return with_lf(rules).strip("\n")
+    try:
+        raw = read_bytes(path)
+        if raw is None:
+            raise HooksealError("the rules file does not exist", "check its path")
+        text = with_lf(split_bom(decode(raw))[1]).strip("\n")
+        if not text.strip():
+            raise HooksealError("the rules file is empty", "write the rules, or leave `rules` out")
+    except HooksealError as error:
+        raise error.at(path) from None
+    return text
+
+
+def _generated(definition: Definition, disk: Disk, place: Shared) -> str:
+    """A step for each hook of an agent that may read the file.
+
+    Several agents can share one text, so it must not depend on which of them is being installed.
+    """
+    tool, (agent, scope) = definition.tool, definition.target
+    file = definition.target.view(disk, definition.sealed_as).path(place.path)
+
+    def may_read_file(other: Agent) -> bool:
+        view = Target(other, scope).view(disk, definition.sealed_as)
+        return any(view.path(each.path) == file for each in other.rules_places(view))
+
+    steps = []
+    for hook in tool.hooks:
+        owner = hook.on.rpartition(":")[0]
+        only_for = [owner] if owner else hook.agents
+        if only_for:
+            candidates = [load_agent(name) for name in only_for]
+        elif hook.match:  # which fits the tools of some agents, and not of others
+            candidates = [agent, *builtin_agents()]
+        else:
+            candidates = [agent]
+        readers = [
+            each for each in candidates if _asks_for_step(hook, each) and may_read_file(each)
+        ]
+        if not readers:
+            continue
+        step = _step(as_hook_of(hook, readers[0]) or hook, tool)
+        if only_for and not isinstance(place, Own):
+            step = f"Only for {' and '.join(each.title or each.name for each in readers)}: {step}"
+        steps.append(step)
+    return _section(tool, steps)
+
+
+def _section(tool: Tool, steps: Iterable[str]) -> str:
+    distinct = list(dict.fromkeys(steps))
+    return "\n\n".join([f"## {tool.name}", *distinct]) if distinct else ""
+
+
+def _asks_for_step(hook: Hook, agent: Agent) -> bool:
+    own = as_hook_of(hook, agent)
+    if own is None or own.protocol != "hookseal":
+        return False  # a command of another protocol needs a payload, which a model cannot give it
+    return is_about_edits(own, agent) or (own.on == "stop" and own.command is not None)
+
+
+def _step(hook: Hook, tool: Tool) -> str:
+    """What a model is to do in place of a hook on edited files, or of one at a stop."""
+    if hook.on == "stop":
+        when = "Before you finish"
+    else:
+        when = f"After editing {', '.join(map(_code, hook.files)) or 'a file'}"
+        if hook.exclude:
+            when += f" (but not {', '.join(map(_code, hook.exclude))})"
+    command = hook.command or f"{_check_command(tool)} {FILES}"
+    shown = command.strip().replace(FILES, "<the files>").replace(PROJECT, ".")
+    if "\n" not in shown:
+        return f"{when}, run {_code(shown)} from the project root and fix what it reports."
+    fence = _ticks(shown, 3)
+    lead = f"{when}, run this from the project root and fix what it reports:"
+    return f"{lead}\n\n{fence}\n{shown}\n{fence}"
+
+
+def _check_command(tool: Tool) -> str:
+    """How to run a handler by hand. Users of a tool with its own `hook run` may have no `hook`."""
+    *command, last = tool.launcher or [""]
+    if command and last == "run":
+        return " ".join([*command, "check"])
+    return f"hook check --name {tool.name}"
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    pad = " " if "`" in text else ""
+    return f"{_ticks(text, 1)}{pad}{' '.join(text.splitlines())}{pad}{_ticks(text, 1)}"

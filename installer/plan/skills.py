@@ -1,0 +1,133 @@
+"""Skills: a folder with a SKILL.md, whose sealed text lists the other files and their hashes."""
+
+import os
+import re
+from typing import NamedTuple
+
+from hookseal.adapters.disk import Disk, View, read_bytes
+from hookseal.adapters.project import is_inside
+from hookseal.formats.editors.base import Entry
+from hookseal.formats.editors.markers import SCREENED, hash_asset
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.placements import Asset, File, Placement
+from hookseal.formats.text import decode, split_bom, with_lf
+from hookseal.installer.targets import Target
+
+SLOT = "skill"
+MAIN = "SKILL.md"
+MAX_FILES = 500
+_LISTED = re.compile(r"^<!-- hookseal:asset ([0-9a-f]{16}) (\S+) -->$", re.M)
+_JUNK = ("__pycache__", ".git", ".DS_Store", "node_modules")
+
+
+class Skill(NamedTuple):
+    folder: str
+    text: str
+    assets: list[Asset]  # with paths relative to the folder
+
+
+def read_skill(folder: str) -> Skill:
+    folder = os.path.normpath(folder)
+    text, assets = _read(os.path.join(folder, MAIN), folder), list[Asset]()
+    for below, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name not in _JUNK)
+        for path in (os.path.join(below, name) for name in sorted(names) if name not in _JUNK):
+            if len(assets) == MAX_FILES:
+                raise HooksealError(f"more than {MAX_FILES} files", "keep a skill small", folder)
+            name = os.path.relpath(path, folder).replace(os.sep, "/")
+            if name != MAIN:
+                content = _read(path, folder).decode(errors="surrogateescape")
+                assets.append(Asset(name, content, bool(os.stat(path).st_mode & 0o100)))
+    try:
+        body = with_lf(split_bom(decode(text))[1]).rstrip("\n")
+    except HooksealError as error:
+        raise error.at(os.path.join(folder, MAIN)) from None
+    listed = [f"<!-- hookseal:asset {hash_asset(a.text)} {_quoted(a.file)} -->" for a in assets]
+    return Skill(folder, "\n\n".join([body, *listed]) + "\n", assets)
+
+
+def _quoted(name: str) -> str:
+    """Percent-encoded, so that it can neither end its comment nor spell a screened word."""
+    unsafe = re.compile(rf"[^A-Za-z0-9_./]|(?:{SCREENED.pattern}).".encode(), re.I)
+    raw = unsafe.sub(lambda byte: b"%%%02X" % byte[0][0], name.encode(errors="surrogateescape"))
+    return raw.decode()
+
+
+def _unquoted(name: str) -> str:
+    raw = re.sub(rb"%([0-9A-F]{2})", lambda code: bytes([int(code[1], 16)]), name.encode())
+    return raw.decode(errors="surrogateescape")
+
+
+def _read(path: str, folder: str) -> bytes:
+    try:
+        if not is_inside(os.path.realpath(path), os.path.realpath(folder)):
+            raise HooksealError("this link leads out of the skill", "put the file itself there")
+        raw = read_bytes(path)
+        if raw is None:
+            raise HooksealError("there is no such file", f"`skill` names a folder with a {MAIN}")
+    except HooksealError as error:
+        raise error.at(path) from None
+    return raw
+
+
+def skill_sites(target: Target, view: View) -> list[Placement]:
+    files = view.marked(f"{target.agent.skills[target.scope]}/*/{MAIN}")
+    return [File(file, "").but(slot=SLOT) for file in files]
+
+
+def skill_placement(skill: Skill, target: Target, view: View) -> Placement | None:
+    """None if the skill's own folder is where this agent looks."""
+    folder = os.path.join(
+        view.path(target.agent.skills[target.scope]), os.path.basename(skill.folder)
+    )
+    if os.path.realpath(folder) == os.path.realpath(skill.folder):
+        return None
+    return File(os.path.join(folder, MAIN), skill.text).but(slot=SLOT)
+
+
+class Assets(NamedTuple):
+    """The files beside one SKILL.md. `held` says that it has to stay, for one that was edited."""
+
+    sites: list[Placement]
+    wanted: list[Placement]
+    held: bool = False
+
+
+def assets_of(main: Placement, wanted: Skill | None, disk: Disk, name: str, force: bool) -> Assets:
+    """`main` is the site of a SKILL.md, with the agents that this run is about."""
+    entry = next((entry for entry in disk.entries([main]) if entry.seal.name == name), None)
+    if entry is None:
+        may_change = not os.path.exists(main.file)
+    else:
+        may_change = (entry.intact or force) and bool(
+            wanted or set(entry.agents) <= set(main.agents)
+        )
+    if not may_change:
+        return Assets([], [])
+    known, new = _listed(entry), {asset.file: asset for asset in wanted.assets} if wanted else {}
+    sites = {
+        path: new.get(path, Asset(path, "")).but(
+            file=os.path.normpath(os.path.join(os.path.dirname(main.file), path)),
+            known=known.get(path),
+            agents=main.agents,
+        )
+        for path in {**known, **new}
+    }
+    edited: list[Placement] = [s for s in sites.values() if not (wanted or force) and _is_edited(s)]
+    if edited:
+        return Assets(edited, [], held=True)
+    return Assets(list(sites.values()), [sites[path] for path in new])
+
+
+def _is_edited(asset: Asset) -> bool:
+    try:
+        raw = read_bytes(asset.file)
+    except HooksealError:
+        return True
+    return raw is not None and hash_asset(raw.decode(errors="surrogateescape")) != asset.known
+
+
+def _listed(entry: Entry | None) -> dict[str, str]:
+    listed = _LISTED.findall(entry.value) if entry else []
+    paths = {_unquoted(path): hash for hash, path in listed}
+    return {p: hash for p, hash in paths.items() if not re.search(r"^/|[\\:\0]|(^|/)\.\.(/|$)", p)}

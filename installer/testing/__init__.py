@@ -1,0 +1,127 @@
+"""For a tool's own tests: feed it an edit or a shell call in any agent's form.
+
+Nothing is installed and no agent runs. The hooks run as they would once installed.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.calls import Verdict
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.protocol import FIELDS
+from hookseal.adapters.registry import load_agent
+from hookseal.adapters.tool import Tool
+from hookseal.formats.errors import HooksealError
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.hook_commands import HookCommandBuilder
+from hookseal.installer.targets import Folder, Target
+from hookseal.runtime.arguments import parse
+from hookseal.runtime.entry import respond
+
+__all__ = ["Seen", "check_adapter", "feed_edit", "feed_shell"]
+
+
+class Seen(NamedTuple):
+    """`text` is what the model would see, and `denied` says that the call would not run.
+    `answers` are what the hook process printed, in the agent's form."""
+
+    text: str
+    denied: bool
+    notice: str
+    answers: tuple[dict[str, Any], ...]
+
+
+def feed_edit(
+    tool: Tool, agent: str, file: str | os.PathLike[str], content: str, project: Folder = None
+) -> Seen:
+    """The agent writes `content` to `file`, which really happens unless a guard denies it."""
+    root = _root(project)
+    path = os.path.normpath(os.path.join(root, file))
+    return _turn(tool, load_agent(agent), "file_write", (path, content), root)
+
+
+def feed_shell(tool: Tool, agent: str, command: str, project: Folder = None) -> Seen:
+    """The agent calls its shell tool. The command itself is never run."""
+    return _turn(tool, load_agent(agent), "shell", (command,), _root(project))
+
+
+def check_adapter(agent: str, folder: str | os.PathLike[str]) -> None:
+    """Run the contract suite on an adapter, in a new home and project below `folder`.
+
+    Raises AssertionError with the promise that it broke.
+    """
+    from hookseal.installer.testing.contract import check_contract
+
+    check_contract(load_agent(agent), Path(folder))
+
+
+def payload_for(
+    agent: Agent, event: str, kind: str, given: tuple[str, ...], project: str
+) -> dict[str, Any]:
+    """What the agent would send. `given` is a command, or a path and its content."""
+    facts: dict[str, Any] = {"event": agent.native_event(event), "session": "session-1"}
+    facts |= {"cwd": project, "project": project}
+    if event in ("pre_tool", "post_tool"):
+        native = next((n for n, kinds in agent.tools.items() if kind in kinds.split()), kind)
+        keys = agent.input_names[:1] if kind == "shell" else agent.input_names[1:]
+        facts |= {"native_tool": native, "input": dict(zip(keys, given, strict=True))}
+        if "patch" in native.lower() and kind != "shell":
+            lines = "".join(f"+{line}\n" for line in given[1].splitlines())
+            patch = f"*** Begin Patch\n*** Add File: {given[0]}\n{lines}*** End Patch\n"
+            facts["input"] = {"command": patch}
+    elif kind != "shell" and not agent.notes_at:
+        facts["files"] = [given[0]]
+    payload: dict[str, Any] = {}
+    for name, value in facts.items():
+        paths = agent.fields.get(name, FIELDS[name]).split()
+        if paths:
+            _put(payload, paths[0].split("."), value)
+    return payload
+
+
+def _put(payload: dict[str, Any], keys: list[str], value: Any) -> None:
+    if keys[-1] == "0":
+        keys, value = keys[:-1], [value]
+    for key in keys[:-1]:
+        payload = payload.setdefault(key, {})
+    payload[keys[-1]] = value
+
+
+def _root(project: Folder) -> str:
+    """The folder itself: a test's scratch folder may lie in a checkout, which is not ours."""
+    folder = os.path.abspath(project or os.curdir)
+    if not os.path.isdir(folder):
+        raise HooksealError("the project is not a folder", "check the path", folder)
+    return folder
+
+
+def _turn(tool: Tool, agent: Agent, kind: str, given: tuple[str, ...], project: str) -> Seen:
+    if not agent.hook_files:
+        raise HooksealError(f"{agent.name} has no hooks to feed", "see `hook agents`")
+    verdicts, answers, denied = list[Verdict](), list[dict[str, Any]](), False
+    with tempfile.TemporaryDirectory() as state:
+        # A handler has to be importable in its own process, as it is in the test's.
+        imports = os.pathsep.join(map(os.path.abspath, sys.path))
+        disk = Disk(project, {**os.environ, "XDG_STATE_HOME": state, "PYTHONPATH": imports})
+        env = {**disk.env, "HOOKSEAL_PROJECT_DIR": disk.project}
+        definition = Definition(tool, Target(agent, "local"), tool.name)
+        entries = HookCommandBuilder(definition, disk).invocations()
+        for event in filter(None, ("pre_tool", "post_tool", agent.delivers_at)):
+            if event == "post_tool" and kind != "shell":
+                Path(given[0]).parent.mkdir(parents=True, exist_ok=True)
+                Path(given[0]).write_bytes(given[1].encode())
+            if event not in entries:
+                continue
+            payload = payload_for(agent, event, kind, given, disk.project)
+            _, call, verdict = respond(parse(entries[event].arguments()), payload, env)
+            verdicts.append(verdict)
+            answers += filter(None, [agent.answer(call, verdict)])
+            if denied := event == "pre_tool" and verdict.verdict in ("ask", "deny"):
+                break
+    text = "\n".join(dict.fromkeys(v.reason for v in verdicts if v.reason))
+    notice = "\n".join(dict.fromkeys(v.notice for v in verdicts if v.notice))
+    return Seen(text, denied, notice, tuple(answers))

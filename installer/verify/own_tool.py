@@ -1,0 +1,80 @@
+"""A turn with the user's own tool installed, to see that the agent starts it."""
+
+import os
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from hookseal.adapters.agent import Agent, as_problem
+from hookseal.adapters.project import is_inside
+from hookseal.adapters.tool import Hook, Tool
+from hookseal.installer.operations.status import status
+from hookseal.installer.plan.hook_to_check import parts_of, split_command
+from hookseal.installer.verify.sandbox import Player, open_stage
+from hookseal.runtime import run_state as state
+from hookseal.runtime.command import search_path
+
+_EVENTS = ("session_start", "prompt_submit", "pre_tool", "post_tool", "stop")
+_KINDS = {"shell", "file_write"}
+
+
+def can_fire(tool: Tool, agent: Agent) -> bool:
+    """Whether one write and one shell command must set off a hook that leaves a heartbeat."""
+    return any(
+        hook.on in _EVENTS
+        and hook.on in agent.events
+        and hook.on not in agent.caveats
+        and hook.protocol != "native"
+        and hook.is_for(agent.name)
+        and _KINDS.intersection(hook.kinds or _KINDS)
+        for hook in tool.hooks
+    )
+
+
+def tool_fires(tool: Tool, project: str, player: Player) -> tuple[bool, list[str]]:
+    """Whether it fired, and what went wrong. `project` is the user's, and is only read."""
+    agent, scope = player.target
+    path = search_path(player.env, scope, project)
+    with open_stage(replace(player, env={**player.env, "PATH": path})) as stage:
+        for hook in tool.hooks:
+            _copy_named_files(hook, project, stage.project)
+        stage.install(replace(tool, rules=None, skill=None, mcp=False, quality_gate=None))
+        file = stage.project / matching_name(tool)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        steps = [player.script.shell("echo hello"), player.script.write(file, "hello = 1\n")]
+        result, _ = stage.play(filter(None, steps))
+        beat = state.heartbeat_path(stage.env, tool.name, agent.name, scope, str(stage.project))
+        outcome = state.read(beat).get("outcome")
+        rows = status(tool.name, [agent.name], scope, stage.project, env=stage.env)
+    problems = [as_problem(text) for row in rows for text in row.problems]
+    missing: list[str] = [problem for problem in problems if problem.kind == "command_missing"]
+    notes = list(dict.fromkeys(missing))
+    if result.error:
+        notes.append(f"the turn with {tool.name} failed: {result.error}")
+    if outcome == "error" and not missing:
+        notes.append(f"{tool.name} was started, and crashed; `hook check` runs it in your project")
+    return outcome not in (None, "other event") and not missing, notes
+
+
+def matching_name(tool: Tool) -> str:
+    """A file's name that fits the tool's first pattern, so that its command really runs."""
+    patterns = (p for hook in tool.hooks for p in hook.files if not p.startswith("!"))
+    name = next(patterns, "*.txt").replace("**/", "")
+    name = re.sub(r"\[([^!^])[^\]]*\]", r"\1", name + "*.txt" * name.endswith("/"))
+    parts = re.sub(r"\*+", "sample", name).replace("?", "x").split("/")
+    kept = [part for part in parts if re.fullmatch(r"[\w.+@ -]+", part) and part.strip(".")]
+    return "/".join(kept) or "sample.txt"
+
+
+def _copy_named_files(hook: Hook, project: str, copy: Path) -> None:
+    """The scripts and config files that the command names by their path in the project."""
+    words = split_command(hook.command or "")
+    for word in (*words, *parts_of(words)):
+        name = re.sub(r"^(\{project\}|\$\{?\w*PROJECT_DIR\}?)/", "", word)
+        source = os.path.normpath(os.path.join(project, name))
+        if not os.path.isabs(name) and is_inside(source, project) and os.path.isfile(source):
+            destination = copy / os.path.relpath(source, project)
+            if not destination.exists():
+                destination.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(source, destination)

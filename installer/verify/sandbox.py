@@ -1,0 +1,121 @@
+"""A throwaway home and project, in which a real agent plays one scripted turn."""
+
+import os
+import shutil
+import site
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from hookseal.adapters.headless import Adapter, Result, launch
+from hookseal.adapters.headless.adapter import Script
+from hookseal.adapters.headless.model import ScriptedModel
+from hookseal.adapters.headless.wire import Request, Step
+from hookseal.adapters.tool import Tool
+from hookseal.formats.errors import HooksealError
+from hookseal.installer.operations.install import install
+from hookseal.installer.plan.launcher_path import LAUNCHER, own_folders, portable_name
+from hookseal.installer.targets import Target
+
+# What programs need in order to start. Nothing else is passed on, so no key is.
+_KEPT = {
+    *("PATH", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "NIX_LD", "PYTHONPATH"),
+    *("SYSTEMROOT", "COMSPEC", "PATHEXT", "PROGRAMFILES"),
+    *("ASDF_DIR", "NVM_DIR", "PYENV_ROOT", "PYENV_VERSION"),
+}
+# Version managers keep their programs in the real home, unless a variable says where.
+_STORES = {
+    "ASDF_DATA_DIR": ".asdf",
+    "MISE_DATA_DIR": ".local/share/mise",
+    "RUSTUP_HOME": ".rustup",
+    "VOLTA_HOME": ".volta",
+}
+
+
+@dataclass(frozen=True)
+class Player:
+    """The agent that is to play, and the limits of its turn."""
+
+    target: Target
+    adapter: Adapter
+    script: Script
+    env: Mapping[str, str]
+    timeout: float
+    cancel: threading.Event | None
+
+
+class Stage:
+    def __init__(self, player: Player, folder: Path) -> None:
+        self.player = player
+        self.folder = folder
+        self.project = folder / "project"
+        for name in ("bin", "home", "project", "tmp"):
+            (folder / name).mkdir()
+        self.env = _environment(player.env, folder)
+        if git := shutil.which("git", path=self.env["PATH"]):
+            subprocess.run([git, "init"], cwd=self.project, env=self.env, capture_output=True)
+        # Without git too, the search for the project's root must stop here.
+        (self.project / ".git").mkdir(exist_ok=True)
+
+    def install(self, tool: Tool) -> None:
+        agent, scope = self.player.target
+        self._lend_launcher(tool)
+        report = install(tool, [agent.name], scope, self.project, trust=True, env=self.env)
+        for change in report.changes:
+            if error := change.error:
+                cause = f"the install failed: {error.cause}"
+                raise HooksealError(cause, error.hint, error.file, error.line, error.column)
+
+    def _lend_launcher(self, tool: Tool) -> None:
+        """A project's hooks look for the launcher on PATH. Nothing else of our own environment goes
+        there, or a linter would be found that the real hook does not find."""
+        name = portable_name(tool.launcher[0]) if tool.launcher else LAUNCHER
+        program = shutil.which(name, path=os.pathsep.join(own_folders()))
+        if program is None:
+            return
+        lent = self.folder / "bin" / os.path.basename(program)
+        try:
+            lent.symlink_to(program)
+        except OSError:  # on Windows, that takes a privilege
+            shutil.copy(program, lent)
+
+    def play(self, steps: Iterable[Step]) -> tuple[Result, list[Request]]:
+        """How the turn ended, and what the agent sent to the model."""
+        player = self.player
+        with ScriptedModel(steps, player.script.is_side_request) as model:
+            result = launch(
+                player.adapter,
+                "Do the task.",
+                cwd=self.project,
+                permission=player.script.permission,
+                home=self.folder / "home",
+                # With the same HOME here, the runner would take the home for the user's own.
+                env=self.env | dict.fromkeys(("HOME", "USERPROFILE"), str(self.folder)),
+                timeout=player.timeout,
+                cancel=player.cancel,
+                scripted_model=model.url,
+            )
+        return result, model.requests
+
+
+@contextmanager
+def open_stage(player: Player) -> Iterator[Stage]:
+    with tempfile.TemporaryDirectory(prefix="hookseal-", ignore_cleanup_errors=True) as folder:
+        yield Stage(player, Path(folder).resolve())
+
+
+def _environment(outer: Mapping[str, str], folder: Path) -> dict[str, str]:
+    env = {name: value for name, value in outer.items() if name.upper() in _KEPT}
+    for name, default in _STORES.items():
+        store = outer.get(name) or os.path.join(outer.get("HOME", ""), default)
+        if os.path.isabs(store) and os.path.isdir(store):
+            env[name] = store
+    env["PATH"] = os.pathsep.join([env.get("PATH", os.defpath), str(folder / "bin")])
+    # `pip install --user` put the launcher's package in the real home.
+    env["PYTHONUSERBASE"] = site.getuserbase()
+    env |= dict.fromkeys(("HOME", "USERPROFILE"), str(folder / "home"))
+    return env | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder / "tmp"))

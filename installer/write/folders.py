@@ -1,0 +1,65 @@
+"""Making the folders that a file needs, and pruning those that it leaves empty."""
+
+import errno
+import os
+from contextlib import suppress
+
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.project import is_inside
+from hookseal.installer.write.ledger import Ledger
+from hookseal.installer.write.locked_file import adopt
+
+
+class Folders:
+    """`path` is a file as it was named, and `folder` the real one that holds it."""
+
+    def __init__(self, disk: Disk, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.roots = {disk.project: disk.real_project, disk.home: os.path.realpath(disk.home)}
+
+    def _prunes_unasked(self, path: str, folder: str) -> bool:
+        """With no record, a folder is pruned if it is in the home or project through no link."""
+        return any(
+            is_inside(path, root) and folder == real + os.path.dirname(path)[len(root) :]
+            for root, real in self.roots.items()
+        )
+
+    def make(self, folder: str) -> None:
+        missing = []
+        while not os.path.isdir(folder):
+            missing.append(folder)
+            folder = os.path.dirname(folder)
+        if not os.listdir(folder) and self.ledger.made_folder(folder) is None:
+            self.ledger.save_folder(folder, made=False)
+        for folder in reversed(missing):
+            self.ledger.save_folder(folder, made=True)  # first, or a rerun would think it theirs
+            try:
+                os.mkdir(folder)
+            except FileExistsError:
+                if not os.path.isdir(folder):
+                    raise NotADirectoryError(errno.ENOTDIR, f"{folder} is a file") from None
+            adopt(folder)
+
+    def prune(self, path: str, folder: str) -> None:
+        unasked = self._prunes_unasked(path, folder)
+        with suppress(OSError):
+            while folder not in self.roots.values():
+                made = self.ledger.made_folder(folder)
+                if not (unasked if made is None else made):
+                    return
+                os.rmdir(folder)
+                self.ledger.save_folder(folder, None)
+                folder = os.path.dirname(folder)
+
+    def prune_made(self, folder: str) -> None:
+        """Prune only what the ledger says we made. A killed run may not have made all of that."""
+        while not os.path.lexists(folder) and not self.ledger.made_folder(folder):
+            if folder == os.path.dirname(folder):
+                return
+            folder = os.path.dirname(folder)
+        with suppress(OSError):
+            while self.ledger.made_folder(folder):
+                with suppress(FileNotFoundError):
+                    os.rmdir(folder)
+                self.ledger.save_folder(folder, None)
+                folder = os.path.dirname(folder)

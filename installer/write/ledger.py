@@ -1,0 +1,127 @@
+"""The ledger: what uninstall has to leave or may take in each file, and where tools came from.
+
+It is only a hint. A record that is missing or damaged reads as an empty one.
+"""
+
+import json
+import os
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from hookseal.formats.editors.base import Companion, Record
+from hookseal.formats.seals import hash_text
+from hookseal.installer.write.locked_file import adopt, make_state_folder
+
+VERSION = 1
+_PATH_SETS = ("kept", "wrapped", "required")
+
+
+class Origin(NamedTuple):
+    """Where an installation's definition came from."""
+
+    manifest: str  # empty for flags, Python and standard input
+    project: str  # the one that the install was run in
+    is_partial: bool  # the tool has hooks that are not the same for every agent
+
+
+class Ledger:
+    def __init__(self, state: str) -> None:
+        self.folder = os.path.join(state, "ledger")
+        self._unfinished = os.path.join(state, "unfinished")
+
+    def record(self, real: str) -> Record:
+        stored, record = self._load(real), Record()
+        try:
+            record.kept_file = bool(stored.get("kept_file"))
+            for field in _PATH_SETS:
+                setattr(record, field, {tuple(path) for path in stored.get(field, ())})
+            record.companions = {
+                Companion(name, tuple(path), hash)
+                for name, path, hash in stored.get("companions", ())
+            }
+        except (TypeError, ValueError):
+            return Record()
+        return record
+
+    def save(self, real: str, *records: Record) -> None:
+        """Store all that any of `records` holds."""
+        fields: dict[str, Any] = {"kept_file": any(record.kept_file for record in records)}
+        for field in (*_PATH_SETS, "companions"):
+            fields[field] = sorted({x for r in records for x in getattr(r, field)}, key=repr)
+        self._store(real, {key: value for key, value in fields.items() if value})
+
+    def made_folder(self, real: str) -> bool | None:
+        """Whether we made this folder; None if the ledger does not say."""
+        return self._load(real).get("made_folder")
+
+    def save_folder(self, real: str, made: bool | None) -> None:
+        self._store(real, {} if made is None else {"made_folder": made})
+
+    def unfinished_files(self) -> list[str]:
+        """The real paths that a run began to create or delete, and has not finished with."""
+        try:
+            names = os.listdir(self._unfinished)
+        except OSError:
+            return []
+        reals = []
+        for name in names:
+            with suppress(OSError), open(os.path.join(self._unfinished, name), "rb") as note:
+                real = os.fsdecode(note.read())
+                if hash_text(real) == name:  # or else the note itself is unfinished
+                    reals.append(real)
+        return reals
+
+    def note_unfinished(self, real: str) -> None:
+        """Call this, and `note_finished`, under the file's lock."""
+        make_state_folder(self._unfinished)
+        path = os.path.join(self._unfinished, hash_text(real))
+        with open(path, "wb") as note:
+            note.write(os.fsencode(real))
+        adopt(path)
+
+    def note_finished(self, real: str) -> None:
+        with suppress(OSError):
+            os.unlink(os.path.join(self._unfinished, hash_text(real)))
+
+    def origin(self, installation: str) -> Origin | None:
+        stored = self._load(installation).get("origin", {})
+        try:
+            return Origin(
+                str(stored["manifest"]), str(stored["project"]), stored["is_partial"] is True
+            )
+        except (TypeError, KeyError):
+            return None
+
+    def save_origin(self, installation: str, origin: Origin | None) -> None:
+        self._store(installation, {} if origin is None else {"origin": origin._asdict()})
+
+    def _file(self, real: str) -> str:
+        return os.path.join(self.folder, f"{hash_text(real)}.json")
+
+    def _load(self, real: str) -> dict[str, Any]:
+        try:
+            with open(self._file(real), "rb") as file:
+                stored = json.load(file)
+        except (OSError, ValueError):
+            return {}
+        return stored if isinstance(stored, dict) and stored.get("path") == real else {}
+
+    def _store(self, real: str, fields: dict[str, Any]) -> None:
+        file = self._file(real)
+        if not fields:
+            with suppress(FileNotFoundError):
+                os.unlink(file)
+            return
+        text = json.dumps({"version": VERSION, "path": real, **fields})
+        if text != json.dumps(self._load(real)):
+            make_state_folder(self.folder)
+            # Runs that hold different files' locks may both note the same folder.
+            temporary = f"{file}.{os.urandom(4).hex()}"
+            try:
+                with open(temporary, "w", encoding="utf-8") as out:
+                    out.write(text)
+                adopt(temporary)
+                os.replace(temporary, file)
+            finally:
+                with suppress(FileNotFoundError):
+                    os.unlink(temporary)

@@ -1,0 +1,179 @@
+"""The launcher's command line. Installed commands are a stored format: only ever add to it."""
+
+import re
+from types import SimpleNamespace
+
+from hookseal.adapters.calls import EDITS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from hookseal.adapters.protocol import Protocol
+
+USAGE = """\
+usage: hookseal-run --agent AGENT [--seal SEAL | --name NAME --event EVENT]
+                    [--scope SCOPE] [--only-in FOLDER] [--gate] CHECK [--then CHECK]...
+
+Reads an agent's payload on stdin, runs the checks in order, and answers in that agent's form.
+`hook install` writes this command for you.
+
+CHECK: [--on EVENT] [--tools KIND,...] [--match REGEX] [--files GLOB]... [--exclude GLOB]...
+       [--timeout SECONDS] [--scan COMMAND | --no-scan] [--protocol claude] [--on-error deny]
+       [--found FOLDER] (-- WORD... | --shell TEXT | --handler MODULE:FUNCTION)
+"""
+THEN = "--then"
+# Every entry written after the first release has these words. To that release's launcher they only
+# repeat a default, so a teammate who has not upgraded keeps their hooks.
+MARK = ["--protocol", "hookseal"]
+_OF_ENTRY = ("--agent", "--name", "--event", "--scope", "--only-in")
+_OF_CHECK = ("--on", "--match", "--scan", "--protocol", "--on-error", "--found", "--handler")
+
+
+class Check(SimpleNamespace):
+    """One hook as the launcher knows it. Of `words`, `shell` and `handler`, it has one."""
+
+    words: tuple[str, ...] = ()
+    shell = ""
+    handler = ""
+    on = ""  # the event that it was written for, if that is not the entry's
+    tools: tuple[str, ...] = ()
+    match = ""
+    files: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    timeout: float = 30
+    scan: str | None = ""  # "" makes the scan from the command, and None is no scan
+    protocol = "hookseal"
+    on_error = "allow"
+    found = ""  # the folder that held its program at install; `~` is the home
+
+    def kinds(self, event: str) -> tuple[str, ...]:
+        return self.tools or (EDITS if event == "post_tool" and not self.match else ())
+
+    def is_about_edits(self, event: str, agent: "Protocol") -> bool:
+        """Whether it checks edited files. Rules, the gate and `hook check` all go by this."""
+        if (self.on or event) != "post_tool":
+            return False
+        if kinds := self.kinds("post_tool"):
+            return not set(kinds).isdisjoint(EDITS)
+        if self.files:
+            return True
+        names = ["Edit", "Write"]  # Claude Code's, in which a `match` for any agent is written
+        for name, its_kinds in agent.tools.items():
+            if not set(its_kinds.split()).isdisjoint(EDITS):
+                names.append(name)
+        return any(re.search(self.match, name) for name in names)
+
+    def but(self, **changes: object) -> "Check":
+        return Check(**{**vars(self), **changes})
+
+    @property
+    def label(self) -> str:
+        return (self.handler or self.shell or " ".join(self.words))[:120]
+
+    def arguments(self) -> list[str]:
+        options = [
+            ("--on", self.on),
+            ("--tools", ",".join(self.tools)),
+            ("--match", self.match),
+            *(("--files", pattern) for pattern in self.files),
+            *(("--exclude", pattern) for pattern in self.exclude),
+            ("--timeout", "" if self.timeout == Check.timeout else f"{self.timeout:g}"),
+            ("--scan", self.scan),
+            ("--protocol", "" if self.protocol == Check.protocol else self.protocol),
+            ("--on-error", "" if self.on_error == Check.on_error else self.on_error),
+            ("--found", self.found),
+            ("--handler", self.handler),
+            ("--shell", self.shell),
+        ]
+        words = ["--no-scan"] if self.scan is None else []
+        words += [word for flag, value in options if value for word in (flag, value)]
+        return [*words, "--", *self.words] if self.words else words
+
+
+class Invocation(SimpleNamespace):
+    """One entry: a tool's checks for one agent and event."""
+
+    name = ""
+    event = ""
+    agent = "generic"
+    scope = "user"
+    only_in = ""  # the project that a user-scope entry is tied to
+    gate = False
+    marked = False  # it has `MARK`
+    checks: tuple[Check, ...] = ()
+    fault = ""  # why the rest of the command line could not be read
+
+    def but(self, **changes: object) -> "Invocation":
+        return Invocation(**{**vars(self), **changes})
+
+    def arguments(self, seal: str = "") -> list[str]:
+        if not seal:
+            words = ["--name", self.name, "--event", self.event]
+        elif seal.partition(":")[0] == self.name:
+            words = ["--seal", seal]
+        else:
+            words = ["--seal", seal, "--name", self.name]
+        words += ["--agent", self.agent]
+        if self.scope != Invocation.scope:
+            words += ["--scope", self.scope]
+        if self.only_in:
+            words += ["--only-in", self.only_in]
+        if self.gate:
+            words.append("--gate")
+        if self.marked:
+            words += MARK
+        for index, check in enumerate(self.checks):
+            if index:
+                words.append(THEN)
+            words += check.arguments()
+        return words
+
+
+def parse(argv: "Sequence[str]") -> Invocation:
+    """Never raises: what could be read tells whose "no opinion" to answer with."""
+    invocation, check, rest = Invocation(), Check(), list(argv)
+    while rest:
+        flag = rest.pop(0)
+        if flag == THEN:
+            invocation.checks, check = (*invocation.checks, check), Check()
+        elif flag == "--" or not (flag.startswith("-") or invocation.fault):
+            rest = rest if flag == "--" else [flag, *rest]  # a CLI around us may eat the `--`
+            end = rest.index(THEN) if THEN in rest else len(rest)
+            check.words, rest = tuple(rest[:end]), rest[end:]
+        elif not _read_option(invocation, check, flag, rest):
+            invocation.fault = invocation.fault or f"it cannot read its argument {flag[:60]!r}"
+    invocation.checks = (*invocation.checks, check)
+    if not all(check.words or check.shell or check.handler for check in invocation.checks):
+        invocation.fault = invocation.fault or "it was given no command"
+    return invocation
+
+
+def _read_option(invocation: Invocation, check: Check, flag: str, rest: list[str]) -> bool:
+    key = flag[2:].replace("-", "_")
+    try:
+        if flag == "--gate":
+            invocation.gate = True
+        elif [flag, *rest[:1]] == MARK:
+            invocation.marked = True
+            del rest[0]
+        elif flag == "--no-scan":
+            check.scan = None
+        elif flag == "--seal":
+            invocation.name, _, slot = rest.pop(0).rpartition(":")[0].partition(":")
+            invocation.event = slot
+        elif flag in _OF_ENTRY:
+            setattr(invocation, key, rest.pop(0))
+        elif flag in (*_OF_CHECK, "--shell"):
+            setattr(check, key, rest.pop(0))
+        elif flag in ("--files", "--exclude"):
+            setattr(check, key, (*getattr(check, key), rest.pop(0)))
+        elif flag == "--tools":
+            check.tools = tuple(rest.pop(0).split(","))
+        elif flag == "--timeout":
+            check.timeout = float(rest.pop(0))
+        else:
+            return False
+    except (IndexError, ValueError):
+        return False
+    return True

@@ -1,0 +1,199 @@
+"""What a check printed, read as findings with paths relative to the project."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hookseal.adapters.calls import Finding
+from hookseal.formats.escapes import without_escapes
+from hookseal.runtime.findings.from_json import Summary, read_json
+from hookseal.runtime.findings.from_text import TooManyLinesError, read_text
+
+MAX_FINDINGS = 100_000
+MAX_MESSAGE = 1000
+MAX_TEXT = 16_000
+
+
+class Reading(NamedTuple):
+    """A check's output. `text` is both streams without colour, shortened in the middle.
+
+    `score`, `version`, `next_steps` and `elided` (findings counted but not listed) are the tool's
+    own, if it printed an envelope. `complete` is False if there were more findings than are here.
+    """
+
+    findings: tuple[Finding, ...] = ()
+    text: str = ""
+    score: float | None = None
+    version: str | None = None
+    next_steps: tuple[str, ...] = ()
+    complete: bool = True
+    elided: int = 0
+
+
+def read_output(stdout: str, stderr: str, project: str, files: Sequence[str] = ()) -> Reading:
+    """Read one run of a check. `files` are those it was given, relative to `project`."""
+    paths = _Paths(project, files)
+    first = _read_stream(stdout, paths, MAX_FINDINGS)
+    room = MAX_FINDINGS - sum(map(_size, first.findings))
+    return merge([first, _read_stream(stderr, paths, room)])
+
+
+def merge(readings: Sequence[Reading]) -> Reading:
+    """Several runs as one. The score is the lowest that any of them gave."""
+    findings = _union([reading.findings for reading in readings if reading.findings])
+    return Reading(
+        findings[:MAX_FINDINGS],
+        shorten("\n".join(reading.text for reading in readings if reading.text), MAX_TEXT),
+        min((reading.score for reading in readings if reading.score is not None), default=None),
+        next((reading.version for reading in readings if reading.version), None),
+        tuple(dict.fromkeys(step for reading in readings for step in reading.next_steps))[:20],
+        len(findings) <= MAX_FINDINGS and all(reading.complete for reading in readings),
+        sum(reading.elided for reading in readings),
+    )
+
+
+def shorten(text: str, length: int) -> str:
+    """At most `length` characters. The middle goes, since output tends to end in its conclusion."""
+    if len(text) <= length:
+        return text
+    tail = (length - 3) // 3
+    return f"{text[: length - 3 - tail]}...{text[len(text) - tail :]}" if length > 3 else ""
+
+
+def _union(groups: list[tuple[Finding, ...]]) -> tuple[Finding, ...]:
+    """A type checker run in batches repeats an imported file's findings; they count once."""
+    if len(groups) == 1:
+        return groups[0]
+    union: Counter[Finding] = Counter()
+    for group in groups:
+        union |= Counter(group)
+    return tuple(union.elements())
+
+
+def _read_stream(output: str, paths: "_Paths", room: int) -> Reading:
+    text = _plain(output)
+    findings: list[Finding] = []
+    said = Reading(text=shorten(text, MAX_TEXT).strip())
+    try:
+        for item in _items(text, paths):
+            if isinstance(item, Summary):
+                said = merge([said, _summarised(item)])
+                continue
+            finding = _tidy(item, paths)
+            if (room := room - _size(finding)) < 0:
+                break
+            findings.append(finding)
+    except TooManyLinesError:
+        room = -1
+    return said._replace(findings=tuple(findings), complete=said.complete and room >= 0)
+
+
+def _size(finding: Finding) -> int:
+    """A long finding counts as several, so that the cap bounds memory too."""
+    return 1 + (len(finding.file) + len(finding.message)) // 250
+
+
+def _items(text: str, paths: "_Paths") -> Iterator[Finding | Summary]:
+    """What the JSON documents say, and the findings in the text around them."""
+    at = 0
+    for item in read_json(text) if "{" in text else ():
+        yield item
+        if isinstance(item, Summary):
+            yield from read_text(text[at : item.start], paths.is_file)
+            at = item.end
+    yield from read_text(text[at:], paths.is_file)
+
+
+def _summarised(summary: Summary) -> Reading:
+    return Reading(
+        score=summary.score,
+        version=summary.version and summary.version[:64],
+        next_steps=tuple(shorten(step, MAX_MESSAGE) for step in summary.next_steps if step),
+        complete=summary.whole and not summary.elided,
+        elided=summary.elided,
+    )
+
+
+def _plain(text: str) -> str:
+    """Without a BOM or terminal escapes, and with LF endings."""
+    text = without_escapes(text)
+    text = text.removeprefix("\ufeff")
+    text = text.replace("\r\n", "\n")  # rebound at each step, which frees the previous copy
+    return text.replace("\r", "\n")
+
+
+def _tidy(finding: Finding, paths: "_Paths") -> Finding:
+    message = " ".join(paths.without_project(finding.message).split())
+    return Finding(
+        paths.relative(finding.file),
+        finding.line or None,
+        finding.rule[:100],
+        message if len(message) <= MAX_MESSAGE else f"{message[: MAX_MESSAGE - 3]}...",
+        finding.severity,
+        finding.fixable,
+    )
+
+
+class _Paths:
+    """Paths as a tool prints them, on any system, against one project."""
+
+    def __init__(self, project: str, files: Sequence[str]) -> None:
+        self.project = project
+        self.files = {_normal(file) for file in files}
+        self.roots = [_normal(project).rstrip("/") + "/"]
+        if (real := _real(project).rstrip("/") + "/") not in self.roots:
+            self.roots.append(real)
+        # Longest first: on macOS /tmp/x is the end of /private/tmp/x.
+        self.folders = sorted((root[:-1] for root in self.roots), key=len, reverse=True)
+        self.known: dict[str, str] = {}
+
+    def relative(self, name: str) -> str:
+        if name not in self.known:
+            self.known[name] = self._relative(_normal(name[:MAX_MESSAGE])) if name else ""
+        return self.known[name]
+
+    def is_file(self, name: str) -> bool:
+        if _normal(name) in self.files:
+            return True
+        return not _is_share(name) and os.path.isfile(os.path.join(self.project, name))
+
+    def without_project(self, message: str) -> str:
+        """So that the message is the same in a clone in another folder."""
+        for folder in self.folders:
+            for spelling in (folder, folder.replace("/", "\\")):
+                if len(spelling) > 2 and spelling in message:
+                    pattern = rf"(?<![\w.]){re.escape(spelling)}(?:([/\\])|(?![\w-]|\.\w))"
+                    message = re.sub(pattern, lambda match: "" if match[1] else ".", message)
+        return message
+
+    def _relative(self, path: str) -> str:
+        if path.startswith("../"):
+            return self._inside(_normal(self.roots[-1] + path)) or path
+        if not path.startswith("/") and path[1:3] != ":/":
+            return path
+        folder, name = posixpath.split(path)
+        return self._inside(path) or self._inside(posixpath.join(_real(folder), name)) or path
+
+    def _inside(self, path: str) -> str | None:
+        for root in self.roots:
+            start = path[: len(root)]
+            if start == root or (root[1:3] == ":/" and start.lower() == root.lower()):
+                return path[len(root) :]
+        return None
+
+
+def _normal(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/").removeprefix("//?/"))
+
+
+def _is_share(path: str) -> bool:
+    """On Windows, looking up a share that some output merely names would connect to it."""
+    return path.startswith(("//", "\\\\"))
+
+
+def _real(path: str) -> str:
+    local = not _is_share(path) and os.path.isdir(path)
+    return _normal(os.path.realpath(path) if local else path)

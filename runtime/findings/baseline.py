@@ -1,0 +1,211 @@
+"""The findings that a project already had, the score, and whether things have got worse."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from hookseal.adapters.calls import Finding
+from hookseal.formats.errors import HooksealError
+from hookseal.runtime.findings import Reading
+
+FORMAT = 1
+MAX_BYTES = 64 * 1024 * 1024
+
+_WEIGHTS = {"error": 3, "warning": 1}
+# Well short of a message's own limit, whose cut moves when a line number gains a digit.
+_MESSAGE = 300
+# Part of the stored format: a change here makes recorded findings look new.
+_POSITION = re.compile(
+    r"(?i:\b(?:lines?|rows?|col(?:umn)?s?|cell)[ :]{1,2})[0-9]+(?:(?:-|, | and | to |:)[0-9]+)*"
+    r"|\.[A-Za-z]\w{0,9}(?:(?::[0-9]+)+|\([0-9]+(?:,[0-9]+)*\))"
+    r"|\b[0-9]++:[0-9]+\b|\bL[0-9]+\b"
+)
+_REDO = "restore it from version control, or run `hook baseline` to record it again"
+
+
+class Fingerprint(NamedTuple):
+    """A finding without its position. `severity` is kept for the score, and is not compared."""
+
+    file: str
+    rule: str
+    message: str
+    severity: str
+
+
+class Baseline(NamedTuple):
+    """`complete` and `elided` are the recorded reading's. `gone` are files that no longer exist."""
+
+    score: float
+    own_score: bool
+    fingerprints: Counter[Fingerprint]
+    complete: bool = True
+    elided: int = 0
+    gone: frozenset[str] = frozenset()
+
+
+class Comparison(NamedTuple):
+    new: tuple[Finding, ...]
+    score: int | float
+    baseline: int | float | None
+    regressed: bool
+
+
+def baseline_path(project: str, name: str) -> str:
+    return os.path.join(project, ".hookseal", name, "baseline.json")
+
+
+def render_baseline(reading: Reading) -> str:
+    """The text of the file: sorted, and a line for each fingerprint, so that diffs stay small."""
+    counts = Counter(map(_fingerprint, reading.findings))
+    head = {
+        "version": FORMAT,
+        "score": _score(counts.items()) if reading.score is None else reading.score,
+        "ownScore": reading.score is not None,
+        "complete": reading.complete,
+        "elided": reading.elided,
+    }
+    fields = "".join(f'  "{key}": {json.dumps(value)},\n' for key, value in head.items())
+    rows = ",\n".join(f"    {_row(*entry)}" for entry in sorted(counts.items()))
+    findings = f"[\n{rows}\n  ]" if rows else "[]"
+    return f'{{\n{fields}  "findings": {findings}\n}}\n'
+
+
+def load_baseline(project: str, name: str) -> Baseline | None:
+    path = baseline_path(project, name)
+    try:
+        baseline = _parse(_read(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise HooksealError(f"cannot read the baseline: {error.strerror}", _REDO, path) from None
+    except HooksealError as error:
+        raise error.at(path) from None
+    files = {each.file for each in baseline.fingerprints}
+    gone = (file for file in files if not os.path.lexists(os.path.join(project, file)))
+    return baseline._replace(gone=frozenset(gone))
+
+
+def compare(
+    reading: Reading, baseline: Baseline | None, checked: Sequence[str] | None
+) -> Comparison:
+    """Judge a full scan (`checked` is None), or a check of those files, against the baseline."""
+    prints = [_fingerprint(finding) for finding in reading.findings]
+    now = Counter(prints)
+    before, rest = _split(baseline, checked, {each.file for each in now})
+    score = _score([*now.items(), *rest.items()]) if reading.score is None else reading.score
+    if baseline is None:
+        return Comparison((), score, None, False)
+    own = baseline.own_score and reading.score is not None
+    total = len(prints) + reading.elided
+    worse = checked is None and (
+        (own and score < baseline.score) or total > before.total() + baseline.elided
+    )
+    # A finding that a partial list lacks may be an old one that there is now room for.
+    new = _new(reading.findings, prints, before) if baseline.complete or worse else ()
+    return Comparison(new, score, baseline.score, worse or bool(new))
+
+
+def _split(
+    baseline: Baseline | None, checked: Sequence[str] | None, reported: set[str]
+) -> tuple[Counter[Fingerprint], Counter[Fingerprint]]:
+    """The baseline's fingerprints that this check replaces, and those that it leaves standing."""
+    if baseline is None:
+        return Counter(), Counter()
+    if checked is None:
+        return baseline.fingerprints, Counter()
+    files = {os.path.normpath(file).replace("\\", "/") for file in checked}
+    files |= reported | baseline.gone
+    replaced = Counter({each: n for each, n in baseline.fingerprints.items() if each.file in files})
+    return replaced, baseline.fingerprints - replaced
+
+
+def _new(
+    findings: Sequence[Finding], prints: list[Fingerprint], before: Counter[Fingerprint]
+) -> tuple[Finding, ...]:
+    """Pair each finding with an old one in its own file, else in any file. The rest are new."""
+    in_file: Counter[tuple[str, ...]] = Counter()
+    anywhere: Counter[tuple[str, ...]] = Counter()
+    for each, count in before.items():
+        in_file[each[:3]] += count
+        anywhere[each[1:3]] += count
+    arrived = []
+    for finding, each in zip(findings, prints, strict=True):
+        if _take(in_file, each[:3]):
+            _take(anywhere, each[1:3])
+        else:
+            arrived.append((finding, each))
+    return tuple(finding for finding, each in arrived if not _take(anywhere, each[1:3]))
+
+
+def _take(counts: Counter[tuple[str, ...]], key: tuple[str, ...]) -> bool:
+    counts[key] -= 1
+    return counts[key] >= 0
+
+
+def _fingerprint(finding: Finding) -> Fingerprint:
+    message = _POSITION.sub(lambda place: re.sub("[0-9]+", "#", place[0]), finding.message)
+    # A message that names its own file must still match after a move.
+    if "." in finding.file or "/" in finding.file:
+        message = message.replace(finding.file, "{file}")
+    return Fingerprint(finding.file, finding.rule, message[:_MESSAGE], finding.severity)
+
+
+def _score(counts: Iterable[tuple[Fingerprint, int]]) -> int:
+    weight = sum(_WEIGHTS.get(each.severity, 1) * count for each, count in counts)
+    return int(100 / (1 + weight**0.5 / 20))
+
+
+def _row(fingerprint: Fingerprint, count: int) -> str:
+    row = json.dumps({**fingerprint._asdict(), "count": count}, ensure_ascii=False)
+    return row.encode(errors="backslashreplace").decode()  # a lone surrogate becomes its escape
+
+
+def _read(path: str) -> str:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise HooksealError("the baseline is not a regular file", _REDO)
+    if os.path.getsize(path) > MAX_BYTES:
+        raise HooksealError(
+            f"the baseline is larger than the limit of {MAX_BYTES >> 20} MiB",
+            "exclude generated files from the scan, then run `hook baseline`",
+        )
+    with open(path, "rb") as file:
+        raw = file.read()
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise HooksealError("the baseline is not UTF-8", _REDO) from None
+
+
+def _parse(text: str) -> Baseline:
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = "has a merge conflict" if "\n<<<<<<< " in text else "is not valid JSON"
+        line = getattr(error, "lineno", None)
+        raise HooksealError(f"the baseline {cause}", _REDO, line=line) from None
+    if (version := _field(data, "version", int)) > FORMAT:
+        raise HooksealError(
+            f"the baseline has format {version}, and this hookseal reads up to {FORMAT}",
+            "upgrade hookseal",
+        )
+    fingerprints: Counter[Fingerprint] = Counter()
+    for row in _field(data, "findings", list):
+        fingerprint = Fingerprint(*(_field(row, key, str) for key in Fingerprint._fields))
+        fingerprints[fingerprint] += _field(row, "count", int)
+    return Baseline(
+        _field(data, "score", int, float),
+        _field(data, "ownScore", bool),
+        fingerprints,
+        _field(data, "complete", bool),
+        _field(data, "elided", int),
+    )
+
+
+def _field(data: Any, key: str, *types: type) -> Any:
+    value: Any = data.get(key) if isinstance(data, dict) else None
+    if type(value) not in types or (type(value) in (int, float) and not 0 <= value < 10**12):
+        raise HooksealError(f'the baseline is damaged: "{key}" is missing or invalid', _REDO)
+    return value

@@ -1,0 +1,121 @@
+"""The envelope: what the model is told about a check's findings, as one line of JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from hookseal.adapters.calls import Finding
+from hookseal.runtime import VERSION
+from hookseal.runtime.findings import MAX_MESSAGE, MAX_TEXT, Reading, shorten
+from hookseal.runtime.findings.baseline import Comparison
+
+MAX_LISTED = 20
+
+_LABELS = ((75, "good"), (50, "fair"), (0, "poor"))
+
+
+def render_envelope(
+    name: str,
+    reading: Reading,
+    comparison: Comparison,
+    *,
+    notes: Sequence[str] = (),
+    only_new: bool = False,
+    limit: int = 9000,
+) -> str:
+    """At most `limit` bytes of UTF-8, or `{}` if the keys alone need more (about 250).
+
+    `counts` cover all that was read. With `only_new`, the list and `elided` cover the new ones.
+    """
+    ranked = _ranked(reading.findings, comparison.new, only_new)
+    total = len(ranked) + (0 if only_new else reading.elided)
+    said = [_advice(reading, comparison), *notes, *reading.next_steps]
+    steps = [step for step in dict.fromkeys(said) if step]
+    errors = sum(finding.severity == "error" for finding in reading.findings)
+    envelope: dict[str, Any] = {
+        "schemaVersion": f"{name}.hook.v1",
+        "cliVersion": reading.version or VERSION,
+        "score": comparison.score,
+        "label": next((label for floor, label in _LABELS if comparison.score >= floor), "poor"),
+        "counts": {
+            "errors": errors,
+            "warnings": len(reading.findings) - errors,
+            "fixable": sum(finding.fixable for finding in reading.findings),
+        },
+        "findings": [],
+        "elided": total,
+        "nextSteps": [],
+        "baseline": comparison.baseline,
+        "regressed": comparison.regressed,
+    }
+    for count, message_length, room in _sizes(limit):
+        listed = [_listed(finding, message_length) for finding in ranked[:count]]
+        envelope.update(findings=listed, elided=total - len(listed), nextSteps=_fit(steps, room))
+        if len(line := _encode(envelope)) <= limit:
+            return line.decode()
+    return "{}"
+
+
+def _ranked(findings: Sequence[Finding], new: Sequence[Finding], only_new: bool) -> list[Finding]:
+    old = [] if only_new else (Counter(findings) - Counter(new)).elements()
+    return [*sorted(new, key=_is_mild), *sorted(old, key=_is_mild)]
+
+
+def _is_mild(finding: Finding) -> bool:
+    return finding.severity != "error"
+
+
+def _advice(reading: Reading, comparison: Comparison) -> str:
+    if count := len(comparison.new):
+        are = "finding is" if count == 1 else "findings are"
+        return f"{count} {are} new since the baseline and listed first. Fix what is new."
+    if comparison.regressed:
+        return "The result is worse than the baseline. Fix what your changes introduced."
+    if not reading.findings or reading.next_steps:
+        return ""
+    if comparison.baseline is None:
+        return "Fix these findings."
+    return "No finding is new since the baseline. Fix those in the code that you changed."
+
+
+def _sizes(limit: int) -> Iterator[tuple[int, int, int]]:
+    """Ever smaller (findings, characters a message, characters for all the steps)."""
+    room = min(limit, MAX_TEXT)
+    while room > 2000:
+        yield MAX_LISTED, MAX_MESSAGE, room
+        room = room * 3 // 4
+    for message, room in ((MAX_MESSAGE, 2000), (400, 2000), (200, 1500), (160, 800)):
+        yield MAX_LISTED, message, room
+    for count in range(MAX_LISTED, 0, -1):
+        yield count, 120, 400
+    yield from ((1, 120, 120), (1, 60, 60), (1, 60, 0), (0, 0, 60), (0, 0, 0))
+
+
+def _fit(steps: list[str], room: int) -> list[str]:
+    """Share `room` characters among the steps. What a short one leaves goes to the longer ones."""
+    steps = steps[: room // 60]
+    fitted = {}
+    for done, step in enumerate(sorted(steps, key=len)):
+        fitted[step] = shorten(step, room // (len(steps) - done))
+        room -= len(fitted[step])
+    return [fitted[step] for step in steps]
+
+
+def _listed(finding: Finding, length: int) -> dict[str, Any]:
+    return {
+        "filePath": finding.file,
+        "line": finding.line,
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": shorten(finding.message, length),
+        "fixable": finding.fixable,
+    }
+
+
+def _encode(envelope: dict[str, Any]) -> bytes:
+    text = json.dumps(envelope, ensure_ascii=False, separators=(",", ":"))
+    for separator in "\x85\u2028\u2029":  # some readers end a line at these
+        text = text.replace(separator, f"\\u{ord(separator):04x}")
+    # A lone surrogate becomes "?": strict parsers reject it even as an escape.
+    return text.encode(errors="replace")
