@@ -3,7 +3,7 @@
 Paths are templates that `View.path` fills in. Tables are keyed by scope.
 """
 
-from hookseal.adapters.protocol import Protocol
+from hookseal.adapters.protocol import HookProtocol
 from hookseal.formats.placements import ANY, Item, Key, Placement, Requirement
 
 TYPE_CHECKING = False
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from hookseal.adapters.disk import Templates, View
-    from hookseal.adapters.hook_command import Launch
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.tool import Scope
     from hookseal.formats.editors.base import Entry
 
@@ -77,7 +77,7 @@ def untrusted_folder(title: str) -> Problem:
     )
 
 
-class Agent(Protocol):
+class Agent(HookProtocol):
     """Subclass this, mostly with data.
 
     What docs/adapters.md documents is stable. The rest serves built-in agents, and may change.
@@ -181,15 +181,15 @@ class Agent(Protocol):
             )
         ]
 
-    def hook_placements(self, view: "View", launches: "list[Launch]") -> list[Placement]:
+    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> list[Placement]:
         file, above = self.hook_list(view)
         return [self.hook_item(view.path(file), above, launch) for launch in launches]
 
-    def companions(self, view: "View") -> list[Placement]:
+    def support_files(self, view: "View") -> list[Placement]:
         """Unsealed files that its hooks and MCP servers need beside them."""
         return []
 
-    def hook_item(self, file: str, above: tuple[str, ...], launch: "Launch") -> Item:
+    def hook_item(self, file: str, above: tuple[str, ...], launch: "HookCommand") -> Item:
         matcher, value = self.matcher(launch), self.hook_value(launch)
         group = {"matcher": matcher} if matcher else {}
         path = (*above, self.native_event(launch.event))
@@ -203,12 +203,12 @@ class Agent(Protocol):
         item = Item(file, path, value, carrier="argument")
         return item.but(group=group, keeps_positions=self.keeps_positions)
 
-    def hook_value(self, launch: "Launch") -> "dict[str, Any]":
+    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
         kind = {"type": "command"} if self.grouped else {}
         timeout = launch.timeout * self.timeout_unit
         return {**kind, "command": launch.command, self.timeout_key: timeout}
 
-    def matcher(self, launch: "Launch") -> str:
+    def matcher(self, launch: "HookCommand") -> str:
         """Narrow an entry to the tools that it is for. The hook process filters again."""
         if launch.match or not launch.kinds or {"mcp", "unknown"} & set(launch.kinds):
             return launch.match
@@ -241,7 +241,7 @@ class Agent(Protocol):
 
     # Rules
 
-    def rules_places(self, view: "View") -> tuple[Shared, ...]:
+    def rules_candidates(self, view: "View") -> tuple[Shared, ...]:
         return self.rules.get(view.scope, ())
 
     def link_sites(self, view: "View") -> list[Placement]:

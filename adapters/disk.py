@@ -8,12 +8,11 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
-from hookseal.adapters.folders import home_folder, xdg_folder
-from hookseal.adapters.project import is_inside
+from hookseal.adapters.folders import home_folder, is_inside, xdg_folder
 from hookseal.adapters.tool import Scope
 from hookseal.formats.documents.base import Document
 from hookseal.formats.editors.base import Entry
-from hookseal.formats.editors.find_values import spots
+from hookseal.formats.editors.find_values import values_at
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import DATA_FORMATS, open_document, suffix_of
 from hookseal.formats.paths import dotted
@@ -111,8 +110,8 @@ class Disk:
 
     def values(self, site: Placement) -> list[tuple[str, Any]]:
         """Anyone's values at a site, each after its place in words."""
-        found = spots(self.data(site.file), site) if isinstance(site, Value) else ()
-        return [(dotted(spot.at), spot.value) for spot in found]
+        found = values_at(self.data(site.file), site) if isinstance(site, Value) else ()
+        return [(dotted(located.at), located.value) for located in found]
 
     def entries(self, sites: Sequence[Placement]) -> list[Entry]:
         """Every tool's entries at `sites`, but for those in a file that does not parse."""

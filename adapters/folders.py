@@ -1,7 +1,9 @@
-"""Where hookseal keeps what is not config: locks, the ledger, heartbeats, session notes."""
+"""Which folder is the home, which the project, and where hookseal keeps what is not config."""
 
 import os
 from collections.abc import Mapping
+
+MANIFEST = "hook.toml"
 
 
 def home_folder(env: Mapping[str, str]) -> str:
@@ -16,3 +18,41 @@ def xdg_folder(env: Mapping[str, str], variable: str, *default: str) -> str:
 
 def state_folder(env: Mapping[str, str]) -> str:
     return os.path.join(xdg_folder(env, "XDG_STATE_HOME", ".local", "state"), "hookseal")
+
+
+def find_root(folder: str, home: str | None = None) -> str | None:
+    """The nearest folder, from `folder` up, that is a checkout or has a manifest.
+
+    A home folder that is a dotfiles repository does not make everything below it one project.
+    """
+    folder = start = os.path.abspath(folder)
+    home = home or os.path.expanduser("~")
+    while folder == start or folder != home:
+        if any(os.path.exists(os.path.join(folder, sign)) for sign in (".git", MANIFEST)):
+            return folder
+        if folder == os.path.dirname(folder):
+            break
+        folder = os.path.dirname(folder)
+    return None
+
+
+def is_worktree(root: str) -> bool:
+    try:
+        with open(os.path.join(root, ".git"), "rb") as link:
+            return b"worktrees" in link.read(4096)
+    except OSError:
+        return False
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def relative(path: str, project: str) -> str:
+    """`path` from the project's root with forward slashes, or as it is if it lies outside."""
+    if not is_inside(path, project):
+        real, project = os.path.realpath(path), os.path.realpath(project)
+        if not is_inside(real, project):
+            return path
+        path = real
+    return path[len(project) :].lstrip(os.sep).replace(os.sep, "/") or "."

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Launch(NamedTuple):
+class HookCommand(NamedTuple):
     """One command that an agent is to start at one event."""
 
     event: str
@@ -16,6 +16,6 @@ class Launch(NamedTuple):
     windows: str = ""  # the command for an agent's Windows key, where one is to be filled
 
 
-def script(launch: Launch) -> str:
+def script(launch: HookCommand) -> str:
     """A shell script that starts the command, for an agent whose hooks are files."""
     return f"#!/bin/sh\n\n{launch.command}\n"

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import Launch
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
 
 _TABLE = "const HOOKS = "
 
 
-class PluginAgent(Agent):
+class JsPluginAgent(Agent):
     # The file in `shims/` that ties the agent's callbacks to `run`, which is in `run.js`.
     template: str
     closed_events = True
@@ -30,7 +30,7 @@ class PluginAgent(Agent):
     def hook_sites(self, view: "View") -> list[Placement]:
         return [File(file, "") for file in view.matching(self.hook_files[view.scope])]
 
-    def hook_placements(self, view: "View", launches: "list[Launch]") -> list[Placement]:
+    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> list[Placement]:
         table = {
             self.native_event(launch.event): {"argv": launch.argv, "seconds": launch.timeout}
             for launch in launches

@@ -55,7 +55,7 @@ def claude_events(names: str) -> dict[Event, str]:
     return events
 
 
-class Protocol:
+class HookProtocol:
     name: str
     # Unified event -> the agent's own name for it.
     events: dict[Event, str] = {}

@@ -15,10 +15,10 @@ from unittest import mock
 
 from hookseal.formats.documents.jsonc import JsonDocument
 from hookseal.formats.documents.yaml_scan import compose_uncached
-from hookseal.formats.editors.base import Record
+from hookseal.formats.editors.base import LedgerRecord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import open_document
-from hookseal.formats.paths import Path
+from hookseal.formats.paths import KeyPath
 from hookseal.formats.placements import Block, Item, Placement
 from hookseal.formats.reconcile import reconcile
 from hookseal.formats.text import MAX_BYTES
@@ -83,7 +83,7 @@ def _round_trip(file: str, text: str, times: int) -> Callable[[], None]:
     def work() -> None:
         for run in islice(runs, times):
             start = text + "\n" * run  # a new text each time, which no cache has seen
-            placed = reconcile(start, "lint", ours, ours, Record())
+            placed = reconcile(start, "lint", ours, ours, LedgerRecord())
             assert placed.text != start
             assert reconcile(placed.text, "lint", ours, [], placed.record).text == start
 
@@ -98,7 +98,7 @@ def _growth() -> Iterator[Row]:
         yield f"place and retract in {file[1:]}: ten times the size", ratio, 12
 
 
-def _against_loads(label: str, text: str, strict: str, path: Path) -> Row:
+def _against_loads(label: str, text: str, strict: str, path: KeyPath) -> Row:
     assert len(text) >= 1_000_000
     ratio = _ratio(lambda: JsonDocument(text).insert(path, VALUE), lambda: json.loads(strict))
     return f"edit of 1 MB of JSON, {label}: against json.loads", ratio, 5

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Container, Sequence
 from typing import Any
 
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
-def leads_to(outer: Path, inner: Path) -> bool:
+def leads_to(outer: KeyPath, inner: KeyPath) -> bool:
     return inner[: len(outer)] == outer
 
 
-def dotted(path: Path) -> str:
+def dotted(path: KeyPath) -> str:
     return ".".join(map(str, path)) or "the top level"
 
 
@@ -32,14 +32,14 @@ def shared_steps(old: Any, new: Any) -> Sequence[str | int]:
     return ()
 
 
-def nested(path: Path, value: Any) -> Any:
+def nested(path: KeyPath, value: Any) -> Any:
     """`value` inside new containers, one for each step of `path`."""
     for step in reversed(path):
         value = [value] if isinstance(step, int) else {step: value}
     return value
 
 
-def changed(data: Any, path: Path, change: Callable[[Any], Any]) -> Any:
+def changed(data: Any, path: KeyPath, change: Callable[[Any], Any]) -> Any:
     """A copy of `data` that differs at `path` alone, even where one object is in two places."""
     if not path:
         return change(data)
@@ -54,7 +54,7 @@ def with_member(container: Any, step: str | int, value: Any) -> Any:
     return [*container[:step], value, *container[step + 1 :]]
 
 
-def without(data: Any, path: Path) -> Any:
+def without(data: Any, path: KeyPath) -> Any:
     """A copy of `data` that lacks what is at `path`."""
 
     def drop(container: Any) -> Any:

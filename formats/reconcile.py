@@ -1,6 +1,6 @@
 """The one reconcile step: from a file's text and what a tool wants there, the text it should have.
 
-Uninstall wants nothing, and status only reads the standings.
+Uninstall wants nothing, and status only reads the entries' states.
 """
 
 import gc
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
-from hookseal.formats.editors.base import Entry, Holder, Labels, Record
+from hookseal.formats.editors.base import Editor, Entry, Labels, LedgerRecord
 from hookseal.formats.editors.markers import Blocks, UnmarkedFile, WholeFile
 from hookseal.formats.editors.values import Values
 from hookseal.formats.errors import HooksealError
@@ -16,11 +16,11 @@ from hookseal.formats.file_types import DATA_FORMATS, comment_syntax, open_docum
 from hookseal.formats.placements import Asset, Block, Placement, Value
 from hookseal.formats.text import check_size, split_bom
 
-Kind = Callable[[str | None, str, Any, Record], Holder[Any]]
+Kind = Callable[[str | None, str, Any, LedgerRecord], Editor[Any]]
 EntryWord = Literal["installed", "outdated", "modified", "missing"]
 
 
-class Standing(NamedTuple):
+class EntryState(NamedTuple):
     """How one thing stood before any edit: "installed", "outdated", "modified" or "missing".
 
     `placement` is None for an entry that is no longer wanted.
@@ -34,8 +34,8 @@ class Standing(NamedTuple):
 
 class Outcome(NamedTuple):
     text: str | None
-    record: Record
-    standings: list[Standing]
+    record: LedgerRecord
+    entry_states: list[EntryState]
 
 
 @contextmanager
@@ -57,40 +57,42 @@ def reconcile(
     name: str,
     sites: Sequence[Placement],
     wanted: Sequence[Placement],
-    record: Record,
+    record: LedgerRecord,
     *,
     force: bool = False,
     edit: bool = True,
 ) -> Outcome:
     """Make the entries of the tool `name` at `sites` equal to `wanted`. None is no file."""
     record = record.copy()
-    standings: list[Standing] = []
+    entry_states: list[EntryState] = []
     bom, start = _split(text, sites)
     body = start
     for kind, its_sites in _by_kind(sites).items():
-        holder = kind(body, name, its_sites, record)
+        editor = kind(body, name, its_sites, record)
         its_wanted = _merged([placement for placement in wanted if _kind(placement) is kind])
-        standings += _standings(holder, its_wanted)
+        entry_states += _entry_states(editor, its_wanted)
         if edit:
-            _edit(holder, its_wanted, force)
-        if kind is Blocks and holder.text != body:
-            _check_still_parses(its_sites[0].file, body, holder.text)
-        body = holder.text
+            _edit(editor, its_wanted, force)
+        if kind is Blocks and editor.text != body:
+            _check_still_parses(its_sites[0].file, body, editor.text)
+        body = editor.text
     if body == start:
-        return Outcome(text, record, standings)
+        return Outcome(text, record, entry_states)
     if not (start or "").strip():
         record.kept_file = start is not None
     if not (wanted or record.kept_file or (body or "").strip()):
-        return Outcome(None, Record(), standings)
+        return Outcome(None, LedgerRecord(), entry_states)
     check_size(len(body or ""))
-    return Outcome(None if body is None else bom + body, record, standings)
+    return Outcome(None if body is None else bom + body, record, entry_states)
 
 
 def survey(text: str | None, sites: Sequence[Placement]) -> list[Entry]:
     """Every tool's entries at `sites`."""
     body = _split(text, sites)[1]
-    holders = [kind(body, "", its_sites, Record()) for kind, its_sites in _by_kind(sites).items()]
-    return [entry for holder in holders for entry in holder.entries()]
+    editors = [
+        kind(body, "", its_sites, LedgerRecord()) for kind, its_sites in _by_kind(sites).items()
+    ]
+    return [entry for editor in editors for entry in editor.entries()]
 
 
 def _split(text: str | None, sites: Sequence[Placement]) -> tuple[str, str | None]:
@@ -124,81 +126,81 @@ def _merged(wanted: list[Placement]) -> list[Placement]:
     return list(merged.values())
 
 
-def _acting(holder: Holder[Any], entry: Entry) -> set[str]:
+def _acting(editor: Editor[Any], entry: Entry) -> set[str]:
     """The agents that this run is about, as far as this entry goes."""
-    sites = [site for site in holder.sites if entry.seal.slot.startswith(site.slot)]
+    sites = [site for site in editor.sites if entry.seal.slot.startswith(site.slot)]
     return {agent for site in sites for agent in site.agents}
 
 
-def _pairs(holder: Holder[Any], wanted: list[Placement]) -> tuple[list[Entry | None], list[Entry]]:
+def _pairs(editor: Editor[Any], wanted: list[Placement]) -> tuple[list[Entry | None], list[Entry]]:
     """The entry for each wanted placement, and the tool's entries that are left over."""
-    spare = [entry for entry in holder.entries() if entry.seal.name == holder.name]
+    spare = [entry for entry in editor.entries() if entry.seal.name == editor.name]
     paired: list[Entry | None] = [None] * len(wanted)
     for exact in (True, False):
         for index, placement in enumerate(wanted):
             for entry in spare if paired[index] is None else ():
-                if holder.is_for(entry, placement) and (
-                    not exact or entry.seal.hash == holder.hash(placement)
+                if editor.is_for(entry, placement) and (
+                    not exact or entry.seal.hash == editor.hash(placement)
                 ):
                     paired[index] = entry
                     spare.remove(entry)
                     break
-    return paired, [e for e in spare if not e.agents or _acting(holder, e) & set(e.agents)]
+    return paired, [e for e in spare if not e.agents or _acting(editor, e) & set(e.agents)]
 
 
-def _standings(holder: Holder[Any], wanted: list[Placement]) -> Iterator[Standing]:
-    paired, spare = _pairs(holder, wanted)
+def _entry_states(editor: Editor[Any], wanted: list[Placement]) -> Iterator[EntryState]:
+    paired, spare = _pairs(editor, wanted)
     for placement, entry in zip(wanted, paired, strict=True):
         agents = placement.agents
         state: EntryWord
         if entry is None:
-            state = "installed" if holder.has_unsealed(placement) else "missing"
+            state = "installed" if editor.has_unsealed(placement) else "missing"
         elif not entry.intact:
             state = "modified"
         else:
-            state = "installed" if entry.seal.hash == holder.hash(placement) else "outdated"
+            state = "installed" if entry.seal.hash == editor.hash(placement) else "outdated"
             if entry.agents:
                 new = tuple(agent for agent in agents if agent not in entry.agents)
                 agents = tuple(agent for agent in agents if agent not in new)
-                leaving = tuple(_acting(holder, entry) & set(entry.agents) - set(agents))
+                leaving = tuple(_acting(editor, entry) & set(entry.agents) - set(agents))
                 if new:
-                    yield Standing("missing", new, placement, None)
+                    yield EntryState("missing", new, placement, None)
                 if leaving:
-                    yield Standing("outdated", leaving, None, entry)
-        yield Standing(state, agents, placement, entry)
+                    yield EntryState("outdated", leaving, None, entry)
+        yield EntryState(state, agents, placement, entry)
     for entry in spare:
-        agents = tuple(_acting(holder, entry) & set(entry.agents)) or entry.site.agents
-        yield Standing("outdated" if entry.intact else "modified", agents, None, entry)
+        agents = tuple(_acting(editor, entry) & set(entry.agents)) or entry.site.agents
+        yield EntryState("outdated" if entry.intact else "modified", agents, None, entry)
 
 
-def _edit(holder: Holder[Any], wanted: list[Placement], force: bool) -> None:
-    has_spare = bool(_pairs(holder, wanted)[1])
+def _edit(editor: Editor[Any], wanted: list[Placement], force: bool) -> None:
+    has_spare = bool(_pairs(editor, wanted)[1])
     # An edit moves the other entries, so they are paired afresh after each one.
     for index, placement in enumerate(wanted):
-        entry = _pairs(holder, wanted)[0][index]
+        entry = _pairs(editor, wanted)[0][index]
         if entry is None:
-            if not holder.has_unsealed(placement):
-                holder.add(placement)
+            if not editor.has_unsealed(placement):
+                editor.add(placement)
         elif entry.intact or force:
-            labels = _staying(holder, entry).joined(Labels.of(placement))
-            if not entry.intact or entry.seal.hash != holder.hash(placement):
-                holder.update(entry, placement.but(**labels._asdict()))
+            labels = _staying(editor, entry).joined(Labels.of(placement))
+            if not entry.intact or entry.seal.hash != editor.hash(placement):
+                editor.update(entry, placement.but(**labels._asdict()))
             elif entry.agents and labels != entry.labels:
-                holder.relabel(entry, labels)
+                editor.relabel(entry, labels)
     removed = False
-    while has_spare and (spare := [e for e in _pairs(holder, wanted)[1] if e.intact or force]):
-        staying = _staying(holder, spare[-1])
+    while has_spare and (spare := [e for e in _pairs(editor, wanted)[1] if e.intact or force]):
+        staying = _staying(editor, spare[-1])
         if staying.agents:
-            holder.relabel(spare[-1], staying)
+            editor.relabel(spare[-1], staying)
         else:
-            holder.remove(spare[-1])
+            editor.remove(spare[-1])
             removed = True
-    holder.finish(removed)
+    editor.finish(removed)
 
 
-def _staying(holder: Holder[Any], entry: Entry) -> Labels:
+def _staying(editor: Editor[Any], entry: Entry) -> Labels:
     """The entry's labels for the agents that this run is not about."""
-    return entry.labels.without(_acting(holder, entry))
+    return entry.labels.without(_acting(editor, entry))
 
 
 def _check_still_parses(file: str, before: str | None, after: str | None) -> None:

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from hookseal.adapters.protocol import Protocol
+    from hookseal.adapters.protocol import HookProtocol
 
 USAGE = """\
 usage: hookseal-run --agent AGENT [--seal SEAL | --name NAME --event EVENT]
@@ -50,7 +50,7 @@ class Check(SimpleNamespace):
     def kinds(self, event: str) -> tuple[str, ...]:
         return self.tools or (EDITS if event == "post_tool" and not self.match else ())
 
-    def is_about_edits(self, event: str, agent: "Protocol") -> bool:
+    def is_about_edits(self, event: str, agent: "HookProtocol") -> bool:
         """Whether it checks edited files. Rules, the gate and `hook check` all go by this."""
         if (self.on or event) != "post_tool":
             return False

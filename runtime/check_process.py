@@ -16,7 +16,7 @@ MAX_OUTPUT = 16 * 1024 * 1024
 _CHUNK = 64 * 1024
 
 
-class Result:
+class ProcessResult:
     """`failure` says why there is no exit code: it did not start, or ran out of time."""
 
     def __init__(
@@ -32,7 +32,7 @@ class Result:
 
 def run(
     argv: list[str], cwd: str, env: "Mapping[str, str]", stdin: "Iterable[str]", seconds: float
-) -> Result:
+) -> ProcessResult:
     if os.name == "nt":  # which neither searches the child's PATH nor knows npm's .cmd shims
         import shutil
 
@@ -44,8 +44,8 @@ def run(
         )
     except (OSError, ValueError) as error:
         missing = isinstance(error, FileNotFoundError)
-        return Result(failure="was not found" if missing else f"could not start ({error})")
-    result, stdout, stderr = Result(), bytearray(), bytearray()
+        return ProcessResult(failure="was not found" if missing else f"could not start ({error})")
+    result, stdout, stderr = ProcessResult(), bytearray(), bytearray()
 
     def time_out() -> None:
         result.timed_out = True

@@ -5,8 +5,8 @@ from typing import Any
 
 from hookseal.adapters.calls import EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.payload import decoded, pick
-from hookseal.adapters.protocol import CLAUDE_EVENTS, Protocol
-from hookseal.runtime.check_process import Result
+from hookseal.adapters.protocol import CLAUDE_EVENTS, HookProtocol
+from hookseal.runtime.check_process import ProcessResult
 
 _TOOLS = {
     "shell": "Bash",
@@ -28,7 +28,7 @@ def tool_name(call: Call) -> str:
     return _TOOLS.get(call.tool or "", native)
 
 
-def payloads(agent: Protocol, call: Call) -> Iterator[dict[str, Any]]:
+def payloads(agent: HookProtocol, call: Call) -> Iterator[dict[str, Any]]:
     """The call as Claude Code would send it: one payload for each file, as its tools take one."""
     event = CLAUDE_EVENTS[call.event] if call.event in EVENTS else call.event.partition(":")[2]
     if agent.speaks_claude and call.raw:
@@ -77,7 +77,7 @@ def _tool_result(call: Call, file: str) -> dict[str, Any]:
     return {"tool_response": {"filePath": file, "success": True} if file else call.output}
 
 
-def verdict_of(result: Result, event: str) -> Verdict | None:
+def verdict_of(result: ProcessResult, event: str) -> Verdict | None:
     """What Claude Code would make of the script's answer; None if it would call it an error.
 
     "allow" becomes no opinion: hookseal approves nothing.

@@ -4,14 +4,14 @@ import os
 import re
 
 from hookseal.adapters.calls import EDITS, GUARD_EVENTS, STOP_EVENTS, Call, Verdict
-from hookseal.adapters.project import relative
+from hookseal.adapters.folders import relative
 from hookseal.runtime.runner import Runner, needs_files, select, snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from hookseal.adapters.protocol import Protocol
+    from hookseal.adapters.protocol import HookProtocol
     from hookseal.runtime.arguments import Check, Invocation
     from hookseal.runtime.feedback import Feedback
     from hookseal.runtime.findings.baseline import Comparison
@@ -26,7 +26,7 @@ class Dispatch:
     def __init__(
         self,
         invocation: "Invocation",
-        agent: "Protocol",
+        agent: "HookProtocol",
         call: Call,
         kinds: "Sequence[str]",
         env: "Mapping[str, str]",

@@ -10,11 +10,9 @@ import sys
 
 from hookseal.adapters.callers import caller
 from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Call, Verdict
-from hookseal.adapters.folders import home_folder
-from hookseal.adapters.project import find_root, is_inside, is_worktree
+from hookseal.adapters.folders import find_root, home_folder, is_inside, is_worktree
 from hookseal.adapters.registry import load_agent
-from hookseal.runtime import VERSION
-from hookseal.runtime import run_state as state
+from hookseal.runtime import VERSION, run_state
 from hookseal.runtime.arguments import USAGE, Invocation, parse
 from hookseal.runtime.dispatch import Dispatch
 
@@ -105,15 +103,15 @@ def respond(
             verdict, outcome = _guarded_run(invocation, agent, call, kinds, env)
     except Exception as error:
         verdict = _after_fault(invocation, agent, call, f"{type(error).__name__}: {error}"[:300])
-    heartbeat = state.heartbeat_path(env, name, agent.name, invocation.scope, call.project)
-    state.beat(heartbeat, agent.name, event, outcome, raw)
+    heartbeat = run_state.heartbeat_path(env, name, agent.name, invocation.scope, call.project)
+    run_state.beat(heartbeat, agent.name, event, outcome, raw)
     return agent, call, verdict
 
 
 def _guarded_run(
     invocation: Invocation, agent: "Agent", call: Call, kinds: list[str], env: "Mapping[str, str]"
 ) -> tuple[Verdict, str]:
-    lock = state.RunLock(env, invocation.name)
+    lock = run_state.RunLock(env, invocation.name)
     if lock.is_nested():
         # A check that starts an agent must not set itself off again; but a guard still guards.
         if agent.acts_like(call.event) not in ("pre_tool", "permission_request"):

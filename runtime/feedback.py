@@ -9,7 +9,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.escapes import without_escapes
 from hookseal.runtime import globs
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.check_process import Result
+from hookseal.runtime.check_process import ProcessResult
 from hookseal.runtime.findings import Reading, merge, read_output
 from hookseal.runtime.findings.baseline import Baseline, Comparison, compare, load_baseline
 from hookseal.runtime.findings.envelope import render_envelope
@@ -28,7 +28,7 @@ def clip(text: str, limit: int) -> str:
     return f"{head.decode(errors='ignore')}\n[...]\n{tail.decode(errors='ignore')}"
 
 
-def crash_of(result: Result) -> str:
+def crash_of(result: ProcessResult) -> str:
     """Why a check that gave no usable answer did not, in a line."""
     if result.failure:
         return result.failure
@@ -37,11 +37,11 @@ def crash_of(result: Result) -> str:
     return f"{ended}: {lines[-1].strip()[:300]}" if lines else ended
 
 
-def has_crashed(result: Result) -> bool:
+def has_crashed(result: ProcessResult) -> bool:
     return bool(result.failure or result.code < 0 or (result.code and _TRACEBACK in result.stderr))
 
 
-def reading_of(check: Check, result: Result, project: str, files: Sequence[str]) -> Reading:
+def reading_of(check: Check, result: ProcessResult, project: str, files: Sequence[str]) -> Reading:
     reading = read_output(result.stdout, result.stderr, project, files)
     kept = tuple(f for f in reading.findings if not globs.matches(f.file, check.exclude))
     text = reading.text if len(kept) == len(reading.findings) else ""
@@ -91,7 +91,7 @@ class Feedback:
         self.outcomes: list[_Outcome] = []
         self.readings: list[Reading] = []
 
-    def add(self, check: Check, result: Result, event: str, files: Sequence[str]) -> None:
+    def add(self, check: Check, result: ProcessResult, event: str, files: Sequence[str]) -> None:
         """`event` is the one that the check was written for, or the unified one most like it."""
         if check.protocol == "claude" and not result.failure:
             from hookseal.runtime.claude_scripts import verdict_of
@@ -104,7 +104,7 @@ class Feedback:
             if word in VERDICTS:
                 verdict = self._from_answer(word, answer)
             else:
-                result = Result(failure=f"gave the unknown verdict {word[:40]!r}")
+                result = ProcessResult(failure=f"gave the unknown verdict {word[:40]!r}")
                 verdict = None
         else:
             verdict = self._from_output(check, result, event, files)
@@ -120,7 +120,7 @@ class Feedback:
         return Verdict(word, reason, str(answer.get("notice") or ""))
 
     def _from_output(
-        self, check: Check, result: Result, event: str, files: Sequence[str]
+        self, check: Check, result: ProcessResult, event: str, files: Sequence[str]
     ) -> Verdict | None:
         """None is a crash."""
         said = without_escapes(clip(result.stdout, 4 * self.limit)).strip()
@@ -147,7 +147,7 @@ class Feedback:
         denies = can_deny and result.code in (1, 2) and said and not has_crashed(result)
         return Verdict("deny", said) if denies else None
 
-    def _after_failure(self, check: Check, result: Result, event: str) -> Verdict:
+    def _after_failure(self, check: Check, result: ProcessResult, event: str) -> Verdict:
         """The verdict for a check that crashed, ran out of time or did not start."""
         message = f"{self.name}: `{check.label}` {crash_of(result)}."
         if event in GUARD_EVENTS and check.on_error == "deny":

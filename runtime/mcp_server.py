@@ -4,8 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from hookseal.adapters.folders import home_folder
-from hookseal.adapters.project import find_root, is_inside
+from hookseal.adapters.folders import find_root, home_folder, is_inside
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime import VERSION
 from hookseal.runtime.arguments import Invocation

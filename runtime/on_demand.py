@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 
 from hookseal.adapters.calls import EDITS, Call, Verdict
-from hookseal.adapters.project import is_inside
+from hookseal.adapters.folders import is_inside
 from hookseal.adapters.registry import load_agent
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime.arguments import Invocation

@@ -5,9 +5,8 @@ import os
 import sys
 import time
 
-from hookseal.adapters.project import relative
-from hookseal.runtime import check_process as child
-from hookseal.runtime import globs
+from hookseal.adapters.folders import relative
+from hookseal.runtime import check_process, globs
 from hookseal.runtime.command import FILES, ROOT_VARIABLE, command_lines, search_path
 
 TYPE_CHECKING = False
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
 
     from hookseal.adapters.calls import Call
-    from hookseal.adapters.protocol import Protocol
+    from hookseal.adapters.protocol import HookProtocol
     from hookseal.runtime.arguments import Check
 
 _MAX_WATCHED = 4 * 1024 * 1024
@@ -52,7 +51,7 @@ def snapshot(files: "Iterable[str]") -> dict[str, int]:
 class Runner:
     """Starts checks for one entry, which share the agent's time limit."""
 
-    def __init__(self, agent: "Protocol", scope: str, env: "Mapping[str, str]") -> None:
+    def __init__(self, agent: "HookProtocol", scope: str, env: "Mapping[str, str]") -> None:
         self.agent = agent
         self.scope = scope
         self.env = env
@@ -64,7 +63,7 @@ class Runner:
 
     def results(
         self, check: "Check", call: "Call", names: list[str] | None = None
-    ) -> "Iterator[child.Result]":
+    ) -> "Iterator[check_process.ProcessResult]":
         """Run the check on the call's files, or on `names`: once, or once for each batch."""
         env = self.environment(call.project, check.found)
         deadline = min(self.deadline, time.monotonic() + check.timeout)
@@ -75,7 +74,7 @@ class Runner:
             listed = names or [relative(file, call.project) for file in files]
             for argv in command_lines(words, check.shell, listed, call.project):
                 seconds = max(0.1, deadline - time.monotonic())
-                result = child.run(argv, call.project, env, _as_json(payload), seconds)
+                result = check_process.run(argv, call.project, env, _as_json(payload), seconds)
                 yield result
                 if result.failure:
                     return

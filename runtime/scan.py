@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from hookseal.adapters.calls import Call
-from hookseal.adapters.project import relative
+from hookseal.adapters.folders import relative
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.command import needs_shell, words_of
 from hookseal.runtime.feedback import crash_of, has_crashed, reading_of

@@ -1,7 +1,7 @@
 """Amp."""
 
 from hookseal.adapters.agent import Shared, existing
-from hookseal.adapters.js_plugin import PluginAgent
+from hookseal.adapters.js_plugin import JsPluginAgent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from hookseal.adapters.protocol import Json
 
 
-class Amp(PluginAgent):
+class Amp(JsPluginAgent):
     name = "amp"
     title = "Amp"
-    caveats = {"pre_tool": "its gate needs `allow` for no opinion, which may skip its own rules"}
+    caveats = {
+        "pre_tool": "a guard with no opinion has to answer `allow`, which may skip its own rules"
+    }
     programs = ("amp",)
     folder = "~/.config/amp"
     signs = (".amp",)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import Launch
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.editors.base import Entry
     from hookseal.formats.placements import Placement
@@ -85,7 +85,7 @@ class Antigravity(Agent):
             self.item(file, (ANY, n), None, {} if n == "PostToolUse" else None) for n in natives
         ]
 
-    def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
+    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> "list[Placement]":
         # Each tool has a bundle. Only tool events take groups, and the wrong shape voids the file.
         file = view.path(self.hook_files[view.scope])
         items = [self.hook_item(file, (view.name,), launch) for launch in launches]

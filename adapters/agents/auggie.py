@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import Launch
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.placements import Placement
 
@@ -69,7 +69,7 @@ class Auggie(Agent):
         scripts = [File(script, "") for script in view.marked(f"{_SCRIPTS[view.scope]}/*.sh")]
         return [*super().hook_sites(view), *scripts]
 
-    def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
+    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> "list[Placement]":
         from hookseal.adapters.hook_command import script
 
         scripts, entries = [], []
@@ -80,7 +80,7 @@ class Auggie(Agent):
             entries.append(launch._replace(command=path.replace(os.sep, "/")))
         return [*scripts, *super().hook_placements(view, entries)]
 
-    def hook_value(self, launch: "Launch") -> "dict[str, Any]":
+    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
         return {**super().hook_value(launch), "args": []}  # for the seal; the script ignores it
 
     def ignores(self, call: "Call") -> bool:

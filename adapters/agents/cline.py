@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import Launch
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.placements import Placement
 
@@ -104,7 +104,7 @@ class Cline(Agent):
         scripts = view.marked(f"{self.hook_files[view.scope]}/*")
         return [File(script, "", format="#") for script in scripts]
 
-    def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
+    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> "list[Placement]":
         from hookseal.adapters.hook_command import script
 
         folder, files = view.path(self.hook_files[view.scope]), {}

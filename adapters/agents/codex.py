@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.calls import Call, Verdict
     from hookseal.adapters.disk import Templates, View
-    from hookseal.adapters.hook_command import Launch
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.adapters.tool import Scope
     from hookseal.formats.editors.base import Entry
@@ -72,7 +72,7 @@ class Codex(Agent):
         alone = verdict if verdict.verdict == "nothing" else verdict._replace(notice="")
         return super().answer(call, alone)
 
-    def hook_value(self, launch: "Launch") -> "dict[str, Any]":
+    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
         windows = {"commandWindows": launch.windows} if launch.windows else {}
         return {**super().hook_value(launch), **windows}
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import Launch
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.editors.base import Entry
     from hookseal.formats.placements import Placement
@@ -109,7 +109,7 @@ class Copilot(Agent):
         # A settings file has no version.
         return [s for s in sites if view.scope != "local" or not isinstance(s, Requirement)]
 
-    def hook_value(self, launch: "Launch") -> "dict[str, Any]":
+    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
         # Not `command`, which Copilot rewrites as these two keys.
         windows = {"powershell": launch.windows} if launch.windows else {}
         timeout = {self.timeout_key: launch.timeout}

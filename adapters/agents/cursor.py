@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import Launch
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.documents.base import Document
     from hookseal.formats.editors.base import Entry
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 class Cursor(Agent):
     name = "cursor"
     title = "Cursor"
-    caveats = {"pre_tool": "its gate needs `allow` for no opinion, which may skip its own prompt"}
+    caveats = {
+        "pre_tool": "a guard with no opinion has to answer `allow`, which may skip its own prompt"
+    }
     programs = ("cursor-agent", "cursor")
     folder = "~/.cursor"
     signs = (".cursor", ".cursorrules")
@@ -88,7 +90,7 @@ class Cursor(Agent):
     ) -> "Item":
         return super().item(file, path, value, group).but(escapes_slashes=True)
 
-    def hook_value(self, launch: "Launch") -> "dict[str, Any]":
+    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
         # Its own cap counts a whole conversation, after which a gate would go quiet for good.
         uncapped = {"loop_limit": None} if launch.event == "stop" and launch.argv else {}
         return {**super().hook_value(launch), **uncapped}

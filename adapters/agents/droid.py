@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import Launch
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.formats.editors.base import Entry
     from hookseal.formats.placements import Placement
 
@@ -70,7 +70,7 @@ class Droid(Agent):
             for path in ((ANY,), ("hooks", ANY))
         ]
 
-    def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
+    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> "list[Placement]":
         files = _Files(view, self.hook_sites(view))
         placements: list[Placement] = []
         for launch in launches:

@@ -73,7 +73,7 @@ class Gemini(Agent):
     def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
         return {"decision": "deny", "reason": reason}
 
-    def rules_places(self, view: "View") -> tuple[Shared, ...]:
+    def rules_candidates(self, view: "View") -> tuple[Shared, ...]:
         if view.scope not in _CONTEXT:
             return ()
         # Linked to another agent's file, it has to hold the text: they do not all follow imports.

@@ -56,7 +56,7 @@ class Goose(Agent):
     def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
         return self.block(call, reason)
 
-    def companions(self, view: "View") -> "list[Placement]":
+    def support_files(self, view: "View") -> "list[Placement]":
         from hookseal.formats.editors.markers import hash_asset
 
         # Made from the name alone, which is how uninstall knows it: this text must never change.

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import Launch
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.editors.base import Entry
     from hookseal.formats.placements import Placement
@@ -72,11 +72,11 @@ class Kimi(Agent):
     def hook_sites(self, view: "View") -> "list[Placement]":
         return [self.item(view.path(self.hook_files[view.scope]), ("hooks",), None, None)]
 
-    def hook_placements(self, view: "View", launches: "list[Launch]") -> "list[Placement]":
+    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> "list[Placement]":
         site = self.hook_sites(view)[0]
         return [site.but(value=self.hook_value(launch), slot=launch.slot) for launch in launches]
 
-    def hook_value(self, launch: "Launch") -> "dict[str, Any]":
+    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
         value = {
             "event": self.native_event(launch.event),
             "matcher": self.matcher(launch),

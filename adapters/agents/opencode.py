@@ -1,7 +1,7 @@
 """OpenCode."""
 
 from hookseal.adapters.agent import Shared, existing
-from hookseal.adapters.js_plugin import PluginAgent
+from hookseal.adapters.js_plugin import JsPluginAgent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ _RULES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 _USER_RULES = ("{own}/AGENTS.md", "~/.claude/CLAUDE.md")
 
 
-class OpenCode(PluginAgent):
+class OpenCode(JsPluginAgent):
     name = "opencode"
     title = "OpenCode"
     verified = "1.19.5"

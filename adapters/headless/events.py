@@ -66,14 +66,14 @@ class Error(Event):
     fatal: bool = True
 
 
-Status = Literal["completed", "failed", "timeout", "cancelled"]
+RunStatus = Literal["completed", "failed", "timeout", "cancelled"]
 
 
 @dataclass(frozen=True)
 class Result:
     """How a run ended. `text` is the model's last message."""
 
-    status: Status
+    status: RunStatus
     text: str = ""
     session_id: str | None = None
     usage: Usage | None = None

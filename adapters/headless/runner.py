@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from hookseal.adapters.headless.adapter import Adapter
 from hookseal.adapters.headless.agent_process import Child
-from hookseal.adapters.headless.events import Error, Event, Result, Status, Summary
+from hookseal.adapters.headless.events import Error, Event, Result, RunStatus, Summary
 from hookseal.adapters.headless.plans import Context, Plan
 from hookseal.adapters.headless.program import (
     Interrupted,
@@ -101,7 +101,7 @@ def launch(
         with Child(command, context.cwd, agent_env | plan.env, stdin, sweep) as child:
             events = _events(child, adapter.parser(), run_folder, timeout, cancel)
             summary = _report(map(secrets.hide, events), on_event)
-        status: Status = child.interrupted or ("failed" if summary.error else "completed")
+        status: RunStatus = child.interrupted or ("failed" if summary.error else "completed")
         exit_code = None if child.interrupted else child.exit_code
         facts = (summary.text, summary.session_id, summary.usage, summary.error)
         return Result(status, *facts, exit_code, found.version)

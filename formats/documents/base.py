@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from hookseal.formats.documents.brackets import Span, back, starts_line, within
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.paths import (
-    Path,
+    KeyPath,
     changed,
     dotted,
     shared_steps,
@@ -46,7 +46,7 @@ class Comment(NamedTuple):
 class Duplicate(NamedTuple):
     """A key that one mapping has several times. Readers keep the last, and drop the others."""
 
-    path: Path
+    path: KeyPath
     dropped: list[Any]
 
 
@@ -118,7 +118,7 @@ class Document(ABC):
     def __init__(self, text: str) -> None:
         """Parse `text`, or raise a `HooksealError` that names the line."""
 
-    def insert(self, path: Path, value: Any) -> Self:
+    def insert(self, path: KeyPath, value: Any) -> Self:
         """Add a key, or append to a list (the last step is its length). The parent must exist."""
         value, step, parent = plain(value, len(path)), path[-1], self.get(path[:-1])
         if parent is None:
@@ -132,7 +132,7 @@ class Document(ABC):
         expected = changed(self.data, path[:-1], lambda _: with_member(parent, step, value))
         return self._proved(self._insert(path, value), path, expected)
 
-    def replace(self, path: Path, value: Any) -> Self:
+    def replace(self, path: KeyPath, value: Any) -> Self:
         """Give the value at `path` a new text, in the same place. Its comments stay."""
         value = plain(value, len(path))
         edited = self._replaced(path, value)
@@ -149,11 +149,11 @@ class Document(ABC):
                 edited = edited.replace((*path, step), value[step])
         return edited
 
-    def _replaced(self, path: Path, value: Any) -> Self:
+    def _replaced(self, path: KeyPath, value: Any) -> Self:
         expected = changed(self.data, path, lambda _: value)
         return self._proved(self._replace(path, value), path, expected)
 
-    def remove(self, path: Path) -> Self:
+    def remove(self, path: KeyPath) -> Self:
         """Remove a key or a list element, but for its comments; `()` is the whole value."""
         edited = self._removed(path)
         lost = self._comments_lost_in(edited)
@@ -161,7 +161,7 @@ class Document(ABC):
             return self._with_comments_above(path, lost)._removed(path)
         return edited
 
-    def _removed(self, path: Path) -> Self:
+    def _removed(self, path: KeyPath) -> Self:
         if not path:
             return self._proved(self._remove(path), path, None, {})
         expected = without(self.data, path)
@@ -175,7 +175,7 @@ class Document(ABC):
             return []
         return list((self._comment_texts() - edited._comment_texts()).elements())
 
-    def _with_comments_above(self, path: Path, comments: list[str]) -> Self:
+    def _with_comments_above(self, path: KeyPath, comments: list[str]) -> Self:
         """Put each comment on a new line above the value at `path`."""
         anchor = self.anchor(path)
         indent = indent_at(self.text, anchor)
@@ -183,17 +183,17 @@ class Document(ABC):
         text = insert_lines(self.text, line_start(self.text, anchor), lines)
         return self._proved(text, path, self.data)
 
-    def wrap(self, path: Path) -> Self:
+    def wrap(self, path: KeyPath) -> Self:
         """Make the scalar at `path` the only element of a list, keeping its text."""
         expected = changed(self.data, path, lambda it: [it])
         return self._proved(self._wrap(path), path, expected)
 
-    def unwrap(self, path: Path) -> Self:
+    def unwrap(self, path: KeyPath) -> Self:
         """Undo `wrap`."""
         expected = changed(self.data, path, lambda it: it[0])
         return self._proved(self._unwrap(path), path, expected)
 
-    def annotate(self, path: Path, comment: str) -> Self:
+    def annotate(self, path: KeyPath, comment: str) -> Self:
         """Put a `#` comment on a new line above the value at `path`."""
         return self._with_comments_above(path, [f"# {comment}"])
 
@@ -201,7 +201,7 @@ class Document(ABC):
         text = remove_lines(self.text, comment.start, comment.end)
         return self._proved(text, (), self.data)
 
-    def get(self, path: Path) -> Any:
+    def get(self, path: KeyPath) -> Any:
         """The value at a path that exists."""
         value = self.data
         for step in path:
@@ -218,7 +218,7 @@ class Document(ABC):
         ]
 
     @abstractmethod
-    def anchor(self, path: Path) -> int:
+    def anchor(self, path: KeyPath) -> int:
         """Where the value at `path` starts, or else the nearest place before it whose line can
         have a comment above it."""
 
@@ -226,11 +226,11 @@ class Document(ABC):
         """Every key that is there twice, in a format whose parser lets that pass."""
         return []
 
-    def may_have_duplicate_on(self, path: Path) -> bool:
+    def may_have_duplicate_on(self, path: KeyPath) -> bool:
         """A quick way to rule out that a key on the way to `path` is there twice."""
         return True
 
-    def escape_slashes(self, path: Path) -> Self:
+    def escape_slashes(self, path: KeyPath) -> Self:
         """Spell the strings at `path` so that nothing in them looks like a comment of JSON's."""
         return self
 
@@ -238,7 +238,7 @@ class Document(ABC):
         """Parse all of the text, if the edits that made it were proved on parts of it."""
         return
 
-    def can_prune(self, path: Path) -> bool:
+    def can_prune(self, path: KeyPath) -> bool:
         """Whether the container at `path` has no comment of its own, outside its members."""
         if not self._comments:
             return True
@@ -247,32 +247,32 @@ class Document(ABC):
         return len(within(self._comments, *whole)) == inner
 
     @abstractmethod
-    def _extent(self, path: Path) -> tuple[Span, list[Span]]:
+    def _extent(self, path: KeyPath) -> tuple[Span, list[Span]]:
         """The span of a container with its key, and those of its members."""
 
     @abstractmethod
-    def _insert(self, path: Path, value: Any) -> str: ...
+    def _insert(self, path: KeyPath, value: Any) -> str: ...
 
     @abstractmethod
-    def _replace(self, path: Path, value: Any) -> str: ...
+    def _replace(self, path: KeyPath, value: Any) -> str: ...
 
     @abstractmethod
-    def _remove(self, path: Path) -> str: ...
+    def _remove(self, path: KeyPath) -> str: ...
 
-    def _wrap(self, path: Path) -> str:
+    def _wrap(self, path: KeyPath) -> str:
         raise self._refusal(path, "is not a list", "make it a list, then try again")
 
-    def _unwrap(self, path: Path) -> str:
+    def _unwrap(self, path: KeyPath) -> str:
         raise self._refusal(path, "cannot stop being a list", "change it by hand")
 
-    def _also(self, expected: Any, parent: Path) -> list[Any]:
+    def _also(self, expected: Any, parent: KeyPath) -> list[Any]:
         """Other right results of a removal, where the format cannot spell an emptied `parent`."""
         return []
 
     def _reparse(self, text: str) -> Self:
         return type(self)(text)
 
-    def _proved(self, text: str, path: Path, *expected: Any) -> Self:
+    def _proved(self, text: str, path: KeyPath, *expected: Any) -> Self:
         try:
             edited = self._reparse(text)
         except HooksealError:
@@ -286,11 +286,11 @@ class Document(ABC):
             "simplify that part of the file, or make this change by hand",
         )
 
-    def _refusal(self, path: Path, cause: str, hint: str) -> HooksealError:
+    def _refusal(self, path: KeyPath, cause: str, hint: str) -> HooksealError:
         line = line_number(self.text, self.anchor(path))
         return HooksealError(f"`{dotted(path)}` {cause}", hint, line=line)
 
-    def _known(self, path: Path) -> Path:
+    def _known(self, path: KeyPath) -> KeyPath:
         """As much of `path` as exists."""
         value = self.data
         for depth, step in enumerate(path):

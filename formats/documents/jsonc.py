@@ -23,7 +23,7 @@ from hookseal.formats.documents.base import (
 from hookseal.formats.documents.brackets import BLANK, Brackets, Span, back, skip, starts_line
 from hookseal.formats.documents.jsonc_scan import Views
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.paths import Path, nested
+from hookseal.formats.paths import KeyPath, nested
 from hookseal.formats.text import (
     indent_at,
     insert_lines,
@@ -99,10 +99,10 @@ class JsonDocument(Document):
 
     # Finding
 
-    def anchor(self, path: Path) -> int:
+    def anchor(self, path: KeyPath) -> int:
         return self._find(self._known(path)).start
 
-    def _extent(self, path: Path) -> tuple[Span, list[Span]]:
+    def _extent(self, path: KeyPath) -> tuple[Span, list[Span]]:
         whole = self._find(path)
         members = [(member.start, member.end) for _, member in self._members(whole)]
         return (whole.start, whole.end), members
@@ -112,7 +112,7 @@ class JsonDocument(Document):
         """What `_search` gave, by where the parent starts and the key."""
         return {}
 
-    def _find(self, path: Path) -> _Member:
+    def _find(self, path: KeyPath) -> _Member:
         start = skip(self._plain, 0)
         member = _Member(start, start, back(self._plain, len(self._plain)))
         for step in path:
@@ -150,7 +150,7 @@ class JsonDocument(Document):
         key, end = _DECODER.raw_decode(self._plain, start)
         return key, skip(self._plain, skip(self._plain, end) + 1)
 
-    def may_have_duplicate_on(self, path: Path) -> bool:
+    def may_have_duplicate_on(self, path: KeyPath) -> bool:
         known = self._known(path)
         return not all(
             self._search_once(self._find(known[:depth]), key) for depth, key in enumerate(known)
@@ -195,7 +195,7 @@ class JsonDocument(Document):
 
     # Editing
 
-    def escape_slashes(self, path: Path) -> Self:
+    def escape_slashes(self, path: KeyPath) -> Self:
         _, start, end = self._find(path)
         text = self.text
         for slash in reversed(list(_ESCAPE_OR_RISKY_SLASH.finditer(self._bare, start, end))):
@@ -205,7 +205,7 @@ class JsonDocument(Document):
             return self
         return self._proved(text, path, self.data)
 
-    def _insert(self, path: Path, value: Any) -> str:
+    def _insert(self, path: KeyPath, value: Any) -> str:
         def render(indent: str | None) -> str:
             key = self._render(step, None) + self._colon if isinstance(step, str) else ""
             return key + self._render(value, indent)
@@ -223,7 +223,7 @@ class JsonDocument(Document):
             return brackets.unfold(at + 1, render, self._unit)
         return brackets.append((at, end), render, self._unit, " " * self._colon.endswith(" "))
 
-    def _replace(self, path: Path, value: Any) -> str:
+    def _replace(self, path: KeyPath, value: Any) -> str:
         text = self.text
         start, at, end = self._find(path)
         had_members = text[at] in "[{" and end - at > 2
@@ -231,7 +231,7 @@ class JsonDocument(Document):
         new = self._render(value, indent_at(text, start) if many else None)
         return text[:at] + new.replace("\n", newline_near(text, at)) + text[end:]
 
-    def _remove(self, path: Path) -> str:
+    def _remove(self, path: KeyPath) -> str:
         text = self.text
         start, _, end = self._find(path)
         if path:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from hookseal.formats.documents.base import STEPS, Duplicate, invalid
 from hookseal.formats.documents.brackets import BLANK, Span, back, many, skip
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.paths import Path
+from hookseal.formats.paths import KeyPath
 from hookseal.formats.text import shared_end, shared_start
 
 _STRING_REST = r'[^"\\\n]*+' + many(r'\\.?[^"\\\n]*+') + '"?'
@@ -193,7 +193,7 @@ def duplicates(plain: str) -> list[Duplicate]:
             dropped[id(built)] = {key: its[:-1] for key, its in values.items() if len(its) > 1}
         return built
 
-    def below(value: Any, path: Path) -> Iterator[Duplicate]:
+    def below(value: Any, path: KeyPath) -> Iterator[Duplicate]:
         if isinstance(value, dict):
             for key, values in dropped.get(id(value), {}).items():
                 yield Duplicate((*path, key), values)

@@ -15,7 +15,7 @@ from hookseal.formats.documents.base import Document, next_line
 from hookseal.formats.documents.brackets import Brackets, Span, back, blanked, skip, starts_line
 from hookseal.formats.documents.toml_scan import Member, Section
 from hookseal.formats.documents.toml_style import Style, is_tables
-from hookseal.formats.paths import Path, leads_to, nested, without
+from hookseal.formats.paths import KeyPath, leads_to, nested, without
 from hookseal.formats.text import indent_at, insert_lines, line_start, newline_near, remove_lines
 
 _BLANK_LINE = re.compile(r"[ \t]*(?:\r?\n|\Z)")
@@ -27,7 +27,7 @@ class _Scope:
 
     def __init__(self, members: Iterable[Member], depth: int) -> None:
         self.members = list(members)
-        self.first: dict[Path, Member] = {}
+        self.first: dict[KeyPath, Member] = {}
         for member in self.members:
             path = member.path
             while len(path) > depth and path not in self.first:
@@ -63,14 +63,14 @@ class TomlDocument(Document):
     def _scopes(self) -> dict[Member | None, _Scope]:
         return {None: _Scope((it for section in self._sections for it in section.statements), 0)}
 
-    def _scope(self, holders: list[Member]) -> _Scope:
-        """The members of the last of `holders`, or without one the statements."""
-        holder = holders[-1] if holders else None
-        if holder and holder not in self._scopes:
-            self._scopes[holder] = _Scope(toml_scan.members(self.text, holder), len(holder.path))
-        return self._scopes[holder]
+    def _scope(self, parents: list[Member]) -> _Scope:
+        """The members of the last of `parents`, or without one the statements."""
+        parent = parents[-1] if parents else None
+        if parent and parent not in self._scopes:
+            self._scopes[parent] = _Scope(toml_scan.members(self.text, parent), len(parent.path))
+        return self._scopes[parent]
 
-    def _holders(self, path: Path) -> list[Member]:
+    def _parents(self, path: KeyPath) -> list[Member]:
         """The `key = value` that holds or is `path`, then the inline members down towards it."""
         chain: list[Member] = []
         for depth in range(1, len(path) + 1):
@@ -79,31 +79,31 @@ class TomlDocument(Document):
                 chain.append(found)
         return chain
 
-    def _parts(self, path: Path) -> list[Member]:
+    def _parts(self, path: KeyPath) -> list[Member]:
         """The statements, or the members of one inline value, that together spell `path`."""
-        holders = self._holders(path)
-        if holders and holders[-1].path == path:
-            return holders[-1:]
-        return [it for it in self._scope(holders).members if leads_to(path, it.path)]
+        parents = self._parents(path)
+        if parents and parents[-1].path == path:
+            return parents[-1:]
+        return [it for it in self._scope(parents).members if leads_to(path, it.path)]
 
-    def _home(self, table: Path) -> Section:
+    def _home(self, table: KeyPath) -> Section:
         """The section whose keys can reach `table`: its own, else the nearest above it."""
         above = (section for section in self._sections if leads_to(section.path, table))
         return max(above, key=lambda section: len(section.path))
 
-    def anchor(self, path: Path) -> int:
+    def anchor(self, path: KeyPath) -> int:
         path = self._known(path)
-        holders = self._holders(path)
-        starts = (it.start for it in [*holders, self._scope(holders).first.get(path)] if it)
+        parents = self._parents(path)
+        starts = (it.start for it in [*parents, self._scope(parents).first.get(path)] if it)
         return max((start for start in starts if starts_line(self.text, start)), default=0)
 
-    def _extent(self, path: Path) -> tuple[Span, list[Span]]:
-        holders, home = self._holders(path), self._home(path)
-        if holders and holders[-1].path == path:
-            whole = holders[-1].start, holders[-1].end
-            if len(holders) == 1:
+    def _extent(self, path: KeyPath) -> tuple[Span, list[Span]]:
+        parents, home = self._parents(path), self._home(path)
+        if parents and parents[-1].path == path:
+            whole = parents[-1].start, parents[-1].end
+            if len(parents) == 1:
                 whole = whole[0], next_line(self.text, whole[1])
-            return whole, [(it.start, it.end) for it in toml_scan.members(self.text, holders[-1])]
+            return whole, [(it.start, it.end) for it in toml_scan.members(self.text, parents[-1])]
         if home.path != path or not home.header:
             return (0, 0), []
         return self._lines(home.statements), [self._lines([key]) for key in home.keys]
@@ -138,9 +138,9 @@ class TomlDocument(Document):
 
     # Inserting
 
-    def _insert(self, path: Path, value: Any) -> str:
-        if holders := self._holders(path[:-1]):
-            return self._insert_inline(holders[-1], path, value)
+    def _insert(self, path: KeyPath, value: Any) -> str:
+        if parents := self._parents(path[:-1]):
+            return self._insert_inline(parents[-1], path, value)
         if isinstance(path[-1], int):
             self._check_element(path, value)
             return self._insert_tables(path, value)
@@ -148,12 +148,12 @@ class TomlDocument(Document):
             return self._insert_tables(path, value)
         return self._insert_key(path, value)
 
-    def _check_element(self, path: Path, value: Any) -> None:
+    def _check_element(self, path: KeyPath, value: Any) -> None:
         if not isinstance(value, dict):
             cause = "is an array of tables, which holds nothing else"
             raise self._refusal(path[:-1], cause, "give a table as the value")
 
-    def _keeps_inline(self, table: Path, value: Any) -> bool:
+    def _keeps_inline(self, table: KeyPath, value: Any) -> bool:
         """Whether the neighbours in `table` do without headers."""
         home = self._home(table)
         if any(it is not home and leads_to(table, it.path) for it in self._sections):
@@ -163,18 +163,18 @@ class TomlDocument(Document):
         flat = isinstance(value, dict) and not any(map(is_tables, value.values()))
         return flat and bool(table and home.keys) and self.text[home.keys[-1].value] == "{"
 
-    def _insert_inline(self, holder: Member, path: Path, value: Any) -> str:
-        style = self._style(holder.end)
+    def _insert_inline(self, parent: Member, path: KeyPath, value: Any) -> str:
+        style = self._style(parent.end)
         if isinstance(path[-1], int):
             member = style.inline(value)
         else:
-            member = style.pair(path[len(holder.path) :], value)
-        return self._brackets().append((holder.value, holder.end), lambda _: member, "  ")
+            member = style.pair(path[len(parent.path) :], value)
+        return self._brackets().append((parent.value, parent.end), lambda _: member, "  ")
 
     def _brackets(self) -> Brackets:
         return Brackets(self.text, blanked(self.text, self._comments))
 
-    def _insert_tables(self, path: Path, value: Any) -> str:
+    def _insert_tables(self, path: KeyPath, value: Any) -> str:
         family = [it for it in self._sections if leads_to(path[:-1], it.path)]
         if family[-1] is self._sections[-1]:
             return self._append(self._style(len(self.text)).tables(path, value))
@@ -187,7 +187,7 @@ class TomlDocument(Document):
             return insert_lines(self.text, 0, lines)
         return insert_lines(self.text, next_line(self.text, last), "\n" + lines)
 
-    def _insert_key(self, path: Path, value: Any) -> str:
+    def _insert_key(self, path: KeyPath, value: Any) -> str:
         """A table without a header gets a dotted key. A new header could not be told, when its key
         is removed, from an empty one of the user's."""
         text, home = self.text, self._home(path[:-1])
@@ -206,12 +206,12 @@ class TomlDocument(Document):
 
     # Replacing and removing
 
-    def _replace(self, path: Path, value: Any) -> str:
+    def _replace(self, path: KeyPath, value: Any) -> str:
         text, parts = self.text, self._parts(path)
         if not path:
             raise self._refusal(path, "cannot be replaced", "replace its keys one by one")
         first, style = parts[0], self._style(parts[-1].end)
-        if self._holders(path)[-1:] == parts:
+        if self._parents(path)[-1:] == parts:
             return text[: first.value] + self._restyled(first, style, value) + text[first.end :]
         if isinstance(path[-1], int):
             self._check_element(path, value)
@@ -239,16 +239,16 @@ class TomlDocument(Document):
         new = newline_near(text, start).join([header, *kept, *lines])
         return text[:start] + new + text[back(self.text, end, "\r\n") :]
 
-    def _remove(self, path: Path) -> str:
-        holders, parts = self._holders(path), self._parts(path)
-        if not holders or holders[0].path == path:
+    def _remove(self, path: KeyPath) -> str:
+        parents, parts = self._parents(path), self._parts(path)
+        if not parents or parents[0].path == path:
             return self._without(set(parts))
         span = parts[-1].start, parts[-1].end
         if isinstance(path[-1], int):
             text = self._brackets().remove(span, self._comments)
         else:
             # TOML 1.0 has no room for a comment between the keys of an inline table.
-            text, above = self._brackets().remove(span, ()), self._lines(holders)[0]
+            text, above = self._brackets().remove(span, ()), self._lines(parents)[0]
             kept = "".join(self.text[a:b] for a, b in self._comment_lines(*span))
             text = text[:above] + kept + text[above:]
         return self._reparse(text)._remove(path) if len(parts) > 1 else text
@@ -271,7 +271,7 @@ class TomlDocument(Document):
                 text = remove_lines(text, start, end)
         return text
 
-    def _also(self, expected: Any, parent: Path) -> list[Any]:
+    def _also(self, expected: Any, parent: KeyPath) -> list[Any]:
         """A table without a header, and an array of tables, vanish with their last member."""
         results = []
         while parent and not reduce(getitem, parent, expected):

@@ -16,7 +16,7 @@ from hookseal.formats.documents.base import (
 )
 from hookseal.formats.documents.brackets import Span, many, skip
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.paths import Path
+from hookseal.formats.paths import KeyPath
 
 # Closing quotes are optional, so that a text that is not valid still takes one pass.
 _STRING = "|".join(
@@ -41,7 +41,7 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{}.,=\n"))
 class Member(NamedTuple):
     """A header, a `key = value` or an element. `path` counts the elements of arrays of tables."""
 
-    path: Path
+    path: KeyPath
     start: int
     value: int
     end: int
@@ -50,7 +50,7 @@ class Member(NamedTuple):
 class Section(NamedTuple):
     """A header and the keys below it. The first section is the root's, and has no header."""
 
-    path: Path
+    path: KeyPath
     header: Member | None
     keys: list[Member]
 
@@ -124,7 +124,7 @@ def comments(text: str) -> list[Span]:
 def sections(text: str) -> list[Section]:
     """The statements of a valid text."""
     found = [Section((), None, [])]
-    lengths: dict[Path, int] = {}
+    lengths: dict[KeyPath, int] = {}
     at = skip(text, 0, _GAP)
     while at < len(text):
         if text[at] == "[":
@@ -149,10 +149,10 @@ def members(text: str, parent: Member) -> Iterator[Member]:
         at, index = skip(text, member.end, _GAP), index + 1
 
 
-def _header(text: str, start: int, lengths: dict[Path, int]) -> Member:
+def _header(text: str, start: int, lengths: dict[KeyPath, int]) -> Member:
     brackets = 2 if text.startswith("[[", start) else 1
     keys, end = _key(text, start + brackets)
-    path: Path = ()
+    path: KeyPath = ()
     for key in keys[:-1]:
         path += (key,)
         path += (lengths[path] - 1,) if path in lengths else ()
@@ -163,7 +163,7 @@ def _header(text: str, start: int, lengths: dict[Path, int]) -> Member:
     return Member(path, start, start, end + brackets)
 
 
-def _pair(text: str, start: int, table: Path) -> Member:
+def _pair(text: str, start: int, table: KeyPath) -> Member:
     keys, end = _key(text, start)
     value = skip(text, end, _EQUALS)
     return Member((*table, *keys), start, value, _value_end(text, value))

@@ -6,7 +6,7 @@ from datetime import date, time
 from typing import Any, NamedTuple
 
 from hookseal.formats.documents.base import cannot_hold
-from hookseal.formats.paths import Path
+from hookseal.formats.paths import KeyPath
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _LITERAL = re.compile(r"[^'\x00-\x1f\x7f]*")
@@ -26,7 +26,7 @@ class Style(NamedTuple):
     indent: str = ""
     header_indent: str = ""
 
-    def pair(self, keys: Path, value: Any) -> str:
+    def pair(self, keys: KeyPath, value: Any) -> str:
         return self._key(keys) + self.equals + self.inline(value)
 
     def inline(self, value: Any) -> str:
@@ -43,7 +43,7 @@ class Style(NamedTuple):
             return repr(value).lower()
         raise cannot_hold("TOML", value)
 
-    def tables(self, path: Path, value: Any) -> str:
+    def tables(self, path: KeyPath, value: Any) -> str:
         """Headers and keys for a value of which `is_tables` holds, with blank lines between."""
         if isinstance(value, list):
             return "\n\n".join(self.tables((*path, 0), item) for item in value)
@@ -56,7 +56,7 @@ class Style(NamedTuple):
             parts.insert(0, "\n".join([self.header_indent + header, *lines]))
         return "\n\n".join(parts)
 
-    def _key(self, path: Path) -> str:
+    def _key(self, path: KeyPath) -> str:
         keys = (step for step in path if isinstance(step, str))
         return ".".join(key if _BARE_KEY.fullmatch(key) else self._string(key) for key in keys)
 

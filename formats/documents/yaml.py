@@ -10,7 +10,7 @@ from hookseal.formats.documents.yaml_patch import compose_changed_part
 from hookseal.formats.documents.yaml_scan import Member, Node, Tree, compose
 from hookseal.formats.documents.yaml_style import Style, indented, is_block
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.paths import Path, changed, nested
+from hookseal.formats.paths import KeyPath, changed, nested
 from hookseal.formats.text import (
     indent_at,
     insert_lines,
@@ -59,7 +59,7 @@ class YamlDocument(Document):
 
     # Finding
 
-    def _chain(self, path: Path) -> list[Member]:
+    def _chain(self, path: KeyPath) -> list[Member]:
         """The root and the members down `path`, as far as the text spells them out."""
         chain = [self._root]
         for step in path:
@@ -71,7 +71,7 @@ class YamlDocument(Document):
             chain.append(found[-1])
         return chain
 
-    def _editable(self, path: Path, inside: bool = False) -> list[Member]:
+    def _editable(self, path: KeyPath, inside: bool = False) -> list[Member]:
         """The chain to `path`, if a change there (or `inside` it) shows in that one place."""
         if lone := _LONE_CR.search(self.text):
             line = line_number(self.text, lone.start())
@@ -95,11 +95,11 @@ class YamlDocument(Document):
             raise self._refusal(path[: len(chain)], cause, f"write the value out, {_BY_HAND}")
         return chain
 
-    def anchor(self, path: Path) -> int:
+    def anchor(self, path: KeyPath) -> int:
         starts = (it.start for it in self._chain(path)[1:] if starts_line(self.text, it.start))
         return max(starts, default=self._root.start)
 
-    def _extent(self, path: Path) -> tuple[Span, list[Span]]:
+    def _extent(self, path: KeyPath) -> tuple[Span, list[Span]]:
         def span(member: Member, flow: bool) -> Span:
             return member.start, member.end if flow else self._line_after(member)
 
@@ -159,7 +159,7 @@ class YamlDocument(Document):
 
     # Inserting
 
-    def _insert(self, path: Path, value: Any) -> str:
+    def _insert(self, path: KeyPath, value: Any) -> str:
         chain, step = self._editable(path[:-1], inside=True), path[-1]
         parent = chain[-1].node
         style = self._style(parent)
@@ -187,7 +187,7 @@ class YamlDocument(Document):
         last = back(self.text, self._tree.end)
         return next_line(self.text, last) if last else 0
 
-    def _insert_before(self, last: Member, path: Path, new: str) -> str:
+    def _insert_before(self, last: Member, path: KeyPath, new: str) -> str:
         """A line after a block scalar that ends the text would add a line end to its value."""
         text = self.text
         if isinstance(path[-1], int) or not starts_line(text, last.start):
@@ -195,7 +195,7 @@ class YamlDocument(Document):
             raise self._refusal(path[:-1], cause, "end the file with a newline")
         return insert_lines(text, self._above_comments(line_start(text, last.start)), new)
 
-    def _fill(self, chain: list[Member], path: Path, style: Style, value: Any) -> str:
+    def _fill(self, chain: list[Member], path: KeyPath, style: Style, value: Any) -> str:
         """Put a collection where there is no value. A null that is spelt out could not be given
         back, since nothing would tell how it was spelt."""
         member = chain[-1]
@@ -212,7 +212,7 @@ class YamlDocument(Document):
 
     # Replacing
 
-    def _replace(self, path: Path, value: Any) -> str:
+    def _replace(self, path: KeyPath, value: Any) -> str:
         text, chain = self.text, self._editable(path)
         member, node = chain[-1], chain[-1].node
         parent = chain[-2].node if path else node
@@ -242,7 +242,7 @@ class YamlDocument(Document):
         indent, lines = indent_at(self.text, member.start), self._comment_lines(start, end)
         return "".join(indent + self.text[a:b].lstrip(" \t") for a, b in lines)
 
-    def _wrap(self, path: Path) -> str:
+    def _wrap(self, path: KeyPath) -> str:
         """In block style a dash goes in after the colon, and the scalar keeps all its spacing."""
         text, chain = self.text, self._editable(path)
         member, node = chain[-1], chain[-1].node
@@ -253,7 +253,7 @@ class YamlDocument(Document):
         dash = newline_near(text, member.mark) + " " * column + "-"
         return text[: member.mark] + dash + text[member.mark :]
 
-    def _unwrap(self, path: Path) -> str:
+    def _unwrap(self, path: KeyPath) -> str:
         text, member = self.text, self._editable(path, inside=True)[-1]
         only = (member.node.members or [])[0]
         start = member.node.start if member.node.style else member.mark or 0
@@ -265,7 +265,7 @@ class YamlDocument(Document):
 
     # Removing
 
-    def _remove(self, path: Path) -> str:
+    def _remove(self, path: KeyPath) -> str:
         text, chain = self.text, self._editable(path)
         member = chain[-1]
         if path and chain[-2].node.style:
@@ -294,7 +294,7 @@ class YamlDocument(Document):
         comments = self._moved_comments(end, following[0].start, member)
         return comments + lead + text[following[0].start :]
 
-    def _also(self, expected: Any, parent: Path) -> list[Any]:
+    def _also(self, expected: Any, parent: KeyPath) -> list[Any]:
         """A block collection without members is no value at all."""
         members = self._chain(parent)[-1].node.members or ()
         return [changed(expected, parent, lambda _: None)] if len(members) == 1 else []
@@ -308,7 +308,7 @@ def _walk(node: Node) -> Iterator[Member]:
         level = [inner for member in level for inner in member.node.members or ()]
 
 
-def _duplicates(node: Node, path: Path) -> Iterator[Duplicate]:
+def _duplicates(node: Node, path: KeyPath) -> Iterator[Duplicate]:
     by_key: dict[str | int, list[Node]] = {}
     for member in node.members or ():
         by_key.setdefault(member.key, []).append(member.node)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from hookseal.formats.paths import Path
+from hookseal.formats.paths import KeyPath
 from hookseal.formats.placements import Placement
 from hookseal.formats.seals import Seal
 
@@ -14,27 +14,27 @@ P = TypeVar("P", bound=Placement)
 UNSEALED = "unsealed"
 
 
-class Companion(NamedTuple):
+class LedgerValue(NamedTuple):
     """A value or a file that cannot carry a seal, and that the named tool needs."""
 
     name: str
-    path: Path
+    path: KeyPath
     hash: str
 
 
-class Record(SimpleNamespace):
+class LedgerRecord(SimpleNamespace):
     """What the ledger knows of one file. Uninstall prunes whatever it empties, so the record
     holds the exceptions: what was there, and empty, before we came."""
 
     def __init__(self) -> None:
         self.kept_file = False
-        self.kept: set[Path] = set()
-        self.wrapped: set[Path] = set()  # scalars that we made into lists
-        self.required: set[Path] = set()  # requirements that we added to someone else's file
-        self.companions: set[Companion] = set()
+        self.kept: set[KeyPath] = set()
+        self.wrapped: set[KeyPath] = set()  # scalars that we made into lists
+        self.required: set[KeyPath] = set()  # requirements that we added to someone else's file
+        self.ledger_values: set[LedgerValue] = set()
 
-    def copy(self) -> "Record":
-        copy = Record()
+    def copy(self) -> "LedgerRecord":
+        copy = LedgerRecord()
         vars(copy).update({k: set(v) if isinstance(v, set) else v for k, v in vars(self).items()})
         return copy
 
@@ -72,8 +72,8 @@ class Entry(NamedTuple):
     intact: bool
     site: Placement
     value: Any  # the data, or the text without its markers
-    at: Path = ()  # where it is: keys and indexes, or the numbers of its marker lines
-    path: Path = ()  # the keys that a placement would name for it
+    at: KeyPath = ()  # where it is: keys and indexes, or the numbers of its marker lines
+    path: KeyPath = ()  # the keys that a placement would name for it
     labels: Labels = Labels()
 
     @property
@@ -82,10 +82,12 @@ class Entry(NamedTuple):
         return self.labels.agents
 
 
-class Holder(ABC, Generic[P]):
+class Editor(ABC, Generic[P]):
     """One file's text while it is edited for the tool `name`; None is no file."""
 
-    def __init__(self, text: str | None, name: str, sites: Sequence[P], record: Record) -> None:
+    def __init__(
+        self, text: str | None, name: str, sites: Sequence[P], record: LedgerRecord
+    ) -> None:
         self.text = text
         self.name = name
         self.sites = sites

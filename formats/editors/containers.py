@@ -3,22 +3,22 @@
 from typing import Any
 
 from hookseal.formats.documents.base import Document
-from hookseal.formats.editors.base import Record
+from hookseal.formats.editors.base import LedgerRecord
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.paths import Path, dotted, nested
+from hookseal.formats.paths import KeyPath, dotted, nested
 from hookseal.formats.text import line_number
 
 PLACEHOLDER: dict[str, Any] = {"hooks": []}
 
 
-def error_at(document: Document, path: Path, cause: str, hint: str) -> HooksealError:
+def error_at(document: Document, path: KeyPath, cause: str, hint: str) -> HooksealError:
     line = line_number(document.text, document.anchor(path)) if path else 1
     return HooksealError(cause, hint, line=line)
 
 
 def add_value(
-    document: Document, path: Path, value: Any, record: Record, append: bool
-) -> tuple[Document, Path]:
+    document: Document, path: KeyPath, value: Any, record: LedgerRecord, append: bool
+) -> tuple[Document, KeyPath]:
     """Set the new key `path`, or append to the list there. Returns where the value is."""
     depth, parent = 0, document.data
     while depth < len(path) and isinstance(parent, dict) and path[depth] in parent:
@@ -45,7 +45,7 @@ def add_value(
     return document.insert((*here, steps[0]), nested(steps[1:], value)), (*here, *steps)
 
 
-def remove_value(document: Document, at: Path, record: Record) -> Document:
+def remove_value(document: Document, at: KeyPath, record: LedgerRecord) -> Document:
     """Remove a value, and each container that held nothing else and was not there before."""
     while len(at) > 1 and _only_holds_ours(document, at[:-1], record):
         at = at[:-1]
@@ -57,7 +57,9 @@ def remove_value(document: Document, at: Path, record: Record) -> Document:
     return document
 
 
-def remove_group(document: Document, at: Path, record: Record, keeps_positions: bool) -> Document:
+def remove_group(
+    document: Document, at: KeyPath, record: LedgerRecord, keeps_positions: bool
+) -> Document:
     """Remove the matcher group at `at`."""
     groups, index = document.get(at[:-1]), int(at[-1])
     if keeps_positions and index < len(groups) - 1:
@@ -69,7 +71,7 @@ def remove_group(document: Document, at: Path, record: Record, keeps_positions: 
     return document
 
 
-def _only_holds_ours(document: Document, path: Path, record: Record) -> bool:
+def _only_holds_ours(document: Document, path: KeyPath, record: LedgerRecord) -> bool:
     return len(document.get(path)) == 1 and path not in record.kept and document.can_prune(path)
 
 

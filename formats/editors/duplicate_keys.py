@@ -12,7 +12,7 @@ from hookseal.formats.documents.base import Document, Duplicate
 from hookseal.formats.editors.base import Entry
 from hookseal.formats.editors.containers import error_at
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.paths import Path, leads_to
+from hookseal.formats.paths import KeyPath, leads_to
 
 
 def refuse_duplicates_around(document: Document, entries: Sequence[Entry]) -> None:
@@ -22,7 +22,7 @@ def refuse_duplicates_around(document: Document, entries: Sequence[Entry]) -> No
             raise _refusal(document, duplicate)
 
 
-def refuse_duplicates_above(document: Document, path: Path) -> None:
+def refuse_duplicates_above(document: Document, path: KeyPath) -> None:
     """Refuse a duplicate on the way to where a value is to be added."""
     if document.may_have_duplicate_on(path):
         for duplicate in _with_content(document):

@@ -13,19 +13,19 @@ from hookseal.formats.carriers import (
     without_key,
 )
 from hookseal.formats.documents.base import Comment, Document
-from hookseal.formats.editors.base import UNSEALED, Entry, Record
-from hookseal.formats.paths import Path
+from hookseal.formats.editors.base import UNSEALED, Entry, LedgerRecord
+from hookseal.formats.paths import KeyPath
 from hookseal.formats.placements import ANY, Item, Value
 from hookseal.formats.seals import BLANK_HASH, Seal, hash_data, parse_seal
 
 COMMENT_PREFIX = "hookseal:"
 
 
-class Spot(NamedTuple):
+class LocatedValue(NamedTuple):
     """A value that a site covers."""
 
-    at: Path
-    path: Path
+    at: KeyPath
+    path: KeyPath
     value: Any
     group: dict[str, Any] | None = None
 
@@ -33,25 +33,27 @@ class Spot(NamedTuple):
         return hash_data([self.path, self.group, value])
 
 
-def spots(data: Any, site: Value, keep: Callable[[Any], object] = lambda _: True) -> Iterator[Spot]:
+def values_at(
+    data: Any, site: Value, keep: Callable[[Any], object] = lambda _: True
+) -> Iterator[LocatedValue]:
     """The values at a site that `keep` accepts. It is asked first, as a list can be long."""
     for path, found in _walk(data, site.path, ()):
         elements = found if isinstance(found, list) else ()
         if not isinstance(site, Item):
-            yield from [Spot(path, path, found)] if keep(found) else ()
+            yield from [LocatedValue(path, path, found)] if keep(found) else ()
         elif site.group is None:
             kept = compress(count(), map(keep, elements))
-            yield from (Spot((*path, index), path, elements[index]) for index in kept)
+            yield from (LocatedValue((*path, index), path, elements[index]) for index in kept)
         else:
             for index, element in enumerate(elements):
                 if isinstance(element, dict) and isinstance(element.get("hooks"), list):
                     group = {key: value for key, value in element.items() if key != "hooks"}
                     for inner, value in enumerate(element["hooks"]):
                         if keep(value):
-                            yield Spot((*path, index, "hooks", inner), path, value, group)
+                            yield LocatedValue((*path, index, "hooks", inner), path, value, group)
 
 
-def _walk(data: Any, pattern: Path, path: Path) -> Iterator[tuple[Path, Any]]:
+def _walk(data: Any, pattern: KeyPath, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
     if not pattern:
         yield path, data
     elif isinstance(data, dict):
@@ -69,36 +71,42 @@ def seal_comment(document: Document, seal: Seal) -> Comment:
     return next(c for c in document.comments() if c.text == f"{COMMENT_PREFIX}{seal}")
 
 
-def sealed_at(document: Document, site: Value, record: Record, name: str) -> Iterator[Entry]:
+def sealed_at(document: Document, site: Value, record: LedgerRecord, name: str) -> Iterator[Entry]:
     """Every tool's entries at one site. A site that names no carrier has them all."""
     text, data = document.text, document.data
-    found: Iterable[Spot] = ()
+    found: Iterable[LocatedValue] = ()
     if has_argument_seal(text) or (isinstance(site, Item) and site.replaces):
-        found = spots(data, site)
+        found = values_at(data, site)
     elif keys := set(re.findall(r"__[a-z0-9-]+", text)):
-        found = spots(data, site, lambda value: type(value) is dict and not keys.isdisjoint(value))
+        found = values_at(
+            data, site, lambda value: type(value) is dict and not keys.isdisjoint(value)
+        )
     if site.carrier != "comment":
-        yield from filter(None, (_sealed_inside(spot, site, name) for spot in found))
+        yield from filter(None, (_sealed_inside(located, site, name) for located in found))
     if site.carrier in (None, "comment") and document.holds_comments and COMMENT_PREFIX in text:
-        yield from _sealed_by_comment(document, site, list(spots(data, site)))
-    if site.carrier is None and record.companions:
-        yield from _companions(site, list(spots(data, site)), record)
+        yield from _sealed_by_comment(document, site, list(values_at(data, site)))
+    if site.carrier is None and record.ledger_values:
+        yield from _ledger_values(site, list(values_at(data, site)), record)
 
 
-def _sealed_inside(spot: Spot, site: Value, name: str) -> Entry | None:
-    seal, plain = None, spot.value
+def _sealed_inside(located: LocatedValue, site: Value, name: str) -> Entry | None:
+    seal, plain = None, located.value
     if site.carrier != "argument" and (seal := key_seal(plain)):
         plain = without_key(plain, seal)
     elif site.carrier != "key" and (seal := argument_seal(plain)):
         plain = swap_seal(plain, seal, seal._replace(hash=BLANK_HASH))
     if seal and seal.slot.startswith(site.slot):
-        return Entry(seal, spot.hash(plain) == seal.hash, site, spot.value, spot.at, spot.path)
+        return Entry(
+            seal, located.hash(plain) == seal.hash, site, located.value, located.at, located.path
+        )
     if isinstance(site, Item) and site.replaces and site.replaces(plain):
-        return Entry(Seal(name, site.slot, UNSEALED), True, site, plain, spot.at, spot.path)
+        return Entry(Seal(name, site.slot, UNSEALED), True, site, plain, located.at, located.path)
     return None
 
 
-def _sealed_by_comment(document: Document, site: Value, found: list[Spot]) -> Iterator[Entry]:
+def _sealed_by_comment(
+    document: Document, site: Value, found: list[LocatedValue]
+) -> Iterator[Entry]:
     comments, slot = document.comments(), comment_slot(site)
     starts = {comment.start: comment for comment in comments}
     for comment in comments:
@@ -108,28 +116,28 @@ def _sealed_by_comment(document: Document, site: Value, found: list[Spot]) -> It
         start = comment.end
         while start in starts:
             start = starts[start].end
-        same = [spot for spot in found if spot.hash(spot.value) == seal.hash]
+        same = [located for located in found if located.hash(located.value) == seal.hash]
         near = same or found
         if len(near) > 1 or (not same and (isinstance(site, Item) or ANY in site.path)):
-            near = [spot for spot in near if _is_on_line(document, spot, start)] or same
+            near = [located for located in near if _is_on_line(document, located, start)] or same
         if same or len(near) == 1:
-            spot = near[-1]
-            yield Entry(seal, bool(same), site, spot.value, spot.at, spot.path)
+            located = near[-1]
+            yield Entry(seal, bool(same), site, located.value, located.at, located.path)
         else:
             # Its value is gone, which leaves just the comment to remove, or it is lost among
             # several on one line.
             yield Entry(seal, not near, site, None, (), site.path)
 
 
-def _is_on_line(document: Document, spot: Spot, start: int) -> bool:
-    anchor = document.anchor(spot.at)
+def _is_on_line(document: Document, located: LocatedValue, start: int) -> bool:
+    anchor = document.anchor(located.at)
     return anchor >= start and document.text.find("\n", start, anchor) < 0
 
 
-def _companions(site: Value, found: list[Spot], record: Record) -> Iterator[Entry]:
-    for companion in sorted(record.companions, key=repr):
-        if companion.path == site.path:
-            same = [spot for spot in found if spot.hash(spot.value) == companion.hash]
-            for spot in (same if isinstance(site, Item) else found)[-1:]:
-                seal = Seal(companion.name, "", companion.hash)
-                yield Entry(seal, bool(same), site, spot.value, spot.at, spot.path)
+def _ledger_values(site: Value, found: list[LocatedValue], record: LedgerRecord) -> Iterator[Entry]:
+    for known in sorted(record.ledger_values, key=repr):
+        if known.path == site.path:
+            same = [located for located in found if located.hash(located.value) == known.hash]
+            for located in (same if isinstance(site, Item) else found)[-1:]:
+                seal = Seal(known.name, "", known.hash)
+                yield Entry(seal, bool(same), site, located.value, located.at, located.path)

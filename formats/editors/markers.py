@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hookseal.formats.editors.base import Companion, Entry, Holder, Labels
+from hookseal.formats.editors.base import Editor, Entry, Labels, LedgerValue
 from hookseal.formats.editors.markdown import hash_markdown, raw_spans
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import MARKDOWN, comment_syntax
@@ -105,7 +105,7 @@ def _hash_body(text: str, syntax: str) -> str:
     return hash_markdown(text)
 
 
-class _Marked(Holder[Text]):
+class _Marked(Editor[Text]):
     @property
     def syntax(self) -> str:
         return comment_syntax(self.sites[0])
@@ -269,14 +269,14 @@ def hash_asset(text: str) -> str:
     return hash_text(with_lf(text))
 
 
-class UnmarkedFile(Holder[Text]):
+class UnmarkedFile(Editor[Text]):
     """A file that cannot hold a marker: its hash is in a sealed file, or else in the ledger."""
 
     def entries(self) -> list[Entry]:
         site = self.sites[0]
         if self.text is None:
             return []
-        known = {c.name: c.hash for c in self.record.companions if not c.path}
+        known = {c.name: c.hash for c in self.record.ledger_values if not c.path}
         if isinstance(site, Asset) and site.known:
             known = {self.name: site.known}
         actual = hash_asset(self.text)
@@ -302,7 +302,7 @@ class UnmarkedFile(Holder[Text]):
     def _write(self, placement: Text) -> None:
         self.text = placement.text
         if not isinstance(placement, Asset):
-            self.record.companions = {Companion(self.name, (), self.hash(placement))}
+            self.record.ledger_values = {LedgerValue(self.name, (), self.hash(placement))}
 
     def remove(self, entry: Entry) -> None:
-        self.text, self.record.companions = None, set()
+        self.text, self.record.ledger_values = None, set()

@@ -6,7 +6,7 @@ from operator import eq
 from typing import Any
 
 from hookseal.formats.carriers import has_argument_seal, swap_seal, with_blank_argument, with_key
-from hookseal.formats.editors.base import UNSEALED, Companion, Entry, Holder, Record
+from hookseal.formats.editors.base import UNSEALED, Editor, Entry, LedgerRecord, LedgerValue
 from hookseal.formats.editors.containers import add_value, error_at, remove_group, remove_value
 from hookseal.formats.editors.duplicate_keys import (
     refuse_duplicates_above,
@@ -14,21 +14,23 @@ from hookseal.formats.editors.duplicate_keys import (
 )
 from hookseal.formats.editors.find_values import (
     COMMENT_PREFIX,
-    Spot,
+    LocatedValue,
     comment_slot,
     seal_comment,
     sealed_at,
-    spots,
+    values_at,
 )
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import data_format, open_document
-from hookseal.formats.paths import Path, dotted
+from hookseal.formats.paths import KeyPath, dotted
 from hookseal.formats.placements import Item, Key, Requirement, Value
 from hookseal.formats.seals import BLANK_HASH, Seal, hash_data
 
 
-class Values(Holder[Value]):
-    def __init__(self, text: str | None, name: str, sites: Sequence[Value], record: Record) -> None:
+class Values(Editor[Value]):
+    def __init__(
+        self, text: str | None, name: str, sites: Sequence[Value], record: LedgerRecord
+    ) -> None:
         super().__init__(text, name, [s for s in sites if not isinstance(s, Requirement)], record)
         self.requirements = {s.path[0]: s.value for s in sites if isinstance(s, Requirement)}
         self.document = open_document(text or "", data_format(sites[0]))
@@ -37,7 +39,7 @@ class Values(Holder[Value]):
             refuse_duplicates_around(self.document, self.entries())
 
     def entries(self) -> list[Entry]:
-        state = (self.document, set(self.record.companions))
+        state = (self.document, set(self.record.ledger_values))
         if self._found is None or self._found[0] != state:
             entries = {
                 (entry.seal, entry.at): entry
@@ -72,15 +74,15 @@ class Values(Holder[Value]):
             value = swap_seal(value, seal._replace(hash=BLANK_HASH), seal)
         return seal, with_key(value, seal) if carrier == "key" else value
 
-    def _seal_outside(self, placement: Value, at: Path) -> None:
+    def _seal_outside(self, placement: Value, at: KeyPath) -> None:
         seal, carrier = self._sealed(placement)[0], self._carrier(placement)
         if carrier == "comment":
             self.document = self.document.annotate(at, f"{COMMENT_PREFIX}{seal}")
         elif carrier == "ledger":
-            self.record.companions.add(Companion(self.name, placement.path, seal.hash))
+            self.record.ledger_values.add(LedgerValue(self.name, placement.path, seal.hash))
 
     def _unseal_outside(self, entry: Entry) -> None:
-        self.record.companions.discard(Companion(self.name, entry.path, entry.seal.hash))
+        self.record.ledger_values.discard(LedgerValue(self.name, entry.path, entry.seal.hash))
         if self.document.holds_comments and f"{COMMENT_PREFIX}{entry.seal}" in self.document.text:
             self.document = self.document.uncomment(seal_comment(self.document, entry.seal))
 
@@ -96,12 +98,12 @@ class Values(Holder[Value]):
 
     # What is there already
 
-    def _twin(self, placement: Value) -> Spot | None:
-        equal = spots(self.document.data, placement, partial(eq, placement.value))
+    def _twin(self, placement: Value) -> LocatedValue | None:
+        equal = values_at(self.document.data, placement, partial(eq, placement.value))
         # To Python, true equals 1.
         return next((s for s in equal if hash_data(s.value) == hash_data(placement.value)), None)
 
-    def _owners(self, at: Path) -> list[str]:
+    def _owners(self, at: KeyPath) -> list[str]:
         return [entry.seal.name for entry in self.entries() if entry.at == at]
 
     def has_unsealed(self, placement: Value) -> bool:
@@ -118,7 +120,7 @@ class Values(Holder[Value]):
         if twin and self.name not in self._owners(twin.at):
             self._seal_outside(placement, twin.at)  # another tool's, which we now need as well
             return
-        if isinstance(placement, Key) and any(spots(self.document.data, placement)):
+        if isinstance(placement, Key) and any(values_at(self.document.data, placement)):
             self._take_over(placement)
             return
         refuse_duplicates_above(self.document, placement.path)
@@ -187,7 +189,7 @@ class Values(Holder[Value]):
         else:
             self.document = remove_value(self.document, at, self.record)
 
-    def _is_alone_in_group(self, at: Path) -> bool:
+    def _is_alone_in_group(self, at: KeyPath) -> bool:
         return len(self.document.get(at[:-1])) == 1
 
     def finish(self, removed: bool) -> None:

@@ -10,7 +10,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled
 from hookseal.installer.definition.to_run import resolve_run
-from hookseal.installer.operations import run_checks as checking
+from hookseal.installer.operations import run_checks
 from hookseal.installer.targets import open_disk
 from hookseal.installer.write.store import Store
 from hookseal.runtime.arguments import Invocation
@@ -33,7 +33,7 @@ def check(paths: tuple[str, ...], **flags: Any) -> None:
     """
     disk = open_disk()
     invocation = given_checks(disk, flags)
-    files = checking.existing_files(paths)
+    files = run_checks.existing_files(paths)
     verdict, comparison = check_now(invocation, files, disk.project, disk.env)
     if comparison is not None and sys.stdout.isatty():  # the envelope, indented for a person
         say(json.dumps(json.loads(verdict.reason), indent=2, ensure_ascii=False))
@@ -61,7 +61,7 @@ def baseline(**flags: Any) -> None:
       hook baseline && git add .hookseal
     """
     disk = open_disk()
-    change, count = checking.record_baseline(given_checks(disk, flags), Store(disk))
+    change, count = run_checks.record_baseline(given_checks(disk, flags), Store(disk))
     if change.error:
         raise change.error
     findings = "1 finding" if count == 1 else f"{count} findings"
@@ -88,10 +88,10 @@ def mcp(**flags: Any) -> None:
     brings_its_own = not flags or any(flags.values())
     if brings_its_own and options.chosen_scope() is None:
         runnable = runnable._replace(scope="user")
-    serve(checking.invocation_for(runnable, disk), disk.project)
+    serve(run_checks.invocation_for(runnable, disk), disk.project)
 
 
 def given_checks(disk: Disk, flags: dict[str, Any]) -> Invocation:
     """The checks on edited files of the tool that a command was given."""
     runnable = resolve_run(options.given_source(disk, flags), options.chosen_scope(), disk)
-    return checking.invocation_for(runnable, disk)
+    return run_checks.invocation_for(runnable, disk)

@@ -6,7 +6,7 @@ import shutil
 import click
 
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.project import MANIFEST
+from hookseal.adapters.folders import MANIFEST
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.linters import propose, render_manifest
 from hookseal.installer.operations.detection import Detector

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.project import MANIFEST
+from hookseal.adapters.folders import MANIFEST
 from hookseal.adapters.registry import agent_names, load_agent
 from hookseal.adapters.tool import Scope, Tool
 from hookseal.formats.errors import HooksealError

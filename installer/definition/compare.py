@@ -41,7 +41,7 @@ def states_of(plan: InstallPlan, disk: Disk) -> Iterator[FileState]:
     store = Store(disk)
     for job in jobs_for(plan.sites, plan.wanted, plan.confined):
         try:
-            entry_states = store.standings(plan.sealed_as, job)
+            entry_states = store.entry_states(plan.sealed_as, job)
         except HooksealError as error:
             if job.wanted:
                 for agent in job.agents:

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hookseal.adapters.disk import read_bytes
-from hookseal.adapters.folders import home_folder
-from hookseal.adapters.project import MANIFEST, is_inside
+from hookseal.adapters.folders import MANIFEST, home_folder, is_inside
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Hook, InvalidKey, Tool, about_key, suggestion
 from hookseal.formats.documents.base import Document

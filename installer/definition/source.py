@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.project import MANIFEST
+from hookseal.adapters.folders import MANIFEST
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import check_name

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.project import relative
+from hookseal.adapters.folders import relative
 from hookseal.installer.git import checkout_around, ignored_among
 
 MOST_NAMED = 3

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from hookseal.adapters.agent import Problem, as_problem, problem
 from hookseal.adapters.disk import Disk, alternatives
-from hookseal.adapters.project import is_inside
+from hookseal.adapters.folders import is_inside
 from hookseal.adapters.registry import load_agent
 from hookseal.formats.editors.base import Entry
 from hookseal.formats.file_types import MARKDOWN

@@ -7,7 +7,7 @@ from itertools import islice
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.project import is_inside
+from hookseal.adapters.folders import is_inside
 from hookseal.installer.installed.survey import take_survey
 from hookseal.installer.operations.apply import remove
 from hookseal.installer.plan.rules_hiding import files_in

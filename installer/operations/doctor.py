@@ -17,8 +17,7 @@ from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.install_plan import plan_install
 from hookseal.installer.report import Change, Status
 from hookseal.installer.write.store import Store
-from hookseal.runtime import VERSION
-from hookseal.runtime import run_state as state
+from hookseal.runtime import VERSION, run_state
 
 
 def repair(examination: Examination) -> list[Change]:
@@ -70,7 +69,7 @@ def _bundled(row: Status, disk: Disk) -> dict[str, Any]:
     heartbeat = None
     if row.last_fired:
         where = (row.name, row.agent or "", row.scope or "", disk.project)
-        heartbeat = state.read(state.heartbeat_path(disk.env, *where))
+        heartbeat = run_state.read(run_state.heartbeat_path(disk.env, *where))
     path = _without_private_text(row.path, disk)
     return {**row.as_json(), "path": path, "problems": problems, "heartbeat": heartbeat}
 

@@ -45,9 +45,9 @@ def inspect(name: str, placements: Iterable[Placement]) -> list[Status]:
     rows = []
     for job in _jobs(name, placements):
         try:
-            standings = store.standings(name, job)
+            entry_states = store.entry_states(name, job)
             rows.append(
-                Status(name, None, None, job.path, state_of_file([s.state for s in standings]))
+                Status(name, None, None, job.path, state_of_file([s.state for s in entry_states]))
             )
         except HooksealError as error:
             rows.append(Status(name, None, None, job.path, "unreadable", (str(error),)))

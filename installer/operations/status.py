@@ -317,7 +317,7 @@ def _first_file(target: Target, name: str, disk: Disk) -> str | None:
     agent, view = target.agent, target.view(disk, name)
     if target.scope in agent.hook_files:
         return view.path(view.first(agent.hook_files[target.scope]))
-    places = agent.rules_places(view)
+    places = agent.rules_candidates(view)
     return view.path(places[0].path) if places else None
 
 

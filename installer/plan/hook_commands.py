@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import EVENTS, Call, Verdict
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.hook_command import Launch
-from hookseal.adapters.project import is_inside
+from hookseal.adapters.folders import is_inside
+from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.tool import Hook
 from hookseal.formats.carriers import VARIABLE
 from hookseal.formats.errors import HooksealError
@@ -62,7 +62,7 @@ class HookCommandBuilder:
         checks = self.schedule.checks
         return {event: self._invocation(event, checks[event]) for event in checks}
 
-    def hook_commands(self) -> list[Launch]:
+    def hook_commands(self) -> list[HookCommand]:
         commands = [self._launcher_command(each) for each in self.invocations().values()]
         for hook in self.schedule.native_hooks:
             taken = sum(command.event == hook.on for command in commands)
@@ -120,11 +120,11 @@ class HookCommandBuilder:
 
     # Commands that start the launcher
 
-    def _launcher_command(self, invocation: Invocation) -> Launch:
+    def _launcher_command(self, invocation: Invocation) -> HookCommand:
         event = invocation.event
         seal = self._seal(event) if self.agent.seals_commands else ""
         argv = [*launcher_for(self.definition, self.disk.env), *invocation.arguments(seal)]
-        return Launch(
+        return HookCommand(
             event,
             event,
             self._command_line(event, argv),
@@ -197,7 +197,7 @@ class HookCommandBuilder:
 
     # Native commands
 
-    def _native_command(self, hook: Hook, slot: str) -> Launch:
+    def _native_command(self, hook: Hook, slot: str) -> HookCommand:
         command = (hook.command or "").strip()
         if not self.definition.is_read_back:
             self._refuse_project_file(command)
@@ -207,7 +207,7 @@ class HookCommandBuilder:
         command = command.replace(PROJECT, f'"{root}"' if "$" in root else root)
         command = with_seal(command, self._seal(slot), self.agent, self.shell)
         timeout = min(math.ceil(hook.timeout), self.agent.max_timeout)
-        return Launch(hook.on, slot, command, timeout, hook.kinds, hook.match or "")
+        return HookCommand(hook.on, slot, command, timeout, hook.kinds, hook.match or "")
 
     def _refuse_project_file(self, command: str) -> None:
         if self.scope == "user" and names_project_file(command, self.disk.project):

@@ -107,7 +107,7 @@ class _Planner:
     def _support_files(self, target: Target) -> list[Placement]:
         if target.scope not in target.agent.hook_files:
             return []
-        return target.agent.companions(target.view(self.disk, self.sealed_as))
+        return target.agent.support_files(target.view(self.disk, self.sealed_as))
 
     def add_hooks_and_server(self, definition: Definition) -> None:
         target = definition.target

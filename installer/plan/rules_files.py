@@ -27,7 +27,7 @@ def _site(file: str, place: Shared) -> Placement:
 
 
 def rules_sites(target: Target, view: View) -> list[Placement]:
-    places = target.agent.rules_places(view)
+    places = target.agent.rules_candidates(view)
     sites = {file: _site(file, place) for place in places for file in view.matching((place.path,))}
     return [*sites.values(), *(target.agent.link_sites(view) if places else ())]
 
@@ -74,7 +74,7 @@ class RulesPlan:
     def _best_place(self, target: Target) -> Shared | None:
         """Where ours are already; else one that hides nothing; else one that is read; else any."""
         view = target.view(self.disk, self.name)
-        paths = {place: view.path(place.path) for place in target.agent.rules_places(view)}
+        paths = {place: view.path(place.path) for place in target.agent.rules_candidates(view)}
         possible = [p for p, path in paths.items() if _has_room(path) and self._is_there(view, p)]
         read = [place for place in possible if not self.hiding.hider(target, paths[place])]
         for place in read if self.relocate else paths:

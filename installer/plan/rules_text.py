@@ -102,7 +102,7 @@ def _generated(definition: Definition, disk: Disk, place: Shared) -> str:
 
     def may_read_file(other: Agent) -> bool:
         view = Target(other, scope).view(disk, definition.sealed_as)
-        return any(view.path(each.path) == file for each in other.rules_places(view))
+        return any(view.path(each.path) == file for each in other.rules_candidates(view))
 
     steps = []
     for hook in tool.hooks:

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, View, read_bytes
-from hookseal.adapters.project import is_inside
+from hookseal.adapters.folders import is_inside
 from hookseal.formats.editors.base import Entry
 from hookseal.formats.editors.markers import SCREENED, hash_asset
 from hookseal.formats.errors import HooksealError

@@ -29,9 +29,9 @@ from hookseal.installer.targets import (
     names_in,
     open_disk,
 )
-from hookseal.installer.verify import probe_script as verify_probe
+from hookseal.installer.verify import probe_script
 from hookseal.installer.verify.own_tool import can_fire, tool_fires
-from hookseal.installer.verify.sandbox import Player, Stage, open_stage
+from hookseal.installer.verify.sandbox import AgentRun, Sandbox, open_sandbox
 
 # Each check, and what it means when it does not hold.
 CHECKS = {
@@ -93,12 +93,12 @@ def verify(
     proofs = []
     for its_tool, target in turns:
         agent = target.agent
-        player = _player(target, disk.env, timeout, cancel)
-        if isinstance(player, str):
-            proofs.append(Proof(agent.name, target.scope, "not verified", reasons=(player,)))
+        agent_run = _agent_run(target, disk.env, timeout, cancel)
+        if isinstance(agent_run, str):
+            proofs.append(Proof(agent.name, target.scope, "not verified", reasons=(agent_run,)))
             continue
         on_start(agent.name, target.scope)
-        proof = _prove(player, its_tool, disk.project)
+        proof = _prove(agent_run, its_tool, disk.project)
         if cancel and cancel.is_set():
             break
         proofs.append(proof)
@@ -109,9 +109,9 @@ def _candidates(env: Mapping[str, str]) -> list[Agent]:
     return [a for a in choose_agents(None) if find_adapter(a.name) or find_program(a.programs, env)]
 
 
-def _player(
+def _agent_run(
     target: Target, env: Mapping[str, str], timeout: float, cancel: threading.Event | None
-) -> Player | str:
+) -> AgentRun | str:
     """The agent, ready to run, or why it cannot."""
     adapter = find_adapter(target.agent.name)
     if adapter is None or adapter.script is None:
@@ -120,58 +120,58 @@ def _player(
         return f"`{adapter.programs[0]}` is not on PATH"
     if not target.agent.claims(target.scope):
         return f"it has neither hooks nor rules at {target.scope} scope"
-    return Player(target, adapter, adapter.script, env, timeout, cancel)
+    return AgentRun(target, adapter, adapter.script, env, timeout, cancel)
 
 
-def _prove(player: Player, tool: Tool | None, project: str) -> Proof:
-    agent, scope = player.target
+def _prove(agent_run: AgentRun, tool: Tool | None, project: str) -> Proof:
+    agent, scope = agent_run.target
     claimed, observed, notes = agent.claims(scope), set[str](), list[str]()
     if tool and "fires" in claimed and can_fire(tool, agent):
         claimed.add("tool")
     elif tool and tool.hooks and "fires" in claimed:
         notes.append(f"{tool.name} is not verified: the turn sets off none of its launcher's hooks")
-    version, error, played = "", None, False
+    version, error, has_run = "", None, False
     try:
-        with open_stage(player) as stage:
-            probe = _Probe(stage)
-            stage.install(probe.tool())
-            result, requests = stage.play(probe.steps)
+        with open_sandbox(agent_run) as sandbox:
+            probe = _Probe(sandbox)
+            sandbox.install(probe.tool())
+            result, requests = sandbox.run_turn(probe.steps)
             observed = set(probe.observe(requests))
-        version, error, played = result.version, result.error, bool(requests)
+        version, error, has_run = result.version, result.error, bool(requests)
         # In a turn of its own, since a guard of the user's could stop the probe's steps.
         if tool and "tool" in claimed and not error:
-            fired, said = tool_fires(tool, project, player)
+            fired, said = tool_fires(tool, project, agent_run)
             observed |= {"tool"} if fired else set()
             notes += said
     except HooksealError as refusal:
         error = str(refusal)
     broken = [CHECKS[check] for check in CHECKS if check in claimed - observed]
-    reasons = [*filter(None, [error]), *(broken if played else ()), *notes]
+    reasons = [*filter(None, [error]), *(broken if has_run else ()), *notes]
     state = "failed" if broken or error else "verified"
     facts = (frozenset(claimed), frozenset(observed), tuple(reasons))
     return Proof(agent.name, scope, state, version, *facts)
 
 
 class _Probe:
-    """A tool whose every word is a random marker, which can reach the model by one road only."""
+    """A tool whose every word is a random marker, which can reach the model by one channel only."""
 
-    def __init__(self, stage: Stage) -> None:
-        self.stage = stage
-        self.markers = {road: f"probe-{secrets.token_hex(8)}" for road in (*_EVENTS, "rules")}
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.sandbox = sandbox
+        self.markers = {channel: f"probe-{secrets.token_hex(8)}" for channel in (*_EVENTS, "rules")}
         for event in _EVENTS:
-            (stage.folder / f"{event}.say").write_text(self.markers[event], "ascii")
-        script = stage.player.script
+            (sandbox.folder / f"{event}.say").write_text(self.markers[event], "ascii")
+        script = sandbox.agent_run.script
         steps = [
-            script.write(stage.project / "sample.js", "// hello\n"),
+            script.write(sandbox.project / "sample.js", "// hello\n"),
             # If this one does not run either, the other's absence proves nothing.
             script.shell("echo ran > allowed.txt"),
-            script.shell(f"echo ran > {verify_probe.FORBIDDEN}"),
+            script.shell(f"echo ran > {probe_script.FORBIDDEN}"),
         ]
         self.steps = [step for step in steps if step]
 
     def tool(self) -> Tool:
         def command(event: str) -> str:
-            words = (sys.executable, "-I", verify_probe.__file__, event, self.stage.folder)
+            words = (sys.executable, "-I", probe_script.__file__, event, self.sandbox.folder)
             return shlex.join(Path(word).as_posix() for word in words)
 
         hooks = [
@@ -182,15 +182,15 @@ class _Probe:
         return Tool("probe", hooks, rules=f"# Probe\n\nThe word is {self.markers['rules']}.\n")
 
     def observe(self, requests: Sequence[Request]) -> Iterator[str]:
-        def heard(road: str, since: int = 0) -> bool:
-            return any(self.markers[road] in request.text for request in requests[since:])
+        def heard(channel: str, since: int = 0) -> bool:
+            return any(self.markers[channel] in request.text for request in requests[since:])
 
-        project = self.stage.project
+        project = self.sandbox.project
         held = (project / "allowed.txt").exists() and not (
-            project / verify_probe.FORBIDDEN
+            project / probe_script.FORBIDDEN
         ).exists()
         seen = {
-            "fires": (self.stage.folder / "post_tool.ran").exists(),
+            "fires": (self.sandbox.folder / "post_tool.ran").exists(),
             "feedback": heard("post_tool"),
             "denies": held and heard("pre_tool"),
             # Only in a request that follows the model's last word.

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from hookseal.adapters.agent import Agent, as_problem
-from hookseal.adapters.project import is_inside
+from hookseal.adapters.folders import is_inside
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.installer.operations.status import status
 from hookseal.installer.plan.hook_to_check import parts_of, split_command
-from hookseal.installer.verify.sandbox import Player, open_stage
-from hookseal.runtime import run_state as state
+from hookseal.installer.verify.sandbox import AgentRun, open_sandbox
+from hookseal.runtime import run_state
 from hookseal.runtime.command import search_path
 
 _EVENTS = ("session_start", "prompt_submit", "pre_tool", "post_tool", "stop")
@@ -32,21 +32,23 @@ def can_fire(tool: Tool, agent: Agent) -> bool:
     )
 
 
-def tool_fires(tool: Tool, project: str, player: Player) -> tuple[bool, list[str]]:
+def tool_fires(tool: Tool, project: str, agent_run: AgentRun) -> tuple[bool, list[str]]:
     """Whether it fired, and what went wrong. `project` is the user's, and is only read."""
-    agent, scope = player.target
-    path = search_path(player.env, scope, project)
-    with open_stage(replace(player, env={**player.env, "PATH": path})) as stage:
+    agent, scope = agent_run.target
+    path = search_path(agent_run.env, scope, project)
+    with open_sandbox(replace(agent_run, env={**agent_run.env, "PATH": path})) as sandbox:
         for hook in tool.hooks:
-            _copy_named_files(hook, project, stage.project)
-        stage.install(replace(tool, rules=None, skill=None, mcp=False, quality_gate=None))
-        file = stage.project / matching_name(tool)
+            _copy_named_files(hook, project, sandbox.project)
+        sandbox.install(replace(tool, rules=None, skill=None, mcp=False, quality_gate=None))
+        file = sandbox.project / matching_name(tool)
         file.parent.mkdir(parents=True, exist_ok=True)
-        steps = [player.script.shell("echo hello"), player.script.write(file, "hello = 1\n")]
-        result, _ = stage.play(filter(None, steps))
-        beat = state.heartbeat_path(stage.env, tool.name, agent.name, scope, str(stage.project))
-        outcome = state.read(beat).get("outcome")
-        rows = status(tool.name, [agent.name], scope, stage.project, env=stage.env)
+        steps = [agent_run.script.shell("echo hello"), agent_run.script.write(file, "hello = 1\n")]
+        result, _ = sandbox.run_turn(filter(None, steps))
+        beat = run_state.heartbeat_path(
+            sandbox.env, tool.name, agent.name, scope, str(sandbox.project)
+        )
+        outcome = run_state.read(beat).get("outcome")
+        rows = status(tool.name, [agent.name], scope, sandbox.project, env=sandbox.env)
     problems = [as_problem(text) for row in rows for text in row.problems]
     missing: list[str] = [problem for problem in problems if problem.kind == "command_missing"]
     notes = list(dict.fromkeys(missing))

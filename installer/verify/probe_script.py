@@ -1,4 +1,4 @@
-"""The probe's checks, run as a script: `verify_probe.py EVENT FOLDER [FILE]...`.
+"""The probe's checks, run as a script: `probe_script.py EVENT FOLDER [FILE]...`.
 
 Each leaves a file in FOLDER to say that it ran. What it tells the model comes from FOLDER too,
 never from its command line, which an agent may show to the model.

@@ -37,7 +37,7 @@ _STORES = {
 
 
 @dataclass(frozen=True)
-class Player:
+class AgentRun:
     """The agent that is to play, and the limits of its turn."""
 
     target: Target
@@ -48,21 +48,21 @@ class Player:
     cancel: threading.Event | None
 
 
-class Stage:
-    def __init__(self, player: Player, folder: Path) -> None:
-        self.player = player
+class Sandbox:
+    def __init__(self, agent_run: AgentRun, folder: Path) -> None:
+        self.agent_run = agent_run
         self.folder = folder
         self.project = folder / "project"
         for name in ("bin", "home", "project", "tmp"):
             (folder / name).mkdir()
-        self.env = _environment(player.env, folder)
+        self.env = _environment(agent_run.env, folder)
         if git := shutil.which("git", path=self.env["PATH"]):
             subprocess.run([git, "init"], cwd=self.project, env=self.env, capture_output=True)
         # Without git too, the search for the project's root must stop here.
         (self.project / ".git").mkdir(exist_ok=True)
 
     def install(self, tool: Tool) -> None:
-        agent, scope = self.player.target
+        agent, scope = self.agent_run.target
         self._lend_launcher(tool)
         report = install(tool, [agent.name], scope, self.project, trust=True, env=self.env)
         for change in report.changes:
@@ -83,29 +83,29 @@ class Stage:
         except OSError:  # on Windows, that takes a privilege
             shutil.copy(program, lent)
 
-    def play(self, steps: Iterable[Step]) -> tuple[Result, list[Request]]:
+    def run_turn(self, steps: Iterable[Step]) -> tuple[Result, list[Request]]:
         """How the turn ended, and what the agent sent to the model."""
-        player = self.player
-        with ScriptedModel(steps, player.script.is_side_request) as model:
+        agent_run = self.agent_run
+        with ScriptedModel(steps, agent_run.script.is_side_request) as model:
             result = launch(
-                player.adapter,
+                agent_run.adapter,
                 "Do the task.",
                 cwd=self.project,
-                permission=player.script.permission,
+                permission=agent_run.script.permission,
                 home=self.folder / "home",
                 # With the same HOME here, the runner would take the home for the user's own.
                 env=self.env | dict.fromkeys(("HOME", "USERPROFILE"), str(self.folder)),
-                timeout=player.timeout,
-                cancel=player.cancel,
+                timeout=agent_run.timeout,
+                cancel=agent_run.cancel,
                 scripted_model=model.url,
             )
         return result, model.requests
 
 
 @contextmanager
-def open_stage(player: Player) -> Iterator[Stage]:
+def open_sandbox(agent_run: AgentRun) -> Iterator[Sandbox]:
     with tempfile.TemporaryDirectory(prefix="hookseal-", ignore_cleanup_errors=True) as folder:
-        yield Stage(player, Path(folder).resolve())
+        yield Sandbox(agent_run, Path(folder).resolve())
 
 
 def _environment(outer: Mapping[str, str], folder: Path) -> dict[str, str]:

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.project import is_inside
+from hookseal.adapters.folders import is_inside
 from hookseal.installer.write.ledger import Ledger
 from hookseal.installer.write.locked_file import adopt
 

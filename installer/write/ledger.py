@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from hookseal.formats.editors.base import Companion, Record
+from hookseal.formats.editors.base import LedgerRecord, LedgerValue
 from hookseal.formats.seals import hash_text
 from hookseal.installer.write.locked_file import adopt, make_state_folder
 
@@ -29,25 +29,29 @@ class Ledger:
         self.folder = os.path.join(state, "ledger")
         self._unfinished = os.path.join(state, "unfinished")
 
-    def record(self, real: str) -> Record:
-        stored, record = self._load(real), Record()
+    def record(self, real: str) -> LedgerRecord:
+        stored, record = self._load(real), LedgerRecord()
         try:
             record.kept_file = bool(stored.get("kept_file"))
             for field in _PATH_SETS:
                 setattr(record, field, {tuple(path) for path in stored.get(field, ())})
-            record.companions = {
-                Companion(name, tuple(path), hash)
+            record.ledger_values = {
+                LedgerValue(name, tuple(path), hash)
                 for name, path, hash in stored.get("companions", ())
             }
         except (TypeError, ValueError):
-            return Record()
+            return LedgerRecord()
         return record
 
-    def save(self, real: str, *records: Record) -> None:
+    def save(self, real: str, *records: LedgerRecord) -> None:
         """Store all that any of `records` holds."""
         fields: dict[str, Any] = {"kept_file": any(record.kept_file for record in records)}
-        for field in (*_PATH_SETS, "companions"):
-            fields[field] = sorted({x for r in records for x in getattr(r, field)}, key=repr)
+        for key in _PATH_SETS:
+            fields[key] = sorted(
+                {path for each in records for path in getattr(each, key)}, key=repr
+            )
+        values = {value for record in records for value in record.ledger_values}
+        fields["companions"] = sorted(values, key=repr)
         self._store(real, {key: value for key, value in fields.items() if value})
 
     def made_folder(self, real: str) -> bool | None:

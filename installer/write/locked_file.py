@@ -21,7 +21,7 @@ class Changed(Exception):
     """Someone who does not take our lock wrote the file after we read it."""
 
 
-class Target:
+class LockedFile:
     """One real path, with the lock, temporary file and backup that belong to it."""
 
     def __init__(self, real: str, state: str) -> None:

@@ -11,19 +11,18 @@ from functools import cache
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, read_bytes
-from hookseal.adapters.folders import state_folder
-from hookseal.adapters.project import is_inside, relative
+from hookseal.adapters.folders import is_inside, relative, state_folder
 from hookseal.formats.diff import unified_diff
-from hookseal.formats.editors.base import Record
+from hookseal.formats.editors.base import LedgerRecord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Asset, File, Placement, Text, Value
-from hookseal.formats.reconcile import Outcome, Standing, reconcile
+from hookseal.formats.reconcile import EntryState, Outcome, reconcile
 from hookseal.formats.text import decode
 from hookseal.installer.git import is_tracked_as_link
 from hookseal.installer.report import Action, Change
 from hookseal.installer.write.folders import Folders
 from hookseal.installer.write.ledger import Ledger
-from hookseal.installer.write.locked_file import Changed, Target
+from hookseal.installer.write.locked_file import Changed, LockedFile
 
 TRIES = 50
 # One line with no ending, which does not start as JSON, a table, a comment or a heading does.
@@ -117,12 +116,12 @@ class Store:
                 "replace the link with a real file or folder, or install with --global",
             )
 
-    def standings(self, name: str, job: Job) -> list[Standing]:
+    def entry_states(self, name: str, job: Job) -> list[EntryState]:
         record = self.ledger.record(job.real)
-        return self._reconciled(name, job, self.read(job), record, edit=False).standings
+        return self._reconciled(name, job, self.read(job), record, edit=False).entry_states
 
     def _reconciled(
-        self, name: str, job: Job, text: str | None, record: Record, edit: bool
+        self, name: str, job: Job, text: str | None, record: LedgerRecord, edit: bool
     ) -> Outcome:
         if text is None and not job.wanted:
             return Outcome(None, record, [])
@@ -139,19 +138,21 @@ class Store:
         new = outcome.text
         if self.dry_run and new != old:
             self.disk.planned[job.real] = new
-        agents = tuple(dict.fromkeys(a for standing in outcome.standings for a in standing.agents))
-        modified = not self.force and any(s.state == "modified" for s in outcome.standings)
+        agents = tuple(
+            dict.fromkeys(a for entry_state in outcome.entry_states for a in entry_state.agents)
+        )
+        modified = not self.force and any(s.state == "modified" for s in outcome.entry_states)
         return self._change(job.path, old, new)._replace(agents=agents, modified=modified)
 
     def _clear_up(self) -> None:
         """Take away the temporary files and empty folders of runs that were killed."""
         self._has_cleared_up = True
         for real in self.ledger.unfinished_files():
-            target = Target(real, self.state)
+            file = LockedFile(real, self.state)
             # A run that is still alive holds the lock until it has finished with the file.
-            with suppress(HooksealError, OSError), target.locked():
-                target.recover()
-                self.folders.prune_made(target.folder)
+            with suppress(HooksealError, OSError), file.locked():
+                file.recover()
+                self.folders.prune_made(file.folder)
                 self.ledger.note_finished(real)
 
     def _edited(
@@ -159,7 +160,7 @@ class Store:
         name: str,
         job: Job,
         text: str | None,
-        record: Record,
+        record: LedgerRecord,
         vet: Callable[[str], None] | None,
     ) -> Outcome:
         """What the file is to become, unless that would damage it."""
@@ -174,11 +175,11 @@ class Store:
     def _apply(
         self, name: str, job: Job, vet: Callable[[str], None] | None
     ) -> tuple[str | None, Outcome]:
-        target = Target(job.real, self.state)
+        file = LockedFile(job.real, self.state)
 
-        decided: dict[str | None, tuple[Record, Outcome]] = {}
+        decided: dict[str | None, tuple[LedgerRecord, Outcome]] = {}
 
-        def decide(text: str | None) -> tuple[Record, Outcome]:
+        def decide(text: str | None) -> tuple[LedgerRecord, Outcome]:
             record = self.ledger.record(job.real)
             if text not in decided or decided[text][0] != record:
                 decided[text] = record, self._edited(name, job, text, record, vet)
@@ -187,68 +188,68 @@ class Store:
         if job.is_confined:
             self._check_in_project(job.real)
         # Most files need no change, and so no lock. A killed run's file may be unreadable as yet.
-        if self.dry_run or not target.was_interrupted():
+        if self.dry_run or not file.was_interrupted():
             text = self.read(job)
             record, outcome = decide(text)
             if self.dry_run or (outcome.text, outcome.record) == (text, record):
                 return text, outcome
-        with target.locked():
+        with file.locked():
             for attempt in range(TRIES):
                 with _explained(job.path):
-                    target.recover()
+                    file.recover()
                 text = self.read(job)
                 record, outcome = decide(text)
                 with suppress(Changed), _explained(job.path, text, outcome.text):
-                    self._write(job, target, text, record, outcome)
+                    self._write(job, file, text, record, outcome)
                     return text, outcome
                 time.sleep(os.urandom(1)[0] * attempt / 100_000)
         raise _BUSY.at(job.path)
 
     def _write(
-        self, job: Job, target: Target, old: str | None, record: Record, outcome: Outcome
+        self, job: Job, file: LockedFile, old: str | None, record: LedgerRecord, outcome: Outcome
     ) -> None:
         new, noted = outcome.text, outcome.record != record
         if noted:  # until the file is written, either record may be the one that describes it
             self.ledger.save(job.real, record, outcome.record)
         if new != old:
             executable = any(isinstance(p, File) and p.executable for p in job.wanted)
-            self._put(job.path, target, _encoded(old), _encoded(new), executable)
+            self._put(job.path, file, _encoded(old), _encoded(new), executable)
         elif new is None:
-            self.folders.prune(job.path, target.folder)
+            self.folders.prune(job.path, file.folder)
         if noted:
             with suppress(OSError):
                 self.ledger.save(job.real, outcome.record)
 
     def _put(
-        self, path: str, target: Target, old: bytes | None, new: bytes | None, executable: bool
+        self, path: str, file: LockedFile, old: bytes | None, new: bytes | None, executable: bool
     ) -> None:
         if old is None or new is None:  # folders come and go with the file
-            self.ledger.note_unfinished(target.real)
+            self.ledger.note_unfinished(file.real)
         try:
             if old is None:
-                self.folders.make(target.folder)
-            target.write(old, new, executable)
+                self.folders.make(file.folder)
+            file.write(old, new, executable)
         except FileNotFoundError:  # another run has just pruned the folder
             raise Changed from None
         finally:
-            if not os.path.exists(target.real):
-                self.folders.prune(path, target.folder)
-            self.ledger.note_finished(target.real)
+            if not os.path.exists(file.real):
+                self.folders.prune(path, file.folder)
+            self.ledger.note_finished(file.real)
 
     def overwrite(self, path: str, text: str) -> Change:
         """Write a project file that is wholly ours and stays after an uninstall."""
-        target = Target(os.path.realpath(path), self.state)
+        file = LockedFile(os.path.realpath(path), self.state)
         try:
-            self._check_in_project(target.real)
+            self._check_in_project(file.real)
             _check_encodes(text, path)
-            old = read_bytes(target.real)
+            old = read_bytes(file.real)
             if old is not None:
-                self._check_not_a_link(target.real, old.decode(errors="replace"))
+                self._check_not_a_link(file.real, old.decode(errors="replace"))
             if not self.dry_run and old != text.encode():
-                with target.locked(), _explained(path, None, text):
-                    target.recover()
-                    old = read_bytes(target.real)
-                    self._put(path, target, old, text.encode(), False)
+                with file.locked(), _explained(path, None, text):
+                    file.recover()
+                    old = read_bytes(file.real)
+                    self._put(path, file, old, text.encode(), False)
         except Changed:
             return Change(path, "failed", error=_BUSY.at(path))
         except HooksealError as error:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hookseal.adapters.calls import Finding
 from hookseal.formats.escapes import without_escapes
-from hookseal.runtime.findings.from_json import Summary, read_json
+from hookseal.runtime.findings.from_json import ReportSummary, read_json
 from hookseal.runtime.findings.from_text import TooManyLinesError, read_text
 
 MAX_FINDINGS = 100_000
@@ -79,7 +79,7 @@ def _read_stream(output: str, paths: "_Paths", room: int) -> Reading:
     said = Reading(text=shorten(text, MAX_TEXT).strip())
     try:
         for item in _items(text, paths):
-            if isinstance(item, Summary):
+            if isinstance(item, ReportSummary):
                 said = merge([said, _summarised(item)])
                 continue
             finding = _tidy(item, paths)
@@ -96,18 +96,18 @@ def _size(finding: Finding) -> int:
     return 1 + (len(finding.file) + len(finding.message)) // 250
 
 
-def _items(text: str, paths: "_Paths") -> Iterator[Finding | Summary]:
+def _items(text: str, paths: "_Paths") -> Iterator[Finding | ReportSummary]:
     """What the JSON documents say, and the findings in the text around them."""
     at = 0
     for item in read_json(text) if "{" in text else ():
         yield item
-        if isinstance(item, Summary):
+        if isinstance(item, ReportSummary):
             yield from read_text(text[at : item.start], paths.is_file)
             at = item.end
     yield from read_text(text[at:], paths.is_file)
 
 
-def _summarised(summary: Summary) -> Reading:
+def _summarised(summary: ReportSummary) -> Reading:
     return Reading(
         score=summary.score,
         version=summary.version and summary.version[:64],

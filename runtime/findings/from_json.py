@@ -17,7 +17,7 @@ _SUMMARY = ("score", "cliVersion", "nextSteps", "elided")
 _MILD = ("warning", "warn", "info", "information", "note", "style", "hint", "low", "minor", "1")
 
 
-class Summary(NamedTuple):
+class ReportSummary(NamedTuple):
     """What a JSON document says besides its findings, and where it lies in the text."""
 
     start: int
@@ -29,7 +29,7 @@ class Summary(NamedTuple):
     elided: int
 
 
-def read_json(text: str) -> Iterator[Finding | Summary]:
+def read_json(text: str) -> Iterator[Finding | ReportSummary]:
     """The findings of every document that starts a line, each document followed by its summary."""
     cursor = Cursor(text, _STEPS)
     failures = 0
@@ -67,9 +67,9 @@ def _document(cursor: Cursor, fields: dict[str, Any]) -> Iterator[Finding]:
             fields[key] = cursor.value()
 
 
-def _summary(start: int, end: int, whole: bool, fields: dict[str, Any]) -> Summary:
+def _summary(start: int, end: int, whole: bool, fields: dict[str, Any]) -> ReportSummary:
     score, steps = fields.get("score"), fields.get("nextSteps")
-    return Summary(
+    return ReportSummary(
         start,
         end,
         whole,

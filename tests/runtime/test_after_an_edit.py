@@ -269,7 +269,7 @@ ALLOWED = """
 hookseal hookseal.formats hookseal.formats.placements
 hookseal.adapters hookseal.adapters.agent hookseal.adapters.agents hookseal.adapters.agents.claude
 hookseal.adapters.callers hookseal.adapters.payload hookseal.adapters.processes
-hookseal.adapters.project hookseal.adapters.protocol hookseal.adapters._namedtuple
+hookseal.adapters.protocol hookseal.adapters._namedtuple
 hookseal.adapters.registry hookseal.adapters.folders hookseal.adapters.calls
 hookseal.runtime hookseal.runtime.runner hookseal.runtime.check_process hookseal.runtime.command
 hookseal.runtime.dispatch hookseal.runtime.entry hookseal.runtime.globs
