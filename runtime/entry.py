@@ -121,7 +121,7 @@ def _guarded_run(
     with lock:
         dispatch = Dispatch(invocation, agent, call, kinds, lock.child_env)
         verdict = dispatch.decide()
-    return verdict, "error" if dispatch.said and dispatch.said.failed else verdict.verdict
+    return verdict, "error" if dispatch.a_check_failed else verdict.verdict
 
 
 def _after_fault(invocation: Invocation, agent: "Agent", call: Call, fault: str) -> Verdict:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from hookseal.adapters.calls import Call, Verdict
 from hookseal.formats.errors import HooksealError
+from hookseal.runtime.answers import clip
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.feedback import clip
 from hookseal.runtime.findings.baseline import compare, load_baseline
 from hookseal.runtime.findings.envelope import render_envelope
 from hookseal.runtime.runner import Runner

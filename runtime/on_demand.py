@@ -7,6 +7,7 @@ from hookseal.adapters.calls import EDITS, Call, Verdict
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.registry import load_agent
 from hookseal.formats.errors import HooksealError
+from hookseal.runtime.answers import Answer
 from hookseal.runtime.arguments import Invocation
 from hookseal.runtime.dispatch import Dispatch
 from hookseal.runtime.feedback import Feedback
@@ -48,14 +49,13 @@ def check_now(
     agent = load_agent("generic")
     if not files:
         feedback = Feedback(invocation.name, project, agent.max_text)
-        feedback.readings.append(scan_project(invocation, project, env).reading)
+        feedback.answers.append(Answer(reading=scan_project(invocation, project, env).reading))
         return feedback.conclude(None)
     folders = list(filter(os.path.isdir, files))
-    below = (
-        [f for f in all_files(project, env) if any(is_inside(f, d) for d in folders)]
-        if folders
-        else []
-    )
+    below = []
+    if folders:
+        every = all_files(project, env)
+        below = [file for file in every if any(is_inside(file, folder) for folder in folders)]
     # No tool was used, so there is no tool's name for a `match` to narrow by.
     checks = tuple(check.but(match="") for check in invocation.checks)
     entry, lock = invocation.but(checks=checks), RunLock(env, invocation.name)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import relative
+from hookseal.runtime.answers import crash_of, has_crashed, reading_of
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.command import needs_shell, words_of
-from hookseal.runtime.feedback import crash_of, has_crashed, reading_of
 from hookseal.runtime.findings import Reading, merge
 from hookseal.runtime.runner import Runner, needs_files, select
 from hookseal.runtime.worktree import all_files

@@ -213,10 +213,11 @@ def test_a_write_in_place_that_was_cut_short_is_undone_by_the_next_run(project, 
     path = put(project / "a.json", OLD)
     os.link(path, home / "twin")
     code = (
-        "import os; from hookseal.installer import Key, place; from hookseal.installer.write import locked_file as writing\n"
+        "import os; from hookseal.installer import Key, place\n"
+        "from hookseal.installer.write import locked_file\n"
         "def half(path, new):\n"
         "    os.write(os.open(path, os.O_WRONLY), new[:25]); os._exit(9)\n"
-        "writing._overwrite = half\n"
+        "locked_file._overwrite = half\n"
         "place('tool', [Key('a.json', ('tool',), {'on': True})])"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 9

@@ -1,0 +1,173 @@
+"""What one run of a check says: a verdict, findings, or that it crashed."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict, VerdictWord
+from hookseal.formats.escapes import without_escapes
+from hookseal.runtime import globs
+from hookseal.runtime.arguments import Check
+from hookseal.runtime.check_process import ProcessResult
+from hookseal.runtime.findings import Reading, read_output
+
+_AFTER_A_TOOL = ("post_tool", "post_tool_failure")
+_OUTPUT_IS_CONTEXT = ("session_start", "subagent_start", "prompt_submit")
+_HOW_TO_DENY = "To deny, a check exits 1 or 2 with its reason on stdout."
+_SYNONYMS: dict[str, VerdictWord] = {"block": "deny", "allow": "nothing", "none": "nothing"}
+_TRACEBACK = "Traceback (most recent call last)"
+_MAX_STATED = 1_000_000
+
+
+class Answer(NamedTuple):
+    verdict: Verdict = Verdict()
+    reading: Reading = Reading()
+    # The check gave no usable answer, and the verdict only says so.
+    failed: bool = False
+
+
+class Run(NamedTuple):
+    """One finished run of one of a tool's checks."""
+
+    name: str  # the tool's
+    check: Check
+    result: ProcessResult
+    event: str  # the one that the check was written for, or the unified one most like it
+    project: str
+    files: Sequence[str]  # those that it was given, relative to the project
+
+
+def read_answer(run: Run, limit: int) -> Answer:
+    """`limit` is the most bytes of text that the agent passes on."""
+    result = run.result
+    if result.failure:
+        return _failure(run)
+    if run.check.protocol == "claude":
+        from hookseal.runtime.claude_scripts import verdict_of
+
+        verdict = verdict_of(result, run.event)
+        return _failure(run) if verdict is None else Answer(verdict)
+    if result.code < 0:
+        return _failure(run)
+    stated = _stated_in(result.stdout)
+    if stated is not None:
+        return _from_statement(run, stated)
+
+    printed = without_escapes(clip(result.stdout, 4 * limit)).strip()
+    handler_returned = bool(run.check.handler) and result.code == 0
+    if run.event in _AFTER_A_TOOL or handler_returned:
+        return _from_findings(run, printed)
+    return _from_exit_code(run, printed)
+
+
+def _stated_in(stdout: str) -> dict[str, Any] | None:
+    """The JSON object in which a check gave its verdict, alone or as its last line."""
+    if len(stdout) > _MAX_STATED:
+        return None
+    whole = stdout.strip()
+    for text in (whole, whole.rpartition("\n")[2]):
+        if not text.startswith("{"):
+            continue
+        try:
+            stated = json.loads(text)
+        except (ValueError, RecursionError):
+            continue
+        if "verdict" in stated or stated.keys() <= {"reason", "notice"}:
+            return dict(stated)
+    return None
+
+
+def _from_statement(run: Run, stated: dict[str, Any]) -> Answer:
+    word = "nothing" if stated.get("verdict") is None else str(stated["verdict"])
+    word = _SYNONYMS.get(word, word)
+    if word not in VERDICTS:
+        unknown = ProcessResult(failure=f"gave the unknown verdict {word[:40]!r}")
+        return _failure(run._replace(result=unknown))
+    reason = str(stated.get("reason") or "")
+    if word in ("ask", "deny") and not reason.strip():
+        reason = f"{run.name} objects to this."
+    return Answer(Verdict(word, reason, str(stated.get("notice") or "")))
+
+
+def _from_findings(run: Run, printed: str) -> Answer:
+    """A linter's answer: findings, or else the text of a run that failed."""
+    result = run.result
+    if has_crashed(result) and not printed:
+        return _failure(run)
+    if run.check.handler:  # what a handler prints is not its answer
+        result.stderr = ""
+    reading = reading_of(run.check, result, run.project, run.files)
+
+    if reading.findings and run.event in GUARD_EVENTS:
+        return Answer(Verdict("deny"), reading)
+    if reading.findings or result.code == 0:
+        return Answer(Verdict(), reading)
+    if not (result.stdout.strip() or result.stderr.strip()):
+        return Answer(Verdict("context", f"{run.name}: `{run.check.label}` {crash_of(result)}."))
+    if text := reading.text.strip():
+        return Answer(Verdict("context", f"{run.name} reports:\n{text}"))
+    return Answer()  # all that it found is in files that are excluded
+
+
+def _from_exit_code(run: Run, printed: str) -> Answer:
+    """A guard's answer, or that of a hook which only gives context or is only told."""
+    result = run.result
+    if result.code == 0:
+        if printed and run.event in _OUTPUT_IS_CONTEXT:
+            return Answer(Verdict("context", printed))
+        return Answer()
+    is_agents_own_event = ":" in run.event
+    can_deny = run.event in GUARD_EVENTS or is_agents_own_event
+    if can_deny and result.code in (1, 2) and printed and not has_crashed(result):
+        return Answer(Verdict("deny", printed))
+    return _failure(run)
+
+
+def _failure(run: Run) -> Answer:
+    """For a check that crashed, ran out of time or did not start."""
+    message = f"{run.name}: `{run.check.label}` {crash_of(run.result)}."
+    if run.event in _AFTER_A_TOOL:
+        verdict = Verdict("context", message, message)
+    elif run.event not in GUARD_EVENTS:
+        verdict = Verdict(notice=message)
+    elif run.check.on_error == "deny":
+        verdict = Verdict("deny", f"{message} It is set to deny when it fails.", message)
+    else:
+        verdict = Verdict(notice=f"{message} Nothing was blocked. {_HOW_TO_DENY}")
+        if run.result.timed_out and run.event not in STOP_EVENTS:
+            verdict = Verdict("context", message, verdict.notice)
+    return Answer(verdict, failed=True)
+
+
+def crash_of(result: ProcessResult) -> str:
+    """Why a check gave no usable answer, in a line."""
+    if result.failure:
+        return result.failure
+    ended = f"exited {result.code}" if result.code >= 0 else f"was killed by signal {-result.code}"
+    lines = result.stderr[-2000:].strip().splitlines()
+    return f"{ended}: {lines[-1].strip()[:300]}" if lines else ended
+
+
+def has_crashed(result: ProcessResult) -> bool:
+    if result.failure or result.code < 0:
+        return True
+    return result.code != 0 and _TRACEBACK in result.stderr
+
+
+def reading_of(check: Check, result: ProcessResult, project: str, files: Sequence[str]) -> Reading:
+    """The findings in a check's output, but for those in files that it excludes."""
+    reading = read_output(result.stdout, result.stderr, project, files)
+    kept = tuple(each for each in reading.findings if not globs.matches(each.file, check.exclude))
+    if len(kept) < len(reading.findings):
+        reading = reading._replace(findings=kept, text="")
+    return reading._replace(complete=reading.complete and not result.was_cut)
+
+
+def clip(text: str, limit: int) -> str:
+    """`text` within `limit` bytes, losing its middle: a tool's summary tends to come last."""
+    start = text[:limit].encode(errors="replace")
+    if len(start) <= limit and len(text) <= limit:
+        return start.decode()
+    head = start[: limit * 2 // 3]
+    tail = text[-limit:].encode(errors="replace")[-(limit // 4) :]
+    return f"{head.decode(errors='ignore')}\n[...]\n{tail.decode(errors='ignore')}"
