@@ -60,3 +60,10 @@ def test_copied_files_are_current_and_links_lead_somewhere(page):
 def test_the_agent_tables_are_current():
     generated = runpy.run_path(str(ROOT / "docs" / "generate.py"))["page"]()
     assert (ROOT / "docs" / "agents.md").read_text("utf-8") == generated, "run `make docs`"
+
+
+def test_the_architecture_names_every_folder_of_the_source():
+    text = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    for layer in ("formats", "adapters", "runtime", "installer"):
+        for folder in {file.parent for file in (ROOT / layer).glob("*/**/*.[pj][ys]")}:
+            assert f"`{folder.relative_to(ROOT / layer).as_posix()}/`" in text
