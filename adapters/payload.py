@@ -5,7 +5,7 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypeGuard
 
 _INPUT_KEYS = {
     "files": "file_path path filePath notebook_path TargetFile AbsolutePath target_file files",
@@ -15,19 +15,30 @@ _INPUT_KEYS = {
     "new": "new_string new_str newString new_text new_str_1 after new_source ReplacementContent",
 }
 _OUTPUT_KEYS = ("llmContent", "textResultForLlm", "output", "result", "message", "text", "content")
+# Each captures what is done to a file, then the file's name.
+_APPLY_PATCH_HEADER = r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): (.+)"
+_UNIFIED_HEADER = r"(?m)^--- (/dev/null)?.*\n\+\+\+ (?:b/)?([^\t\n]+)"
 
 
 def pick(payload: "Any", paths: str) -> "Any":
-    """The first value that is there, among dotted paths with spaces between them."""
+    """The first value that is not None, among dotted paths separated by spaces.
+
+    In a path, the key `0` means the first item of a list.
+    """
     for path in paths.split():
         value = payload
         for key in path.split("."):
-            if isinstance(value, list):
-                value = value[0] if key == "0" and value else None
-            else:
-                value = value.get(key) if isinstance(value, dict) else None
+            value = _member(value, key)
         if value is not None:
             return value
+    return None
+
+
+def _member(container: "Any", key: str) -> "Any":
+    if isinstance(container, dict):
+        return container.get(key)
+    if isinstance(container, list) and container and key == "0":
+        return container[0]
     return None
 
 
@@ -47,7 +58,7 @@ def as_text(value: "Any") -> str | None:
 
 
 def decoded(value: "Any") -> "Any":
-    """Some agents send an object as a string of JSON."""
+    """Parse a JSON object that an agent sent as a string; return any other value as it is."""
     if isinstance(value, str) and value.startswith("{"):
         try:
             return json.loads(value)
@@ -57,51 +68,93 @@ def decoded(value: "Any") -> "Any":
 
 
 def paths_in(value: "Any") -> list[str]:
-    values = value if isinstance(value, list) else [value]
-    paths = [v.get("path") if isinstance(v, dict) else v for v in values]
-    return [path for path in paths if isinstance(path, str) and path and "\0" not in path]
+    """The usable paths in a string, an object with a `path`, or a list of either."""
+    items = value if isinstance(value, list) else [value]
+    paths = []
+    for item in items:
+        path = item.get("path") if isinstance(item, dict) else item
+        if is_usable_text(path):
+            paths.append(path)
+    return paths
+
+
+def is_usable_text(value: object) -> "TypeGuard[str]":
+    """Whether a value is a string that is not empty and has no NUL, which no path may hold."""
+    return isinstance(value, str) and value != "" and "\0" not in value
 
 
 def exit_code(result: "Any", text: str | None) -> int | None:
+    """A shell command's exit code, from the tool's result or else from the end of its output."""
     code = pick(result, "exit_code exitCode metadata.exit")
     if isinstance(code, int):
         return code
-    told = re.findall(r"(?im)(?:^|completed with )exit code:? (-?\d{1,9})", (text or "")[-2000:])
-    return int(told[-1]) if told else None
+    ending = (text or "")[-2000:]
+    printed = re.findall(r"(?im)(?:^|completed with )exit code:? (-?\d{1,9})", ending)
+    return int(printed[-1]) if printed else None
 
 
 def read_input(kinds: list[str], given: "Any") -> "tuple[list[str], dict[str, Any]]":
-    """A tool's kinds, narrowed by its input, and the fields of a call that the input gives."""
+    """Read the input that an agent gave a tool of one of these kinds.
+
+    Returns the kinds, which a patch can narrow, and the fields of a `Call` that the input holds.
+    """
     if kinds == ["shell"]:
-        return kinds, {"command": as_text(pick(given, _INPUT_KEYS["command"]))}
+        return kinds, {"command": as_text(_input_field(given, "command"))}
     if not kinds[0].startswith("file_"):
         return kinds, {}
-    patch = given if isinstance(given, str) else pick(given, "patchText patch command input")
-    if isinstance(patch, str) and ("*** " in patch or "+++ " in patch):
+    patch = _patch_in(given)
+    if patch is not None:
         return _read_patch(patch)
-    edits = pick(given, "edits ReplacementChunks")
-    fields = {"files": paths_in(pick(given, _INPUT_KEYS["files"]))}
-    return kinds, fields | {
-        key: as_text(
-            [pick(edit, _INPUT_KEYS[key]) for edit in edits]
-            if isinstance(edits, list) and key != "content"
-            else pick(given, _INPUT_KEYS[key])
-        )
-        for key in ("content", "old", "new")
+    return kinds, {
+        "files": paths_in(_input_field(given, "files")),
+        "content": as_text(_input_field(given, "content")),
+        "old": _edited_text(given, "old"),
+        "new": _edited_text(given, "new"),
     }
 
 
+def _input_field(given: "Any", field: str) -> "Any":
+    return pick(given, _INPUT_KEYS[field])
+
+
+def _edited_text(given: "Any", side: str) -> str | None:
+    """The "old" or the "new" text of an edit. The texts of several edits are joined."""
+    edits = pick(given, "edits ReplacementChunks")
+    if isinstance(edits, list):
+        return as_text([_input_field(edit, side) for edit in edits])
+    return as_text(_input_field(given, side))
+
+
+def _patch_in(given: "Any") -> str | None:
+    text = given if isinstance(given, str) else pick(given, "patchText patch command input")
+    if isinstance(text, str) and ("*** " in text or "+++ " in text):
+        return text
+    return None
+
+
 def _read_patch(patch: str) -> "tuple[list[str], dict[str, Any]]":
-    heads = re.findall(r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): (.+)", patch)
-    unified = not heads
-    if unified:
-        heads = re.findall(r"(?m)^--- (/dev/null)?.*\n\+\+\+ (?:b/)?([^\t\n]+)", patch)
-    files = paths_in([path.strip() for _, path in heads if path.strip() != "/dev/null"])
-    adds = {head in ("Add File", "/dev/null") for head, _ in heads}
-    old, new = (
-        "".join(re.findall(rf"(?m)^[{sign}]{f'(?![{sign}]{{2}} )' * unified}(.*\n?)", patch))
-        for sign in "-+"
-    )
-    if adds == {True}:
+    """Read a patch in `apply_patch`'s format, or else as a unified diff."""
+    headers = re.findall(_APPLY_PATCH_HEADER, patch)
+    is_unified = not headers
+    if is_unified:
+        headers = re.findall(_UNIFIED_HEADER, patch)
+    names = [name.strip() for _, name in headers]
+    files = paths_in([name for name in names if name != "/dev/null"])
+    is_new_file = [action in ("Add File", "/dev/null") for action, _ in headers]
+
+    new = _changed_lines(patch, "+", is_unified)
+    if headers and all(is_new_file):
         return ["file_write"], {"files": files, "content": new}
-    return ["file_edit", *["file_write"] * (True in adds)], {"files": files, "old": old, "new": new}
+    kinds = ["file_edit"]
+    if any(is_new_file):
+        kinds.append("file_write")
+    old = _changed_lines(patch, "-", is_unified)
+    return kinds, {"files": files, "old": old, "new": new}
+
+
+def _changed_lines(patch: str, sign: str, is_unified: bool) -> str:
+    """The lines of a patch that start with `sign`, without it."""
+    start = f"^[{sign}]"
+    if is_unified:
+        start += f"(?![{sign}]{{2}} )"  # not a `--- ` or `+++ ` header
+    return "".join(re.findall(rf"(?m){start}(.*\n?)", patch))

@@ -4,7 +4,15 @@ The defaults are Claude Code's protocol, which most agents copy.
 """
 
 from hookseal.adapters.calls import EVENTS, TOOL_EVENTS, Call, Event, Verdict, VerdictWord
-from hookseal.adapters.payload import as_text, decoded, exit_code, paths_in, pick, read_input
+from hookseal.adapters.payload import (
+    as_text,
+    decoded,
+    exit_code,
+    is_usable_text,
+    paths_in,
+    pick,
+    read_input,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +54,7 @@ FIELDS = {
 
 
 def claude_events(names: str) -> dict[Event, str]:
-    """Those of the unified events that an agent has under Claude Code's names."""
+    """Map unified events, separated by spaces, to Claude Code's names for them."""
     events: dict[Event, str] = {}
     for name in names.split():
         if name not in EVENTS:
@@ -56,6 +64,8 @@ def claude_events(names: str) -> dict[Event, str]:
 
 
 class HookProtocol:
+    """How to read one agent's payloads, and how to write the answers that it understands."""
+
     name: str
     # Unified event -> the agent's own name for it.
     events: dict[Event, str] = {}
@@ -94,13 +104,17 @@ class HookProtocol:
     exit_codes: dict[VerdictWord, int] = {}
 
     def native_event(self, event: str) -> str:
+        """The agent's name for an event, which is unified or is written `agent:Name`."""
         if event in self.events:
             return self.events[event]
         return event.partition(":")[2]
 
     def unified_event(self, native: str) -> str:
-        found = [event for event, name in self.events.items() if name == native]
-        return found[0] if found else f"{self.name}:{native}"
+        """The unified event that the agent calls `native`, or else `agent:Name`."""
+        for event, name in self.events.items():
+            if name == native:
+                return event
+        return f"{self.name}:{native}"
 
     def acts_like(self, event: str) -> str:
         """For an event of the agent's own, the unified one that it resembles."""
@@ -109,14 +123,20 @@ class HookProtocol:
     # Payloads
 
     def field(self, payload: "Any", name: str) -> "Any":
+        """The value in a payload of one of the `FIELDS`; None if it is absent."""
         return pick(payload, self.fields.get(name, FIELDS[name]))
 
     def text(self, payload: "Any", name: str) -> str | None:
+        """Like `field`, but None for anything other than a usable string."""
         value = self.field(payload, name)
-        return value if isinstance(value, str) and value and "\0" not in value else None
+        return value if is_usable_text(value) else None
 
     def read(self, payload: "Json", event: str) -> tuple[Call, list[str]]:
-        """The call, and each tool kind that it may be. Its project is only the payload's word."""
+        """Turn a payload into a `Call`, and list the tool kinds that the call may be.
+
+        The call's `project` is whatever the payload says, which may be nothing. The hook process
+        works out the real project afterwards.
+        """
         project = self.text(payload, "project") or ""
         native = self.text(payload, "native_tool")
         result = decoded(self.field(payload, "output"))
@@ -125,13 +145,15 @@ class HookProtocol:
         if native or event in TOOL_EVENTS:
             kinds, given = self.read_tool(native or "", decoded(self.field(payload, "input")))
         output = None if event == "pre_tool" else as_text(result)
+        files = paths_in(self.field(payload, "files")) or given.get("files", ())
+        other_input = {key: value for key, value in given.items() if key != "files"}
         call = Call(
             self.name,
             event,
             tool=kinds[0] if kinds else None,
             native_tool=native,
             call_id=self.text(payload, "call_id"),
-            files=tuple(paths_in(self.field(payload, "files")) or given.get("files", ())),
+            files=tuple(files),
             prompt=as_text(self.field(payload, "prompt")),
             output=output,
             transcript=self.text(payload, "transcript"),
@@ -139,7 +161,7 @@ class HookProtocol:
             project=project,
             session=self.text(payload, "session") or "",
             raw=payload,
-            **{key: value for key, value in given.items() if key != "files"},
+            **other_input,
         )
         if call.tool == "shell" and output is not None:
             code = exit_code(self.field(payload, "result") or result, output)
@@ -147,7 +169,10 @@ class HookProtocol:
         return call, kinds
 
     def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
-        kinds = self.tools.get(native) or ("mcp" if self.mcp_sign in native else "unknown")
+        """The kinds that a native tool may be, and the fields of a `Call` in its input."""
+        kinds = self.tools.get(native)
+        if not kinds:
+            kinds = "mcp" if self.mcp_sign in native else "unknown"
         return read_input(kinds.split(), given)
 
     def ignores(self, call: Call) -> bool:
@@ -157,19 +182,25 @@ class HookProtocol:
     # Answers
 
     def nearest(self, event: str, verdict: Verdict) -> Verdict:
-        """The verdict if the agent has it at this event, or else the nearest safe one."""
-        event, word = self.acts_like(event), verdict.verdict
+        """The verdict if the agent supports it at this event, or else the nearest safe one.
+
+        "ask" falls back to "deny", "deny" to "context", and "context" to a notice for the person.
+        """
+        event = self.acts_like(event)
+        word = verdict.verdict
         if word == "ask" and event not in self.ask_at:
             word = "deny"
-        if word == "deny" and event not in self.deny_at and ":" not in event:
+        if ":" in event:  # the tables do not say what an agent's own event supports
+            return verdict._replace(verdict=word)
+        if word == "deny" and event not in self.deny_at:
             word = "context"
-        if word == "context" and event not in self.context_at and ":" not in event:
-            notice = "\n".join(dict.fromkeys(filter(None, (verdict.notice, verdict.reason))))
-            return Verdict(notice=notice)
+        if word == "context" and event not in self.context_at:
+            texts = [text for text in (verdict.notice, verdict.reason) if text]
+            return Verdict(notice="\n".join(dict.fromkeys(texts)))
         return verdict._replace(verdict=word)
 
     def answer(self, call: Call, verdict: Verdict) -> "Json | None":
-        """What to print for a verdict that `nearest` has passed; None prints nothing."""
+        """The JSON to print for a verdict that `nearest` returned; None prints nothing."""
         if verdict.verdict == "nothing":
             said = self.nothing(call)
         elif verdict.verdict == "context":
@@ -194,10 +225,11 @@ class HookProtocol:
         return None
 
     def context(self, call: Call, text: str) -> "Json":
+        """The answer that gives the model `text`."""
         return self.specific(call, additionalContext=text)
 
     def refuse_tool(self, call: Call, verdict: str, reason: str) -> "Json":
-        """`verdict` is "deny" or "ask"."""
+        """The answer that holds a tool call back. `verdict` is "deny" or "ask"."""
         if call.event == "permission_request":
             return self.specific(call, decision={"behavior": "deny", "message": reason})
         return self.specific(call, permissionDecision=verdict, permissionDecisionReason=reason)
@@ -207,4 +239,5 @@ class HookProtocol:
         return {"decision": "block", "reason": reason}
 
     def specific(self, call: Call, **fields: object) -> "Json":
+        """An answer with `fields` inside Claude Code's `hookSpecificOutput` object."""
         return {"hookSpecificOutput": {"hookEventName": self.native_event(call.event), **fields}}
