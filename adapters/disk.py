@@ -1,4 +1,8 @@
-"""A read-only view of the disk, with planned changes laid over it."""
+"""Reading config files, and filling in an agent's path templates.
+
+Nothing here writes to the disk. A dry run records the text that it would write in `Disk.planned`,
+and later reads get that text in place of the file's.
+"""
 
 import os
 import re
@@ -27,8 +31,11 @@ _AFTER_DATA_FILE = "|".join(f"(?<={re.escape(suffix)})" for suffix in DATA_FORMA
 
 
 def alternatives(templates: Templates) -> tuple[str, ...]:
-    """Each of the templates. A string is split only at a space after a data file's suffix, since
-    any other space is part of a path. Nothing in a tuple is split."""
+    """Split `Templates` into single templates.
+
+    A string is split only at a space after a data file's suffix, since any other space is part of
+    a path. Nothing in a tuple is split.
+    """
     if not isinstance(templates, str):
         return tuple(templates)
     parts = re.split(rf"(?i)(?:{_AFTER_DATA_FILE})\s+", templates.strip())
@@ -63,7 +70,13 @@ def read_bytes(path: str) -> bytes | None:
 
 
 class Disk:
-    """The home and the project that one command works on."""
+    """The files in the home directory and the project that one command works on.
+
+    It never writes a file, but what it reads is not always what is on disk: a dry run puts the
+    text that it would write in `planned`, by real path, with None for a file that it would delete.
+    `text`, and every method that parses a file, sees that text. Checks for existence and directory
+    listings see only the real disk.
+    """
 
     def __init__(self, project: str, env: Mapping[str, str]) -> None:
         self.project = project
@@ -74,9 +87,11 @@ class Disk:
         self.view = cache(partial(View, self))
 
     def text(self, path: str) -> str:
-        """A file's text; empty if it is absent or cannot be read."""
-        if self.planned and (real := os.path.realpath(path)) in self.planned:
-            return self.planned[real] or ""
+        """A file's text, or the text planned for it; empty if it is absent or cannot be read."""
+        if self.planned:
+            real = os.path.realpath(path)
+            if real in self.planned:
+                return self.planned[real] or ""
         try:
             return decode(read_bytes(path) or b"")
         except HooksealError:
@@ -103,14 +118,20 @@ class Disk:
     def data(self, path: str, *keys: str) -> Any:
         """What a config file holds at `keys`; None if that is absent or the file does not parse."""
         document = self.document(path)
-        found = None if document is None else document.data
+        if document is None:
+            return None
+        found = document.data
         for key in keys:
-            found = found.get(key) if isinstance(found, dict) else None
+            if not isinstance(found, dict):
+                return None
+            found = found.get(key)
         return found
 
     def values(self, site: Placement) -> list[tuple[str, Any]]:
-        """Anyone's values at a site, each after its place in words."""
-        found = values_at(self.data(site.file), site) if isinstance(site, Value) else ()
+        """Every value at a site, sealed or not, as pairs of a dotted path and the value."""
+        if not isinstance(site, Value):
+            return []
+        found = values_at(self.data(site.file), site)
         return [(dotted(located.at), located.value) for located in found]
 
     def entries(self, sites: Sequence[Placement]) -> list[Entry]:
@@ -123,14 +144,17 @@ class Disk:
         return found
 
     def holds_project(self, folder: object) -> bool:
-        absolute = isinstance(folder, str) and os.path.isabs(folder) and "\0" not in folder
-        return absolute and is_inside(self.real_project, os.path.realpath(str(folder)))
+        """Whether `folder` is the absolute path of the project or of a directory above it."""
+        if not isinstance(folder, str) or "\0" in folder or not os.path.isabs(folder):
+            return False
+        return is_inside(self.real_project, os.path.realpath(folder))
 
     def shown(self, path: str) -> str:
-        """A path as a person would write it."""
-        for folder, start in ((self.project, ""), (self.home, "~" + os.sep)):
-            if path.startswith(folder + os.sep) and (start or folder != self.home):
-                return start + path[len(folder) + 1 :]
+        """A path for a message: relative to the project, or else starting at `~`, if it can be."""
+        if self.project != self.home and path.startswith(self.project + os.sep):
+            return path.removeprefix(self.project + os.sep)
+        if path.startswith(self.home + os.sep):
+            return "~" + path.removeprefix(self.home)
         return path
 
 
@@ -164,27 +188,41 @@ class View:
         return self._paths[template]
 
     def _start(self, word: str) -> str | None:
+        """The directory that a template's first part stands for; None if it is an ordinary name."""
         env = self.disk.env
-        if word in ("{own}", "{moved}"):
-            variable, _, below = self._moved_by.partition("/")
-            if not env.get(variable):
-                return self.path(self._folder if word == "{own}" else "~")
-            moved = env[variable]
-            moved = self.disk.home + moved[1:] if moved[:2] in ("~", "~/") else moved
-            return os.path.abspath(os.path.join(moved, below))
+        if word == "~":
+            return self.disk.home
+        if word == "{own}":
+            return self._moved_folder() or self.path(self._folder)
+        if word == "{moved}":
+            return self._moved_folder() or self.path("~")
         if word == "{config}":
             return xdg_folder(env, "XDG_CONFIG_HOME", ".config")
         if word == "{appdata}":
-            return (os.name == "nt" and env.get("APPDATA")) or self.path("~/.config")
-        return self.disk.home if word == "~" else None
+            if os.name == "nt" and env.get("APPDATA"):
+                return env["APPDATA"]
+            return self.path("~/.config")
+        return None
+
+    def _moved_folder(self) -> str | None:
+        """The agent's directory, if its environment variable is set."""
+        variable, _, below = self._moved_by.partition("/")
+        moved = self.disk.env.get(variable)
+        if not moved:
+            return None
+        if moved == "~" or moved.startswith("~/"):
+            moved = self.disk.home + moved[1:]
+        return os.path.abspath(os.path.join(moved, below))
 
     def exists(self, template: Templates) -> bool:
         return os.path.exists(self.path(template))
 
     def data(self, template: Templates, *keys: str) -> Any:
+        """What a config file holds at `keys`; None if that is absent or the file does not parse."""
         return self.disk.data(self.path(template), *keys)
 
     def shown(self, template: Templates) -> str:
+        """A template's path, shortened for a message."""
         return self.disk.shown(self.path(template))
 
     def first(self, templates: Templates) -> str:
@@ -193,28 +231,33 @@ class View:
         return next(filter(self.exists, choices), choices[0])
 
     def matching(self, templates: Templates) -> list[str]:
-        """The path of each alternative; for every tool, the paths that fit it."""
-        return [
-            path
-            for template in alternatives(templates)
-            for path in (
-                self.glob(template.replace("{name}", "*"))
-                if self.name == "*" and "{name}" in template
-                else [self.path(template)]
-            )
-        ]
+        """The path of each alternative. In the view for every tool, `{name}` matches any name."""
+        paths = []
+        for template in alternatives(templates):
+            if self.name == "*" and "{name}" in template:
+                paths += self.glob(template.replace("{name}", "*"))
+            else:
+                paths.append(self.path(template))
+        return paths
 
     def glob(self, template: str) -> list[str]:
-        """The paths that fit a template with one `*` in it."""
-        before, _, after = self.path(template.replace("*", "{any}")).partition("{any}")
-        (folder, prefix), (suffix, _, below) = os.path.split(before), after.partition(os.sep)
+        """The existing paths that fit a template with one `*` in it."""
+        # The project's own path may hold a `*`, so the wildcard is spelt another way.
+        pattern = self.path(template.replace("*", "{any}"))
+        before, _, after = pattern.partition("{any}")
+        folder, prefix = os.path.split(before)
+        suffix, _, below = after.partition(os.sep)
         try:
             names = sorted(os.listdir(folder))
         except OSError:
             return []
-        fitting = (name for name in names if name.startswith(prefix) and name.endswith(suffix))
-        paths = (os.path.normpath(os.path.join(folder, name, below)) for name in fitting)
-        return [path for path in paths if os.path.exists(path)]
+        paths = []
+        for name in names:
+            if name.startswith(prefix) and name.endswith(suffix):
+                path = os.path.normpath(os.path.join(folder, name, below))
+                if os.path.exists(path):
+                    paths.append(path)
+        return paths
 
     def marked(self, template: str) -> list[str]:
         """The files that fit a pattern and may have a whole-file marker."""
