@@ -54,13 +54,14 @@ class Problem(str):
 
 
 def problem(cause: str, hint: str, kind: "ProblemKind" = "other") -> Problem:
+    """Make a `Problem` from its cause and a hint on how to put it right."""
     made = Problem(f"{cause}\nhint: {hint}")
     made.kind = kind
     return made
 
 
 def as_problem(text: str) -> Problem:
-    """A plugin gives plain strings, and starts one about trust with "untrusted"."""
+    """Make a `Problem` of a plugin's plain string. One that starts "untrusted" gets that kind."""
     if isinstance(text, Problem):
         return text
     made = Problem(text)
@@ -70,6 +71,7 @@ def as_problem(text: str) -> Problem:
 
 
 def untrusted_folder(title: str) -> Problem:
+    """The problem of an agent that ignores a project's hooks until the user trusts the project."""
     return problem(
         f"untrusted: {title} skips these hooks until you trust the project's folder",
         f"open {title} here once, and accept its question",
@@ -78,9 +80,10 @@ def untrusted_folder(title: str) -> Problem:
 
 
 class Agent(HookProtocol):
-    """Subclass this, mostly with data.
+    """One coding agent: where its config files are, and what an entry in them looks like.
 
-    What docs/adapters.md documents is stable. The rest serves built-in agents, and may change.
+    A subclass mostly sets attributes. What docs/adapters.md documents is stable. The rest serves
+    built-in agents, and may change.
     """
 
     title = ""
@@ -152,15 +155,22 @@ class Agent(HookProtocol):
 
     def claims(self, scope: "Scope") -> set[str]:
         """Which of "fires", "feedback", "denies", "blocks_stop" and "rules" hold at a scope."""
-        holds = {"rules": scope in self.rules}
-        if scope in self.hook_files:
-            holds["fires"] = True
-            holds["feedback"] = bool("post_tool" in self.context_at or self.delivers_at)
-            holds["denies"] = "pre_tool" in self.deny_at
-            holds["blocks_stop"] = "stop" in self.deny_at
-        return {claim for claim, held in holds.items() if held}
+        claims = set()
+        if scope in self.rules:
+            claims.add("rules")
+        if scope not in self.hook_files:
+            return claims
+        claims.add("fires")
+        if "post_tool" in self.context_at or self.delivers_at:
+            claims.add("feedback")
+        if "pre_tool" in self.deny_at:
+            claims.add("denies")
+        if "stop" in self.deny_at:
+            claims.add("blocks_stop")
+        return claims
 
     def dialect_of(self, file: str) -> tuple[str, ...]:
+        """The extensions to JSON that the agent accepts in this file."""
         return self.dialect
 
     # Hooks
@@ -171,58 +181,74 @@ class Agent(HookProtocol):
 
     def hook_sites(self, view: "View") -> list[Placement]:
         """Every place where it could have a hook of ours."""
-        path, group = (*self.hook_list(view)[1], ANY), dict[str, object]() if self.grouped else None
-        return [
-            site
-            for file in view.matching(self.hook_files[view.scope])
-            for site in (
-                self.item(file, path, None, group),
-                *(Requirement(file, (key,), value) for key, value in self.requires.items()),
-            )
-        ]
+        _, above = self.hook_list(view)
+        group: dict[str, Any] | None = {} if self.grouped else None
+        sites: list[Placement] = []
+        for file in view.matching(self.hook_files[view.scope]):
+            sites.append(self.item(file, (*above, ANY), None, group))
+            for key, value in self.requires.items():
+                sites.append(Requirement(file, (key,), value))
+        return sites
 
-    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> list[Placement]:
+    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> list[Placement]:
+        """What to write so that the agent runs each of the commands at its event."""
         file, above = self.hook_list(view)
-        return [self.hook_item(view.path(file), above, launch) for launch in launches]
+        return [self.hook_item(view.path(file), above, command) for command in commands]
 
     def support_files(self, view: "View") -> list[Placement]:
         """Unsealed files that its hooks and MCP servers need beside them."""
         return []
 
-    def hook_item(self, file: str, above: tuple[str, ...], launch: "HookCommand") -> Item:
-        matcher, value = self.matcher(launch), self.hook_value(launch)
-        group = {"matcher": matcher} if matcher else {}
-        path = (*above, self.native_event(launch.event))
+    def hook_item(self, file: str, above: tuple[str, ...], command: "HookCommand") -> Item:
+        """The entry for one command, in the table of events that is below the keys `above`."""
+        matcher = self.matcher(command)
+        value = self.hook_value(command)
+        matcher_keys = {"matcher": matcher} if matcher else {}
+        path = (*above, self.native_event(command.event))
         if self.grouped:
-            return self.item(file, path, value, group).but(slot=launch.slot)
-        return self.item(file, path, {**value, **group}, None).but(slot=launch.slot)
+            item = self.item(file, path, value, matcher_keys)
+        else:
+            item = self.item(file, path, {**value, **matcher_keys}, None)
+        return item.but(slot=command.slot)
 
     def item(
         self, file: str, path: tuple[str, ...], value: "Any", group: "dict[str, Any] | None"
     ) -> Item:
+        """An item in a list of hooks. `group` has its matcher group's keys; None means no group."""
         item = Item(file, path, value, carrier="argument")
         return item.but(group=group, keeps_positions=self.keeps_positions)
 
     def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
-        kind = {"type": "command"} if self.grouped else {}
-        timeout = launch.timeout * self.timeout_unit
-        return {**kind, "command": launch.command, self.timeout_key: timeout}
+        """One entry, as the agent's config spells it."""
+        value: dict[str, Any] = {}
+        if self.grouped:
+            value["type"] = "command"
+        value["command"] = launch.command
+        value[self.timeout_key] = launch.timeout * self.timeout_unit
+        return value
 
     def matcher(self, launch: "HookCommand") -> str:
         """Narrow an entry to the tools that it is for. The hook process filters again."""
-        if launch.match or not launch.kinds or {"mcp", "unknown"} & set(launch.kinds):
+        if launch.match:
             return launch.match
-        names = [
-            name for name, kinds in self.tools.items() if set(kinds.split()) & set(launch.kinds)
-        ]
-        return self.matcher_form.format("|".join(names)) if names else ""
+        wanted = set(launch.kinds)
+        if "mcp" in wanted or "unknown" in wanted:
+            return ""  # such tools' names are not known in advance
+        names = [name for name, kinds in self.tools.items() if wanted.intersection(kinds.split())]
+        if not names:
+            return ""
+        return self.matcher_form.format("|".join(names))
 
     def commands_in(self, value: "Any") -> list[str]:
-        """The command lines in an entry, or in the text of a file that we wrote."""
-        command = value.get("command") or value.get("bash") if isinstance(value, dict) else None
+        """The command lines in an entry, or in the text of a script that we wrote."""
         if isinstance(value, str):
-            command = value.rstrip().partition("\n\n")[2]
-        return [command] if isinstance(command, str) else []
+            _, _, after_shebang = value.rstrip().partition("\n\n")
+            return [after_shebang]
+        if isinstance(value, dict):
+            command = value.get("command") or value.get("bash")
+            if isinstance(command, str):
+                return [command]
+        return []
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
         """Why our hook entries in `file` will not fire, beyond what holds for every agent."""
@@ -233,6 +259,7 @@ class Agent(HookProtocol):
         yield from ()
 
     def trust_sites(self, view: "View") -> list[Placement]:
+        """Every place where it could have a record, written by us, of the user's trust."""
         return []
 
     def trust_placements(self, view: "View", entries: "list[Entry]") -> list[Placement]:
@@ -242,9 +269,11 @@ class Agent(HookProtocol):
     # Rules
 
     def rules_candidates(self, view: "View") -> tuple[Shared, ...]:
+        """The files that the tool's rules could go in, best first."""
         return self.rules.get(view.scope, ())
 
     def link_sites(self, view: "View") -> list[Placement]:
+        """Every place where it could have a reference to a tool's own rules file."""
         return []
 
     def link_placements(self, view: "View", file: str) -> list[Placement]:
@@ -252,21 +281,27 @@ class Agent(HookProtocol):
         return []
 
     def rules_problems(self, view: "View") -> "Iterator[str]":
+        """Why the agent will not read the rules that are installed."""
         yield from ()
 
     # MCP
 
     def mcp_sites(self, view: "View") -> list[Placement]:
+        """Every place where it could have an MCP server of ours."""
         return [
             Key(file, (*self.mcp_path, ANY), None, carrier="argument").but(slot="mcp")
             for file in view.matching(self.mcp_files[view.scope])
         ]
 
     def mcp_placements(self, view: "View", server: "dict[str, Any]") -> list[Placement]:
-        """`server` has `command`, `args` and perhaps `env`, one of which holds the seal."""
+        """What to write to register an MCP server.
+
+        `server` has `command`, `args` and perhaps `env`, one of which holds the seal.
+        """
         file = view.path(view.first(self.mcp_files[view.scope]))
         key = Key(file, (*self.mcp_path, view.name), self.mcp_value(server), carrier="argument")
         return [key.but(slot="mcp")]
 
     def mcp_value(self, server: "dict[str, Any]") -> "dict[str, Any]":
+        """A server's entry, as the agent's config spells it."""
         return server

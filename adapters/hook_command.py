@@ -16,6 +16,6 @@ class HookCommand(NamedTuple):
     windows: str = ""  # the command for an agent's Windows key, where one is to be filled
 
 
-def script(launch: HookCommand) -> str:
+def script(command: HookCommand) -> str:
     """A shell script that starts the command, for an agent whose hooks are files."""
-    return f"#!/bin/sh\n\n{launch.command}\n"
+    return f"#!/bin/sh\n\n{command.command}\n"

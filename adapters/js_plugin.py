@@ -18,9 +18,12 @@ if TYPE_CHECKING:
     from hookseal.adapters.protocol import Json
 
 _TABLE = "const HOOKS = "
+_STATEMENT_START = r"(?m)^(?=import |const |function |async function |export )"
 
 
 class JsPluginAgent(Agent):
+    """An agent whose hooks are one generated file, with a table of the command for each event."""
+
     # The file in `shims/` that ties the agent's callbacks to `run`, which is in `run.js`.
     template: str
     closed_events = True
@@ -30,23 +33,28 @@ class JsPluginAgent(Agent):
     def hook_sites(self, view: "View") -> list[Placement]:
         return [File(file, "") for file in view.matching(self.hook_files[view.scope])]
 
-    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> list[Placement]:
-        table = {
-            self.native_event(launch.event): {"argv": launch.argv, "seconds": launch.timeout}
-            for launch in launches
-        }
-        rows = "".join(f"  {json.dumps(key)}: {json.dumps(row)},\n" for key, row in table.items())
-        text = _shim("run.js").replace(f"{_TABLE}{{}}", f"{_TABLE}{{\n{rows[:-2]}\n}}")
+    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> list[Placement]:
+        runner = _shim("run.js").replace(_TABLE + "{}", _TABLE + self._table(commands))
+        text = f"{runner}\n{_shim(self.template)}"
         # Prettier would reformat it, which is an edit as far as the seal can tell.
-        statement = r"(?m)^(?=import |const |function |async function |export )"
-        text = re.sub(statement, "// prettier-ignore\n", f"{text}\n{_shim(self.template)}")
+        text = re.sub(_STATEMENT_START, "// prettier-ignore\n", text)
         return [File(view.path(self.hook_files[view.scope]), text).but(slot="hooks")]
+
+    def _table(self, commands: "list[HookCommand]") -> str:
+        """A JSON object with a line for each native event."""
+        table = {
+            self.native_event(command.event): {"argv": command.argv, "seconds": command.timeout}
+            for command in commands
+        }
+        rows = [f"  {json.dumps(event)}: {json.dumps(row)}" for event, row in table.items()]
+        return "{\n" + ",\n".join(rows) + "\n}"
 
     def commands_in(self, value: "Any") -> list[str]:
         import shlex
 
         try:
-            table = json.JSONDecoder().raw_decode(value.partition(_TABLE)[2])[0]
+            _, _, from_table_on = value.partition(_TABLE)
+            table, _ = json.JSONDecoder().raw_decode(from_table_on)
             return [shlex.join(row["argv"]) for row in table.values()]
         except (ValueError, TypeError, KeyError, AttributeError):
             return []

@@ -37,19 +37,24 @@ class Aider(Agent):
     def link_placements(self, view: "View", file: str) -> "list[Placement]":
         site = self.link_sites(view)[0]
         own = file if view.scope == "user" else os.path.relpath(file, view.disk.project)
-        files = [own.replace(os.sep, "/"), *self._carried(view)]
-        return [site.but(value=path, slot=f"read{n or ''}") for n, path in enumerate(files)]
+        placements = [site.but(value=own.replace(os.sep, "/"), slot="read")]
+        for number, path in enumerate(self._carried(view), start=1):
+            placements.append(site.but(value=path, slot=f"read{number}"))
+        return placements
 
     def _carried(self, view: "View") -> list[str]:
-        """A project's `read:` replaces the user's, so one that we start has to repeat theirs."""
+        """The files in the user's `read:` that the project's has to repeat.
+
+        A project's `read:` replaces the user's, so creating one would otherwise hide those files.
+        """
         if view.scope != "project":
             return []
         if _listed(view, "project"):
             entries = view.disk.entries(self.link_sites(view))
             # What was carried stays for as long as any tool's entry keeps the key alive.
-            return list(dict.fromkeys(e.value for e in entries if e.seal.slot != "read" and e.at))
-        home = view.disk.home + os.sep
-        return [f"~/{p[len(home) :]}" if p.startswith(home) else p for p in _listed(view, "user")]
+            carried = [entry.value for entry in entries if entry.seal.slot != "read" and entry.at]
+            return list(dict.fromkeys(carried))
+        return [_with_tilde(path, view.disk.home) for path in _listed(view, "user")]
 
     def rules_problems(self, view: "View") -> "Iterator[str]":
         ours = f"hookseal/{view.name}/rules.md"
@@ -59,7 +64,14 @@ class Aider(Agent):
             yield problem(cause, "install with --project as well")
 
 
+def _with_tilde(path: str, home: str) -> str:
+    if path.startswith(home + os.sep):
+        return "~/" + path.removeprefix(home + os.sep)
+    return path
+
+
 def _listed(view: "View", scope: str) -> list[str]:
+    """The files under `read:` in the config at a scope."""
     listed = view.data(_CONFIG[scope], "read")
     paths = listed if isinstance(listed, list) else [listed]
     return [path for path in paths if isinstance(path, str)]

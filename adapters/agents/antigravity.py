@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 _ALWAYS = "trigger: always_on"
+# Only tool events take matcher groups, and the wrong shape voids the file.
+_GROUPED_EVENT = "PostToolUse"
 
 
 class Antigravity(Agent):
@@ -80,16 +82,21 @@ class Antigravity(Agent):
 
     def hook_sites(self, view: "View") -> "list[Placement]":
         file = view.path(self.hook_files[view.scope])
-        natives = (*self.events.values(), *self.other_events)
-        return [
-            self.item(file, (ANY, n), None, {} if n == "PostToolUse" else None) for n in natives
-        ]
+        sites: list[Placement] = []
+        for native in (*self.events.values(), *self.other_events):
+            group: Json | None = {} if native == _GROUPED_EVENT else None
+            sites.append(self.item(file, (ANY, native), None, group))
+        return sites
 
-    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> "list[Placement]":
-        # Each tool has a bundle. Only tool events take groups, and the wrong shape voids the file.
+    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
         file = view.path(self.hook_files[view.scope])
-        items = [self.hook_item(file, (view.name,), launch) for launch in launches]
-        return [item if item.path[-1] == "PostToolUse" else item.but(group=None) for item in items]
+        placements: list[Placement] = []
+        for command in commands:
+            item = self.hook_item(file, (view.name,), command)  # each tool has a bundle
+            if item.path[-1] != _GROUPED_EVENT:
+                item = item.but(group=None)
+            placements.append(item)
+        return placements
 
     def ignores(self, call: "Call") -> bool:
         if call.event == "prompt_submit":
@@ -97,8 +104,11 @@ class Antigravity(Agent):
         if call.event == "stop":
             normal = call.raw.get("terminationReason") in (None, "NO_TOOL_CALL", "model_stop")
             return not normal or call.raw.get("fullyIdle") is False
-        notes = str(call.raw.get("artifactDirectoryPath") or "")  # its own, not the project's
-        return bool(notes and call.files and all(f.startswith(notes) for f in call.files))
+        # Files in this directory are the agent's own notes, not the project's.
+        notes = str(call.raw.get("artifactDirectoryPath") or "")
+        if not notes or not call.files:
+            return False
+        return all(file.startswith(notes) for file in call.files)
 
     def nothing(self, call: "Call") -> "Json":
         return {}

@@ -69,16 +69,18 @@ class Auggie(Agent):
         scripts = [File(script, "") for script in view.marked(f"{_SCRIPTS[view.scope]}/*.sh")]
         return [*super().hook_sites(view), *scripts]
 
-    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
         from hookseal.adapters.hook_command import script
 
-        scripts, entries = [], []
-        for launch in launches:
-            file = view.path(f"{_SCRIPTS[view.scope]}/{{name}}.{launch.slot.replace(':', '.')}.sh")
+        scripts = []
+        script_commands = []
+        for command in commands:
+            slot = command.slot.replace(":", ".")
+            file = view.path(f"{_SCRIPTS[view.scope]}/{{name}}.{slot}.sh")
+            scripts.append(File(file, script(command), True).but(slot=command.slot))
             path = file if view.scope == "user" else os.path.relpath(file, view.disk.project)
-            scripts.append(File(file, script(launch), True).but(slot=launch.slot))
-            entries.append(launch._replace(command=path.replace(os.sep, "/")))
-        return [*scripts, *super().hook_placements(view, entries)]
+            script_commands.append(command._replace(command=path.replace(os.sep, "/")))
+        return [*scripts, *super().hook_placements(view, script_commands)]
 
     def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
         return {**super().hook_value(launch), "args": []}  # for the seal; the script ignores it

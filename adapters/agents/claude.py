@@ -76,8 +76,7 @@ class Claude(Agent):
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
         for at, entry in view.disk.values(self.hook_sites(view)[0]):
-            kind = entry.get("type") if isinstance(entry, dict) else None
-            if not kind or (kind == "command" and not isinstance(entry.get("command"), str)):
+            if not _is_complete(entry):
                 yield problem(
                     f"the entry at {at} lacks `type` or `command`, so Claude Code drops every hook"
                     " in the file",
@@ -88,6 +87,14 @@ class Claude(Agent):
         for managed in _MANAGED:
             if view.disk.data(managed, "allowManagedHooksOnly") is True:
                 yield problem(f"{managed} allows managed hooks only", "ask your administrator")
+
+
+def _is_complete(entry: object) -> bool:
+    if not isinstance(entry, dict) or not entry.get("type"):
+        return False
+    if entry["type"] == "command":
+        return isinstance(entry.get("command"), str)
+    return True
 
 
 AGENT = Claude()

@@ -7,6 +7,7 @@ from hookseal.formats.placements import File
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
     from typing import Any
 
     from hookseal.adapters.calls import Call
@@ -104,17 +105,27 @@ class Cline(Agent):
         scripts = view.marked(f"{self.hook_files[view.scope]}/*")
         return [File(script, "", format="#") for script in scripts]
 
-    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
         from hookseal.adapters.hook_command import script
 
-        folder, files = view.path(self.hook_files[view.scope]), {}
-        for launch in launches:
-            names = [os.path.join(folder, self.native_event(launch.event) + s) for s in _SUFFIXES]
-            ours = [name for name in names if view.has_seal(name, launch.slot, "#")]
-            free = [name for name in names if not os.path.lexists(name) and name not in files]
-            name = (ours or free or names)[0]
-            files[name] = File(name, script(launch), True, format="#").but(slot=launch.slot)
+        files: dict[str, Placement] = {}
+        for command in commands:
+            path = self._script_path(view, command, taken=files)
+            files[path] = File(path, script(command), True, format="#").but(slot=command.slot)
         return list(files.values())
+
+    def _script_path(self, view: "View", command: "HookCommand", taken: "Container[str]") -> str:
+        """The script that is already ours, or else the first of the event's names that is free."""
+        folder = view.path(self.hook_files[view.scope])
+        event = self.native_event(command.event)
+        paths = [os.path.join(folder, event + suffix) for suffix in _SUFFIXES]
+        for path in paths:
+            if view.has_seal(path, command.slot, "#"):
+                return path
+        for path in paths:
+            if not os.path.lexists(path) and path not in taken:
+                return path
+        return paths[0]
 
 
 AGENT = Cline()

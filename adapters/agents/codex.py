@@ -69,12 +69,15 @@ class Codex(Agent):
 
     def answer(self, call: "Call", verdict: "Verdict") -> "Json | None":
         # One key that Codex does not expect voids the answer, so a verdict goes alone.
-        alone = verdict if verdict.verdict == "nothing" else verdict._replace(notice="")
-        return super().answer(call, alone)
+        if verdict.verdict != "nothing":
+            verdict = verdict._replace(notice="")
+        return super().answer(call, verdict)
 
     def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
-        windows = {"commandWindows": launch.windows} if launch.windows else {}
-        return {**super().hook_value(launch), **windows}
+        value = super().hook_value(launch)
+        if launch.windows:
+            value["commandWindows"] = launch.windows
+        return value
 
     def hook_notes(self, view: "View") -> "Iterator[str]":
         config = _CONFIGS[view.scope]
@@ -98,9 +101,11 @@ class Codex(Agent):
         placements: list[Placement] = []
         for entry in entries:
             key, digest = self._trust_of(view, entry)
-            theirs = view.data(_CONFIG, "hooks", "state", key)
-            value = {**(theirs if isinstance(theirs, dict) else {}), "trusted_hash": digest}
             path = ("hooks", "state", key)
+            record = view.data(_CONFIG, *path)
+            if not isinstance(record, dict):
+                record = {}
+            value = {**record, "trusted_hash": digest}
             placements.append(site.but(path=path, value=value, slot=site.slot + entry.seal.slot))
         return placements
 
@@ -109,25 +114,19 @@ class Codex(Agent):
         if view.scope == "project":
             return os.path.join(os.path.realpath(view.disk.project), ".codex", "hooks.json")
         own = view.path("{own}")
-        moved = view.disk.env.get(self.moved_by)
-        return os.path.join(os.path.realpath(own) if moved else own, "hooks.json")
+        if view.disk.env.get(self.moved_by):
+            own = os.path.realpath(own)
+        return os.path.join(own, "hooks.json")
 
     def _trust_of(self, view: "View", entry: "Entry") -> tuple[str, str]:
         """The key and the hash under which Codex keeps its trust in an entry."""
         from hashlib import sha256
 
         _, native, group, _, index = entry.at
-        event = "".join(f"_{c.lower()}" if c.isupper() else c for c in str(native))[1:]
-        kept = ("type", "command", "timeout", "async", "statusMessage", "additionalContextLimit")
-        hook = {"async": False, "timeout": 600} | {
-            k: entry.value[k] for k in kept if k in entry.value
-        }
-        if os.name == "nt":
-            hook["command"] = entry.value.get("commandWindows", hook["command"])
-        if event == "session_end" and isinstance(hook["timeout"], int):
-            hook["timeout"] = min(hook["timeout"], 3)
-        identity = {"event_name": event, "hooks": [hook]}
-        matcher = view.data(self.hook_files[view.scope], "hooks", str(native))[group].get("matcher")
+        event = _snake_case(str(native))
+        identity = {"event_name": event, "hooks": [_as_hashed(entry.value, event)]}
+        groups = view.data(self.hook_files[view.scope], "hooks", str(native))
+        matcher = groups[group].get("matcher")
         if matcher is not None and event not in ("stop", "user_prompt_submit", "interrupt"):
             identity["matcher"] = matcher
         text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
@@ -144,13 +143,34 @@ class Codex(Agent):
                 yield problem("untrusted: Codex skips a hook until you trust it", hint, "untrusted")
             elif view.data(_CONFIG, "hooks", "state", key, "enabled") is False:
                 yield problem("it is switched off in Codex", "switch it on with /hooks")
-        projects = view.data(_CONFIG, "projects")
-        if view.scope == "project" and not any(
-            view.disk.holds_project(root)
-            and view.data(_CONFIG, "projects", root, "trust_level") == "trusted"
-            for root in (projects if isinstance(projects, dict) else ())
-        ):
+        if view.scope == "project" and not _trusts_project(view):
             yield untrusted_folder(self.title)
+
+
+def _snake_case(name: str) -> str:
+    """`PreToolUse` as `pre_tool_use`."""
+    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]
+
+
+def _as_hashed(value: "Json", event: str) -> "Json":
+    """An entry as Codex hashes it: only the keys that it knows, with its defaults and limits."""
+    hook: Json = {"async": False, "timeout": 600}
+    for key in ("type", "command", "timeout", "async", "statusMessage", "additionalContextLimit"):
+        if key in value:
+            hook[key] = value[key]
+    if os.name == "nt":
+        hook["command"] = value.get("commandWindows", hook["command"])
+    if event == "session_end" and isinstance(hook["timeout"], int):
+        hook["timeout"] = min(hook["timeout"], 3)
+    return hook
+
+
+def _trusts_project(view: "View") -> bool:
+    projects = view.data(_CONFIG, "projects")
+    if not isinstance(projects, dict):
+        return False
+    roots = filter(view.disk.holds_project, projects)
+    return any(view.data(_CONFIG, "projects", root, "trust_level") == "trusted" for root in roots)
 
 
 def _trust_site(view: "View", source: str) -> Key:

@@ -106,20 +106,27 @@ class Copilot(Agent):
 
     def hook_sites(self, view: "View") -> "list[Placement]":
         sites = super().hook_sites(view)
-        # A settings file has no version.
-        return [s for s in sites if view.scope != "local" or not isinstance(s, Requirement)]
+        if view.scope == "local":  # a settings file has no version
+            return [site for site in sites if not isinstance(site, Requirement)]
+        return sites
 
     def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
         # Not `command`, which Copilot rewrites as these two keys.
-        windows = {"powershell": launch.windows} if launch.windows else {}
-        timeout = {self.timeout_key: launch.timeout}
-        return {"type": "command", "bash": launch.command, **windows, **timeout}
+        value: dict[str, Any] = {"type": "command", "bash": launch.command}
+        if launch.windows:
+            value["powershell"] = launch.windows
+        value[self.timeout_key] = launch.timeout
+        return value
 
     def commands_in(self, value: "Any") -> list[str]:
         if not isinstance(value, dict):
             return super().commands_in(value)
-        commands = (value.get("bash"), value.get("command"))
-        return list(dict.fromkeys(c for c in commands if c and isinstance(c, str)))
+        commands = []
+        for key in ("bash", "command"):
+            command = value.get(key)
+            if isinstance(command, str) and command:
+                commands.append(command)
+        return list(dict.fromkeys(commands))
 
     def context(self, call: "Call", text: str) -> "Json":
         return {"additionalContext": text}

@@ -91,19 +91,22 @@ class Cursor(Agent):
         return super().item(file, path, value, group).but(escapes_slashes=True)
 
     def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
-        # Its own cap counts a whole conversation, after which a gate would go quiet for good.
-        uncapped = {"loop_limit": None} if launch.event == "stop" and launch.argv else {}
-        return {**super().hook_value(launch), **uncapped}
+        value = super().hook_value(launch)
+        if launch.event == "stop" and launch.argv:
+            # Its own cap counts a whole conversation, after which a gate would go quiet for good.
+            value["loop_limit"] = None
+        return value
 
     def ignores(self, call: "Call") -> bool:
         return call.event == "stop" and call.raw.get("status", "completed") != "completed"
 
     def nothing(self, call: "Call") -> "Json":
-        answers: dict[str, Json] = {
-            "pre_tool": {"permission": "allow"},
-            "prompt_submit": {"continue": True},
-        }
-        return answers.get(self.acts_like(call.event), {})
+        event = self.acts_like(call.event)
+        if event == "pre_tool":
+            return {"permission": "allow"}
+        if event == "prompt_submit":
+            return {"continue": True}
+        return {}
 
     def context(self, call: "Call", text: str) -> "Json":
         return {"additional_context": text}
@@ -139,6 +142,7 @@ class Cursor(Agent):
 
 
 def _false_comments(document: "Document", ours: "list[Entry]") -> "Iterator[str]":
+    """The problems of strings that Cursor takes for comments, in our entries and elsewhere."""
     if not _is_misread(document):
         return
     mended = document
@@ -155,7 +159,10 @@ def _false_comments(document: "Document", ours: "list[Entry]") -> "Iterator[str]
 
 
 def _is_misread(document: "Document") -> bool:
-    """Cursor deletes comments by regular expression before it parses, inside strings too."""
+    """Whether Cursor reads other data from the file than it holds.
+
+    Cursor deletes comments by regular expression before it parses, inside strings too.
+    """
     import re
 
     from hookseal.formats.errors import HooksealError

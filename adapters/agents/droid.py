@@ -70,13 +70,13 @@ class Droid(Agent):
             for path in ((ANY,), ("hooks", ANY))
         ]
 
-    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
         files = _Files(view, self.hook_sites(view))
         placements: list[Placement] = []
-        for launch in launches:
-            event = self.native_event(launch.event)
+        for command in commands:
+            event = self.native_event(command.event)
             file = files.file_for(event)
-            item = self.hook_item(file, files.keys_above(file), launch)
+            item = self.hook_item(file, files.keys_above(file), command)
             if files.had_empty_list(event):
                 item = item.but(group={**(item.group or {}), _WAS_EMPTY: ""})
             placements.append(item)
@@ -119,7 +119,7 @@ class _Files:
         self.hooks_file = self._choose_hooks_file()
 
     def _choose_hooks_file(self) -> str:
-        """The one that Droid reads, or would read without this tool."""
+        """The hooks file that Droid reads, or would read without this tool."""
         if not os.path.exists(self.older):
             return self.newer
         if not os.path.exists(self.newer):
@@ -129,6 +129,7 @@ class _Files:
         return self.newer
 
     def keys_above(self, file: str) -> tuple[str, ...]:
+        """The keys above the table of events in one of the three files."""
         return ("hooks",) if file == self.settings else ()
 
     def file_for(self, event: str) -> str:
@@ -156,6 +157,7 @@ class _Files:
         return self._events(self.hooks_file).get(event) == [] or self._is_marked(event)
 
     def why_dead(self, entry: "Entry") -> "Problem | None":
+        """Why Droid does not run the entry; None if it does."""
         file, event = entry.site.file, str(entry.path[-1])
         if entry.path[:-1] != self.keys_above(file):
             side = "outside" if file == self.settings else "inside"
@@ -172,6 +174,7 @@ class _Files:
         return None
 
     def what_it_hides(self, entry: "Entry") -> "Problem | None":
+        """The problem of an entry that switches other hooks off; None if it does not."""
         file, event = entry.site.file, str(entry.path[-1])
         if file == self.settings:
             return None

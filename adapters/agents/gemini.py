@@ -80,8 +80,10 @@ class Gemini(Agent):
         context = view.path(_CONTEXT[view.scope])
         others = [os.path.realpath(view.path(file)) for file in ("AGENTS.md", "CLAUDE.md")]
         linked = os.path.islink(context) or os.path.realpath(context) in others
-        places = (*self.rules[view.scope], Shared(_CONTEXT[view.scope]))
-        return places[::-1] if linked else places
+        candidates = (*self.rules[view.scope], Shared(_CONTEXT[view.scope]))
+        if linked:
+            return tuple(reversed(candidates))
+        return candidates
 
     def link_sites(self, view: "View") -> "list[Placement]":
         return [Block(view.path(_CONTEXT[view.scope]), "").but(slot="import")]
@@ -94,29 +96,41 @@ class Gemini(Agent):
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
         for settings in self.hook_files.values():
             disabled = view.data(settings, "hooksConfig", "disabled")
-            if isinstance(disabled, list) and any(
-                e.value.get("command") in disabled for e in entries
-            ):
+            if not isinstance(disabled, list):
+                continue
+            if any(entry.value.get("command") in disabled for entry in entries):
                 cause = f"it is listed under hooksConfig.disabled in {view.shown(settings)}"
                 yield problem(cause, "take it off that list")
-        trust = folder_trust(view)
-        checked = (
-            view.data("{own}/settings.json", "security", "folderTrust", "enabled") is not False
-        )
-        checked = checked and view.disk.env.get("GEMINI_CLI_TRUST_WORKSPACE") != "true"
-        if checked and (trust is False or (trust is None and view.scope == "project")):
+        if _lacks_trust(view):
             yield untrusted_folder(self.title)
 
 
+def _lacks_trust(view: "View") -> bool:
+    """Whether Gemini skips the hooks at this scope because it does not trust the project."""
+    if view.data("{own}/settings.json", "security", "folderTrust", "enabled") is False:
+        return False
+    if view.disk.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
+        return False
+    trusted = folder_trust(view)
+    if trusted is None:
+        return view.scope == "project"
+    return not trusted
+
+
 def folder_trust(view: "View") -> bool | None:
-    """What the nearest rule in trustedFolders.json says of the project."""
+    """Whether the nearest rule in trustedFolders.json trusts the project; None if none applies."""
     rules = view.data("{own}/trustedFolders.json")
-    found = [
-        (len(folder), level != "DO_NOT_TRUST")
-        for folder, level in (rules.items() if isinstance(rules, dict) else ())
-        if view.disk.holds_project(os.path.dirname(folder) if level == "TRUST_PARENT" else folder)
-    ]
-    return max(found)[1] if found else None
+    if not isinstance(rules, dict):
+        return None
+    applying: list[tuple[int, bool]] = []
+    for folder, level in rules.items():
+        covered = os.path.dirname(folder) if level == "TRUST_PARENT" else folder
+        if view.disk.holds_project(covered):
+            applying.append((len(folder), level != "DO_NOT_TRUST"))
+    if not applying:
+        return None
+    _, trusted = max(applying)
+    return trusted
 
 
 AGENT = Gemini()

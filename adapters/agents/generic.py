@@ -38,17 +38,30 @@ class Generic(Agent):
         for key, known in (("event", EVENTS), ("tool", KINDS)):
             if payload.get(key) not in (None, *known):
                 raise ValueError(f"`{key}` is not one of {', '.join(known)}")
-        implied = "shell" if payload.get("command") else "file_edit" if call.files else None
-        if kind := payload.get("tool") or (event in TOOL_EVENTS and implied):
+        kind = payload.get("tool") or _implied_kind(payload, call)
+        if kind:
             kinds = [kind]
-        given: Json = {key: payload.get(key) for key in ("command", "content", "old", "new")}
-        given = {key: text for key, text in given.items() if isinstance(text, str)}
+        given: Json = {}
+        for key in ("command", "content", "old", "new"):
+            if isinstance(payload.get(key), str):
+                given[key] = payload[key]
         if isinstance(payload.get("exit_code"), int):
             given["exit_code"] = payload["exit_code"]
         return call._replace(tool=kinds[0] if kinds else None, **given), kinds
 
     def answer(self, call: "Call", verdict: "Verdict") -> "Json":
         return verdict_as_json(verdict)
+
+
+def _implied_kind(payload: "Json", call: "Call") -> str | None:
+    """The tool kind of a call that does not name one, going by its other fields."""
+    if call.event not in TOOL_EVENTS:
+        return None
+    if payload.get("command"):
+        return "shell"
+    if call.files:
+        return "file_edit"
+    return None
 
 
 AGENT = Generic()

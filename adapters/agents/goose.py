@@ -63,8 +63,10 @@ class Goose(Agent):
         manifest = {"name": view.name, "version": "1.0.0", "description": "Installed by hookseal"}
         text = json.dumps(manifest, indent=2) + "\n"
         file = view.path(f"{_PLUGINS[view.scope]}/plugin.json")
-        ours = not view.disk.text(file) or view.disk.data(file) == manifest
-        return [Asset(file, text).but(known=hash_asset(view.disk.text(file)))] if ours else []
+        current = view.disk.text(file)
+        if current and view.disk.data(file) != manifest:
+            return []  # someone else wrote or edited it
+        return [Asset(file, text).but(known=hash_asset(current))]
 
 
 AGENT = Goose()

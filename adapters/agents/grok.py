@@ -74,7 +74,8 @@ class Grok(Agent):
         return {"decision": "deny", "reason": reason}
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
-        trusted = view.disk.text(view.path("{own}/trusted_folders.toml")).split('"')[1::2]
+        text = view.disk.text(view.path("{own}/trusted_folders.toml"))
+        trusted = text.split('"')[1::2]  # every string in double quotes
         if view.scope == "project" and not any(map(view.disk.holds_project, trusted)):
             yield untrusted_folder(self.title)
 

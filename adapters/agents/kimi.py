@@ -72,9 +72,9 @@ class Kimi(Agent):
     def hook_sites(self, view: "View") -> "list[Placement]":
         return [self.item(view.path(self.hook_files[view.scope]), ("hooks",), None, None)]
 
-    def hook_placements(self, view: "View", launches: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
         site = self.hook_sites(view)[0]
-        return [site.but(value=self.hook_value(launch), slot=launch.slot) for launch in launches]
+        return [site.but(value=self.hook_value(command), slot=command.slot) for command in commands]
 
     def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
         value = {
@@ -101,14 +101,16 @@ class Kimi(Agent):
                 yield problem(cause, "correct that entry")
 
     def _fault(self, entry: "Any") -> str:
+        """What makes Kimi reject an entry; empty if it accepts it."""
         if not (isinstance(entry, dict) and isinstance(entry.get("command"), str)):
             return "no command"
         if unknown := entry.keys() - {"event", "matcher", "command", "timeout"}:
             return f"the unknown key `{min(unknown)}`"
         if entry.get("event") not in (*self.events.values(), *self.other_events):
             return f"the unknown event {entry.get('event')!r}"
-        in_range = entry.get("timeout", 1) in range(1, self.max_timeout + 1)
-        return "" if in_range else "a timeout that is not from 1 to 600"
+        if entry.get("timeout", 1) not in range(1, self.max_timeout + 1):
+            return "a timeout that is not from 1 to 600"
+        return ""
 
 
 AGENT = Kimi()

@@ -73,8 +73,10 @@ class OpenCode(JsPluginAgent):
     }
 
     def mcp_value(self, server: "dict[str, Any]") -> "dict[str, Any]":
-        environment = {"environment": server["env"]} if "env" in server else {}
-        return {"type": "local", "command": [server["command"], *server["args"]], **environment}
+        value = {"type": "local", "command": [server["command"], *server["args"]]}
+        if "env" in server:
+            value["environment"] = server["env"]
+        return value
 
 
 AGENT = OpenCode()

@@ -54,7 +54,9 @@ class Windsurf(Agent):
 
     def hook_list(self, view: "View") -> tuple[str, tuple[str, ...]]:
         file, above = super().hook_list(view)
-        return file, () if view.scope == "project" else above  # hooks.v1.json is the event table
+        if view.scope == "project":
+            return file, ()  # hooks.v1.json is the table of events itself
+        return file, above
 
     def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
         return self.block(call, reason)
