@@ -1,6 +1,7 @@
-"""Who is really calling, when an agent runs the hooks in another's files.
+"""Which agent is really calling, when one agent runs the hooks in another's files.
 
-The payload decides wherever it can, since variables are inherited when one agent starts another.
+The payload decides wherever it can, since environment variables are inherited when one agent
+starts another.
 """
 
 TYPE_CHECKING = False
@@ -9,16 +10,39 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+class _Sign:
+    """What gives an agent away: keys that its payload has or lacks, and environment variables."""
+
+    def __init__(
+        self, *, has: tuple[str, ...] = (), lacks: tuple[str, ...] = (), env: tuple[str, ...] = ()
+    ) -> None:
+        self.has = has
+        self.lacks = lacks
+        self.env = env
+
+    def fits(self, payload: "dict[str, Any]", env: "Mapping[str, str]") -> bool:
+        if not all(key in payload for key in self.has):
+            return False
+        if any(key in payload for key in self.lacks):
+            return False
+        return all(variable in env for variable in self.env)
+
+
+# The first that fits decides. They are not in the agents' own files, since the hook process would
+# then have to import all of those.
+_SIGNS = (
+    ("grok", _Sign(has=("hookEventName", "workspaceRoot"))),
+    ("cursor", _Sign(has=("cursor_version",))),
+    ("copilot", _Sign(has=("timestamp",), env=("COPILOT_CLI",))),
+    ("copilot", _Sign(has=("timestamp", "stop_reason"))),
+    ("copilot", _Sign(has=("timestamp",), lacks=("transcript_path",))),
+    ("windsurf", _Sign(lacks=("transcript_path",), env=("DEVIN_PROJECT_DIR",))),
+)
+
+
 def caller(payload: "dict[str, Any]", env: "Mapping[str, str]") -> str | None:
-    if "hookEventName" in payload and "workspaceRoot" in payload:
-        return "grok"
-    if "cursor_version" in payload:
-        return "cursor"
-    transcript = "transcript_path" in payload
-    if "timestamp" in payload and (
-        "COPILOT_CLI" in env or "stop_reason" in payload or not transcript
-    ):
-        return "copilot"
-    if "DEVIN_PROJECT_DIR" in env and not transcript:
-        return "windsurf"
+    """The name of the agent that sent a payload; None if it shows no known sign."""
+    for agent, sign in _SIGNS:
+        if sign.fits(payload, env):
+            return agent
     return None
