@@ -1,4 +1,4 @@
-"""The hook process's words: a call comes in, checks give findings, a verdict goes out."""
+"""The hook process's types: a call comes in, checks give findings, a verdict goes out."""
 
 from hookseal.adapters._namedtuple import NamedTuple
 
@@ -74,7 +74,7 @@ VERDICTS: tuple[VerdictWord, ...] = ("nothing", "context", "ask", "deny")
 
 
 class Call(NamedTuple):
-    """One event, in the same words for every agent. `files` are absolute paths."""
+    """One event, with the same fields for every agent. `files` are absolute paths."""
 
     agent: str
     event: str

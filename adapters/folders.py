@@ -11,7 +11,10 @@ def home_folder(env: Mapping[str, str]) -> str:
 
 
 def xdg_folder(env: Mapping[str, str], variable: str, *default: str) -> str:
-    """The specification says to ignore a relative value."""
+    """The directory in an XDG environment variable, or else `default` below the home directory.
+
+    The specification says to ignore a relative value.
+    """
     value = env.get(variable, "")
     return value if os.path.isabs(value) else os.path.join(home_folder(env), *default)
 
@@ -37,6 +40,7 @@ def find_root(folder: str, home: str | None = None) -> str | None:
 
 
 def is_worktree(root: str) -> bool:
+    """Whether `root` is a linked git worktree, whose `.git` is a file."""
     try:
         with open(os.path.join(root, ".git"), "rb") as link:
             return b"worktrees" in link.read(4096)
@@ -45,6 +49,7 @@ def is_worktree(root: str) -> bool:
 
 
 def is_inside(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies below it. Links are not followed."""
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
@@ -55,4 +60,5 @@ def relative(path: str, project: str) -> str:
         if not is_inside(real, project):
             return path
         path = real
-    return path[len(project) :].lstrip(os.sep).replace(os.sep, "/") or "."
+    below = path[len(project) :].lstrip(os.sep)
+    return below.replace(os.sep, "/") or "."

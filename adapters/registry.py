@@ -25,7 +25,10 @@ def agent_names() -> list[str]:
 
 
 def _declares_plugin(folder: str) -> bool:
-    """A quick look, since importing the proper one costs as much as a whole `status`."""
+    """Whether an entry of `sys.path` may hold a plugin.
+
+    This spares importing `importlib.metadata`, which costs as much as a whole `status`.
+    """
     if not os.path.isdir(folder or "."):
         return os.path.exists(folder)  # an archive
     for name in os.listdir(folder or "."):
@@ -40,6 +43,7 @@ def _declares_plugin(folder: str) -> bool:
 
 
 def load_agent(name: str) -> Agent:
+    """The built-in agent of that name, or else a plugin's. Raises HooksealError if none loads."""
     stem = "continue_" if name == "continue" else name.replace("-", "_")
     if "_" not in name and stem.isidentifier():
         module = f"{agents.__name__}.{stem}"

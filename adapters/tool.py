@@ -18,7 +18,7 @@ MAX_TIMEOUT = 86_400
 
 
 class InvalidKey(HooksealError):
-    """A refusal of one key of a tool or a hook, by which a manifest finds the line."""
+    """An error in one key of a tool or a hook. The key lets a manifest report the line."""
 
     def __init__(self, cause: str, hint: str = "", *, key: str = "") -> None:
         super().__init__(cause, hint)
@@ -27,7 +27,7 @@ class InvalidKey(HooksealError):
 
 @contextmanager
 def about_key(key: str) -> Iterator[None]:
-    """Blame `key` for a refusal by code that only sees its value."""
+    """Turn any HooksealError raised in the block into an `InvalidKey` for `key`."""
     try:
         yield
     except HooksealError as error:
@@ -39,6 +39,7 @@ def _cannot_be(key: str, value: object, hint: str) -> InvalidKey:
 
 
 def suggestion(word: object, choices: Iterable[str]) -> str:
+    """A hint for a word that is not among the choices: the nearest of them, or else all."""
     import difflib
 
     choices = list(choices)
@@ -48,6 +49,7 @@ def suggestion(word: object, choices: Iterable[str]) -> str:
 
 
 def check_choice(key: str, value: object, choices: Sequence[str]) -> None:
+    """Raise `InvalidKey` unless the value is one of the choices."""
     if value not in choices:
         raise _cannot_be(key, value, suggestion(value, choices))
 
@@ -62,16 +64,28 @@ def _check_text(key: str, value: object) -> None:
 
 
 def _keep_as_tuples(owner: object, *keys: str) -> None:
-    """Check lists of strings, where one string stands for a list of one."""
+    """Check that each of these fields of a frozen dataclass lists strings, and make it a tuple."""
     for key in keys:
-        value = getattr(owner, key)
-        values = [value] if isinstance(value, str) else () if value is None else value
-        if not isinstance(values, list | tuple):
-            raise _cannot_be(key, value, "give it a list of strings")
-        texts = tuple(os.fspath(v) if isinstance(v, os.PathLike) else v for v in values)
-        for text in texts:
-            _check_text(key, text)
-        object.__setattr__(owner, key, texts)
+        object.__setattr__(owner, key, _as_strings(key, getattr(owner, key)))
+
+
+def _as_strings(key: str, value: object) -> tuple[str, ...]:
+    """One string stands for a list of one, and None for an empty list."""
+    if value is None:
+        return ()
+    if isinstance(value, str):
+        value = [value]
+    if not isinstance(value, list | tuple):
+        raise _cannot_be(key, value, "give it a list of strings")
+    texts = tuple(os.fspath(item) if isinstance(item, os.PathLike) else item for item in value)
+    for text in texts:
+        _check_text(key, text)
+    return texts
+
+
+def _is_native_event(event: object) -> bool:
+    """Whether an event is written `agent:Name`."""
+    return isinstance(event, str) and bool(re.fullmatch(rf"{NAME}:[A-Za-z][\w.]*", event, re.A))
 
 
 @dataclass(frozen=True)
@@ -127,9 +141,7 @@ class Hook:
             )
 
     def _check_trigger(self) -> None:
-        if not (
-            isinstance(self.on, str) and re.fullmatch(rf"{NAME}:[A-Za-z][\w.]*", self.on, re.A)
-        ):
+        if not _is_native_event(self.on):
             check_choice("on", self.on, EVENTS)
         for kind in self.tools:
             check_choice("tools", kind, KINDS)
@@ -149,7 +161,11 @@ class Hook:
     @property
     def kinds(self) -> tuple[str, ...]:
         """The tool kinds that it runs for; none means all."""
-        return tuple(self.tools) or (EDITS if self.on == "post_tool" and not self.match else ())
+        if self.tools:
+            return tuple(self.tools)
+        if self.on == "post_tool" and not self.match:
+            return EDITS
+        return ()
 
 
 @dataclass(frozen=True)
@@ -199,9 +215,9 @@ class Tool:
 
     def _check_server(self) -> None:
         hint = 'write mcp = true, or mcp = { command = "...", args = ["..."] }'
-        if not isinstance(self.mcp, Mapping) or not isinstance(
-            self.mcp.get("args", []), list | tuple
-        ):
+        if not isinstance(self.mcp, Mapping):
+            raise _cannot_be("mcp", self.mcp, hint)
+        if not isinstance(self.mcp.get("args", []), list | tuple):
             raise _cannot_be("mcp", self.mcp, hint)
         for key in self.mcp:
             check_choice("mcp", key, ("command", "args"))
@@ -210,5 +226,6 @@ class Tool:
 
 
 def check_tool(given: object) -> None:
+    """Raise HooksealError unless a caller passed a `Tool`."""
     if not isinstance(given, Tool):
         raise HooksealError(f"{given!r} is not a Tool", 'pass Tool("name", hooks=[Hook(...)])')
