@@ -138,7 +138,8 @@ def _fits_argument(prompt: str) -> bool:
 
 
 def _choose_transport(adapter: Adapter, prompt: str, asked: str | None) -> str:
-    for transport in [asked] if asked else adapter.transports:
+    candidates = [asked] if asked else adapter.transports
+    for transport in candidates:
         if transport != "argv" or _fits_argument(prompt):
             return transport
     others = [transport for transport in adapter.transports if transport != "argv"]

@@ -60,7 +60,9 @@ class AiderOutput(Parser):
 
 
 def _count(rounded: str) -> int:
-    return round(float(rounded.removesuffix("k")) * (1000 if rounded.endswith("k") else 1))
+    if rounded.endswith("k"):
+        return round(float(rounded.removesuffix("k")) * 1000)
+    return round(float(rounded))
 
 
 class AiderScript(Script):

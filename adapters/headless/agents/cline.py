@@ -27,7 +27,9 @@ class ClineStream(JsonLines):
                     yield Error(record["text"].text or f"the run ended as {reason}")
 
     def finish(self, ending: Ending) -> Iterator[Event]:
-        for record in map(Record.parse, ending.stderr.splitlines() if ending.exit_code else ()):
+        if not ending.exit_code:
+            return
+        for record in map(Record.parse, ending.stderr.splitlines()):
             if record["type"].text == "error" and not self._explained:
                 yield Error(record["message"].text)
 

@@ -26,7 +26,9 @@ class KimiStream(JsonLines):
                 yield from self.session(record["session_id"])
 
     def finish(self, ending: Ending) -> Iterator[Event]:
-        for line in ending.stderr.splitlines() if ending.exit_code else ():
+        if not ending.exit_code:
+            return
+        for line in ending.stderr.splitlines():
             if line.startswith("error: "):
                 yield Error(line.removeprefix("error: "))
 
