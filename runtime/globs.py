@@ -20,14 +20,19 @@ def matches(path: str, patterns: "Sequence[str]") -> bool:
 def _fits(path: str, pattern: str) -> bool:
     if pattern.startswith("*.") and pattern[2:].isalnum():  # the usual case needs no compiling
         return f"{pattern[1:]}/" in f"{path}/"
-    pattern = pattern[1:] if pattern.startswith("./") else pattern
-    start = "" if "/" in pattern.rstrip("/") else "(?:.*/)?"
-    end = "/.*" if pattern.endswith("/") else "(?:/.*)?"
-    body = "".join(map(_translate, re.findall(_TOKEN, pattern.strip("/"), re.S)))
+    if pattern.startswith("./"):
+        pattern = pattern[1:]
+    is_anchored = "/" in pattern.rstrip("/")
+    is_directory = pattern.endswith("/")
+    start = "" if is_anchored else "(?:.*/)?"
+    end = "/.*" if is_directory else "(?:/.*)?"
+    tokens = re.findall(_TOKEN, pattern.strip("/"), re.S)
+    body = "".join(map(_translate, tokens))
     return re.fullmatch(start + body + end, path, re.S) is not None
 
 
 def _translate(token: str) -> str:
+    """The regular expression for one token of a pattern."""
     if token == "**/":
         return "(?:.*/)?"
     if token[0] == "*":
@@ -35,7 +40,16 @@ def _translate(token: str) -> str:
     if token == "?":
         return "[^/]"
     if token[0] == "[" and len(token) > 2:
-        negated = token[1] in "!^" and len(token) > 3
-        members = re.sub(r"[^\w-]", lambda match: "\\" + match[0], token[1 + negated : -1])
-        return f"[{'^/' * negated}{members}]"
-    return re.escape(token[-1] if token[0] == "\\" else token)
+        return _character_class(token[1:-1])
+    if token[0] == "\\":
+        return re.escape(token[-1])
+    return re.escape(token)
+
+
+def _character_class(members: str) -> str:
+    start = "["
+    if members[0] in "!^" and len(members) > 1:
+        start = "[^/"
+        members = members[1:]
+    escaped = re.sub(r"[^\w-]", lambda match: "\\" + match[0], members)
+    return f"{start}{escaped}]"
