@@ -44,14 +44,18 @@ def read_output(stdout: str, stderr: str, project: str, files: Sequence[str] = (
 def merge(readings: Sequence[Reading]) -> Reading:
     """Several runs as one. The score is the lowest that any of them gave."""
     findings = _union([reading.findings for reading in readings if reading.findings])
+    texts = [reading.text for reading in readings if reading.text]
+    scores = [reading.score for reading in readings if reading.score is not None]
+    versions = [reading.version for reading in readings if reading.version]
+    steps = dict.fromkeys(step for reading in readings for step in reading.next_steps)
     return Reading(
-        findings[:MAX_FINDINGS],
-        shorten("\n".join(reading.text for reading in readings if reading.text), MAX_TEXT),
-        min((reading.score for reading in readings if reading.score is not None), default=None),
-        next((reading.version for reading in readings if reading.version), None),
-        tuple(dict.fromkeys(step for reading in readings for step in reading.next_steps))[:20],
-        len(findings) <= MAX_FINDINGS and all(reading.complete for reading in readings),
-        sum(reading.elided for reading in readings),
+        findings=findings[:MAX_FINDINGS],
+        text=shorten("\n".join(texts), MAX_TEXT),
+        score=min(scores, default=None),
+        version=versions[0] if versions else None,
+        next_steps=tuple(steps)[:20],
+        complete=len(findings) <= MAX_FINDINGS and all(reading.complete for reading in readings),
+        elided=sum(reading.elided for reading in readings),
     )
 
 
@@ -59,12 +63,19 @@ def shorten(text: str, length: int) -> str:
     """At most `length` characters. The middle goes, since output tends to end in its conclusion."""
     if len(text) <= length:
         return text
-    tail = (length - 3) // 3
-    return f"{text[: length - 3 - tail]}...{text[len(text) - tail :]}" if length > 3 else ""
+    room = length - len("...")
+    if room <= 0:
+        return ""
+    tail = room // 3
+    head = room - tail
+    return f"{text[:head]}...{text[len(text) - tail :]}"
 
 
 def _union(groups: list[tuple[Finding, ...]]) -> tuple[Finding, ...]:
-    """A type checker run in batches repeats an imported file's findings; they count once."""
+    """The findings of all the groups, where one that is in several groups counts once.
+
+    A type checker that is run in batches repeats an imported file's findings in each.
+    """
     if len(groups) == 1:
         return groups[0]
     union: Counter[Finding] = Counter()
@@ -83,7 +94,8 @@ def _read_stream(output: str, paths: "_Paths", room: int) -> Reading:
                 said = merge([said, _summarised(item)])
                 continue
             finding = _tidy(item, paths)
-            if (room := room - _size(finding)) < 0:
+            room -= _size(finding)
+            if room < 0:
                 break
             findings.append(finding)
     except TooManyLinesError:
@@ -92,18 +104,19 @@ def _read_stream(output: str, paths: "_Paths", room: int) -> Reading:
 
 
 def _size(finding: Finding) -> int:
-    """A long finding counts as several, so that the cap bounds memory too."""
+    """How much of `MAX_FINDINGS` a finding uses. A long one uses more, which bounds memory too."""
     return 1 + (len(finding.file) + len(finding.message)) // 250
 
 
 def _items(text: str, paths: "_Paths") -> Iterator[Finding | ReportSummary]:
     """What the JSON documents say, and the findings in the text around them."""
     at = 0
-    for item in read_json(text) if "{" in text else ():
-        yield item
-        if isinstance(item, ReportSummary):
-            yield from read_text(text[at : item.start], paths.is_file)
-            at = item.end
+    if "{" in text:
+        for item in read_json(text):
+            yield item
+            if isinstance(item, ReportSummary):
+                yield from read_text(text[at : item.start], paths.is_file)
+                at = item.end
     yield from read_text(text[at:], paths.is_file)
 
 
@@ -127,11 +140,13 @@ def _plain(text: str) -> str:
 
 def _tidy(finding: Finding, paths: "_Paths") -> Finding:
     message = " ".join(paths.without_project(finding.message).split())
+    if len(message) > MAX_MESSAGE:
+        message = f"{message[: MAX_MESSAGE - 3]}..."
     return Finding(
         paths.relative(finding.file),
         finding.line or None,
         finding.rule[:100],
-        message if len(message) <= MAX_MESSAGE else f"{message[: MAX_MESSAGE - 3]}...",
+        message,
         finding.severity,
         finding.fixable,
     )
@@ -144,15 +159,19 @@ class _Paths:
         self.project = project
         self.files = {_normal(file) for file in files}
         self.roots = [_normal(project).rstrip("/") + "/"]
-        if (real := _real(project).rstrip("/") + "/") not in self.roots:
+        real = _real(project).rstrip("/") + "/"
+        if real not in self.roots:
             self.roots.append(real)
         # Longest first: on macOS /tmp/x is the end of /private/tmp/x.
         self.folders = sorted((root[:-1] for root in self.roots), key=len, reverse=True)
         self.known: dict[str, str] = {}
 
     def relative(self, name: str) -> str:
+        """The path from the project's root, with forward slashes, if the file lies inside it."""
+        if not name:
+            return ""
         if name not in self.known:
-            self.known[name] = self._relative(_normal(name[:MAX_MESSAGE])) if name else ""
+            self.known[name] = self._relative(_normal(name[:MAX_MESSAGE]))
         return self.known[name]
 
     def is_file(self, name: str) -> bool:
@@ -161,7 +180,7 @@ class _Paths:
         return not _is_share(name) and os.path.isfile(os.path.join(self.project, name))
 
     def without_project(self, message: str) -> str:
-        """So that the message is the same in a clone in another folder."""
+        """Take the project's path out of a message, so that it is the same in every clone."""
         for folder in self.folders:
             for spelling in (folder, folder.replace("/", "\\")):
                 if len(spelling) > 2 and spelling in message:
@@ -190,10 +209,11 @@ def _normal(path: str) -> str:
 
 
 def _is_share(path: str) -> bool:
-    """On Windows, looking up a share that some output merely names would connect to it."""
+    """Whether a path names a network share, which Windows would connect to on a mere look-up."""
     return path.startswith(("//", "\\\\"))
 
 
 def _real(path: str) -> str:
-    local = not _is_share(path) and os.path.isdir(path)
-    return _normal(os.path.realpath(path) if local else path)
+    if not _is_share(path) and os.path.isdir(path):
+        path = os.path.realpath(path)
+    return _normal(path)

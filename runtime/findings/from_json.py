@@ -51,15 +51,13 @@ def read_json(text: str) -> Iterator[Finding | ReportSummary]:
 
 
 def _document(cursor: Cursor, fields: dict[str, Any]) -> Iterator[Finding]:
+    """The findings in one JSON document. What its summary needs is put in `fields`."""
     for key in cursor.members():
         if key is None:
             yield from _listed(cursor)
         elif key == "findings":
             fields[key] = True
-            for item in cursor.values():
-                finding = _finding({"message": item} if isinstance(item, str) else item)
-                if finding.file or finding.rule or finding.message:
-                    yield finding
+            yield from _envelope_findings(cursor)
         elif key == "runs":
             for _ in cursor.members():
                 yield from _run(cursor)
@@ -67,16 +65,30 @@ def _document(cursor: Cursor, fields: dict[str, Any]) -> Iterator[Finding]:
             fields[key] = cursor.value()
 
 
+def _envelope_findings(cursor: Cursor) -> Iterator[Finding]:
+    for item in cursor.values():
+        if isinstance(item, str):
+            item = {"message": item}
+        finding = _finding(item)
+        if finding.file or finding.rule or finding.message:
+            yield finding
+
+
 def _summary(start: int, end: int, whole: bool, fields: dict[str, Any]) -> ReportSummary:
-    score, steps = fields.get("score"), fields.get("nextSteps")
+    score: Any = fields.get("score")
+    if type(score) not in (int, float) or not 0 <= score <= 100:
+        score = None
+    steps = fields.get("nextSteps")
+    if not isinstance(steps, list):
+        steps = [steps]
     return ReportSummary(
         start,
         end,
         whole,
-        score if type(score) in (int, float) and 0 <= (score or 0) <= 100 else None,
-        _text(fields, "cliVersion") or None,
-        tuple(s for s in (steps if isinstance(steps, list) else [steps]) if isinstance(s, str)),
-        _number(fields.get("elided")) or 0,
+        score=score,
+        version=_text(fields, "cliVersion") or None,
+        next_steps=tuple(step for step in steps if isinstance(step, str)),
+        elided=_number(fields.get("elided")) or 0,
     )
 
 
@@ -91,20 +103,26 @@ def _listed(cursor: Cursor) -> Iterator[Finding]:
 
 
 def _finding(item: Any) -> Finding:
-    severity = _get(item, "severity") or _get(item, "level")
+    level = _get(item, "severity") or _get(item, "level")
     return Finding(
-        _file(item),
-        _number(_get(item, "line") or _get(item, "location", "row")),
-        _text(item, "rule") or _text(item, "ruleId") or _text(item, "code"),
-        _text(item, "message"),
-        "warning" if str(severity).lower() in _MILD else "error",
-        _get(item, "fixable") in (True, "true") or bool(_get(item, "fix")),
+        file=_file(item),
+        line=_number(_get(item, "line") or _get(item, "location", "row")),
+        rule=_first_text(item, "rule", "ruleId", "code"),
+        message=_text(item, "message"),
+        severity="warning" if str(level).lower() in _MILD else "error",
+        fixable=_get(item, "fixable") in (True, "true") or bool(_get(item, "fix")),
     )
 
 
 def _file(item: Any) -> str:
-    names = (_text(item, key) for key in ("filePath", "file", "filename", "path"))
-    return next(filter(None, names), "")
+    return _first_text(item, "filePath", "file", "filename", "path")
+
+
+def _first_text(item: Any, *keys: str) -> str:
+    for key in keys:
+        if text := _text(item, key):
+            return text
+    return ""
 
 
 class _Result(NamedTuple):
@@ -117,6 +135,7 @@ class _Result(NamedTuple):
 
 
 def _run(cursor: Cursor) -> Iterator[Finding]:
+    """The findings in one run of a SARIF report."""
     results: list[_Result] = []
     rules: list[tuple[str, str]] = []
     artifacts: list[tuple[str, str]] = []
@@ -124,7 +143,7 @@ def _run(cursor: Cursor) -> Iterator[Finding]:
     try:
         for key in cursor.members():
             if key == "results":
-                for item in filter(_stands, cursor.values()):
+                for item in filter(_is_fault, cursor.values()):
                     if len(results) == _RESULTS:
                         raise ValueError("too many results")
                     results.append(_result(item))
@@ -142,25 +161,32 @@ def _run(cursor: Cursor) -> Iterator[Finding]:
 
 
 def _rules(cursor: Cursor) -> Iterator[tuple[str, str]]:
-    for _ in (key for key in cursor.members() if key == "driver"):
-        for _ in (key for key in cursor.members() if key == "rules"):
+    """The id and the default level of each rule under a SARIF tool's `driver.rules`."""
+    for tool_key in cursor.members():
+        if tool_key != "driver":
+            continue
+        for driver_key in cursor.members():
+            if driver_key != "rules":
+                continue
             for rule in cursor.values():
                 yield _text(rule, "id"), _text(rule, "defaultConfiguration", "level")
 
 
-def _stands(result: Any) -> bool:
+def _is_fault(result: Any) -> bool:
     """Whether a result is a fault: not a check that passed, not suppressed, not since fixed."""
+    if not _get(result, "message") and not _get(result, "ruleId"):
+        return False
+    if _text(result, "kind") not in ("", "fail", "open", "review"):
+        return False
+    if _text(result, "baselineState") == "absent":
+        return False
     suppressions = _items(result, "suppressions")
-    return (
-        bool(_get(result, "message") or _get(result, "ruleId"))
-        and _text(result, "kind") in ("", "fail", "open", "review")
-        and _text(result, "baselineState") != "absent"
-        and not any(_text(each, "status") in ("", "accepted") for each in suppressions)
-    )
+    return not any(_text(each, "status") in ("", "accepted") for each in suppressions)
 
 
 def _result(result: Any) -> _Result:
-    place = _get(next(iter(_items(result, "locations")), None), "physicalLocation")
+    locations = _items(result, "locations")
+    place = _get(locations[0], "physicalLocation") if locations else None
     uri, base = _uri(_get(place, "artifactLocation"))
     finding = Finding(
         uri,
@@ -180,11 +206,14 @@ def _resolved(
     artifacts: list[tuple[str, str]],
     bases: Any,
 ) -> Iterator[Finding]:
+    """Complete each result from the run's tables. This empties `results`."""
     levels = dict(rules)
     results.reverse()
     while results:  # popped, so that a large run is not held twice
         finding, base, artifact, index = results.pop()
-        uri, base = (finding.file, base) if finding.file else _row(artifacts, artifact)
+        uri = finding.file
+        if not uri:
+            uri, base = _row(artifacts, artifact)
         rule = finding.rule or _row(rules, index)[0]
         level = finding.severity or levels.get(rule)
         severity = "error" if level == "error" else "warning"
@@ -192,7 +221,9 @@ def _resolved(
 
 
 def _row(table: list[tuple[str, str]], index: int | None) -> tuple[str, str]:
-    return table[index] if index is not None and index < len(table) else ("", "")
+    if index is None or index >= len(table):
+        return "", ""
+    return table[index]
 
 
 def _uri(location: Any) -> tuple[str, str]:
@@ -200,11 +231,13 @@ def _uri(location: Any) -> tuple[str, str]:
 
 
 def _path(uri: str, base: str, bases: Any) -> str:
+    """The path that a SARIF URI stands for, given the name of its base."""
     for _ in range(8):  # bases may name each other in a circle
         if not (base and uri) or uri.startswith(("file:", "/")):
             break
         folder, base = _uri(_get(bases, base))
-        uri = f"{folder.removesuffix('/')}/{uri}" if folder else uri
+        if folder:
+            uri = f"{folder.removesuffix('/')}/{uri}"
     uri = re.sub(r"^file:(?://(?:localhost)?(?=/))?(?:/(?=[A-Za-z](?::|%3[Aa])))?", "", uri)
     return re.sub(r"(?:%[0-9A-Fa-f]{2})+", _unescaped, uri)
 

@@ -32,7 +32,10 @@ class TooManyLinesError(Exception):
 
 
 def read_text(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """`is_file` says whether a name is certainly a file; other names must look like one."""
+    """The findings in every form that the text has.
+
+    `is_file` says whether a name is certainly a file; other names must look like one.
+    """
     for sign, form in _FORMS:
         if sign in text:
             yield from form(text, is_file)
@@ -55,14 +58,17 @@ def _looks_like_path(name: str) -> bool:
 
 
 def _severity(level: str | None) -> str:
-    return "warning" if level and not re.search("(?i)error|fatal", level) else "error"
+    if not level or re.search("(?i)error|fatal", level):
+        return "error"
+    return "warning"
 
 
 def _described(file: str, line: str, text: str) -> Finding | None:
     """Split `error[rule]: CODE [*] message [rule]`. A remark on another finding gives None."""
     head = re.match(_BEFORE_MESSAGE, text)
     assert head is not None  # every part is optional
-    level, message = (head["level"] or "").lower(), text[head.end() :].rstrip()
+    level = (head["level"] or "").lower()
+    message = text[head.end() :].rstrip()
     rule = head["tag"] or head["code"] or head["name"] or ""
     if not rule and (tail := re.search(r" \[([\w@/.,=+-]{2,80})\]$", message[-84:])):
         rule, message = tail[1], message[: -len(tail[0])]
@@ -85,9 +91,9 @@ def _colon_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
         rest = match["rest"].strip()
         if match["wrapped"] and re.match(_LEVEL, rest):
             rest += match["wrapped"].replace("\n", " ")
-        if _is_diagnostic(match, rest, is_file) and (
-            finding := _described(match["file"], match["line"], rest)
-        ):
+        if not _is_diagnostic(match, rest, is_file):
+            continue
+        if finding := _described(match["file"], match["line"], rest):
             yield finding
 
 
@@ -96,10 +102,18 @@ def _is_diagnostic(match: re.Match[str], rest: str, is_file: IsFile) -> bool:
     # Python's own warnings, Ruby's stack frames and biome's headings have this shape too.
     if not rest or rest.endswith("━") or re.match(r"\w{1,40}Warning: |in [`']", rest):
         return False
-    labelled = re.match(rf"{_LEVEL}\b|{_CODE}\b", rest)
-    spaced = match["gap"] == ": "
-    sure = labelled or (match["column"] and spaced) or (spaced and " " not in name)
-    return bool(sure and _looks_like_path(name)) or is_file(name)
+    if _has_usual_shape(match, rest) and _looks_like_path(name):
+        return True
+    return is_file(name)
+
+
+def _has_usual_shape(match: re.Match[str], rest: str) -> bool:
+    """Whether a line has a level or a rule's code, or is punctuated as compilers do it."""
+    if re.match(rf"{_LEVEL}\b|{_CODE}\b", rest):
+        return True
+    if match["gap"] != ": ":
+        return False
+    return bool(match["column"]) or " " not in match["file"]
 
 
 def _bracket_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
@@ -130,7 +144,8 @@ def _file_groups(text: str, is_file: IsFile) -> Iterator[Finding]:
     file = ""
     for match in _matches(rf"^(?:(?P<file>\S[^\n]{{0,1000}}+)\n)?{row}", text):
         # The last line of a long message can stand where a file's name would.
-        if (name := match["file"]) and (_looks_like_path(name) or is_file(name)):
+        name = match["file"]
+        if name and (_looks_like_path(name) or is_file(name)):
             file = name
         message, _, rule = match["rest"].rstrip().rpartition("  ")
         if not message or " " in rule:
@@ -180,13 +195,19 @@ def _prettier_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
     pattern = rf"^\[warn\] (?P<name>[^\n]{{1,1000}}+)$|^\[error\] {_FILE}: (?=\w*Error: ){_REST}"
     for match in _matches(pattern, text):
         if name := match["name"]:
-            # Any logger can print "[warn] could not read a.js".
-            plain = not re.search(r"^[^/\\]* |: ", name)
-            if is_file(name) or (_looks_like_path(name) and (plain or "Prettier" in text[-200:])):
+            if is_file(name) or _is_prettier_path(name, text):
                 yield _unformatted(name, "prettier")
         elif place := re.search(rf" \({_LINE}:[0-9]{{1,9}}\)$", match["rest"]):
             message = match["rest"][: place.start()]
             yield Finding(match["file"], int(place["line"]), "prettier", message)
+
+
+def _is_prettier_path(name: str, text: str) -> bool:
+    """Tell Prettier's `[warn] a.js` from any logger's `[warn] could not read a.js`."""
+    if not _looks_like_path(name):
+        return False
+    may_be_sentence = re.search(r"^[^/\\]* |: ", name)
+    return not may_be_sentence or "Prettier" in text[-200:]
 
 
 def _reformat_lines(text: str, is_file: IsFile) -> Iterator[Finding]:

@@ -49,6 +49,7 @@ class Cursor:
         self.at += 1
 
     def values(self) -> Iterator[Any]:
+        """The value of each member of the next object or list."""
         return (self.value() for _ in self.members())
 
     def value(self) -> Any:
@@ -72,13 +73,16 @@ class Cursor:
         return value
 
     def _large(self, start: str) -> Any:
+        """Read a list or an object member by member, keeping as many as there is room for."""
         kept = []
         for key in self.members():
             wanted = self._room > 0
             value = self._value()
             if wanted:
                 kept.append((key, value))
-        return dict(kept) if start == "{" else [value for _, value in kept]
+        if start == "{":
+            return dict(kept)
+        return [value for _, value in kept]
 
     def _key(self) -> Any:
         if self.peek() != '"':
