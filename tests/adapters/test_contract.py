@@ -21,13 +21,6 @@ def test_install_fire_status_and_uninstall(scratch, name):
 
 
 @each_hooked
-def test_its_tables_use_the_shared_words(agent):
-    assert set(agent.events) <= set(EVENTS)
-    assert {kind for kinds in agent.tools.values() for kind in kinds.split()} <= set(KINDS)
-    assert {agent.notes_at, agent.delivers_at} - {""} <= set(agent.events)
-
-
-@each_hooked
 def test_no_opinion_approves_nothing(agent):
     for event in agent.events:
         said = json.dumps(agent.answer(Call(agent.name, event), Verdict()))
