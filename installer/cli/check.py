@@ -1,4 +1,4 @@
-"""`hook check`, `hook baseline` and `hook mcp`."""
+"""`hook check`."""
 
 import json
 import sys
@@ -6,14 +6,11 @@ from typing import Any
 
 import click
 
-from hookseal.adapters.disk import Disk
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled
-from hookseal.installer.definition.to_run import resolve_run
+from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.operations import run_checks
 from hookseal.installer.targets import open_disk
-from hookseal.installer.write.store import Store
-from hookseal.runtime.arguments import Invocation
 from hookseal.runtime.on_demand import check_now
 
 
@@ -48,50 +45,3 @@ def check(paths: tuple[str, ...], **flags: Any) -> None:
     else:
         objects = bool(verdict.reason)
     click.get_current_context().exit(1 if objects or verdict.notice else 0)
-
-
-@click.command()
-@options.tool_options
-@options.scope_options
-def baseline(**flags: Any) -> None:
-    """Record today's findings, so that only new ones count as a regression.
-
-    \b
-    Example:
-      hook baseline && git add .hookseal
-    """
-    disk = open_disk()
-    change, count = run_checks.record_baseline(given_checks(disk, flags), Store(disk))
-    if change.error:
-        raise change.error
-    findings = "1 finding" if count == 1 else f"{count} findings"
-    say(f"Recorded {findings} in {disk.shown(change.path)}. Commit it.")
-
-
-@click.command()
-@options.tool_options
-@options.scope_options
-def mcp(**flags: Any) -> None:
-    """Serve the tool's checks over MCP, on stdin and stdout.
-
-    To register them with your agents, put `mcp = true` in hook.toml and install.
-
-    \b
-    Example:
-      hook mcp
-    """
-    from hookseal.runtime.mcp_server import serve
-
-    disk = open_disk()
-    runnable = resolve_run(options.given_source(disk, flags), options.chosen_scope(), disk)
-    # A command that brings its own definition may be started in anyone's project.
-    brings_its_own = not flags or any(flags.values())
-    if brings_its_own and options.chosen_scope() is None:
-        runnable = runnable._replace(scope="user")
-    serve(run_checks.invocation_for(runnable, disk), disk.project)
-
-
-def given_checks(disk: Disk, flags: dict[str, Any]) -> Invocation:
-    """The checks on edited files of the tool that a command was given."""
-    runnable = resolve_run(options.given_source(disk, flags), options.chosen_scope(), disk)
-    return run_checks.invocation_for(runnable, disk)

@@ -8,9 +8,12 @@ import click
 
 from hookseal.adapters.calls import Finding
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.cli import Misuse, as_command, options
-from hookseal.installer.cli.check import given_checks
+from hookseal.installer.cli import options
+from hookseal.installer.cli.errors import Misuse
 from hookseal.installer.cli.output import say, say_labelled
+from hookseal.installer.cli.rewording import as_command
+from hookseal.installer.cli.signals import cancel_on_signals
+from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.targets import open_disk
 from hookseal.runtime.on_demand import scan_project
 
@@ -72,7 +75,6 @@ def handoff_prompt(name: str, findings: Sequence[Finding]) -> str:
 def _run_headless(agent: str, prompt: str, project: str) -> None:
     from hookseal.adapters.headless import launch
     from hookseal.adapters.headless.registry import load_adapter
-    from hookseal.installer.cli.launch import cancel_on_signals
 
     # Edits are what was asked for. Anything more is for the agent's own settings to allow.
     permission = "edit" if "edit" in load_adapter(agent).permissions else None

@@ -2,11 +2,7 @@
 
 import json
 import os
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +12,9 @@ from hookseal.adapters import headless
 from hookseal.adapters.headless.plans import EFFORTS, PERMISSIONS, TRANSPORTS
 from hookseal.adapters.headless.runner import MAX_PROMPT
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.cli import Misuse
+from hookseal.installer.cli.errors import Misuse
 from hookseal.installer.cli.options import complete_agent
+from hookseal.installer.cli.signals import cancel_on_signals
 
 EXAMPLES = """\b
 Examples:
@@ -77,23 +74,6 @@ def launch(
     if result.status != "completed":
         click.echo(f"{agent}: {result.error}", err=True)
         raise click.exceptions.Exit(1)
-
-
-@contextmanager
-def cancel_on_signals() -> Iterator[threading.Event]:
-    """The agent has a session of its own, so a signal to us would otherwise leave it running."""
-    cancel = threading.Event()
-    names = (
-        ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread().name == "MainThread" else ()
-    )
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
-    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, lambda *_: cancel.set()) for number in heeded}
-    try:
-        yield cancel
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _show(item: headless.Event | headless.Result) -> None:

@@ -10,7 +10,8 @@ from hookseal.adapters.folders import MANIFEST
 from hookseal.adapters.registry import agent_names, load_agent
 from hookseal.adapters.tool import Scope, Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.cli import OWN_TOOL, Misuse
+from hookseal.installer.cli.errors import Misuse
+from hookseal.installer.cli.group import OWN_TOOL
 from hookseal.installer.definition.source import (
     Source,
     ToolFlags,

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from hookseal.adapters.disk import Disk
-from hookseal.installer.cli import as_command
+from hookseal.installer.cli.rewording import as_command
 from hookseal.installer.report import Change, Report
 
 _COLOURS = {

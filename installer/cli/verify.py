@@ -6,8 +6,8 @@ import click
 
 from hookseal.installer import verify as proving
 from hookseal.installer.cli import options
-from hookseal.installer.cli.launch import cancel_on_signals
 from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
+from hookseal.installer.cli.signals import cancel_on_signals
 from hookseal.installer.targets import open_disk
 
 
