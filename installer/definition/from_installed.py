@@ -12,9 +12,10 @@ from hookseal.formats.editors.base import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Value
 from hookseal.installer.installed.installations import Installation
+from hookseal.installer.plan.command_words import program_of
 from hookseal.installer.plan.definition import Definition, Part
 from hookseal.installer.plan.hook_commands import parse_installed_command
-from hookseal.installer.plan.hook_to_check import hook_from, program_of
+from hookseal.installer.plan.hook_to_check import hook_from
 from hookseal.installer.plan.launcher_path import can_run, is_launcher
 from hookseal.installer.plan.native_commands import without_seal
 from hookseal.installer.plan.rules_files import SLOT as RULES_SLOT

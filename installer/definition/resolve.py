@@ -20,8 +20,8 @@ from hookseal.installer.definition.origins import Origins
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.errors import UsageError
 from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.plan.command_words import is_tied
 from hookseal.installer.plan.definition import PARTS, Definition
-from hookseal.installer.plan.hook_to_check import is_tied
 from hookseal.installer.plan.rules_files import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules_text import tie_in
 from hookseal.installer.plan.sites import sites_of

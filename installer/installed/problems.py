@@ -16,8 +16,8 @@ from hookseal.formats.text import lines_of
 from hookseal.installer.installed.dialects import dialect_problems
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.installed.survey import FileEntries
+from hookseal.installer.plan.command_words import program_of
 from hookseal.installer.plan.hook_commands import parse_installed_command
-from hookseal.installer.plan.hook_to_check import program_of
 from hookseal.installer.plan.launcher_path import can_run, own_folders
 from hookseal.installer.plan.native_commands import without_seal
 from hookseal.installer.plan.rules_hiding import Hiding, files_in

@@ -15,9 +15,10 @@ from hookseal.formats.carriers import VARIABLE
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import BLANK_HASH, Seal
 from hookseal.installer.plan import quoting
+from hookseal.installer.plan.command_words import found_at, names_project_file
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hook_events import hooks_for, is_about_edits, schedule_hooks
-from hookseal.installer.plan.hook_to_check import check_from, found_at, names_project_file
+from hookseal.installer.plan.hook_to_check import check_from
 from hookseal.installer.plan.launcher_path import is_launcher, launcher_for, portable_name
 from hookseal.installer.plan.native_commands import with_seal
 from hookseal.runtime.arguments import Check, Invocation, parse

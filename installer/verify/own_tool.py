@@ -10,7 +10,7 @@ from hookseal.adapters.agent import Agent, as_problem
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.installer.operations.status import status
-from hookseal.installer.plan.hook_to_check import parts_of, split_command
+from hookseal.installer.plan.command_words import parts_of, split_command
 from hookseal.installer.verify.sandbox import AgentRun, open_sandbox
 from hookseal.runtime import run_state
 from hookseal.runtime.command import search_path

@@ -1,0 +1,114 @@
+"""What the words of a hook's command tell: its program, its name, and the files that it needs."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.tool import Tool
+from hookseal.formats.errors import HooksealError
+from hookseal.installer.plan.launcher_path import own_folders
+from hookseal.runtime.arguments import Check
+from hookseal.runtime.command import PROJECT, words_of
+
+_RUNNERS = (
+    r"(python|pypy|py|ruby|perl|php)[\d.]*|node|nodejs|deno|bunx?|np[mx]|pnp[mx]|yarn|uvx?|pipx"
+    r"|poetry|pdm|hatch|pipenv|conda|pixi|bundle|java|go|dotnet|docker|env|sudo|xargs|timeout"
+    r"|(ba|z|da|fi)?sh|pwsh|powershell|cmd|cd"
+)
+_ON_EVERY_PATH = ["/usr/bin", "/bin"]
+_SCRIPT = re.compile(r".+\.(py|sh|bash|[cm]?[jt]s|rb|pl|ps1|php|lua|jar)")
+
+
+def split_command(command: str) -> tuple[str, ...]:
+    try:
+        return words_of(command)
+    except ValueError as error:
+        if "\n" in command or "#" in command:  # in a comment or a here-document, it may be right
+            return tuple(command.split())
+        cause = f"the command {command!r} does not parse: {str(error).lower()}"
+        raise HooksealError(cause, "close the quote, or put a backslash before it") from None
+
+
+def parts_of(words: Sequence[str]) -> list[str]:
+    """The words cut again at spaces and operators, to reach paths in a script or an option."""
+    return [part for word in words for part in re.split(r"[\s;|&()=<]+", word) if part]
+
+
+def _first_word(words: Sequence[str]) -> str:
+    """The first that sets no variable."""
+    return next((word for word in words if not re.match(r"\w+=", word)), "")
+
+
+def name_from(command: str) -> str:
+    """A tool's name, from its program's."""
+    program = os.path.basename(_first_word(split_command(command))).lower()
+    stem = re.sub(r"\.[a-z]+$", "", program)
+    name = re.sub(r"[^a-z0-9]+", "-", stem).strip("-")
+    if not name or re.fullmatch(_RUNNERS, stem):
+        cause = f"`{program}` does not say what the tool is called"
+        raise HooksealError(cause, "name the tool, for example with --name lint")
+    return name
+
+
+def program_of(check: Check) -> str:
+    """The program that a check starts first, if that can be told without running a shell."""
+    words = check.words or (split_command(check.shell) if check.shell else ())
+    program = _first_word(words)
+    builtin = program in ("cd", "exit", "if", "for", "case", "while", "command", "exec", "export")
+    unknown = check.shell and (
+        builtin or not re.fullmatch(r"[\w{][\w{}./+-]*|[./][\w./+-]+", program)
+    )
+    return "" if unknown or program in ("source", "set", "eval", "read", "{") else program
+
+
+def found_at(check: Check, disk: Disk, noted: Mapping[str, str]) -> str:
+    """The folder of a check's program, for agents that start with a short PATH.
+
+    What an earlier install `noted` for the program is kept while it will do, since a changed
+    command costs an agent's trust.
+    """
+    program = program_of(check)
+    if not program or os.path.dirname(program):
+        return ""
+    folders = [f for f in disk.env.get("PATH", "").split(os.pathsep) if os.path.isabs(f)]
+    if program in noted:
+        earlier = [noted[program]] if noted[program] else _ON_EVERY_PATH
+        folders = [*earlier, *folders]
+    found = shutil.which(program, path=os.pathsep.join([*folders, *own_folders()]))
+    folder = os.path.dirname(found or "")
+    return "" if folder in _ON_EVERY_PATH else folder
+
+
+def names_project_file(command: str, project: str) -> bool:
+    """Whether a command runs or reads something by a path within the project."""
+    if PROJECT in command or re.search(r"\$\{?\w*PROJECT_DIR|\$\(git rev-parse", command):
+        return True
+    words = split_command(command)
+    return any(
+        _is_project_file(word, before, project)
+        for split in (words, parts_of(words))
+        for before, word in zip(("", *split), split, strict=False)
+    )
+
+
+def _is_project_file(word: str, before: str, project: str) -> bool:
+    if os.path.isabs(word) or not re.fullmatch(r"[^~$*?{:\n-][^*?:\n]*", word):
+        return False
+    path = os.path.join(project, word)
+    if before == "-m":
+        package = os.path.join(project, word.partition(".")[0])
+        return os.path.isdir(package) or os.path.isfile(f"{package}.py")
+    if os.path.isfile(path):  # `check` in `ruff check` is no file, even if there is such a one
+        return bool(re.search(r"[./]", word) or re.fullmatch(_RUNNERS, before))
+    if os.path.isdir(path) or " " in word:
+        return False
+    is_path = (not before and "/" in word) or (word.startswith(("./", "../")) and "..." not in word)
+    return is_path or bool(_SCRIPT.fullmatch(word))
+
+
+def is_tied(tool: Tool, project: str) -> bool:
+    """Whether the tool names a project's script, and so must not run in any other project."""
+    commands = [text for h in tool.hooks for text in (h.command, h.scan) if isinstance(text, str)]
+    return any(names_project_file(command, project) for command in commands)
