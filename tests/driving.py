@@ -13,7 +13,7 @@ from hookseal.installer.cli import cli
 from hookseal.installer.plan.hook_commands import parse_installed_command
 from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target, open_disk
-from hookseal.installer.testing import payload_for
+from hookseal.installer.testing.payloads import payload_for
 from support import put
 
 LINT = ("--name", "lint", "--command", "ruff check {files}", "--files", "*.py")

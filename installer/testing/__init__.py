@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import Verdict
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.protocol import FIELDS
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hook_commands import HookCommandBuilder
 from hookseal.installer.targets import Folder, Target
+from hookseal.installer.testing.payloads import payload_for
 from hookseal.runtime.arguments import parse
 from hookseal.runtime.entry import respond
 
@@ -57,38 +57,6 @@ def check_adapter(agent: str, folder: str | os.PathLike[str]) -> None:
     from hookseal.installer.testing.contract import check_contract
 
     check_contract(load_agent(agent), Path(folder))
-
-
-def payload_for(
-    agent: Agent, event: str, kind: str, given: tuple[str, ...], project: str
-) -> dict[str, Any]:
-    """What the agent would send. `given` is a command, or a path and its content."""
-    facts: dict[str, Any] = {"event": agent.native_event(event), "session": "session-1"}
-    facts |= {"cwd": project, "project": project}
-    if event in ("pre_tool", "post_tool"):
-        native = next((n for n, kinds in agent.tools.items() if kind in kinds.split()), kind)
-        keys = agent.input_names[:1] if kind == "shell" else agent.input_names[1:]
-        facts |= {"native_tool": native, "input": dict(zip(keys, given, strict=True))}
-        if "patch" in native.lower() and kind != "shell":
-            lines = "".join(f"+{line}\n" for line in given[1].splitlines())
-            patch = f"*** Begin Patch\n*** Add File: {given[0]}\n{lines}*** End Patch\n"
-            facts["input"] = {"command": patch}
-    elif kind != "shell" and not agent.notes_at:
-        facts["files"] = [given[0]]
-    payload: dict[str, Any] = {}
-    for name, value in facts.items():
-        paths = agent.fields.get(name, FIELDS[name]).split()
-        if paths:
-            _put(payload, paths[0].split("."), value)
-    return payload
-
-
-def _put(payload: dict[str, Any], keys: list[str], value: Any) -> None:
-    if keys[-1] == "0":
-        keys, value = keys[:-1], [value]
-    for key in keys[:-1]:
-        payload = payload.setdefault(key, {})
-    payload[keys[-1]] = value
 
 
 def _root(project: Folder) -> str:

@@ -24,7 +24,7 @@ from hookseal.installer.plan.hook_commands import parse_installed_command
 from hookseal.installer.plan.launcher_path import own_folders
 from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target
-from hookseal.installer.testing import payload_for
+from hookseal.installer.testing.payloads import payload_for
 
 # The marks are put together at run time, so that no echo of a command can pass for an answer.
 _FINDS = "import sys; print(sys.argv[1] + ':1:1: C1 ' + 'contract'.upper()); sys.exit(1)"
