@@ -27,7 +27,8 @@ from hookseal.installer.targets import (
     open_disk,
     scope_flag,
 )
-from hookseal.installer.write.store import Store, check_utf8
+from hookseal.installer.write.refusals import check_utf8
+from hookseal.installer.write.store import Store
 
 
 def install(

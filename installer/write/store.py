@@ -1,35 +1,35 @@
 """One file at a time: read it, reconcile it, and write it under its lock."""
 
-import errno
-import json
 import os
-import re
 import time
-from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Container, Iterable
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, read_bytes
-from hookseal.adapters.folders import is_inside, relative, state_folder
+from hookseal.adapters.folders import relative, state_folder
 from hookseal.formats.diff import unified_diff
 from hookseal.formats.editors.base import LedgerRecord
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.placements import Asset, File, Placement, Text, Value
+from hookseal.formats.placements import Asset, File, Placement
 from hookseal.formats.reconcile import EntryState, Outcome, reconcile
 from hookseal.formats.text import decode
-from hookseal.installer.git import is_tracked_as_link
 from hookseal.installer.report import Action, Change
 from hookseal.installer.write.folders import Folders
 from hookseal.installer.write.ledger import Ledger
 from hookseal.installer.write.locked_file import Changed, LockedFile
+from hookseal.installer.write.refusals import (
+    BUSY,
+    check_encodes,
+    check_in_project,
+    check_not_a_link,
+    check_utf8,
+    stands_for_link,
+    write_errors_explained,
+)
 
 TRIES = 50
-# One line with no ending, which does not start as JSON, a table, a comment or a heading does.
-_LIKE_A_PATH = re.compile(r"(?![{\[#])[^\0\r\n]{1,4096}")
-_BUSY = HooksealError(
-    "another program is writing this file", "close it, then run the command again"
-)
 
 
 class Job(NamedTuple):
@@ -80,7 +80,7 @@ class Store:
 
     def read(self, job: Job) -> str | None:
         if job.is_confined:
-            self._check_in_project(job.real)
+            check_in_project(job.real, self.disk)
         if job.real in self.disk.planned:
             return self.disk.planned[job.real]
         if not job.wanted and os.path.isdir(job.real):
@@ -91,30 +91,9 @@ class Store:
         if isinstance(job.sites[0], Asset):
             return raw.decode(errors="surrogateescape")
         text = decode(raw)
-        if not job.wanted and self._stands_for_link(job.real, text):
+        if not job.wanted and stands_for_link(job.real, text, self.disk):
             return None
         return text
-
-    def _stands_for_link(self, real: str, text: str) -> bool:
-        """With `core.symlinks=false`, git checks a link out as a file that holds its target."""
-        return bool(_LIKE_A_PATH.fullmatch(text)) and is_tracked_as_link(real, self.disk.env)
-
-    def _check_not_a_link(self, real: str, text: str | None) -> None:
-        if text and self._stands_for_link(real, text):
-            raise HooksealError(
-                f"git has this as a link to {text}, but checked it out as a plain file,"
-                " so a change here would be committed as a broken link",
-                "run `git config core.symlinks true`, delete the file and check it out again;"
-                " or `git rm --cached` it, and make it a real file",
-            )
-
-    def _check_in_project(self, real: str) -> None:
-        root = self.disk.real_project
-        if not is_inside(real, root) or is_inside(real, os.path.join(root, ".git")):
-            raise HooksealError(
-                f"a link here leads out of the project's own files, to {real}",
-                "replace the link with a real file or folder, or install with --global",
-            )
 
     def entry_states(self, name: str, job: Job) -> list[EntryState]:
         record = self.ledger.record(job.real)
@@ -166,7 +145,7 @@ class Store:
         """What the file is to become, unless that would damage it."""
         if job.wanted:
             check_utf8(job.wanted)
-            self._check_not_a_link(job.real, text)
+            check_not_a_link(job.real, text, self.disk)
         outcome = self._reconciled(name, job, text, record, edit=True)
         if vet and text and job.wanted and outcome.text != text:
             vet(text)
@@ -186,7 +165,7 @@ class Store:
             return decided[text]
 
         if job.is_confined:
-            self._check_in_project(job.real)
+            check_in_project(job.real, self.disk)
         # Most files need no change, and so no lock. A killed run's file may be unreadable as yet.
         if self.dry_run or not file.was_interrupted():
             text = self.read(job)
@@ -195,15 +174,15 @@ class Store:
                 return text, outcome
         with file.locked():
             for attempt in range(TRIES):
-                with _explained(job.path):
+                with write_errors_explained(job.path):
                     file.recover()
                 text = self.read(job)
                 record, outcome = decide(text)
-                with suppress(Changed), _explained(job.path, text, outcome.text):
+                with suppress(Changed), write_errors_explained(job.path, text, outcome.text):
                     self._write(job, file, text, record, outcome)
                     return text, outcome
                 time.sleep(os.urandom(1)[0] * attempt / 100_000)
-        raise _BUSY.at(job.path)
+        raise BUSY.at(job.path)
 
     def _write(
         self, job: Job, file: LockedFile, old: str | None, record: LedgerRecord, outcome: Outcome
@@ -240,18 +219,18 @@ class Store:
         """Write a project file that is wholly ours and stays after an uninstall."""
         file = LockedFile(os.path.realpath(path), self.state)
         try:
-            self._check_in_project(file.real)
-            _check_encodes(text, path)
+            check_in_project(file.real, self.disk)
+            check_encodes(text, path)
             old = read_bytes(file.real)
             if old is not None:
-                self._check_not_a_link(file.real, old.decode(errors="replace"))
+                check_not_a_link(file.real, old.decode(errors="replace"), self.disk)
             if not self.dry_run and old != text.encode():
-                with file.locked(), _explained(path, None, text):
+                with file.locked(), write_errors_explained(path, None, text):
                     file.recover()
                     old = read_bytes(file.real)
                     self._put(path, file, old, text.encode(), False)
         except Changed:
-            return Change(path, "failed", error=_BUSY.at(path))
+            return Change(path, "failed", error=BUSY.at(path))
         except HooksealError as error:
             return Change(path, "failed", error=error.at(path))
         return self._change(path, None if old is None else old.decode(errors="replace"), text)
@@ -271,46 +250,5 @@ class Store:
         return unified_diff(label, old, new).encode(errors="replace").decode()
 
 
-def check_utf8(placements: Iterable[Placement]) -> None:
-    """Refuse surrogate escapes, which is how a path that is not UTF-8 reaches us.
-
-    Only an `Asset` may hold them. JSON could spell them, but strict readers then reject the file.
-    """
-    for placement in placements:
-        if isinstance(placement, Value):
-            spelled = json.dumps([placement.path, placement.value], ensure_ascii=False, default=str)
-            _check_encodes(spelled, placement.file)
-        elif isinstance(placement, Text) and not isinstance(placement, Asset):
-            _check_encodes(placement.text, placement.file)
-
-
-def _check_encodes(text: str, file: str) -> None:
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        start = max(error.start - 60, 0)
-        word = re.split(r"[\s'\"`]", text[start : error.end])[-1]
-        raise HooksealError(
-            f"the text to write has bytes that are not UTF-8, in {word!a}",
-            "if that is a folder's or a file's name, rename it, then run the command again",
-            file,
-        ) from None
-
-
 def _encoded(text: str | None) -> bytes | None:
     return None if text is None else text.encode(errors="surrogateescape")
-
-
-@contextmanager
-def _explained(path: str, old: str | None = None, new: str | None = None) -> Iterator[None]:
-    """Turn a failure to write into a refusal; for a read-only file, one with the change in it."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-            hint = f"make it writable, or make this change by hand:\n{unified_diff(path, old, new)}"
-            raise HooksealError("the file or its folder is read-only", hint.rstrip()) from None
-        raise HooksealError(
-            f"cannot be written: {error.strerror or error}",
-            "the file is as it was; remove the cause, then run the command again",
-        ) from None
