@@ -22,12 +22,14 @@ def agents(detected: bool, as_json: bool) -> None:
     detector = Detector(open_disk())
     every = [*choose_agents(None), *(agent for agent in builtin_agents() if agent.bridge)]
     rows = [{**describe(agent), "detected": detector.is_here(agent)} for agent in every]
-    rows = [row for row in rows if row["detected"] or not detected]
+    if detected:
+        rows = [row for row in rows if row["detected"]]
     if as_json:
         show_json(rows)
     else:
         cells = [[*summary(row), "yes" if row["detected"] else "-"] for row in rows]
-        for line in table_lines([[column.upper() for column in (*COLUMNS, "Here")], *cells]):
+        titles = [column.upper() for column in (*COLUMNS, "Here")]
+        for line in table_lines([titles, *cells]):
             say(line)
     for note in broken_plugins():
         say_labelled("note:", note, err=True)

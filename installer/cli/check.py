@@ -41,7 +41,7 @@ def check(paths: tuple[str, ...], **flags: Any) -> None:
     if verdict.notice and verdict.notice not in verdict.reason:
         say_labelled("note:", verdict.notice, err=True)
     if comparison is not None and comparison.baseline is not None:
-        objects = comparison.regressed
+        has_new_findings = comparison.regressed
     else:
-        objects = bool(verdict.reason)
-    click.get_current_context().exit(1 if objects or verdict.notice else 0)
+        has_new_findings = bool(verdict.reason)
+    click.get_current_context().exit(1 if has_new_findings or verdict.notice else 0)

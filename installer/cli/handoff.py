@@ -58,7 +58,7 @@ def handoff(agent: str | None, headless: bool, only_print: bool, **flags: Any) -
 
 
 def handoff_prompt(name: str, findings: Sequence[Finding]) -> str:
-    """Errors first, and no more than fits an argument on any system."""
+    """A prompt that lists the findings, errors first, cut to fit one argument on any system."""
     lines, room = [], _PROMPT_CHARACTERS
     for finding in sorted(findings, key=lambda finding: finding.severity != "error"):
         place = f"{finding.file}:{finding.line}" if finding.line else finding.file

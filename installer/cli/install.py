@@ -62,8 +62,10 @@ def install(
     )
     show_report(report, disk, as_json)
     if is_for_every_agent and not as_json:
-        say_labelled("hint:", "that was every agent; --detected keeps to those you have", dry_run)
-    if report.ok and report.diff and not (as_json or dry_run):
+        hint = "that was every agent; --detected keeps to those you have"
+        say_labelled("hint:", hint, err=dry_run)
+    has_written = report.ok and report.diff and not dry_run
+    if has_written and not as_json:
         say("Next: start a new agent session. `hook status` shows when a hook last fired.")
     click.get_current_context().exit(not report.ok)
 

@@ -57,7 +57,8 @@ def launch(
     starts with a dash. Arguments after the prompt go to the agent.
     """
     _refuse_stray_words(options["extra_args"])
-    prompt = _read_stdin() if prompt == "-" else prompt
+    if prompt == "-":
+        prompt = _read_stdin()
     servers = _read_servers(mcp_config) if mcp_config else None
     key = _read_key(api_key_env) if api_key_env else None
     with cancel_on_signals() as cancel:
@@ -88,8 +89,10 @@ def _refuse_stray_words(extra_args: tuple[str, ...]) -> None:
 
 def _read_stdin() -> str:
     data = sys.stdin.buffer.read(MAX_PROMPT + 1)
+    if len(data) > MAX_PROMPT:  # the read may have stopped in the middle of a character
+        return data.decode("utf-8-sig", "replace")
     try:
-        return data.decode("utf-8-sig", "strict" if len(data) <= MAX_PROMPT else "replace")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         hint = "convert it to UTF-8, or put it in a file and name that in the prompt"
         raise HooksealError("the prompt on stdin is not UTF-8 text", hint) from None

@@ -15,7 +15,7 @@ STATES_WITH_A_STEP: tuple[State, ...] = ("outdated", "missing", "modified")
 def next_steps(
     state: State, rows: Sequence[Row], examination: Examination, flags: dict[str, Any]
 ) -> list[str]:
-    """For those of `rows` that are in this state. `flags` are the ones that defined the tool."""
+    """Hints for those of `rows` that are in this state. `flags` are what defined the tool."""
     rows = [row for row in rows if row.status.state == state]
     if state == "modified":
         commands = _install_commands(rows, examination, flags, "--force")
@@ -36,7 +36,7 @@ def next_steps(
 
 
 def renewal_steps(examination: Examination, flags: dict[str, Any]) -> list[str]:
-    """For hooks that are in order, but as the first release wrote them."""
+    """Hints for hooks that are in order, but still as the first release wrote them."""
     rows = [row for row in examination.rows if _has_first_release_hooks(row)]
     commands = _install_commands(rows, examination, flags)
     return [f"an earlier hookseal wrote these hooks; `{each}` renews them" for each in commands]
@@ -52,6 +52,7 @@ def _has_first_release_hooks(row: Row) -> bool:
 def _install_commands(
     rows: Sequence[Row], examination: Examination, flags: dict[str, Any], more: str = ""
 ) -> list[str]:
+    """The `hook install` commands that cover these rows, with `more` added to each."""
     resolver = examination.resolver
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
@@ -74,11 +75,14 @@ def _install_commands(
 
 
 def _defining(flags: ToolFlags) -> str:
+    """The flags as they would be typed."""
     words = []
     for key, value in flags._asdict().items():
-        values = [value] if isinstance(value, str) else value or ()
-        for each in values:
-            words += [f"--{key}", each]
+        if isinstance(value, str):
+            words += [f"--{key}", value]
+        elif value:
+            for each in value:
+                words += [f"--{key}", each]
     return shlex.join(words)
 
 

@@ -25,6 +25,8 @@ _SCOPE = "hookseal.scope"
 
 
 def _all(*options: Callable[[F], F]) -> Callable[[F], F]:
+    """One decorator that applies several, so that help lists them in this order."""
+
     def decorate(function: F) -> F:
         for option in reversed(options):
             function = option(function)
@@ -52,22 +54,32 @@ def tool_options(function: F) -> F:
 
 
 def _check_agents(ctx: click.Context, param: click.Parameter, value: Any) -> Any:
+    """Refuse unknown agents. Where --agent may be repeated, it takes `a,b` too."""
     if ctx.resilient_parsing or value is None:
         return value
-    names = [value] if isinstance(value, str) else [n for text in value for n in text.split(",")]
+    if isinstance(value, str):
+        _check_agent(value)
+        return value
+    names = tuple(name for text in value for name in text.split(","))
+    for name in names:
+        _check_agent(name)
+    return names
+
+
+def _check_agent(name: str) -> None:
     try:
-        for name in names:
-            load_agent(name)
+        load_agent(name)
     except HooksealError as error:
         raise Misuse(error) from None
-    return value if isinstance(value, str) else tuple(names)
 
 
 def complete_agent(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
+    """The shell's completions for --agent."""
     return [name for name in agent_names() if name.startswith(start)]
 
 
 def agent_option(help: str, multiple: bool = True) -> Callable[[F], F]:
+    """Adds --agent. Take it as `agents`, or as `agent` if it is not `multiple`."""
     return click.option(
         "--agent",
         "agents" if multiple else "agent",
@@ -98,6 +110,7 @@ def scope_options(function: F) -> F:
 
 
 def chosen_scope() -> Scope | None:
+    """The scope that the running command's flags ask for, if any."""
     scope: Scope | None = click.get_current_context().meta.get(_SCOPE)
     return scope
 

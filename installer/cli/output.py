@@ -22,19 +22,25 @@ _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in wor
 
 
 def painted(word: str) -> str:
+    """The word in its colour, if it has one and colour is wanted."""
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return word
     colour = _COLOUR_OF.get(word.strip())
-    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return click.style(word, fg=colour) if colour and not plain else word
+    if colour is None:
+        return word
+    return click.style(word, fg=colour)
 
 
 def say(text: str = "", err: bool = False) -> None:
-    """click drops the colour if the stream is no terminal."""
-    encoding = getattr(sys.stderr if err else sys.stdout, "encoding", None) or "utf-8"
-    click.echo(as_command(text).encode(encoding, "replace").decode(encoding), err=err)
+    """Print a line, replacing what the stream cannot encode. Only a terminal gets colour."""
+    stream = sys.stderr if err else sys.stdout
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    printable = as_command(text).encode(encoding, "replace").decode(encoding)
+    click.echo(printable, err=err)
 
 
 def say_labelled(label: str, text: str, err: bool = False, indent: str = "") -> None:
-    """A message, and below it any hint that it has."""
+    """Print a message after a label such as `note:`, and below it any hint that it has."""
     message, _, hint = text.partition("\nhint: ")
     say(f"{indent}{painted(label)} {message}", err)
     if hint:
@@ -50,23 +56,25 @@ def show_json(data: Any) -> None:
 
 
 def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A line for each row, with the columns aligned."""
+    if not rows:
+        return []
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
-    return [
-        "  ".join(
-            painted(cell.ljust(width)) for cell, width in zip(row, widths, strict=True)
-        ).rstrip()
-        for row in rows
-    ]
+    lines = []
+    for row in rows:
+        cells = [painted(cell.ljust(width)) for cell, width in zip(row, widths, strict=True)]
+        lines.append("  ".join(cells).rstrip())
+    return lines
 
 
 def show_changes(changes: Iterable[Change], disk: Disk, err: bool = False) -> None:
     """A line for each file, then each error."""
     changes = list(changes)
-    rows = [
-        ("modified" if c.modified else c.action, disk.shown(c.path), ", ".join(c.agents))
-        for c in changes
-    ]
-    for line in table_lines(rows) if rows else ():
+    rows = []
+    for change in changes:
+        action = "modified" if change.modified else change.action
+        rows.append((action, disk.shown(change.path), ", ".join(change.agents)))
+    for line in table_lines(rows):
         say(line, err)
     for change in changes:
         if change.error:
@@ -79,6 +87,7 @@ def show_changes(changes: Iterable[Change], disk: Disk, err: bool = False) -> No
 
 
 def show_report(report: Report, disk: Disk, as_json: bool) -> None:
+    """Print what an install or uninstall did, or in a dry run what it would do."""
     if as_json:
         show_json(report.as_json())
         return

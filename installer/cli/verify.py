@@ -49,30 +49,41 @@ def verify(agents: tuple[str, ...], timeout: float, as_json: bool, **flags: Any)
     if as_json:
         show_json([proof.as_json() for proof in proofs])
     elif proofs:
-        has_tool = source.tool or any("tool" in proof.claimed for proof in proofs)
-        _show(proofs, [check for check in proving.CHECKS if has_tool or check != "tool"])
+        checks = list(proving.CHECKS)
+        if not source.tool and not any("tool" in proof.claimed for proof in proofs):
+            checks.remove("tool")
+        _show(proofs, checks)
     if cancel.is_set():
         raise click.Abort
     click.get_current_context().exit(any(proof.state == "failed" for proof in proofs))
 
 
-def _show(proofs: list[proving.Proof], checks: list[str]) -> None:
-    def cell(proof: proving.Proof, check: str) -> str:
-        return "yes" if check in proof.observed else "failed" if check in proof.claimed else "-"
+def _cell(proof: proving.Proof, check: str) -> str:
+    if check in proof.observed:
+        return "yes"
+    if check in proof.claimed:
+        return "failed"
+    return "-"
 
-    titles = ["agent", "scope", "version", *checks, "result"]
-    rows = [
-        [p.agent, p.scope, p.version or "-", *(cell(p, check) for check in checks), p.state]
-        for p in proofs
-    ]
-    head, *lines = table_lines([[title.upper().replace("_", " ") for title in titles], *rows])
+
+def _row(proof: proving.Proof, checks: list[str]) -> list[str]:
+    cells = [_cell(proof, check) for check in checks]
+    return [proof.agent, proof.scope, proof.version or "-", *cells, proof.state]
+
+
+def _show(proofs: list[proving.Proof], checks: list[str]) -> None:
+    columns = ["agent", "scope", "version", *checks, "result"]
+    titles = [column.upper().replace("_", " ") for column in columns]
+    rows = [_row(proof, checks) for proof in proofs]
+    head, *lines = table_lines([titles, *rows])
     say(head)
     for proof, line in zip(proofs, lines, strict=True):
         if proof.state == "not verified":
             say(f"{line}: {proof.reasons[0]}")
             continue
         say(line)
+        label = "problem:" if proof.state == "failed" else "note:"
         for reason in proof.reasons:
-            say_labelled("problem:" if proof.state == "failed" else "note:", reason, indent="  ")
+            say_labelled(label, reason, indent="  ")
     if all(proof.state == "not verified" for proof in proofs):
         say_labelled("hint:", "nothing was run; `hook agents` shows which agents are here")
