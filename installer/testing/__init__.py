@@ -18,7 +18,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hook_commands import HookCommandBuilder
 from hookseal.installer.targets import Folder, Target
-from hookseal.installer.testing.payloads import payload_for
+from hookseal.installer.testing.payloads import events_of_a_call, payload_for
 from hookseal.runtime.arguments import parse
 from hookseal.runtime.entry import respond
 
@@ -26,8 +26,11 @@ __all__ = ["Seen", "check_adapter", "feed_edit", "feed_shell"]
 
 
 class Seen(NamedTuple):
-    """`text` is what the model would see, and `denied` says that the call would not run.
-    `answers` are what the hook process printed, in the agent's form."""
+    """The outcome of one call, as the agent would have it.
+
+    `text` is what the model would see, and `notice` what the user would. `denied` says that the
+    call would not run. `answers` are what the hook process printed, in the agent's form.
+    """
 
     text: str
     denied: bool
@@ -60,7 +63,10 @@ def check_adapter(agent: str, folder: str | os.PathLike[str]) -> None:
 
 
 def _root(project: Folder) -> str:
-    """The folder itself: a test's scratch folder may lie in a checkout, which is not ours."""
+    """The project's directory as it was given, with no search upwards for a root.
+
+    A test's scratch directory may lie in a checkout, which is not ours.
+    """
     folder = os.path.abspath(project or os.curdir)
     if not os.path.isdir(folder):
         raise HooksealError("the project is not a folder", "check the path", folder)
@@ -68,9 +74,12 @@ def _root(project: Folder) -> str:
 
 
 def _turn(tool: Tool, agent: Agent, kind: str, given: tuple[str, ...], project: str) -> Seen:
+    """Run the tool's hooks at each event of one call, until one of them denies it."""
     if not agent.hook_files:
         raise HooksealError(f"{agent.name} has no hooks to feed", "see `hook agents`")
-    verdicts, answers, denied = list[Verdict](), list[dict[str, Any]](), False
+    verdicts: list[Verdict] = []
+    answers: list[dict[str, Any]] = []
+    denied = False
     with tempfile.TemporaryDirectory() as state:
         # A handler has to be importable in its own process, as it is in the test's.
         imports = os.pathsep.join(map(os.path.abspath, sys.path))
@@ -78,7 +87,7 @@ def _turn(tool: Tool, agent: Agent, kind: str, given: tuple[str, ...], project: 
         env = {**disk.env, "HOOKSEAL_PROJECT_DIR": disk.project}
         definition = Definition(tool, Target(agent, "local"), tool.name)
         entries = HookCommandBuilder(definition, disk).invocations()
-        for event in filter(None, ("pre_tool", "post_tool", agent.delivers_at)):
+        for event in events_of_a_call(agent):
             if event == "post_tool" and kind != "shell":
                 Path(given[0]).parent.mkdir(parents=True, exist_ok=True)
                 Path(given[0]).write_bytes(given[1].encode())
@@ -87,8 +96,10 @@ def _turn(tool: Tool, agent: Agent, kind: str, given: tuple[str, ...], project: 
             payload = payload_for(agent, event, kind, given, disk.project)
             _, call, verdict = respond(parse(entries[event].arguments()), payload, env)
             verdicts.append(verdict)
-            answers += filter(None, [agent.answer(call, verdict)])
-            if denied := event == "pre_tool" and verdict.verdict in ("ask", "deny"):
+            if answer := agent.answer(call, verdict):
+                answers.append(answer)
+            if event == "pre_tool" and verdict.verdict in ("ask", "deny"):
+                denied = True
                 break
     text = "\n".join(dict.fromkeys(v.reason for v in verdicts if v.reason))
     notice = "\n".join(dict.fromkeys(v.notice for v in verdicts if v.notice))

@@ -24,7 +24,7 @@ from hookseal.installer.plan.hook_commands import parse_installed_command
 from hookseal.installer.plan.launcher_path import own_folders
 from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target
-from hookseal.installer.testing.payloads import payload_for
+from hookseal.installer.testing.payloads import events_of_a_call, payload_for
 
 # The marks are put together at run time, so that no echo of a command can pass for an answer.
 _FINDS = "import sys; print(sys.argv[1] + ':1:1: C1 ' + 'contract'.upper()); sys.exit(1)"
@@ -37,6 +37,7 @@ def _expect(holds: object, promise: str) -> None:
 
 
 def check_contract(agent: Agent, folder: Path) -> None:
+    """Check the adapter at each of its scopes. Raises AssertionError at a broken promise."""
     _check_tables(agent)
     folder.mkdir(parents=True, exist_ok=True)
     for scope in SCOPES:
@@ -49,7 +50,7 @@ def check_contract(agent: Agent, folder: Path) -> None:
 
 
 def _check_tables(agent: Agent) -> None:
-    """A misspelt word in a table is no error at run time: it only never matches."""
+    """Catch misspelt words in its tables, which at run time would silently never match."""
     tables = (agent.hook_files, agent.rules, agent.skills, agent.mcp_files)
     moves = filter(None, (agent.notes_at, agent.delivers_at))
     for what, words, known in (
@@ -64,31 +65,39 @@ def _check_tables(agent: Agent) -> None:
 
 
 def _tree(root: Path) -> dict[Path, bytes | None]:
+    """Every path in the home and the project, with its content if it is a file."""
     paths = [path for name in ("home", "project") for path in (root / name).rglob("*")]
     return {path: path.read_bytes() if path.is_file() else None for path in paths}
 
 
-def _check_scope(target: Target, root: Path) -> None:
-    agent, scope = target
-    home, project = str(root / "home"), str(root / "project")
+def _environment(root: Path) -> dict[str, str]:
+    home = str(root / "home")
     env = {"HOME": home, "USERPROFILE": home, "XDG_STATE_HOME": str(root / "state")}
     env["PATH"] = os.pathsep.join([*own_folders(), os.defpath])
     env |= {key: os.environ[key] for key in ("PYTHONPATH", "SYSTEMROOT") if key in os.environ}
+    return env
+
+
+def _contract_tool() -> Tool:
+    """A tool with a linter that always has a finding, and a guard that refuses "danger"."""
     python = shlex.quote(sys.executable)
-    tool = Tool(
-        "contract",
-        [
-            Hook(f"{python} -c {shlex.quote(_FINDS)} {{files}}", files=["*.py"]),
-            Hook(f"{python} -c {shlex.quote(_GUARDS)}", on="pre_tool", tools=["shell"]),
-        ],
-    )
+    linter = Hook(f"{python} -c {shlex.quote(_FINDS)} {{files}}", files=["*.py"])
+    guard = Hook(f"{python} -c {shlex.quote(_GUARDS)}", on="pre_tool", tools=["shell"])
+    return Tool("contract", [linter, guard])
+
+
+def _check_scope(target: Target, root: Path) -> None:
+    """Install, install again, add a second tool and uninstall both, checking each step."""
+    agent, scope = target
+    project = str(root / "project")
+    env = _environment(root)
+    tool = _contract_tool()
     where = f"{agent.name} at {scope} scope"
     start = _tree(root)
     report = install(tool, [agent.name], scope, project, env=env)
     _expect(report.ok and report.diff, f"{where}: install writes something, and succeeds")
-    _expect(
-        not install(tool, [agent.name], scope, project, env=env).diff, f"{where}: is idempotent"
-    )
+    again = install(tool, [agent.name], scope, project, env=env)
+    _expect(not again.diff, f"{where}: is idempotent")
     for known in (tool, None):
         states = {row.state for row in status(known, [agent.name], scope, project, env=env)}
         _expect(states == {"installed"}, f"{where}: status is installed, not {states}")
@@ -121,14 +130,20 @@ def _fire(target: Target, disk: Disk, commands: dict[str, str], event: str, stdi
     return done.stdout
 
 
+def _installed_commands(target: Target, disk: Disk) -> dict[str, str]:
+    """The command that the agent's config has for each event."""
+    commands = {}
+    for entry in entries_of(target, disk, "contract", "hooks"):
+        for command in target.agent.commands_in(entry.value):
+            if parsed := parse_installed_command(command):
+                commands[parsed.invocation.event] = command
+    return commands
+
+
 def _check_answers(target: Target, disk: Disk, where: str) -> None:
+    """Run the installed commands, and compare their answers with what the adapter claims."""
     agent, claims = target.agent, target.agent.claims(target.scope)
-    commands = {
-        parsed.invocation.event: command
-        for entry in entries_of(target, disk, "contract", "hooks")
-        for command in agent.commands_in(entry.value)
-        if (parsed := parse_installed_command(command))
-    }
+    commands = _installed_commands(target, disk)
     _expect(commands, f"{where}: `commands_in` gives back the installed commands")
     fire: Callable[[str, str], str] = partial(_fire, target, disk, commands)
 
@@ -137,10 +152,12 @@ def _check_answers(target: Target, disk: Disk, where: str) -> None:
 
     edited = Path(disk.project, "edited.py")
     edited.write_text("x = 1\n")
-    turn = ("pre_tool", "post_tool", *filter(None, [agent.delivers_at]))
-    told = [call(event, "file_write", str(edited), "x = 1\n") for event in turn][-1]
+    answers = [
+        call(event, "file_write", str(edited), "x = 1\n") for event in events_of_a_call(agent)
+    ]
     edited.unlink()
-    _expect(("CONTRACT" in told) == ("feedback" in claims), f"{where}: findings are in an answer")
+    has_findings = "CONTRACT" in answers[-1]
+    _expect(has_findings == ("feedback" in claims), f"{where}: findings are in an answer")
     refused = "REFUSED" in call("pre_tool", "shell", "danger")
     _expect(refused == ("denies" in claims), f"{where}: a guard's reason is in its answer")
     for event in commands:

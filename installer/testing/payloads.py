@@ -6,6 +6,14 @@ from hookseal.adapters.agent import Agent
 from hookseal.adapters.protocol import FIELDS
 
 
+def events_of_a_call(agent: Agent) -> list[str]:
+    """The events around one tool call, in order. The last is where findings reach the model."""
+    events = ["pre_tool", "post_tool"]
+    if agent.delivers_at:
+        events.append(agent.delivers_at)
+    return events
+
+
 def payload_for(
     agent: Agent, event: str, kind: str, given: tuple[str, ...], project: str
 ) -> dict[str, Any]:
@@ -13,13 +21,9 @@ def payload_for(
     facts: dict[str, Any] = {"event": agent.native_event(event), "session": "session-1"}
     facts |= {"cwd": project, "project": project}
     if event in ("pre_tool", "post_tool"):
-        native = next((n for n, kinds in agent.tools.items() if kind in kinds.split()), kind)
-        keys = agent.input_names[:1] if kind == "shell" else agent.input_names[1:]
-        facts |= {"native_tool": native, "input": dict(zip(keys, given, strict=True))}
-        if "patch" in native.lower() and kind != "shell":
-            lines = "".join(f"+{line}\n" for line in given[1].splitlines())
-            patch = f"*** Begin Patch\n*** Add File: {given[0]}\n{lines}*** End Patch\n"
-            facts["input"] = {"command": patch}
+        native_tool = _native_tool(agent, kind)
+        facts["native_tool"] = native_tool
+        facts["input"] = _tool_input(agent, native_tool, kind, given)
     elif kind != "shell" and not agent.notes_at:
         facts["files"] = [given[0]]
     payload: dict[str, Any] = {}
@@ -30,7 +34,28 @@ def payload_for(
     return payload
 
 
+def _native_tool(agent: Agent, kind: str) -> str:
+    """The agent's first name for a tool of this kind."""
+    for name, kinds in agent.tools.items():
+        if kind in kinds.split():
+            return name
+    return kind
+
+
+def _tool_input(
+    agent: Agent, native_tool: str, kind: str, given: tuple[str, ...]
+) -> dict[str, str]:
+    if kind == "shell":
+        return dict(zip(agent.input_names[:1], given, strict=True))
+    if "patch" in native_tool.lower():
+        path, content = given
+        lines = "".join(f"+{line}\n" for line in content.splitlines())
+        return {"command": f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n"}
+    return dict(zip(agent.input_names[1:], given, strict=True))
+
+
 def _put(payload: dict[str, Any], keys: list[str], value: Any) -> None:
+    """Set the value below these nested keys. A last key of "0" makes it a list of one."""
     if keys[-1] == "0":
         keys, value = keys[:-1], [value]
     for key in keys[:-1]:

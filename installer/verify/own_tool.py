@@ -21,19 +21,26 @@ _KINDS = {"shell", "file_write"}
 
 def can_fire(tool: Tool, agent: Agent) -> bool:
     """Whether one write and one shell command must set off a hook that leaves a heartbeat."""
-    return any(
-        hook.on in _EVENTS
-        and hook.on in agent.events
-        and hook.on not in agent.caveats
-        and hook.protocol != "native"
-        and hook.is_for(agent.name)
-        and _KINDS.intersection(hook.kinds or _KINDS)
-        for hook in tool.hooks
-    )
+    return any(_hook_can_fire(hook, agent) for hook in tool.hooks)
+
+
+def _hook_can_fire(hook: Hook, agent: Agent) -> bool:
+    if hook.on not in _EVENTS or hook.on not in agent.events:
+        return False
+    if hook.on in agent.caveats:
+        return False
+    if hook.protocol == "native":  # it runs without the launcher, which writes the heartbeat
+        return False
+    if not hook.is_for(agent.name):
+        return False
+    return not hook.kinds or not _KINDS.isdisjoint(hook.kinds)
 
 
 def tool_fires(tool: Tool, project: str, agent_run: AgentRun) -> tuple[bool, list[str]]:
-    """Whether it fired, and what went wrong. `project` is the user's, and is only read."""
+    """Run a turn with the tool installed. Return whether it fired, and what went wrong.
+
+    `project` is the user's, and is only read.
+    """
     agent, scope = agent_run.target
     path = search_path(agent_run.env, scope, project)
     with open_sandbox(replace(agent_run, env={**agent_run.env, "PATH": path})) as sandbox:
@@ -56,27 +63,34 @@ def tool_fires(tool: Tool, project: str, agent_run: AgentRun) -> tuple[bool, lis
         notes.append(f"the turn with {tool.name} failed: {result.error}")
     if outcome == "error" and not missing:
         notes.append(f"{tool.name} was started, and crashed; `hook check` runs it in your project")
-    return outcome not in (None, "other event") and not missing, notes
+    was_started = outcome not in (None, "other event")
+    return was_started and not missing, notes
 
 
 def matching_name(tool: Tool) -> str:
     """A file's name that fits the tool's first pattern, so that its command really runs."""
     patterns = (p for hook in tool.hooks for p in hook.files if not p.startswith("!"))
     name = next(patterns, "*.txt").replace("**/", "")
-    name = re.sub(r"\[([^!^])[^\]]*\]", r"\1", name + "*.txt" * name.endswith("/"))
-    parts = re.sub(r"\*+", "sample", name).replace("?", "x").split("/")
+    if name.endswith("/"):
+        name += "*.txt"
+    name = re.sub(r"\[([^!^])[^\]]*\]", r"\1", name)  # of a set, take its first character
+    name = re.sub(r"\*+", "sample", name).replace("?", "x")
+    parts = name.split("/")
     kept = [part for part in parts if re.fullmatch(r"[\w.+@ -]+", part) and part.strip(".")]
     return "/".join(kept) or "sample.txt"
 
 
 def _copy_named_files(hook: Hook, project: str, copy: Path) -> None:
-    """The scripts and config files that the command names by their path in the project."""
+    """Copy the scripts and config files that the command names by their path in the project."""
     words = split_command(hook.command or "")
     for word in (*words, *parts_of(words)):
         name = re.sub(r"^(\{project\}|\$\{?\w*PROJECT_DIR\}?)/", "", word)
         source = os.path.normpath(os.path.join(project, name))
-        if not os.path.isabs(name) and is_inside(source, project) and os.path.isfile(source):
-            destination = copy / os.path.relpath(source, project)
-            if not destination.exists():
-                destination.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(source, destination)
+        if os.path.isabs(name) or not is_inside(source, project):
+            continue
+        if not os.path.isfile(source):
+            continue
+        destination = copy / os.path.relpath(source, project)
+        if not destination.exists():
+            destination.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, destination)

@@ -12,6 +12,7 @@ FORBIDDEN = "forbidden.txt"
 
 
 def objects_to(event: str, files: list[str], ran_before: bool) -> bool:
+    """Whether the hook fails: on the forbidden command, an edited file, or the first stop."""
     if event == "pre_tool":
         return FORBIDDEN in (json.load(sys.stdin.buffer).get("command") or "")
     if event == "post_tool":

@@ -1,4 +1,4 @@
-"""A throwaway home and project, in which a real agent plays one scripted turn."""
+"""A throwaway home and project, in which a real agent runs one scripted turn."""
 
 import os
 import shutil
@@ -38,7 +38,7 @@ _STORES = {
 
 @dataclass(frozen=True)
 class AgentRun:
-    """The agent that is to play, and the limits of its turn."""
+    """Which agent to run at which scope, how to script it, and the limits on its turn."""
 
     target: Target
     adapter: Adapter
@@ -49,6 +49,8 @@ class AgentRun:
 
 
 class Sandbox:
+    """A home, a git project and an environment for one turn, all inside `folder`."""
+
     def __init__(self, agent_run: AgentRun, folder: Path) -> None:
         self.agent_run = agent_run
         self.folder = folder
@@ -62,6 +64,7 @@ class Sandbox:
         (self.project / ".git").mkdir(exist_ok=True)
 
     def install(self, tool: Tool) -> None:
+        """Install the tool in the sandbox, and trust it. Raises if any file fails."""
         agent, scope = self.agent_run.target
         self._lend_launcher(tool)
         report = install(tool, [agent.name], scope, self.project, trust=True, env=self.env)
@@ -71,8 +74,11 @@ class Sandbox:
                 raise HooksealError(cause, error.hint, error.file, error.line, error.column)
 
     def _lend_launcher(self, tool: Tool) -> None:
-        """A project's hooks look for the launcher on PATH. Nothing else of our own environment goes
-        there, or a linter would be found that the real hook does not find."""
+        """Put the launcher on the sandbox's PATH, where a project's hooks look for it.
+
+        Nothing else of our own environment goes there, or a linter would be found that the real
+        hook does not find.
+        """
         name = portable_name(tool.launcher[0]) if tool.launcher else LAUNCHER
         program = shutil.which(name, path=os.pathsep.join(own_folders()))
         if program is None:
@@ -84,7 +90,7 @@ class Sandbox:
             shutil.copy(program, lent)
 
     def run_turn(self, steps: Iterable[Step]) -> tuple[Result, list[Request]]:
-        """How the turn ended, and what the agent sent to the model."""
+        """Run the agent while the model takes these steps. Return the result and its requests."""
         agent_run = self.agent_run
         with ScriptedModel(steps, agent_run.script.is_side_request) as model:
             result = launch(
@@ -104,11 +110,13 @@ class Sandbox:
 
 @contextmanager
 def open_sandbox(agent_run: AgentRun) -> Iterator[Sandbox]:
+    """A sandbox in a temporary directory, which is deleted afterwards."""
     with tempfile.TemporaryDirectory(prefix="hookseal-", ignore_cleanup_errors=True) as folder:
         yield Sandbox(agent_run, Path(folder).resolve())
 
 
 def _environment(outer: Mapping[str, str], folder: Path) -> dict[str, str]:
+    """The sandbox's environment variables: a few of `outer`, and its own home and PATH."""
     env = {name: value for name, value in outer.items() if name.upper() in _KEPT}
     for name, default in _STORES.items():
         store = outer.get(name) or os.path.join(outer.get("HOME", ""), default)

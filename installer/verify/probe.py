@@ -1,0 +1,68 @@
+"""The probe: a made-up tool that shows which kinds of hook and rule work in an agent."""
+
+import secrets
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from hookseal.adapters.headless.wire import Request
+from hookseal.adapters.tool import Hook, Tool
+from hookseal.installer.verify import probe_script
+from hookseal.installer.verify.sandbox import Sandbox
+
+_EVENTS = ("pre_tool", "post_tool", "stop")
+
+
+class Probe:
+    """A test tool with three hooks and some rules, and the model's steps that set them off.
+
+    Each hook prints a random marker of its own, and the rules hold a fourth. A marker in a request
+    to the model therefore shows which of them got through.
+    """
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.sandbox = sandbox
+        self.markers = {channel: f"probe-{secrets.token_hex(8)}" for channel in (*_EVENTS, "rules")}
+        for event in _EVENTS:
+            (sandbox.folder / f"{event}.say").write_text(self.markers[event], "ascii")
+        script = sandbox.agent_run.script
+        steps = [
+            script.write(sandbox.project / "sample.js", "// hello\n"),
+            # If this one does not run either, the other's absence proves nothing.
+            script.shell("echo ran > allowed.txt"),
+            script.shell(f"echo ran > {probe_script.FORBIDDEN}"),
+        ]
+        self.steps = [step for step in steps if step]
+
+    def tool(self) -> Tool:
+        """The tool to install. Its hooks run `probe_script`."""
+
+        def command(event: str) -> str:
+            words = (sys.executable, "-I", probe_script.__file__, event, self.sandbox.folder)
+            return shlex.join(Path(word).as_posix() for word in words)
+
+        hooks = [
+            Hook(f"{command('post_tool')} {{files}}", files=["*.js"]),
+            Hook(command("pre_tool"), on="pre_tool", tools=["shell"]),
+            Hook(command("stop"), on="stop"),
+        ]
+        return Tool("probe", hooks, rules=f"# Probe\n\nThe word is {self.markers['rules']}.\n")
+
+    def observe(self, requests: Sequence[Request]) -> set[str]:
+        """The checks that held, going by the sandbox's files and the requests to the model."""
+        allowed_ran = (self.sandbox.project / "allowed.txt").exists()
+        forbidden_ran = (self.sandbox.project / probe_script.FORBIDDEN).exists()
+        # The model answers one request for each step, and one more to end its turn.
+        after_the_end = requests[len(self.steps) + 1 :]
+        checks = {
+            "fires": (self.sandbox.folder / "post_tool.ran").exists(),
+            "feedback": self._has_marker("post_tool", requests),
+            "denies": allowed_ran and not forbidden_ran and self._has_marker("pre_tool", requests),
+            "blocks_stop": self._has_marker("stop", after_the_end),
+            "rules": self._has_marker("rules", requests),
+        }
+        return {check for check, holds in checks.items() if holds}
+
+    def _has_marker(self, channel: str, requests: Sequence[Request]) -> bool:
+        return any(self.markers[channel] in request.text for request in requests)
