@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Tool
@@ -12,16 +13,21 @@ from hookseal.installer.plan.launcher_path import own_folders
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.command import PROJECT, words_of
 
+# Programs that run some other program or script, and so say nothing about the tool.
 _RUNNERS = (
     r"(python|pypy|py|ruby|perl|php)[\d.]*|node|nodejs|deno|bunx?|np[mx]|pnp[mx]|yarn|uvx?|pipx"
     r"|poetry|pdm|hatch|pipenv|conda|pixi|bundle|java|go|dotnet|docker|env|sudo|xargs|timeout"
     r"|(ba|z|da|fi)?sh|pwsh|powershell|cmd|cd"
 )
+# First words that are never taken for a program, and ones that are not in a shell command.
+_SHELL_ONLY = ("source", "set", "eval", "read", "{")
+_SHELL_BUILTINS = ("cd", "exit", "if", "for", "case", "while", "command", "exec", "export")
 _ON_EVERY_PATH = ["/usr/bin", "/bin"]
 _SCRIPT = re.compile(r".+\.(py|sh|bash|[cm]?[jt]s|rb|pl|ps1|php|lua|jar)")
 
 
 def split_command(command: str) -> tuple[str, ...]:
+    """The words of a command, as a shell would split them. Refuses an unclosed quote."""
     try:
         return words_of(command)
     except ValueError as error:
@@ -37,7 +43,7 @@ def parts_of(words: Sequence[str]) -> list[str]:
 
 
 def _first_word(words: Sequence[str]) -> str:
-    """The first that sets no variable."""
+    """The first word that does not set an environment variable."""
     return next((word for word in words if not re.match(r"\w+=", word)), "")
 
 
@@ -54,13 +60,17 @@ def name_from(command: str) -> str:
 
 def program_of(check: Check) -> str:
     """The program that a check starts first, if that can be told without running a shell."""
-    words = check.words or (split_command(check.shell) if check.shell else ())
+    words = check.words
+    if not words and check.shell:
+        words = split_command(check.shell)
     program = _first_word(words)
-    builtin = program in ("cd", "exit", "if", "for", "case", "while", "command", "exec", "export")
-    unknown = check.shell and (
-        builtin or not re.fullmatch(r"[\w{][\w{}./+-]*|[./][\w./+-]+", program)
-    )
-    return "" if unknown or program in ("source", "set", "eval", "read", "{") else program
+    if program in _SHELL_ONLY:
+        return ""
+    if check.shell:
+        is_literal = re.fullmatch(r"[\w{][\w{}./+-]*|[./][\w./+-]+", program)
+        if program in _SHELL_BUILTINS or not is_literal:
+            return ""
+    return program
 
 
 def found_at(check: Check, disk: Disk, noted: Mapping[str, str]) -> str:
@@ -86,14 +96,15 @@ def names_project_file(command: str, project: str) -> bool:
     if PROJECT in command or re.search(r"\$\{?\w*PROJECT_DIR|\$\(git rev-parse", command):
         return True
     words = split_command(command)
-    return any(
-        _is_project_file(word, before, project)
-        for split in (words, parts_of(words))
-        for before, word in zip(("", *split), split, strict=False)
-    )
+    for split in (words, parts_of(words)):
+        for before, word in pairwise(("", *split)):
+            if _is_project_file(word, before, project):
+                return True
+    return False
 
 
 def _is_project_file(word: str, before: str, project: str) -> bool:
+    """Whether `word`, which follows the word `before`, names a file or module of the project."""
     if os.path.isabs(word) or not re.fullmatch(r"[^~$*?{:\n-][^*?:\n]*", word):
         return False
     path = os.path.join(project, word)
@@ -104,11 +115,18 @@ def _is_project_file(word: str, before: str, project: str) -> bool:
         return bool(re.search(r"[./]", word) or re.fullmatch(_RUNNERS, before))
     if os.path.isdir(path) or " " in word:
         return False
-    is_path = (not before and "/" in word) or (word.startswith(("./", "../")) and "..." not in word)
-    return is_path or bool(_SCRIPT.fullmatch(word))
+    # There is no such file as yet, so go by how the word looks.
+    if not before and "/" in word:
+        return True
+    if word.startswith(("./", "../")) and "..." not in word:
+        return True
+    return bool(_SCRIPT.fullmatch(word))
 
 
 def is_tied(tool: Tool, project: str) -> bool:
     """Whether the tool names a project's script, and so must not run in any other project."""
-    commands = [text for h in tool.hooks for text in (h.command, h.scan) if isinstance(text, str)]
-    return any(names_project_file(command, project) for command in commands)
+    for hook in tool.hooks:
+        for command in (hook.command, hook.scan):
+            if isinstance(command, str) and names_project_file(command, project):
+                return True
+    return False

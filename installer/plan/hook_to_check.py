@@ -11,15 +11,19 @@ from hookseal.runtime import globs
 from hookseal.runtime.arguments import THEN, Check
 from hookseal.runtime.command import FILES, needs_shell, script_index
 
+# The words after which an interpreter takes its next argument as code.
+_TAKES_A_SCRIPT = r"-[a-z]*[ce]|eval|--eval|-Command|/c"
+
 
 def check_from(hook: Hook) -> Check:
+    """The check that the launcher runs for a hook. Refuses a bad pattern or command."""
     check = Check(
         tools=tuple(hook.tools),
         match=hook.match or "",
         files=tuple(hook.files),
         exclude=tuple(hook.exclude),
         timeout=hook.timeout,
-        scan=hook.scan if isinstance(hook.scan, str) else "" if hook.scan else None,
+        scan=_scan_of_check(hook),
         protocol=hook.protocol,
         on_error=hook.on_error,
     )
@@ -34,11 +38,29 @@ def check_from(hook: Hook) -> Check:
     with about_key("command"):
         words, under_shell = split_command(hook.command), needs_shell(hook.command)
         _check_files_stay_words(words, under_shell)
-    if under_shell or {THEN, "||"} & set(words) or not words[0]:
+    has_separator = THEN in words or "||" in words
+    if under_shell or has_separator or not words[0]:
         check.shell = hook.command
     else:
         check.words = words
     return check
+
+
+def _scan_of_check(hook: Hook) -> str | None:
+    """A hook's `scan` is a command, True or False. A check has "" for True and None for False."""
+    if isinstance(hook.scan, str):
+        return hook.scan
+    if hook.scan:
+        return ""
+    return None
+
+
+def _scan_of_hook(check: Check) -> str | bool:
+    if check.scan is None:
+        return False
+    if not check.scan:
+        return True
+    return check.scan
 
 
 def _check_patterns(key: str, patterns: Sequence[str]) -> None:
@@ -55,11 +77,13 @@ def _check_patterns(key: str, patterns: Sequence[str]) -> None:
 
 
 def _check_files_stay_words(words: Sequence[str], under_shell: bool) -> None:
-    """Inside a script that is one argument, a file's name would be run as code."""
+    """Refuse {files} inside a script that is one argument, where a name would be run as code."""
     for index, word in enumerate(words):
-        is_script = index and re.fullmatch(r"-[a-z]*[ce]|eval|--eval|-Command|/c", words[index - 1])
-        handled = index == script_index(words) and not under_shell
-        if FILES in word and word != FILES and is_script and not handled:
+        if index == 0 or word == FILES or FILES not in word:
+            continue
+        if not under_shell and index == script_index(words):
+            continue  # the launcher passes the files to this script as arguments
+        if re.fullmatch(_TAKES_A_SCRIPT, words[index - 1]):
             raise HooksealError(
                 f"{FILES} is inside the script {word!r}, where a file's name would become code",
                 f"pass {FILES} after the script, as arguments of its own",
@@ -67,9 +91,8 @@ def _check_files_stay_words(words: Sequence[str], under_shell: bool) -> None:
 
 
 def hook_from(check: Check, event: str) -> Hook:
-    words = " ".join(
-        w if re.fullmatch(r"[\w{}/.=:,@+-]+", w) else shlex.quote(w) for w in check.words
-    )
+    """The hook that an installed check came from. `event` is that of its entry."""
+    words = " ".join(_quoted(word) for word in check.words)
     return Hook(
         check.shell or words or None,
         handler=check.handler or None,
@@ -79,7 +102,14 @@ def hook_from(check: Check, event: str) -> Hook:
         files=check.files,
         exclude=check.exclude,
         timeout=check.timeout,
-        scan=check.scan or check.scan is not None,
+        scan=_scan_of_hook(check),
         protocol=check.protocol,
         on_error=check.on_error,
     )
+
+
+def _quoted(word: str) -> str:
+    """Like `shlex.quote`, but a placeholder such as {files} stays bare."""
+    if re.fullmatch(r"[\w{}/.=:,@+-]+", word):
+        return word
+    return shlex.quote(word)

@@ -52,7 +52,9 @@ def own_command(words: Sequence[str]) -> tuple[str, ...]:
     That needs them to name the running program, which they do not under a test runner, and that
     program to be an installed script, which it is not under `python -m`.
     """
-    if not (words and sys.argv and portable_name(words[0]) == portable_name(sys.argv[0])):
+    if not words or not sys.argv:
+        return ()
+    if portable_name(words[0]) != portable_name(sys.argv[0]):
         return ()
     script = os.path.realpath(sys.argv[0])
     name = portable_name(script)
@@ -66,16 +68,23 @@ def launcher_for(definition: Definition, env: Mapping[str, str]) -> list[str]:
     """The words that start the launcher: the tool's own, or else `hookseal-run`."""
     program, *rest = definition.tool.launcher or [LAUNCHER]
     if definition.target.scope == "project":
-        return [portable_name(program) if os.path.isabs(program) else program, *rest]
+        if os.path.isabs(program):
+            program = portable_name(program)
+        return [program, *rest]
     if definition.launcher_is_own_cli:
         # A tool's CLI starts more slowly, so it is only for projects, where nothing else is sure to
         # be on a teammate's PATH. No other copy of hookseal-run can import the tool's handlers.
         return [_find(LAUNCHER, env, only_ours=True)]
-    return [program if os.path.isabs(program) else _find(program, env), *rest]
+    if not os.path.isabs(program):
+        program = _find(program, env)
+    return [program, *rest]
 
 
 def can_run(program: str) -> bool:
-    """It is there, and so is its interpreter: a venv outlives the Python that it was made with."""
+    """Whether the program is executable, and the interpreter in its first line exists.
+
+    A virtual environment can outlive the Python that it was made with.
+    """
     try:
         with open(program, "rb") as file:
             first_line = file.readline(1024)
@@ -95,14 +104,17 @@ def _find(program: str, env: Mapping[str, str], only_ours: bool = False) -> str:
 
     The folder that we were started from can hold links into other installations too.
     """
-    started = list(map(os.path.dirname, _started()))
-    own = [*started[1:], *_script_folders()]
-    ours = _which(program, own[::-1] if sys.prefix != sys.base_prefix else own)
-    path = filter(os.path.isabs, env.get("PATH", "").split(os.pathsep))
-    others = [found for folder in (*started, *path) if (found := _which(program, [folder]))]
-    links = [f for f in others if ours and os.path.islink(f) and os.path.samefile(f, ours)]
-    for found in (*links, ours, *([] if only_ours and ours else others)):
-        if found and not _CACHE.search(found):
+    ours = _own_copy(program)
+    others = _reachable_copies(program, env)
+    if ours:
+        links = [each for each in others if os.path.islink(each) and os.path.samefile(each, ours)]
+        candidates = [*links, ours]
+        if not only_ours:
+            candidates += others
+    else:
+        candidates = others
+    for found in candidates:
+        if not _CACHE.search(found):
             return os.path.abspath(found)
     where = "is only in a cache that will be deleted" if ours else "was not found"
     raise HooksealError(
@@ -111,5 +123,21 @@ def _find(program: str, env: Mapping[str, str], only_ours: bool = False) -> str:
     )
 
 
+def _own_copy(program: str) -> str | None:
+    """The program among this installation's scripts."""
+    folders = [*map(os.path.dirname, _started()[1:]), *_script_folders()]
+    if sys.prefix != sys.base_prefix:  # a virtual environment's own directory comes first
+        folders.reverse()
+    return _which(program, folders)
+
+
+def _reachable_copies(program: str, env: Mapping[str, str]) -> list[str]:
+    """Each copy of the program that is beside the running script or on PATH."""
+    folders = [os.path.dirname(script) for script in _started()]
+    folders += filter(os.path.isabs, env.get("PATH", "").split(os.pathsep))
+    return [found for folder in folders if (found := _which(program, [folder]))]
+
+
 def is_launcher(word: str) -> bool:
+    """Whether a word of a command names `hookseal-run`, by any path."""
     return portable_name(word) == LAUNCHER

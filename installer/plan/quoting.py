@@ -9,13 +9,17 @@ _PLAIN = re.compile(r"[A-Za-z0-9_+=:./-]+")
 
 
 def quote_sh(word: str) -> str:
-    """Gemini and Qwen expand `$VAR` even inside single quotes, so every `$` ends its quotes."""
+    """Quote a word for sh.
+
+    Gemini and Qwen expand `$VAR` even inside single quotes, so every `$` ends its quotes.
+    """
     if _PLAIN.fullmatch(word.replace(",", "").replace("@", "")) and not word.startswith("="):
         return word
     return "'" + word.replace("'", "'\"'\"'").replace("$", "$''") + "'"
 
 
 def quote_powershell(word: str) -> str:
+    """Quote a word for PowerShell."""
     # It splits `-a.b` and `-a:b` in two, and takes curly quotes for straight ones.
     if _PLAIN.fullmatch(word) and not re.match(r"-.*[.:]|--?$|[\d.+]", word):
         return word
@@ -26,15 +30,24 @@ def quote_cmd(word: str) -> str:
     """Quoted for the program's own parser; then all that cmd.exe would act on gets a caret."""
     if _PLAIN.fullmatch(word.replace("\\", "")):
         return word
-    quoted = re.sub(r'(\\*)("|\Z)', lambda m: m[1] * 2 + ('\\"' if m[2] else ""), word)
+    quoted = re.sub(r'(\\*)("|\Z)', _escape_quote, word)
     if not re.search(r'["%!]', word):
         return f'"{quoted}"'
     return re.sub(r'[()%!^"<>&|]', r"^\g<0>", f'"{quoted}"')
 
 
-def join(argv: Sequence[str], shell: str) -> str:
-    """`shell` is "sh", "none" (split as sh would, but not run by it), "powershell" or "cmd".
+def _escape_quote(match: re.Match[str]) -> str:
+    """Double the backslashes before a quote or the word's end, and escape the quote."""
+    backslashes, quote = match.groups()
+    if quote:
+        return backslashes * 2 + '\\"'
+    return backslashes * 2
 
+
+def join(argv: Sequence[str], shell: str) -> str:
+    """One command line that gives a program these arguments.
+
+    `shell` is "sh", "none" (split as sh would, but not run by it), "powershell" or "cmd".
     A program that starts with `~/` is left for the shell to find in the home folder.
     """
     if shell == "powershell":
@@ -86,7 +99,9 @@ def split(command: str) -> list[str]:
             words = list(_split_sh(command.removeprefix("{ ")))
         except ValueError:
             return []
-    return words[: words.index("||")] if "||" in words else words
+    if "||" in words:  # what follows is the fallback that `or_else` added
+        return words[: words.index("||")]
+    return words
 
 
 def _split_powershell(command: str) -> list[str]:

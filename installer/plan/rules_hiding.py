@@ -1,4 +1,7 @@
-"""Which rules files hide which: several agents read only the first of a list that exists."""
+"""Which rules files hide which: several agents read only the first of a list that exists.
+
+Such a list is a chain. Each member of it is a file, or a folder if it ends in a separator.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -14,23 +17,33 @@ from hookseal.installer.targets import Target, builtin_agents
 
 def resolve(view: View, template: str) -> str:
     """A template's path, ending in a separator if it stands for the files in a folder."""
-    return view.path(template) + os.sep * template.endswith("/")
+    if template.endswith("/"):
+        return view.path(template) + os.sep
+    return view.path(template)
 
 
 def files_in(member: str) -> Iterator[str]:
+    """The files that exist for a member of a chain: itself, or all those below it."""
     if not member.endswith(os.sep):
-        yield from [member] * os.path.isfile(member)
+        if os.path.isfile(member):
+            yield member
         return
     for folder, _, names in os.walk(member):
         yield from (os.path.join(folder, name) for name in names)
 
 
 def covers(member: str, path: str) -> bool:
-    return path.startswith(member) if member.endswith(os.sep) else path == member
+    """Whether `path` is this member of a chain, or lies below it."""
+    if member.endswith(os.sep):
+        return path.startswith(member)
+    return path == member
 
 
 class Hiding:
-    """The tree as it will be, for one tool: `coming` holds the files that it is about to write."""
+    """Works out which rules files an agent will not read, once one tool is installed.
+
+    The caller adds to `coming` each file that the install is about to write.
+    """
 
     def __init__(self, disk: Disk, name: str, targets: Iterable[Target] = ()) -> None:
         self.disk = disk
@@ -39,6 +52,7 @@ class Hiding:
         self.coming: set[str] = set()
 
     def chains_of(self, target: Target) -> list[list[str]]:
+        """The agent's chains, as paths."""
         view = target.view(self.disk, self.name)
         return [[resolve(view, member) for member in chain] for chain in target.agent.reads_first]
 
@@ -56,8 +70,10 @@ class Hiding:
         return self._own_chains + [chain for other in others for chain in self.chains_of(other)]
 
     def will_exist(self, member: str) -> bool:
-        below = member.endswith(os.sep) and any(path.startswith(member) for path in self.coming)
-        return below or member in self.coming or any(files_in(member))
+        """Whether a member of a chain has a file now, or will have after the install."""
+        if any(covers(member, path) for path in self.coming):
+            return True
+        return any(files_in(member))
 
     def hider(self, target: Target, path: str) -> str | None:
         """The file or folder that keeps this agent from reading `path`."""
@@ -72,16 +88,26 @@ class Hiding:
         """The user's files that some agent will not read because we made `path`."""
         hidden = []
         # A well-known name can hide a file from any agent; a name made from the tool's cannot.
-        for chain in self._all_chains if well_known else self._own_chains:
-            ours = next((n for n, member in enumerate(chain) if covers(member, path)), None)
-            if ours is not None:
-                # A new file hides other tools' rules too; one that is there already has done so.
-                is_new = not any(files_in(chain[ours]))
-                live = (n for n, member in enumerate(chain) if self._is_theirs(member, is_new))
-                first = next(live, ours)
-                if first > ours and not _same(chain[first], path):
-                    hidden.append(chain[first])
+        chains = self._all_chains if well_known else self._own_chains
+        for chain in chains:
+            member = self._hidden_in(chain, path)
+            if member is not None:
+                hidden.append(member)
         return list(dict.fromkeys(hidden))
+
+    def _hidden_in(self, chain: list[str], path: str) -> str | None:
+        """The first member with the user's rules, if `path` comes before it in this chain."""
+        ours = next((index for index, member in enumerate(chain) if covers(member, path)), None)
+        if ours is None:
+            return None
+        # A new file hides other tools' rules too; one that is there already has done so.
+        is_new = not any(files_in(chain[ours]))
+        for index, member in enumerate(chain):
+            if self._is_theirs(member, other_tools=is_new):
+                if index > ours and not _same(member, path):
+                    return member
+                return None
+        return None
 
     def _is_theirs(self, member: str, other_tools: bool) -> bool:
         return any(self._has_foreign_text(file, other_tools) for file in files_in(member))
@@ -114,7 +140,7 @@ def _is_empty(file: str) -> bool:
 
 
 def _same(one: str, other: str) -> bool:
-    """Through a link, or on a file system that ignores case."""
+    """Whether two paths name one file, be it through a link or by ignoring case."""
     try:
         return os.path.samefile(one, other)
     except OSError:

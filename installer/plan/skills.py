@@ -2,6 +2,8 @@
 
 import os
 import re
+import stat
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, View, read_bytes
@@ -21,29 +23,46 @@ _JUNK = ("__pycache__", ".git", ".DS_Store", "node_modules")
 
 
 class Skill(NamedTuple):
+    """A skill as its author wrote it. `text` is its SKILL.md, with the list of assets added."""
+
     folder: str
     text: str
     assets: list[Asset]  # with paths relative to the folder
 
 
 def read_skill(folder: str) -> Skill:
+    """Read a skill's folder. Refuses a link that leads out of it, and too many files."""
     folder = os.path.normpath(folder)
-    text, assets = _read(os.path.join(folder, MAIN), folder), list[Asset]()
-    for below, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name not in _JUNK)
-        for path in (os.path.join(below, name) for name in sorted(names) if name not in _JUNK):
-            if len(assets) == MAX_FILES:
-                raise HooksealError(f"more than {MAX_FILES} files", "keep a skill small", folder)
-            name = os.path.relpath(path, folder).replace(os.sep, "/")
-            if name != MAIN:
-                content = _read(path, folder).decode(errors="surrogateescape")
-                assets.append(Asset(name, content, bool(os.stat(path).st_mode & 0o100)))
+    text = _read(os.path.join(folder, MAIN), folder)
+    assets = _read_assets(folder)
     try:
         body = with_lf(split_bom(decode(text))[1]).rstrip("\n")
     except HooksealError as error:
         raise error.at(os.path.join(folder, MAIN)) from None
     listed = [f"<!-- hookseal:asset {hash_asset(a.text)} {_quoted(a.file)} -->" for a in assets]
     return Skill(folder, "\n\n".join([body, *listed]) + "\n", assets)
+
+
+def _read_assets(folder: str) -> list[Asset]:
+    assets: list[Asset] = []
+    for path in _files_below(folder):
+        if len(assets) == MAX_FILES:
+            raise HooksealError(f"more than {MAX_FILES} files", "keep a skill small", folder)
+        name = os.path.relpath(path, folder).replace(os.sep, "/")
+        if name != MAIN:
+            content = _read(path, folder).decode(errors="surrogateescape")
+            is_executable = bool(os.stat(path).st_mode & stat.S_IXUSR)
+            assets.append(Asset(name, content, is_executable))
+    return assets
+
+
+def _files_below(folder: str) -> Iterator[str]:
+    """In a fixed order, and without caches and the like."""
+    for below, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name not in _JUNK)
+        for name in sorted(names):
+            if name not in _JUNK:
+                yield os.path.join(below, name)
 
 
 def _quoted(name: str) -> str:
@@ -71,12 +90,13 @@ def _read(path: str, folder: str) -> bytes:
 
 
 def skill_sites(target: Target, view: View) -> list[Placement]:
+    """Each SKILL.md with a seal where this agent looks for skills."""
     files = view.marked(f"{target.agent.skills[target.scope]}/*/{MAIN}")
     return [File(file, "").but(slot=SLOT) for file in files]
 
 
 def skill_placement(skill: Skill, target: Target, view: View) -> Placement | None:
-    """None if the skill's own folder is where this agent looks."""
+    """The SKILL.md to write, or None if the skill's own folder is where this agent looks."""
     folder = os.path.join(
         view.path(target.agent.skills[target.scope]), os.path.basename(skill.folder)
     )
@@ -86,7 +106,10 @@ def skill_placement(skill: Skill, target: Target, view: View) -> Placement | Non
 
 
 class Assets(NamedTuple):
-    """The files beside one SKILL.md. `held` says that it has to stay, for one that was edited."""
+    """The files beside one SKILL.md: those to look at, and those that should be there.
+
+    `held` says that the SKILL.md has to stay, because a file that it lists was edited by hand.
+    """
 
     sites: list[Placement]
     wanted: list[Placement]
@@ -94,29 +117,36 @@ class Assets(NamedTuple):
 
 
 def assets_of(main: Placement, wanted: Skill | None, disk: Disk, name: str, force: bool) -> Assets:
-    """`main` is the site of a SKILL.md, with the agents that this run is about."""
+    """What to do with the files beside a SKILL.md, to install `wanted` or else to remove it.
+
+    `main` is the site of the SKILL.md, with the agents that this run is about.
+    """
     entry = next((entry for entry in disk.entries([main]) if entry.seal.name == name), None)
-    if entry is None:
-        may_change = not os.path.exists(main.file)
-    else:
-        may_change = (entry.intact or force) and bool(
-            wanted or set(entry.agents) <= set(main.agents)
-        )
-    if not may_change:
+    if not _may_change(main, entry, wanted, force):
         return Assets([], [])
-    known, new = _listed(entry), {asset.file: asset for asset in wanted.assets} if wanted else {}
-    sites = {
-        path: new.get(path, Asset(path, "")).but(
-            file=os.path.normpath(os.path.join(os.path.dirname(main.file), path)),
-            known=known.get(path),
-            agents=main.agents,
-        )
-        for path in {**known, **new}
-    }
-    edited: list[Placement] = [s for s in sites.values() if not (wanted or force) and _is_edited(s)]
-    if edited:
-        return Assets(edited, [], held=True)
+    known = _listed(entry)
+    new = {asset.file: asset for asset in wanted.assets} if wanted else {}
+    sites: dict[str, Asset] = {}
+    for path in {**known, **new}:
+        asset = new.get(path, Asset(path, ""))
+        file = os.path.normpath(os.path.join(os.path.dirname(main.file), path))
+        sites[path] = asset.but(file=file, known=known.get(path), agents=main.agents)
+    if not wanted and not force:
+        edited: list[Placement] = [site for site in sites.values() if _is_edited(site)]
+        if edited:
+            return Assets(edited, [], held=True)
     return Assets(list(sites.values()), [sites[path] for path in new])
+
+
+def _may_change(main: Placement, entry: Entry | None, wanted: Skill | None, force: bool) -> bool:
+    """Whether this run may write or remove the files beside a SKILL.md."""
+    if entry is None:
+        return not os.path.exists(main.file)  # if it is there, the skill is someone else's
+    if not entry.intact and not force:
+        return False
+    if wanted:
+        return True
+    return set(entry.agents) <= set(main.agents)  # no other agent still uses it
 
 
 def _is_edited(asset: Asset) -> bool:
@@ -128,6 +158,12 @@ def _is_edited(asset: Asset) -> bool:
 
 
 def _listed(entry: Entry | None) -> dict[str, str]:
-    listed = _LISTED.findall(entry.value) if entry else []
-    paths = {_unquoted(path): hash for hash, path in listed}
-    return {p: hash for p, hash in paths.items() if not re.search(r"^/|[\\:\0]|(^|/)\.\.(/|$)", p)}
+    """The hash of each file that a SKILL.md lists, except paths that could leave its folder."""
+    if not entry:
+        return {}
+    hashes = {}
+    for hash, quoted in _LISTED.findall(entry.value):
+        path = _unquoted(quoted)
+        if not re.search(r"^/|[\\:\0]|(^|/)\.\.(/|$)", path):
+            hashes[path] = hash
+    return hashes
