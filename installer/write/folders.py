@@ -11,7 +11,10 @@ from hookseal.installer.write.locked_file import adopt
 
 
 class Folders:
-    """`path` is a file as it was named, and `folder` the real one that holds it."""
+    """Makes and removes the folders of config files, and notes in the ledger which we made.
+
+    In its methods, `path` is a file as it was named, and `folder` the real one that holds it.
+    """
 
     def __init__(self, disk: Disk, ledger: Ledger) -> None:
         self.ledger = ledger
@@ -25,6 +28,7 @@ class Folders:
         )
 
     def make(self, folder: str) -> None:
+        """Make the folder and its missing parents. An empty one that was there is to stay."""
         missing = []
         while not os.path.isdir(folder):
             missing.append(folder)
@@ -41,11 +45,13 @@ class Folders:
             adopt(folder)
 
     def prune(self, path: str, folder: str) -> None:
+        """Remove the folder and then its parents, for as long as they are empty and ours."""
         unasked = self._prunes_unasked(path, folder)
         with suppress(OSError):
             while folder not in self.roots.values():
                 made = self.ledger.made_folder(folder)
-                if not (unasked if made is None else made):
+                may_go = unasked if made is None else made
+                if not may_go:
                     return
                 os.rmdir(folder)
                 self.ledger.save_folder(folder, None)

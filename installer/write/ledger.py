@@ -25,11 +25,14 @@ class Origin(NamedTuple):
 
 
 class Ledger:
+    """The records in the state directory: a JSON file for each file, folder or installation."""
+
     def __init__(self, state: str) -> None:
         self.folder = os.path.join(state, "ledger")
         self._unfinished = os.path.join(state, "unfinished")
 
     def record(self, real: str) -> LedgerRecord:
+        """What is noted about the config file at this real path."""
         stored, record = self._load(real), LedgerRecord()
         try:
             record.kept_file = bool(stored.get("kept_file"))
@@ -59,6 +62,7 @@ class Ledger:
         return self._load(real).get("made_folder")
 
     def save_folder(self, real: str, made: bool | None) -> None:
+        """Note whether we made this folder; None forgets it."""
         self._store(real, {} if made is None else {"made_folder": made})
 
     def unfinished_files(self) -> list[str]:
@@ -76,7 +80,10 @@ class Ledger:
         return reals
 
     def note_unfinished(self, real: str) -> None:
-        """Call this, and `note_finished`, under the file's lock."""
+        """Note that a file is about to be created or deleted, in case this run is killed.
+
+        Call this, and `note_finished`, under the file's lock.
+        """
         make_state_folder(self._unfinished)
         path = os.path.join(self._unfinished, hash_text(real))
         with open(path, "wb") as note:
@@ -97,6 +104,7 @@ class Ledger:
             return None
 
     def save_origin(self, installation: str, origin: Origin | None) -> None:
+        """Note where an installation came from; None forgets it."""
         self._store(installation, {} if origin is None else {"origin": origin._asdict()})
 
     def _file(self, real: str) -> str:

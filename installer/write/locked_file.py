@@ -35,6 +35,7 @@ class LockedFile:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        """Hold the lock that keeps other runs of hookseal from writing this file."""
         from filelock import FileLock, Timeout  # slow to import, and status never locks
 
         try:
@@ -58,6 +59,7 @@ class LockedFile:
             lock.release()
 
     def was_interrupted(self) -> bool:
+        """Whether a write has left its temporary file or its backup behind."""
         return os.path.lexists(self._temporary) or os.path.exists(self._backup)
 
     def recover(self) -> None:
@@ -111,7 +113,13 @@ class LockedFile:
     def _write_beside(
         self, old: bytes | None, new: bytes, info: os.stat_result | None, executable: bool
     ) -> None:
-        mode = 0o600 if info else 0o777 if executable else 0o666
+        """Write a temporary file, and rename it over the real one."""
+        if info:
+            mode = 0o600  # private until it has the old file's attributes
+        elif executable:
+            mode = 0o777
+        else:
+            mode = 0o666
         try:
             with _created(self._temporary, mode, new):
                 if info:
@@ -124,6 +132,7 @@ class LockedFile:
             _unlink(self._temporary)
 
     def _write_in_place(self, old: bytes, new: bytes) -> None:
+        """Overwrite the file itself, keeping a backup for `recover` until that is done."""
         make_state_folder(os.path.dirname(self._backup))
         partial = f"{self._backup}.tmp"
         _unlink(partial)
@@ -176,10 +185,13 @@ def _copy_attributes(source: str, info: os.stat_result, copy: str, executable: b
             for name in os.listxattr(source):
                 os.setxattr(copy, name, os.getxattr(source, name))
     mode = stat.S_IMODE(info.st_mode)
-    os.chmod(copy, mode | (mode & 0o444) >> 2 if executable else mode)
+    if executable:
+        mode |= (mode & 0o444) >> 2  # whoever may read it may run it
+    os.chmod(copy, mode)
 
 
 def make_state_folder(folder: str) -> None:
+    """Make a folder and its missing parents, for their owner alone."""
     if not os.path.isdir(folder):
         make_state_folder(os.path.dirname(folder))
         os.makedirs(folder, mode=0o700, exist_ok=True)

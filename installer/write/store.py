@@ -79,6 +79,7 @@ class Store:
         self._has_cleared_up = False
 
     def read(self, job: Job) -> str | None:
+        """The file's text, or what a dry run has planned for it. None is no file."""
         if job.is_confined:
             check_in_project(job.real, self.disk)
         if job.real in self.disk.planned:
@@ -96,6 +97,7 @@ class Store:
         return text
 
     def entry_states(self, name: str, job: Job) -> list[EntryState]:
+        """The state of each of the tool's entries in one file. Nothing is written."""
         record = self.ledger.record(job.real)
         return self._reconciled(name, job, self.read(job), record, edit=False).entry_states
 
@@ -154,6 +156,7 @@ class Store:
     def _apply(
         self, name: str, job: Job, vet: Callable[[str], None] | None
     ) -> tuple[str | None, Outcome]:
+        """The old text and the outcome. Tries again if someone else writes the file meanwhile."""
         file = LockedFile(job.real, self.state)
 
         decided: dict[str | None, tuple[LedgerRecord, Outcome]] = {}
@@ -187,7 +190,9 @@ class Store:
     def _write(
         self, job: Job, file: LockedFile, old: str | None, record: LedgerRecord, outcome: Outcome
     ) -> None:
-        new, noted = outcome.text, outcome.record != record
+        """Write the outcome to the file and to the ledger."""
+        new = outcome.text
+        noted = outcome.record != record
         if noted:  # until the file is written, either record may be the one that describes it
             self.ledger.save(job.real, record, outcome.record)
         if new != old:
@@ -202,6 +207,7 @@ class Store:
     def _put(
         self, path: str, file: LockedFile, old: bytes | None, new: bytes | None, executable: bool
     ) -> None:
+        """Write, create or delete the file, along with the folders that it needs."""
         if old is None or new is None:  # folders come and go with the file
             self.ledger.note_unfinished(file.real)
         try:
@@ -233,7 +239,8 @@ class Store:
             return Change(path, "failed", error=BUSY.at(path))
         except HooksealError as error:
             return Change(path, "failed", error=error.at(path))
-        return self._change(path, None if old is None else old.decode(errors="replace"), text)
+        old_text = None if old is None else old.decode(errors="replace")
+        return self._change(path, old_text, text)
 
     def _change(self, path: str, old: str | None, new: str | None) -> Change:
         if old == new:
