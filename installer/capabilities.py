@@ -1,49 +1,71 @@
 """What each agent can do, read off its adapter: for `hook agents` and the table in the docs."""
 
+import copy
 from typing import Any
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.tool import SCOPES, Scope
 
+COLUMNS = ("Agent", "Hooks", "Findings", "Deny", "Gate", "Rules", "MCP", "Skills", "Basis")
+_WHEN = {None: "-", "post_tool": "at once", "stop": "at stop"}
+
 
 def describe(agent: Agent) -> dict[str, Any]:
-    def scopes(table: dict[Scope, Any]) -> list[str]:
-        return [scope for scope in SCOPES if scope in table]
-
-    direct = "post_tool" if "post_tool" in agent.context_at else None
-    has_hooks = bool(agent.events)
+    """The facts about one agent, as `hook agents --json` prints them."""
+    claims = _claims_of_hooks(agent)
+    feedback_at = None
+    if agent.events and "feedback" in claims:
+        feedback_at = agent.delivers_at or "post_tool"
+    caveats = list(agent.caveats.values())
+    if agent.bridge:
+        caveats.insert(0, agent.bridge)
     return {
         "name": agent.name,
         "title": agent.title,
-        "kind": "bridge" if agent.bridge else "hooks" if agent.hook_files else "rules",
+        "kind": _kind(agent),
         "default_scope": None if agent.bridge else agent.default_scope,
-        "hooks": scopes(agent.hook_files),
-        "rules": scopes(agent.rules),
-        "mcp": scopes(agent.mcp_files),
-        "skills": scopes(agent.skills),
+        "hooks": _scopes(agent.hook_files),
+        "rules": _scopes(agent.rules),
+        "mcp": _scopes(agent.mcp_files),
+        "skills": _scopes(agent.skills),
         "events": list(agent.events),
-        "feedback_at": (agent.delivers_at or direct) if has_hooks else None,
-        "denies": "pre_tool" in agent.events and "pre_tool" in agent.deny_at,
-        "blocks_stop": "stop" in agent.events and "stop" in agent.deny_at,
+        "feedback_at": feedback_at,
+        "denies": "pre_tool" in agent.events and "denies" in claims,
+        "blocks_stop": "stop" in agent.events and "blocks_stop" in claims,
         "verified": agent.verified or None,
         "basis": f"verified with {agent.verified}" if agent.verified else agent.unverified,
-        "caveats": [*filter(None, [agent.bridge]), *agent.caveats.values()],
+        "caveats": caveats,
     }
 
 
 def summary(facts: dict[str, Any]) -> list[str]:
     """The cells of one row, under `COLUMNS`."""
-    when = {None: "-", "post_tool": "at once", "stop": "at stop"}
-    return [
-        facts["name"],
-        "bridge" if facts["kind"] == "bridge" else ", ".join(facts["hooks"]) or "-",
-        when.get(facts["feedback_at"], "next step"),
-        *(
-            "yes" if facts[key] else "-"
-            for key in ("denies", "blocks_stop", "rules", "mcp", "skills")
-        ),
-        facts["basis"],
-    ]
+    hooks = ", ".join(facts["hooks"]) or "-"
+    if facts["kind"] == "bridge":
+        hooks = "bridge"
+    findings = _WHEN.get(facts["feedback_at"], "next step")
+    abilities = ("denies", "blocks_stop", "rules", "mcp", "skills")
+    ticks = ["yes" if facts[ability] else "-" for ability in abilities]
+    return [facts["name"], hooks, findings, *ticks, facts["basis"]]
 
 
-COLUMNS = ("Agent", "Hooks", "Findings", "Deny", "Gate", "Rules", "MCP", "Skills", "Basis")
+def _claims_of_hooks(agent: Agent) -> set[str]:
+    """What the agent claims wherever it has hooks.
+
+    Claims need a hook file, and a bridge has events without one. So ask a copy that has one.
+    """
+    with_hook_file = copy.copy(agent)
+    with_hook_file.hook_files = {"user": ""}
+    return with_hook_file.claims("user")
+
+
+def _kind(agent: Agent) -> str:
+    if agent.bridge:
+        return "bridge"
+    if agent.hook_files:
+        return "hooks"
+    return "rules"
+
+
+def _scopes(table: dict[Scope, Any]) -> list[str]:
+    return [scope for scope in SCOPES if scope in table]
