@@ -20,7 +20,8 @@ def _call(context: Any, kind: str) -> dict[str, Any]:
     """A function call in the generic protocol."""
     arguments = decoded(context.tool_arguments)
     call = {"tool": kind, "native_tool": context.tool_name, "call_id": context.tool_call_id}
-    return {**call, "arguments": arguments, **read_input([kind], arguments)[1]}
+    _, fields = read_input([kind], arguments)
+    return {**call, "arguments": arguments, **fields}
 
 
 def guardrails(tool: Tool, kind: str, project: Folder = None) -> Mapping[str, Any]:
@@ -41,7 +42,7 @@ def guardrails(tool: Tool, kind: str, project: Folder = None) -> Mapping[str, An
     entries = HookCommandBuilder(definition, disk).invocations()
 
     async def decide(event: str, data: Any, output: str | None = None) -> Verdict:
-        """Never raises, nor does `respond`: to the SDK, that would end the whole run."""
+        """Run the hooks of one event. Never raises, since the SDK would end the whole run."""
         if event not in entries:
             return Verdict()
         payload: dict[str, Any] | str
@@ -50,7 +51,8 @@ def guardrails(tool: Tool, kind: str, project: Folder = None) -> Mapping[str, An
             payload |= {"cwd": folder, "project": disk.project}
         except Exception as error:
             payload = f"the call cannot be read ({type(error).__name__})"
-        return (await asyncio.to_thread(respond, entries[event], payload, disk.env))[2]
+        _, _, verdict = await asyncio.to_thread(respond, entries[event], payload, disk.env)
+        return verdict
 
     async def before(data: Any) -> ToolGuardrailFunctionOutput:
         verdict = await decide("pre_tool", data)

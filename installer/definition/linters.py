@@ -53,6 +53,7 @@ def propose(disk: Disk) -> list[Proposal]:
 
 
 def render_manifest(proposals: Sequence[Proposal], agents: Sequence[str]) -> str:
+    """The text of a hook.toml with these hooks, for these agents."""
     document = tomlkit.document()
     document["name"] = NAME
     document["agents"] = list(agents)
@@ -97,6 +98,7 @@ class _Setup:
         return [path for each in patterns for path in glob.glob(os.path.join(root, each))]
 
     def table(self, name: str, *keys: str) -> dict[str, Any]:
+        """The table at these keys of a file in the project's root, or else an empty one."""
         found = self.disk.data(os.path.join(self.disk.project, name), *keys)
         return found if isinstance(found, dict) else {}
 
@@ -104,6 +106,7 @@ class _Setup:
         return self.disk.text(os.path.join(self.disk.project, name))
 
     def runs(self, command: str) -> bool:
+        """Whether the project's Makefile, CI jobs or other scripts have this command."""
         return bool(re.search(rf"(?<![\w.-]){command}(?![\w.])", self.scripts))
 
     def requires(self, package: str) -> bool:
@@ -123,15 +126,19 @@ def _ruff(setup: _Setup) -> Iterator[Proposal]:
     if not (configured or setup.requires("ruff") or setup.runs("ruff")):
         return
     # Many projects lint with ruff and format with something else, or with nothing.
-    tables = (setup.table("pyproject.toml", "tool", "ruff"), *map(setup.table, _RUFF_FILES))
-    if (
-        any("format" in table for table in tables)
-        or setup.runs("ruff format")
-        or re.search(r"(?m)^[^#\n]*\bruff-format", setup.text(_PRE_COMMIT))
-    ):
+    if _formats_with_ruff(setup):
         yield Proposal("ruff", "ruff format --force-exclude {files}", _PYTHON)
     files = (*_PYTHON, "*.ipynb")
     yield Proposal("ruff", "ruff check --force-exclude {files}", files, "ruff check --no-fix .")
+
+
+def _formats_with_ruff(setup: _Setup) -> bool:
+    tables = (setup.table("pyproject.toml", "tool", "ruff"), *map(setup.table, _RUFF_FILES))
+    if any("format" in table for table in tables):
+        return True
+    if setup.runs("ruff format"):
+        return True
+    return bool(re.search(r"(?m)^[^#\n]*\bruff-format", setup.text(_PRE_COMMIT)))
 
 
 def _mypy(setup: _Setup) -> Iterator[Proposal]:
@@ -143,9 +150,11 @@ def _mypy(setup: _Setup) -> Iterator[Proposal]:
     if exclude is None:
         remark = "No {files}: mypy would check a named file that its settings leave out."
         yield Proposal("mypy", scan, _PYTHON, scan, timeout=120, remark=remark)
-    else:
+        return
+    remark = ""
+    if exclude:
         remark = "mypy ignores its `exclude` for a named file, so keep this one in step with it."
-        yield Proposal("mypy", "mypy {files}", _PYTHON, scan, exclude, 120, remark * bool(exclude))
+    yield Proposal("mypy", "mypy {files}", _PYTHON, scan, exclude, timeout=120, remark=remark)
 
 
 def _biome(setup: _Setup) -> Iterator[Proposal]:
@@ -181,16 +190,18 @@ def _prettier(setup: _Setup) -> Iterator[Proposal]:
 
 
 def _eslint(setup: _Setup) -> Iterator[Proposal]:
-    flat = setup.paths("eslint.config.*")
-    if not flat and (setup.paths(".eslintrc*") or "eslintConfig" in setup.package):
-        # With these older settings eslint lacks --no-warn-ignored, and parses any file it is given.
-        typed = any("typescript" in package for package in setup.packages)
-        files = (*_JAVASCRIPT, *(_TYPESCRIPT if typed else ()))
-        extensions = ",".join(pattern[1:] for pattern in files)
-        yield Proposal("eslint", "eslint {files}", files, f"eslint --ext {extensions} .", (), 60)
-    elif flat:
+    files: tuple[str, ...]
+    if setup.paths("eslint.config.*"):
         files = (*_JAVASCRIPT, *_TYPESCRIPT, *_COMPONENTS)
-        yield Proposal("eslint", "eslint --no-warn-ignored {files}", files, "eslint .", (), 60)
+        yield Proposal("eslint", "eslint --no-warn-ignored {files}", files, "eslint .", timeout=60)
+    elif setup.paths(".eslintrc*") or "eslintConfig" in setup.package:
+        # With these older settings eslint lacks --no-warn-ignored, and parses any file it is given.
+        files = _JAVASCRIPT
+        if any("typescript" in package for package in setup.packages):
+            files += _TYPESCRIPT
+        extensions = ",".join(pattern[1:] for pattern in files)
+        scan = f"eslint --ext {extensions} ."
+        yield Proposal("eslint", "eslint {files}", files, scan, timeout=60)
 
 
 def _shellcheck(setup: _Setup) -> Iterator[Proposal]:

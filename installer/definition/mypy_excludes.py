@@ -41,8 +41,10 @@ def exclusions(settings: Mapping[str, Any]) -> list[str] | None:
     if ignores or names_targets(settings):
         return None
     exclude = settings.get("exclude") or []
+    if not isinstance(exclude, list):
+        exclude = [exclude]
     patterns = []
-    for regex in exclude if isinstance(exclude, list) else [exclude]:
+    for regex in exclude:
         for branch in _branches(str(regex).strip()):
             if (pattern := _pattern(branch)) is None:
                 return None
@@ -80,7 +82,10 @@ def _branches(regex: str) -> list[str]:
 
 
 def _pattern(regex: str) -> str | None:
-    """mypy searches anywhere in a path from the root, where a folder's path ends in a slash."""
+    """The .gitignore pattern for a regex with no alternatives, or None if there is none.
+
+    mypy searches anywhere in a path from the root, where a folder's path ends in a slash.
+    """
     body = regex.removeprefix("^").removesuffix("$")
     rooted = regex.startswith("^") and not body.startswith(".*")
     closed = regex.endswith("$") and not body.endswith(".*")
@@ -95,4 +100,6 @@ def _pattern(regex: str) -> str | None:
         return None  # as a pattern it would match a folder too, which the regex does not
     if rooted:
         return f"/{glob}"
-    return f"*/**{glob}" if glob.startswith("/") else f"**/*{glob.lstrip('*')}"
+    if glob.startswith("/"):
+        return f"*/**{glob}"
+    return f"**/*{glob.lstrip('*')}"

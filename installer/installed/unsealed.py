@@ -19,18 +19,34 @@ _MAX_SCRIPT = 256 * 1024
 
 
 def unsealed_rows(target: Target, disk: Disk) -> Iterator[Status]:
-    """Their `name` is the one that they give the launcher, or else empty."""
+    """A row for each such entry. Its `name` is the one that it gives the launcher, or empty."""
     for site in sites_of(target, target.view(disk, "*"), "hooks"):
-        for _, value in disk.values(site) if isinstance(site, Value) else ():
-            for command in () if argument_seal(value) else target.agent.commands_in(value):
-                if found := _launcher_line(command, disk):
-                    name = re.search(rf"--(?:seal|name)[ =]['\"]?({NAME})", found[1])
-                    agent = target.agent.name
-                    yield Status(name[1] if name else "", agent, target.scope, site.file, found[0])
+        if not isinstance(site, Value):
+            continue
+        for command in _unsealed_commands(target, site, disk):
+            found = _launcher_line(command, disk)
+            if found is None:
+                continue
+            state, line = found
+            yield Status(_tool_name(line), target.agent.name, target.scope, site.file, state)
+
+
+def _unsealed_commands(target: Target, site: Value, disk: Disk) -> Iterator[str]:
+    for _, value in disk.values(site):
+        if not argument_seal(value):
+            yield from target.agent.commands_in(value)
+
+
+def _tool_name(line: str) -> str:
+    match = re.search(rf"--(?:seal|name)[ =]['\"]?({NAME})", line)
+    return match[1] if match else ""
 
 
 def _launcher_line(command: str, disk: Disk) -> tuple[State, str] | None:
-    """The state, and the line that starts the launcher."""
+    """The state, and the line that starts the launcher; None if the command does not.
+
+    It is "custom" if the command runs the launcher itself, and "wrapper" if its script does.
+    """
     words = quoting.split(command)
     if any(map(is_launcher, words)) and words[0] not in ("echo", "printf"):
         return "custom", command
@@ -38,7 +54,8 @@ def _launcher_line(command: str, disk: Disk) -> tuple[State, str] | None:
         word = re.sub(r"^(\$\{?\w*PROJECT_DIR\}?)", lambda _: disk.project, word)
         word = re.sub(r"^(~|\$\{?HOME\}?)(?=/)", lambda _: disk.home, word)
         script = os.path.join(disk.project, word)
-        small = os.path.isfile(script) and os.path.getsize(script) < _MAX_SCRIPT
-        if small and (line := _RUNS.search(disk.text(script))):
+        if not os.path.isfile(script) or os.path.getsize(script) >= _MAX_SCRIPT:
+            continue
+        if line := _RUNS.search(disk.text(script)):
             return "wrapper", line[0]
     return None

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from hookseal.adapters.agent import Agent
@@ -14,28 +14,35 @@ from hookseal.installer.plan.rules_hiding import files_in
 from hookseal.installer.targets import Target, at_scopes, choose_agents
 from hookseal.installer.write.store import Store
 
+_MAX_FILES = 2000  # how many to look at in one directory
+
 
 class Detector:
+    """Tells which agents are here or in use, by their programs and the files that they leave.
+
+    An install leaves files in the same places, and those must not count. The detector learns which
+    files are ours by a forced dry-run uninstall of every tool: they are the ones that it would
+    delete. Nothing is written.
+    """
+
     def __init__(self, disk: Disk) -> None:
         self.disk = disk
         self.agents = choose_agents(None)
         self._ledger = Store(disk).ledger
-        # Ours are the files that would go if every tool were uninstalled.
-        trial = Disk(disk.project, disk.env)
-        targets = at_scopes(self.agents, None)
-        for sealed_as in sorted({file.sealed_as for file in take_survey(disk, targets).files}):
-            remove(Store(trial, dry_run=True, force=True), sealed_as, targets)
-        self._ours = {real for real, text in trial.planned.items() if text is None}
+        self._ours = _files_an_uninstall_deletes(disk, self.agents)
 
     def is_here(self, agent: Agent) -> bool:
         """Its program is on PATH, or it has left something in the home or the project."""
         path = self.disk.env.get("PATH", "")
-        on_path = any(shutil.which(program, path=path) for program in agent.programs)
-        own = [self._folder(agent)] if agent.folder else []
-        specific = [sign for sign in agent.signs if sign != "AGENTS.md"]
-        return on_path or self._any_sign(agent, own) or self._any_sign(agent, self._paths(specific))
+        if any(shutil.which(program, path=path) for program in agent.programs):
+            return True
+        if agent.folder and self._any_sign(agent, [self._folder(agent)]):
+            return True
+        specific = [sign for sign in agent.signs if sign != "AGENTS.md"]  # many agents read that
+        return self._any_sign(agent, self._paths(specific))
 
     def is_used(self, agent: Agent) -> bool:
+        """Whether the project has files for this agent that we did not make."""
         return self._any_sign(agent, self._paths(agent.signs))
 
     def _folder(self, agent: Agent) -> str:
@@ -48,14 +55,27 @@ class Detector:
         return any(self._is_sign(agent, path) for path in paths if os.path.exists(path))
 
     def _is_sign(self, agent: Agent, path: str) -> bool:
+        """Whether a path that exists is there for some reason besides us or another agent."""
         if self._ledger.made_folder(os.path.realpath(path)) is False:
             return True
         folders = [self._folder(other) for other in self.agents if other.folder]
         nested = [folder for folder in folders if folder != path and is_inside(folder, path)]
-        files = list(islice(files_in(path + os.sep * os.path.isdir(path)), 2000))
+        member = path + os.sep if os.path.isdir(path) else path
+        files = list(islice(files_in(member), _MAX_FILES))
         if not files:
             return not any(map(os.path.exists, nested))
-        return any(
-            os.path.realpath(file) not in self._ours and not any(is_inside(file, f) for f in nested)
-            for file in files
-        )
+        for file in files:
+            is_another_agents = any(is_inside(file, folder) for folder in nested)
+            if not is_another_agents and os.path.realpath(file) not in self._ours:
+                return True
+        return False
+
+
+def _files_an_uninstall_deletes(disk: Disk, agents: Sequence[Agent]) -> set[str]:
+    """The real paths of the files that would go if every tool were uninstalled."""
+    trial = Disk(disk.project, disk.env)  # a dry run notes its results in the disk that it is given
+    targets = at_scopes(agents, None)
+    names = {file.sealed_as for file in take_survey(disk, targets).files}
+    for sealed_as in sorted(names):
+        remove(Store(trial, dry_run=True, force=True), sealed_as, targets)
+    return {real for real, text in trial.planned.items() if text is None}
