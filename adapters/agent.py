@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from hookseal.adapters.disk import Templates, View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.tool import Scope
-    from hookseal.formats.editors.base import Entry
+    from hookseal.formats.entries import Entry
 
     ProblemKind = Literal[
         "untrusted",  # the user has yet to approve it on this machine

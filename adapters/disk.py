@@ -15,8 +15,8 @@ from typing import Any
 from hookseal.adapters.folders import home_folder, is_inside, xdg_folder
 from hookseal.adapters.tool import Scope
 from hookseal.formats.documents.base import Document
-from hookseal.formats.editors.base import Entry
 from hookseal.formats.editors.find_values import values_at
+from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import DATA_FORMATS, open_document, suffix_of
 from hookseal.formats.paths import dotted

@@ -15,7 +15,7 @@ from unittest import mock
 
 from hookseal.formats.documents.jsonc import JsonDocument
 from hookseal.formats.documents.yaml_scan import compose_uncached
-from hookseal.formats.editors.base import LedgerRecord
+from hookseal.formats.entries import LedgerRecord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import open_document
 from hookseal.formats.paths import KeyPath

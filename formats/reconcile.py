@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
-from hookseal.formats.editors.base import Editor, Entry, Labels, LedgerRecord
-from hookseal.formats.editors.markers import Blocks, UnmarkedFile, WholeFile
+from hookseal.formats.editors.base import Editor
+from hookseal.formats.editors.blocks import Blocks
 from hookseal.formats.editors.values import Values
+from hookseal.formats.editors.whole_files import UnmarkedFile, WholeFile
+from hookseal.formats.entries import Entry, Labels, LedgerRecord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import DATA_FORMATS, comment_syntax, open_document, suffix_of
 from hookseal.formats.placements import Asset, Block, Placement, Value

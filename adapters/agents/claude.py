@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from hookseal.adapters.disk import View
-    from hookseal.formats.editors.base import Entry
+    from hookseal.formats.entries import Entry
 
 
 _MANAGED = (

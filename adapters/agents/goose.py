@@ -57,7 +57,7 @@ class Goose(Agent):
         return self.block(call, reason)
 
     def support_files(self, view: "View") -> "list[Placement]":
-        from hookseal.formats.editors.markers import hash_asset
+        from hookseal.formats.editors.whole_files import hash_asset
 
         # Made from the name alone, which is how uninstall knows it: this text must never change.
         manifest = {"name": view.name, "version": "1.0.0", "description": "Installed by hookseal"}

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
-    from hookseal.formats.editors.base import Entry
+    from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
-    from hookseal.formats.editors.base import Entry
+    from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from hookseal.formats.documents.base import Document
-from hookseal.formats.editors.base import LedgerRecord
+from hookseal.formats.entries import LedgerRecord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.paths import KeyPath, dotted, nested
 from hookseal.formats.text import line_number

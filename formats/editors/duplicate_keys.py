@@ -9,8 +9,8 @@ from typing import Any
 
 from hookseal.formats.carriers import argument_seal, key_seal
 from hookseal.formats.documents.base import Document, Duplicate
-from hookseal.formats.editors.base import Entry
 from hookseal.formats.editors.containers import error_at
+from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.paths import KeyPath, leads_to
 

@@ -13,7 +13,7 @@ from hookseal.formats.carriers import (
     without_key,
 )
 from hookseal.formats.documents.base import Comment, Document
-from hookseal.formats.editors.base import UNSEALED, Entry, LedgerRecord
+from hookseal.formats.entries import UNSEALED, Entry, LedgerRecord
 from hookseal.formats.paths import KeyPath
 from hookseal.formats.placements import ANY, Item, Value
 from hookseal.formats.seals import BLANK_HASH, Seal, hash_data, parse_seal

@@ -6,7 +6,7 @@ from operator import eq
 from typing import Any
 
 from hookseal.formats.carriers import has_argument_seal, swap_seal, with_blank_argument, with_key
-from hookseal.formats.editors.base import UNSEALED, Editor, Entry, LedgerRecord, LedgerValue
+from hookseal.formats.editors.base import Editor
 from hookseal.formats.editors.containers import add_value, error_at, remove_group, remove_value
 from hookseal.formats.editors.duplicate_keys import (
     refuse_duplicates_above,
@@ -20,6 +20,7 @@ from hookseal.formats.editors.find_values import (
     sealed_at,
     values_at,
 )
+from hookseal.formats.entries import UNSEALED, Entry, LedgerRecord, LedgerValue
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import data_format, open_document
 from hookseal.formats.paths import KeyPath, dotted

@@ -8,7 +8,7 @@ from typing import Any
 
 from hookseal.adapters.calls import KINDS
 from hookseal.adapters.tool import Hook, Tool
-from hookseal.formats.editors.base import Entry
+from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Value
 from hookseal.installer.installed.installations import Installation

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.payload import pick
-from hookseal.formats.editors.base import Entry
+from hookseal.formats.entries import Entry
 from hookseal.installer.installed.survey import FileEntries, Unreadable, take_survey
 from hookseal.installer.plan.definition import PARTS, Part
 from hookseal.installer.plan.hook_commands import InstalledCommand, parse_installed_command

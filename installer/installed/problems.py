@@ -9,7 +9,7 @@ from hookseal.adapters.agent import Problem, as_problem, problem
 from hookseal.adapters.disk import Disk, alternatives
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.registry import load_agent
-from hookseal.formats.editors.base import Entry
+from hookseal.formats.entries import Entry
 from hookseal.formats.file_types import MARKDOWN
 from hookseal.formats.placements import Block, Value
 from hookseal.formats.text import lines_of

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, read_bytes
-from hookseal.formats.editors.base import Entry
+from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.reconcile import survey
 from hookseal.formats.seals import NAME

@@ -1,7 +1,7 @@
 """Sites: the places where a part of a tool could be, and so where to look for its seals."""
 
 from hookseal.adapters.disk import Disk, View
-from hookseal.formats.editors.base import Entry
+from hookseal.formats.entries import Entry
 from hookseal.formats.placements import Placement
 from hookseal.installer.plan.definition import Part
 from hookseal.installer.plan.rules_files import rules_sites

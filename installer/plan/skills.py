@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, View, read_bytes
 from hookseal.adapters.folders import is_inside
-from hookseal.formats.editors.base import Entry
-from hookseal.formats.editors.markers import SCREENED, hash_asset
+from hookseal.formats.editors.markers import SCREENED
+from hookseal.formats.editors.whole_files import hash_asset
+from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Asset, File, Placement
 from hookseal.formats.text import decode, split_bom, with_lf

@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from hookseal.formats.editors.base import LedgerRecord, LedgerValue
+from hookseal.formats.entries import LedgerRecord, LedgerValue
 from hookseal.formats.seals import hash_text
 from hookseal.installer.write.locked_file import adopt, make_state_folder
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hookseal.adapters.disk import Disk, read_bytes
 from hookseal.adapters.folders import relative, state_folder
 from hookseal.formats.diff import unified_diff
-from hookseal.formats.editors.base import LedgerRecord
+from hookseal.formats.entries import LedgerRecord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Asset, File, Placement
 from hookseal.formats.reconcile import EntryState, Outcome, reconcile

@@ -1,0 +1,87 @@
+"""Blocks: lines between a begin marker and an end marker, in a file that others write too."""
+
+import re
+
+from hookseal.formats.editors.markdown import raw_spans
+from hookseal.formats.editors.marked import MarkedEditor, hash_body
+from hookseal.formats.editors.markers import (
+    find_blocks,
+    find_markers,
+    split_head,
+)
+from hookseal.formats.entries import Entry
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.file_types import MARKDOWN
+from hookseal.formats.placements import Text
+from hookseal.formats.text import insert_lines, lines_of, remove_lines, with_lf
+
+
+class Blocks(MarkedEditor):
+    def entries(self) -> list[Entry]:
+        if not self.syntax:
+            raise HooksealError("JSON cannot hold a block's markers", "use a Key or an Item")
+        text = self.text or ""
+        blocks = find_blocks(text, self.syntax)
+        lines = lines_of(text) if blocks else []
+        found = []
+        for begin, end in blocks:
+            body = with_lf("".join(lines[begin.line + 1 : end.line])).strip("\n")
+            found += self._entry(begin, body, hash_body(body, self.syntax), (begin.line, end.line))
+        return found
+
+    def hash(self, placement: Text) -> str:
+        return hash_body(with_lf(placement.text).strip("\n"), self.syntax)
+
+    def _render(self, placement: Text) -> str:
+        # Blank lines inside the markers keep Prettier from joining them to the text.
+        gap = "\n\n" if self.syntax == MARKDOWN else "\n"
+        body = with_lf(placement.text).strip("\n")
+        parts = [self._marker("begin", placement), body, self._marker("end", placement)]
+        block = gap.join(filter(None, parts))
+        if [m.line for m in find_markers(block, self.syntax)] != [0, len(lines_of(block)) - 1]:
+            raise HooksealError(
+                "the text for the block holds a hookseal marker or an unclosed code fence",
+                "close the fence, or put the marker inside one",
+            )
+        return block
+
+    def add(self, placement: Text) -> None:
+        text, block = self.text or "", self._render(placement)
+        edited = insert_lines(text, len(text), f"\n{block}" if text else block)
+        if self.syntax == MARKDOWN and _has_mistyped_fence(edited, len(lines_of(block))):
+            head = split_head(text)[0]
+            edited = insert_lines(text, len(head), f"\n{block}" if head else f"{block}\n")
+        self.text = edited
+
+    def update(self, entry: Entry, placement: Text) -> None:
+        self._replace_lines(entry.at[0], entry.at[1], self._render(placement))
+
+    def remove(self, entry: Entry) -> None:
+        text = self.text or ""
+        lines, first, last = lines_of(text), int(entry.at[0]), int(entry.at[1])
+        if first and not lines[first - 1].strip("\r\n"):
+            first -= 1
+        elif not first and last + 1 < len(lines) and not lines[last + 1].strip("\r\n"):
+            last += 1
+        self.text = remove_lines(text, self._offset(first), self._offset(last + 1))
+
+
+def _has_mistyped_fence(text: str, added: int) -> bool:
+    """Whether the last `added` lines are inside a fence whose closing line has stray characters.
+
+    The rest of such a file is plainly prose, and a block can go at its top instead. Anything else
+    that is still open at the end is an error.
+    """
+    lines = lines_of(text)
+    for first, end, is_code in raw_spans(text):
+        if first < len(lines) - added < end:
+            fence = re.match(r"`{3,}|~{3,}", lines[first])
+            if fence and any(line.startswith(fence[0]) for line in lines[first + 1 : -added]):
+                return True
+            raise HooksealError(
+                f"this {'code fence' if is_code else 'HTML block'} is never closed, so"
+                " anything added below would become part of it",
+                "close it, then run the command again",
+                line=first + 1,
+            )
+    return False

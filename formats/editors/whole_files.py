@@ -1,0 +1,111 @@
+"""Files that belong to one tool as a whole, with a marker or without one."""
+
+import re
+
+from hookseal.formats.editors.base import Editor
+from hookseal.formats.editors.marked import MarkedEditor, hash_body
+from hookseal.formats.editors.markers import (
+    find_markers,
+    misplaced,
+    split_head,
+)
+from hookseal.formats.entries import Entry, LedgerValue
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.file_types import MARKDOWN
+from hookseal.formats.placements import Asset, Text
+from hookseal.formats.seals import Seal, hash_data, hash_text
+from hookseal.formats.text import insert_lines, lines_of, newline_near, with_lf
+
+
+class WholeFile(MarkedEditor):
+    def entries(self) -> list[Entry]:
+        text = self.text or ""
+        markers = [m for m in find_markers(text, self.syntax) if m.kind == "file"]
+        if not markers:
+            return []
+        if len(markers) > 1:
+            raise misplaced(markers[1], "is there twice")
+        lines, at = lines_of(text), markers[0].line
+        body = with_lf("".join(lines[:at] + lines[at + 1 :]))
+        return self._entry(markers[0], body, self._hash(body), (at,))
+
+    def _hash(self, text: str) -> str:
+        if self.syntax != MARKDOWN:
+            return hash_body(text, self.syntax)
+        head, rest = split_head(text)
+        words = re.sub(r"[\"']", "", head).split()  # Prettier changes front matter's quotes
+        return hash_data([words, hash_body(rest, MARKDOWN)])
+
+    def hash(self, placement: Text) -> str:
+        return self._hash(placement.text)
+
+    def _render(self, placement: Text) -> str:
+        if find_markers(placement.text, self.syntax):
+            raise HooksealError("the text for the file holds a hookseal marker", "take it out")
+        head, rest = split_head(placement.text)
+        marker = self._marker("file", placement)
+        if self.syntax == MARKDOWN:
+            marker = "\n" * bool(head) + marker + "\n" * (not rest.startswith(("\n", "\r\n")))
+        return insert_lines(head + rest, len(head), marker)
+
+    def add(self, placement: Text) -> None:
+        if self.text and self.text.strip():
+            raise _taken()
+        self.text = self._render(placement)
+
+    def update(self, entry: Entry, placement: Text) -> None:
+        text = self._render(placement)
+        crlf = newline_near(self.text or "", 0) == "\r\n"
+        self.text = with_lf(text).replace("\n", "\r\n") if crlf else text
+
+    def remove(self, entry: Entry) -> None:
+        self.text = ""
+
+
+class UnmarkedFile(Editor[Text]):
+    """A file that cannot hold a marker: its hash is in a sealed file, or else in the ledger."""
+
+    def entries(self) -> list[Entry]:
+        site = self.sites[0]
+        if self.text is None:
+            return []
+        known = {c.name: c.hash for c in self.record.ledger_values if not c.path}
+        if isinstance(site, Asset) and site.known:
+            known = {self.name: site.known}
+        actual = hash_asset(self.text)
+        return [
+            Entry(Seal(name, site.slot, hash), hash == actual, site, self.text)
+            for name, hash in known.items()
+        ]
+
+    def hash(self, placement: Text) -> str:
+        return hash_asset(placement.text)
+
+    def has_unsealed(self, placement: Text) -> bool:
+        return self.text is not None and hash_asset(self.text) == self.hash(placement)
+
+    def add(self, placement: Text) -> None:
+        if self.text and self.text.strip():
+            raise _taken()
+        self._write(placement)
+
+    def update(self, entry: Entry, placement: Text) -> None:
+        self._write(placement)
+
+    def _write(self, placement: Text) -> None:
+        self.text = placement.text
+        if not isinstance(placement, Asset):
+            self.record.ledger_values = {LedgerValue(self.name, (), self.hash(placement))}
+
+    def remove(self, entry: Entry) -> None:
+        self.text, self.record.ledger_values = None, set()
+
+
+def hash_asset(text: str) -> str:
+    return hash_text(with_lf(text))
+
+
+def _taken() -> HooksealError:
+    return HooksealError(
+        "this file is there already, and is not ours", "rename it, or give the tool another name"
+    )
