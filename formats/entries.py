@@ -4,7 +4,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from hookseal.formats.paths import KeyPath
-from hookseal.formats.placements import Placement
+from hookseal.formats.placements import Placement, Site
 from hookseal.formats.seals import Seal
 
 # Stands for the hash of an unsealed entry that a tool takes over.
@@ -47,6 +47,10 @@ class Labels(NamedTuple):
     def of(cls, placement: Placement) -> "Labels":
         return cls(placement.agents, placement.rules_only, placement.marked)
 
+    def applied_to(self, placement: Placement) -> Placement:
+        """Return a copy of the placement that has these labels."""
+        return placement.but(agents=self.agents, rules_only=self.rules_only, marked=self.marked)
+
     def without(self, leaving: set[str]) -> "Labels":
         return Labels(
             tuple(sorted(set(self.agents) - leaving)),
@@ -67,7 +71,7 @@ class Entry(NamedTuple):
 
     seal: Seal
     intact: bool
-    site: Placement
+    site: Site
     value: Any  # the data, or the text without its markers
     at: KeyPath = ()  # where it is: keys and indexes, or the numbers of its marker lines
     path: KeyPath = ()  # the keys that a placement would name for it

@@ -1,7 +1,6 @@
 """Placements: the things that a tool can own in a file.
 
-A placement also serves as a *site*, a place to look for seals. A site's value or text is not used,
-its `slot` matches as a prefix, and `ANY` in its path stands for every key.
+A placement also serves as a `Site`, a place to look for seals.
 """
 
 import os
@@ -10,13 +9,41 @@ from types import SimpleNamespace
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
-    from typing import Any, Self
+    from typing import Any, Self, TypedDict, Unpack
 
+    class Changes(TypedDict, total=False):
+        """The fields that `Placement.but` can set, of every kind of placement."""
+
+        file: str
+        format: str | None
+        slot: str
+        agents: tuple[str, ...]
+        rules_only: tuple[str, ...]
+        marked: bool
+        path: tuple[str, ...]
+        value: Any
+        carrier: str | None
+        group: dict[str, Any] | None
+        keeps_positions: bool
+        replaces: Callable[[Any], bool] | None
+        escapes_slashes: bool
+        takes_over: bool
+        text: str
+        executable: bool
+        known: str | None
+
+
+# In a site's path, this stands for every key.
 ANY = "\0any"
+# The key under which a matcher group lists its hooks: {"matcher": "Edit", "hooks": [...]}.
+GROUP_HOOKS = "hooks"
 
 
 class Placement(SimpleNamespace):
-    """Plain attributes, because the hook process imports this module along with an agent."""
+    """Something that a tool wants in a file.
+
+    It is not a dataclass, because the hook process imports this module and has to start quickly.
+    """
 
     file: str
     format: str | None
@@ -26,7 +53,8 @@ class Placement(SimpleNamespace):
     rules_only: tuple[str, ...] = ()
     marked = False
 
-    def but(self, **changes: object) -> "Self":
+    def but(self, **changes: "Unpack[Changes]") -> "Self":
+        """Return a copy with the given fields changed."""
         copy = type(self).__new__(type(self))
         vars(copy).update(vars(self), **changes)
         return copy
@@ -61,11 +89,11 @@ class Value(Placement):
 class Item(Value):
     """An element appended to the list at `path`."""
 
-    # The other keys of a matcher group of the element's own, which holds it in a `hooks` list.
+    # If set, the element goes into a matcher group of its own, which has these other keys.
     group: "dict[str, Any] | None" = None
     # A removed group that has later siblings leaves an empty one behind.
     keeps_positions = False
-    # Tells the unsealed values that are to be taken over.
+    # Returns true for an unsealed value that this item is to replace.
     replaces: "Callable[[Any], bool] | None" = None
     # The file's reader deletes what looks like a comment, even inside a string.
     escapes_slashes = False
@@ -122,3 +150,9 @@ class Asset(File):
 
     # The hash that it had when we wrote it, where something other than the ledger knows that.
     known: str | None = None
+
+
+# A placement used only as a place to look for seals. Its value or text is ignored, its `slot`
+# matches as a prefix, and its path may hold `ANY`.
+Site = Placement
+ValueSite = Value

@@ -15,7 +15,7 @@ from hookseal.formats.editors.whole_files import UnmarkedFile, WholeFile
 from hookseal.formats.entries import Entry, Labels, LedgerRecord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import DATA_FORMATS, comment_syntax, open_document, suffix_of
-from hookseal.formats.placements import Asset, Block, Placement, Value
+from hookseal.formats.placements import Asset, Block, Placement, Site, Value
 from hookseal.formats.text import check_size, split_bom
 
 Kind = Callable[[str | None, str, Any, LedgerRecord], Editor[Any]]
@@ -57,7 +57,7 @@ def _uncollected() -> Iterator[None]:
 def reconcile(
     text: str | None,
     name: str,
-    sites: Sequence[Placement],
+    sites: Sequence[Site],
     wanted: Sequence[Placement],
     record: LedgerRecord,
     *,
@@ -88,7 +88,7 @@ def reconcile(
     return Outcome(None if body is None else bom + body, record, entry_states)
 
 
-def survey(text: str | None, sites: Sequence[Placement]) -> list[Entry]:
+def survey(text: str | None, sites: Sequence[Site]) -> list[Entry]:
     """Every tool's entries at `sites`."""
     body = _split(text, sites)[1]
     editors = [
@@ -97,7 +97,7 @@ def survey(text: str | None, sites: Sequence[Placement]) -> list[Entry]:
     return [entry for editor in editors for entry in editor.entries()]
 
 
-def _split(text: str | None, sites: Sequence[Placement]) -> tuple[str, str | None]:
+def _split(text: str | None, sites: Sequence[Site]) -> tuple[str, str | None]:
     return ("", text) if text is None or _kind(sites[0]) is UnmarkedFile else split_bom(text)
 
 
@@ -111,8 +111,8 @@ def _kind(placement: Placement) -> Kind:
     )
 
 
-def _by_kind(sites: Sequence[Placement]) -> dict[Kind, list[Placement]]:
-    grouped: dict[Kind, list[Placement]] = {}
+def _by_kind(sites: Sequence[Site]) -> dict[Kind, list[Site]]:
+    grouped: dict[Kind, list[Site]] = {}
     for site in sites:
         grouped.setdefault(_kind(site), []).append(site)
     return grouped
@@ -124,7 +124,7 @@ def _merged(wanted: list[Placement]) -> list[Placement]:
     for index, placement in enumerate(wanted):
         key = index if isinstance(placement, Value) else placement.slot
         first = merged.get(key, placement)
-        merged[key] = first.but(**Labels.of(first).joined(Labels.of(placement))._asdict())
+        merged[key] = Labels.of(first).joined(Labels.of(placement)).applied_to(first)
     return list(merged.values())
 
 
@@ -186,7 +186,7 @@ def _edit(editor: Editor[Any], wanted: list[Placement], force: bool) -> None:
         elif entry.intact or force:
             labels = _staying(editor, entry).joined(Labels.of(placement))
             if not entry.intact or entry.seal.hash != editor.hash(placement):
-                editor.update(entry, placement.but(**labels._asdict()))
+                editor.update(entry, labels.applied_to(placement))
             elif entry.agents and labels != entry.labels:
                 editor.relabel(entry, labels)
     removed = False

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from hookseal.formats.entries import Entry, Labels, LedgerRecord
-from hookseal.formats.placements import Placement
+from hookseal.formats.placements import Placement, Site
 
 P = TypeVar("P", bound=Placement)
 
@@ -14,7 +14,7 @@ class Editor(ABC, Generic[P]):
     """One file's text while it is edited for the tool `name`; None is no file."""
 
     def __init__(
-        self, text: str | None, name: str, sites: Sequence[P], record: LedgerRecord
+        self, text: str | None, name: str, sites: Sequence[Site], record: LedgerRecord
     ) -> None:
         self.text = text
         self.name = name

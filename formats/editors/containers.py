@@ -6,9 +6,10 @@ from hookseal.formats.documents.base import Document
 from hookseal.formats.entries import LedgerRecord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.paths import KeyPath, dotted, nested
+from hookseal.formats.placements import GROUP_HOOKS
 from hookseal.formats.text import line_number
 
-PLACEHOLDER: dict[str, Any] = {"hooks": []}
+PLACEHOLDER: dict[str, Any] = {GROUP_HOOKS: []}
 
 
 def error_at(document: Document, path: KeyPath, cause: str, hint: str) -> HooksealError:

@@ -15,7 +15,7 @@ from hookseal.formats.carriers import (
 from hookseal.formats.documents.base import Comment, Document
 from hookseal.formats.entries import UNSEALED, Entry, LedgerRecord
 from hookseal.formats.paths import KeyPath
-from hookseal.formats.placements import ANY, Item, Value
+from hookseal.formats.placements import ANY, GROUP_HOOKS, Item, Value, ValueSite
 from hookseal.formats.seals import BLANK_HASH, Seal, hash_data, parse_seal
 
 COMMENT_PREFIX = "hookseal:"
@@ -34,7 +34,7 @@ class LocatedValue(NamedTuple):
 
 
 def values_at(
-    data: Any, site: Value, keep: Callable[[Any], object] = lambda _: True
+    data: Any, site: ValueSite, keep: Callable[[Any], object] = lambda _: True
 ) -> Iterator[LocatedValue]:
     """The values at a site that `keep` accepts. It is asked first, as a list can be long."""
     for path, found in _walk(data, site.path, ()):
@@ -46,11 +46,13 @@ def values_at(
             yield from (LocatedValue((*path, index), path, elements[index]) for index in kept)
         else:
             for index, element in enumerate(elements):
-                if isinstance(element, dict) and isinstance(element.get("hooks"), list):
-                    group = {key: value for key, value in element.items() if key != "hooks"}
-                    for inner, value in enumerate(element["hooks"]):
+                if isinstance(element, dict) and isinstance(element.get(GROUP_HOOKS), list):
+                    group = {key: value for key, value in element.items() if key != GROUP_HOOKS}
+                    for inner, value in enumerate(element[GROUP_HOOKS]):
                         if keep(value):
-                            yield LocatedValue((*path, index, "hooks", inner), path, value, group)
+                            yield LocatedValue(
+                                (*path, index, GROUP_HOOKS, inner), path, value, group
+                            )
 
 
 def _walk(data: Any, pattern: KeyPath, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
@@ -71,7 +73,9 @@ def seal_comment(document: Document, seal: Seal) -> Comment:
     return next(c for c in document.comments() if c.text == f"{COMMENT_PREFIX}{seal}")
 
 
-def sealed_at(document: Document, site: Value, record: LedgerRecord, name: str) -> Iterator[Entry]:
+def sealed_at(
+    document: Document, site: ValueSite, record: LedgerRecord, name: str
+) -> Iterator[Entry]:
     """Every tool's entries at one site. A site that names no carrier has them all."""
     text, data = document.text, document.data
     found: Iterable[LocatedValue] = ()
@@ -89,7 +93,7 @@ def sealed_at(document: Document, site: Value, record: LedgerRecord, name: str) 
         yield from _ledger_values(site, list(values_at(data, site)), record)
 
 
-def _sealed_inside(located: LocatedValue, site: Value, name: str) -> Entry | None:
+def _sealed_inside(located: LocatedValue, site: ValueSite, name: str) -> Entry | None:
     seal, plain = None, located.value
     if site.carrier != "argument" and (seal := key_seal(plain)):
         plain = without_key(plain, seal)
@@ -105,7 +109,7 @@ def _sealed_inside(located: LocatedValue, site: Value, name: str) -> Entry | Non
 
 
 def _sealed_by_comment(
-    document: Document, site: Value, found: list[LocatedValue]
+    document: Document, site: ValueSite, found: list[LocatedValue]
 ) -> Iterator[Entry]:
     comments, slot = document.comments(), comment_slot(site)
     starts = {comment.start: comment for comment in comments}
@@ -134,7 +138,9 @@ def _is_on_line(document: Document, located: LocatedValue, start: int) -> bool:
     return anchor >= start and document.text.find("\n", start, anchor) < 0
 
 
-def _ledger_values(site: Value, found: list[LocatedValue], record: LedgerRecord) -> Iterator[Entry]:
+def _ledger_values(
+    site: ValueSite, found: list[LocatedValue], record: LedgerRecord
+) -> Iterator[Entry]:
     for known in sorted(record.ledger_values, key=repr):
         if known.path == site.path:
             same = [located for located in found if located.hash(located.value) == known.hash]

@@ -24,13 +24,17 @@ from hookseal.formats.entries import UNSEALED, Entry, LedgerRecord, LedgerValue
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import data_format, open_document
 from hookseal.formats.paths import KeyPath, dotted
-from hookseal.formats.placements import Item, Key, Requirement, Value
+from hookseal.formats.placements import GROUP_HOOKS, Item, Key, Requirement, Value, ValueSite
 from hookseal.formats.seals import BLANK_HASH, Seal, hash_data
 
 
 class Values(Editor[Value]):
+    """Edits the items and keys of one JSON, TOML or YAML file."""
+
+    sites: Sequence[ValueSite]
+
     def __init__(
-        self, text: str | None, name: str, sites: Sequence[Value], record: LedgerRecord
+        self, text: str | None, name: str, sites: Sequence[ValueSite], record: LedgerRecord
     ) -> None:
         super().__init__(text, name, [s for s in sites if not isinstance(s, Requirement)], record)
         self.requirements = {s.path[0]: s.value for s in sites if isinstance(s, Requirement)}
@@ -130,11 +134,11 @@ class Values(Editor[Value]):
         self.document, at = add_value(
             self.document,
             placement.path,
-            value if group is None else {**group, "hooks": [value]},
+            value if group is None else {**group, GROUP_HOOKS: [value]},
             self.record,
             append=isinstance(placement, Item),
         )
-        self._seal_outside(placement, at if group is None else (*at, "hooks", 0))
+        self._seal_outside(placement, at if group is None else (*at, GROUP_HOOKS, 0))
 
     def _take_over(self, placement: Key) -> None:
         if not placement.takes_over:
@@ -166,11 +170,11 @@ class Values(Editor[Value]):
         group, value, at = _group(placement), self._sealed(placement)[1], entry.at
         stays = bool(at) and entry.path == placement.path and len(self._owners(at)) == 1
         if stays and group is not None:
-            current = self.document.get(at[:-2])
-            if current != {**group, "hooks": current["hooks"]}:
+            current = self.document.get(_group_path(at))
+            if current != {**group, GROUP_HOOKS: current[GROUP_HOOKS]}:
                 # The matcher changes, which is ours to do only if the group holds no other hook.
-                stays = len(current["hooks"]) == 1
-                at, value = at[:-2], {**group, "hooks": [value]}
+                stays = len(current[GROUP_HOOKS]) == 1
+                at, value = _group_path(at), {**group, GROUP_HOOKS: [value]}
         if not stays:
             self.add(placement)  # first, or what the removal prunes would look like the user's
             self.remove(entry)
@@ -186,7 +190,9 @@ class Values(Editor[Value]):
         if shared or not at:
             return
         if isinstance(site, Item) and site.group is not None and self._is_alone_in_group(at):
-            self.document = remove_group(self.document, at[:-2], self.record, site.keeps_positions)
+            self.document = remove_group(
+                self.document, _group_path(at), self.record, site.keeps_positions
+            )
         else:
             self.document = remove_value(self.document, at, self.record)
 
@@ -223,3 +229,8 @@ class Values(Editor[Value]):
 
 def _group(placement: Value) -> dict[str, Any] | None:
     return placement.group if isinstance(placement, Item) else None
+
+
+def _group_path(hook: KeyPath) -> KeyPath:
+    """Return the path of the matcher group that holds the hook at `(*group, GROUP_HOOKS, n)`."""
+    return hook[:-2]
