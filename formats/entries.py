@@ -12,7 +12,10 @@ UNSEALED = "unsealed"
 
 
 class LedgerValue(NamedTuple):
-    """A value or a file that cannot carry a seal, and that the named tool needs."""
+    """A tool's value or file that cannot carry a seal, so the ledger keeps its hash.
+
+    `path` is empty for a whole file.
+    """
 
     name: str
     path: KeyPath
@@ -20,28 +23,33 @@ class LedgerValue(NamedTuple):
 
 
 class LedgerRecord(SimpleNamespace):
-    """What the ledger knows of one file. Uninstall prunes whatever it empties, so the record
-    holds the exceptions: what was there, and empty, before we came."""
+    """What the ledger records about one file.
+
+    Uninstall removes every container or file that it leaves empty. The record lists the
+    exceptions: those that were already there, and empty, before the install.
+    """
 
     def __init__(self) -> None:
-        self.kept_file = False
-        self.kept: set[KeyPath] = set()
+        self.kept_file = False  # the file was there, and blank
+        self.kept: set[KeyPath] = set()  # containers that were there, and empty
         self.wrapped: set[KeyPath] = set()  # scalars that we made into lists
         self.required: set[KeyPath] = set()  # requirements that we added to someone else's file
         self.ledger_values: set[LedgerValue] = set()
 
     def copy(self) -> "LedgerRecord":
+        """Return a copy that shares no set with this record."""
         copy = LedgerRecord()
-        vars(copy).update({k: set(v) if isinstance(v, set) else v for k, v in vars(self).items()})
+        for field, value in vars(self).items():
+            setattr(copy, field, set(value) if isinstance(value, set) else value)
         return copy
 
 
 class Labels(NamedTuple):
-    """What a marker says beside its seal. None of it is hashed."""
+    """The fields of a marker other than its seal. None of them is hashed."""
 
-    agents: tuple[str, ...] = ()  # who wants the text
-    rules_only: tuple[str, ...] = ()  # those of them that are to have nothing else of the tool
-    marked: bool = False  # it was written after the first release
+    agents: tuple[str, ...] = ()  # the agents that use the text
+    rules_only: tuple[str, ...] = ()  # those of them that get only the tool's rules
+    marked: bool = False  # the marker has `v=2`, which the first release did not write
 
     @classmethod
     def of(cls, placement: Placement) -> "Labels":
@@ -52,6 +60,7 @@ class Labels(NamedTuple):
         return placement.but(agents=self.agents, rules_only=self.rules_only, marked=self.marked)
 
     def without(self, leaving: set[str]) -> "Labels":
+        """Return these labels without the agents in `leaving`."""
         return Labels(
             tuple(sorted(set(self.agents) - leaving)),
             tuple(sorted(set(self.rules_only) - leaving)),
@@ -59,6 +68,7 @@ class Labels(NamedTuple):
         )
 
     def joined(self, other: "Labels") -> "Labels":
+        """Return labels that name the agents of both."""
         return Labels(
             tuple(sorted({*self.agents, *other.agents})),
             tuple(sorted({*self.rules_only, *other.rules_only})),
@@ -67,11 +77,11 @@ class Labels(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A sealed thing in a file, any tool's."""
+    """A sealed value, block or file, which may belong to any tool."""
 
     seal: Seal
-    intact: bool
-    site: Site
+    intact: bool  # its content still matches the hash in its seal
+    site: Site  # where it was found
     value: Any  # the data, or the text without its markers
     at: KeyPath = ()  # where it is: keys and indexes, or the numbers of its marker lines
     path: KeyPath = ()  # the keys that a placement would name for it
@@ -79,5 +89,5 @@ class Entry(NamedTuple):
 
     @property
     def agents(self) -> tuple[str, ...]:
-        """Who wants it, if its marker says so."""
+        """The agents that use the entry, if its marker names them."""
         return self.labels.agents

@@ -1,6 +1,6 @@
-"""The one reconcile step: from a file's text and what a tool wants there, the text it should have.
+"""Work out the text that a file should have, from its present text and what a tool wants there.
 
-Uninstall wants nothing, and status only reads the entries' states.
+Every command uses this one step: uninstall wants nothing, and status only reads the states.
 """
 
 import gc
@@ -18,14 +18,16 @@ from hookseal.formats.file_types import DATA_FORMATS, comment_syntax, open_docum
 from hookseal.formats.placements import Asset, Block, Placement, Site, Value
 from hookseal.formats.text import check_size, split_bom
 
-Kind = Callable[[str | None, str, Any, LedgerRecord], Editor[Any]]
+# An editor class, which is called with a text, a tool's name, the sites and the ledger's record.
+EditorClass = Callable[[str | None, str, Any, LedgerRecord], Editor[Any]]
 EntryWord = Literal["installed", "outdated", "modified", "missing"]
 
 
 class EntryState(NamedTuple):
-    """How one thing stood before any edit: "installed", "outdated", "modified" or "missing".
+    """The state of one placement or entry before any edit, for the agents named.
 
-    `placement` is None for an entry that is no longer wanted.
+    `placement` is None for an entry that is no longer wanted, and `entry` is None for a placement
+    that has no sealed entry.
     """
 
     state: EntryWord
@@ -35,15 +37,27 @@ class EntryState(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """The file's new text (None for no file) and ledger record, and the states before the edit."""
+
     text: str | None
     record: LedgerRecord
     entry_states: list[EntryState]
 
 
+class _Pairing(NamedTuple):
+    """A tool's entries in one file, matched to the placements that it wants there."""
+
+    paired: list[Entry | None]  # for each placement, its entry if it has one
+    unwanted: list[Entry]
+
+
 @contextmanager
-def _uncollected() -> Iterator[None]:
-    """Parsing makes many objects and no garbage. The collector's passes over them would make
-    the cost worse than linear."""
+def _garbage_collector_paused() -> Iterator[None]:
+    """Pause the garbage collector.
+
+    Parsing makes many objects and no garbage, and the collector's passes over them would make the
+    cost worse than linear.
+    """
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -53,7 +67,7 @@ def _uncollected() -> Iterator[None]:
             gc.enable()
 
 
-@_uncollected()
+@_garbage_collector_paused()
 def reconcile(
     text: str | None,
     name: str,
@@ -64,155 +78,228 @@ def reconcile(
     force: bool = False,
     edit: bool = True,
 ) -> Outcome:
-    """Make the entries of the tool `name` at `sites` equal to `wanted`. None is no file."""
+    """Make the entries of the tool `name` at `sites` equal to `wanted`.
+
+    A `text` of None means that there is no file. `force` also overwrites or removes entries that
+    someone has edited. Without `edit`, only the states are worked out.
+    """
     record = record.copy()
     entry_states: list[EntryState] = []
-    bom, start = _split(text, sites)
-    body = start
-    for kind, its_sites in _by_kind(sites).items():
-        editor = kind(body, name, its_sites, record)
-        its_wanted = _merged([placement for placement in wanted if _kind(placement) is kind])
+    bom, original = _split_off_bom(text, sites)
+    body = original
+    for editor_class, its_sites in _sites_by_editor(sites).items():
+        editor = editor_class(body, name, its_sites, record)
+        its_wanted = _merge_by_slot([it for it in wanted if _editor_for(it) is editor_class])
         entry_states += _entry_states(editor, its_wanted)
         if edit:
             _edit(editor, its_wanted, force)
-        if kind is Blocks and editor.text != body:
+        if editor_class is Blocks and editor.text != body:
             _check_still_parses(its_sites[0].file, body, editor.text)
         body = editor.text
-    if body == start:
+
+    if body == original:
         return Outcome(text, record, entry_states)
-    if not (start or "").strip():
-        record.kept_file = start is not None
-    if not (wanted or record.kept_file or (body or "").strip()):
+    if _is_blank(original):
+        record.kept_file = original is not None
+    if _is_blank(body) and not wanted and not record.kept_file:
         return Outcome(None, LedgerRecord(), entry_states)
-    check_size(len(body or ""))
-    return Outcome(None if body is None else bom + body, record, entry_states)
+    if body is None:
+        return Outcome(None, record, entry_states)
+    check_size(len(body))
+    return Outcome(bom + body, record, entry_states)
 
 
 def survey(text: str | None, sites: Sequence[Site]) -> list[Entry]:
-    """Every tool's entries at `sites`."""
-    body = _split(text, sites)[1]
+    """Return every tool's entries at `sites`."""
+    _, body = _split_off_bom(text, sites)
     editors = [
-        kind(body, "", its_sites, LedgerRecord()) for kind, its_sites in _by_kind(sites).items()
+        editor_class(body, "", its_sites, LedgerRecord())
+        for editor_class, its_sites in _sites_by_editor(sites).items()
     ]
     return [entry for editor in editors for entry in editor.entries()]
 
 
-def _split(text: str | None, sites: Sequence[Site]) -> tuple[str, str | None]:
-    return ("", text) if text is None or _kind(sites[0]) is UnmarkedFile else split_bom(text)
+def _is_blank(text: str | None) -> bool:
+    return text is None or not text.strip()
 
 
-def _kind(placement: Placement) -> Kind:
+def _split_off_bom(text: str | None, sites: Sequence[Site]) -> tuple[str, str | None]:
+    """Return the BOM and the rest. In a file with no marker, a BOM is part of the content."""
+    if text is None or _editor_for(sites[0]) is UnmarkedFile:
+        return "", text
+    return split_bom(text)
+
+
+def _editor_for(placement: Placement) -> EditorClass:
     if isinstance(placement, Value):
         return Values
     if isinstance(placement, Block):
         return Blocks
-    return (
-        UnmarkedFile if isinstance(placement, Asset) or not comment_syntax(placement) else WholeFile
-    )
+    if isinstance(placement, Asset) or not comment_syntax(placement):
+        return UnmarkedFile
+    return WholeFile
 
 
-def _by_kind(sites: Sequence[Site]) -> dict[Kind, list[Site]]:
-    grouped: dict[Kind, list[Site]] = {}
+def _sites_by_editor(sites: Sequence[Site]) -> dict[EditorClass, list[Site]]:
+    grouped: dict[EditorClass, list[Site]] = {}
     for site in sites:
-        grouped.setdefault(_kind(site), []).append(site)
+        grouped.setdefault(_editor_for(site), []).append(site)
     return grouped
 
 
-def _merged(wanted: list[Placement]) -> list[Placement]:
-    """One placement for a text that several agents want."""
-    merged: dict[object, Placement] = {}
+def _merge_by_slot(wanted: list[Placement]) -> list[Placement]:
+    """Merge texts that have the same slot into one placement, labelled for all their agents."""
+    merged: dict[int | str, Placement] = {}
     for index, placement in enumerate(wanted):
-        key = index if isinstance(placement, Value) else placement.slot
+        key = index if isinstance(placement, Value) else placement.slot  # values never merge
         first = merged.get(key, placement)
-        merged[key] = Labels.of(first).joined(Labels.of(placement)).applied_to(first)
+        labels = Labels.of(first).joined(Labels.of(placement))
+        merged[key] = labels.applied_to(first)
     return list(merged.values())
 
 
-def _acting(editor: Editor[Any], entry: Entry) -> set[str]:
-    """The agents that this run is about, as far as this entry goes."""
+# Matching entries to placements
+
+
+def _pair(editor: Editor[Any], wanted: list[Placement]) -> _Pairing:
+    """Find the entry for each wanted placement, and the tool's entries that are left over."""
+    unpaired = [entry for entry in editor.entries() if entry.seal.name == editor.name]
+    # Exact matches go first, so that a changed placement cannot take an unchanged one's entry.
+    paired = [_take_entry(editor, unpaired, placement, same_hash=True) for placement in wanted]
+    for index, placement in enumerate(wanted):
+        if paired[index] is None:
+            paired[index] = _take_entry(editor, unpaired, placement, same_hash=False)
+    # An entry that is labelled only for agents outside this run is left alone.
+    unwanted = [entry for entry in unpaired if not entry.agents or _agents_affected(editor, entry)]
+    return _Pairing(paired, unwanted)
+
+
+def _take_entry(
+    editor: Editor[Any], entries: list[Entry], placement: Placement, *, same_hash: bool
+) -> Entry | None:
+    """Remove the first entry that is for the placement from `entries`, and return it."""
+    for entry in entries:
+        if not editor.is_for(entry, placement):
+            continue
+        if same_hash and entry.seal.hash != editor.hash(placement):
+            continue
+        entries.remove(entry)
+        return entry
+    return None
+
+
+def _agents_affected(editor: Editor[Any], entry: Entry) -> set[str]:
+    """Return the agents on the entry's label that this run is about."""
+    return _agents_in_run(editor, entry) & set(entry.agents)
+
+
+def _agents_in_run(editor: Editor[Any], entry: Entry) -> set[str]:
+    """Return the agents of the sites that cover the entry."""
     sites = [site for site in editor.sites if entry.seal.slot.startswith(site.slot)]
     return {agent for site in sites for agent in site.agents}
 
 
-def _pairs(editor: Editor[Any], wanted: list[Placement]) -> tuple[list[Entry | None], list[Entry]]:
-    """The entry for each wanted placement, and the tool's entries that are left over."""
-    spare = [entry for entry in editor.entries() if entry.seal.name == editor.name]
-    paired: list[Entry | None] = [None] * len(wanted)
-    for exact in (True, False):
-        for index, placement in enumerate(wanted):
-            for entry in spare if paired[index] is None else ():
-                if editor.is_for(entry, placement) and (
-                    not exact or entry.seal.hash == editor.hash(placement)
-                ):
-                    paired[index] = entry
-                    spare.remove(entry)
-                    break
-    return paired, [e for e in spare if not e.agents or _acting(editor, e) & set(e.agents)]
+def _labels_of_other_agents(editor: Editor[Any], entry: Entry) -> Labels:
+    """Return the entry's labels without the agents that this run is about."""
+    return entry.labels.without(_agents_in_run(editor, entry))
+
+
+# States
 
 
 def _entry_states(editor: Editor[Any], wanted: list[Placement]) -> Iterator[EntryState]:
-    paired, spare = _pairs(editor, wanted)
+    paired, unwanted = _pair(editor, wanted)
     for placement, entry in zip(wanted, paired, strict=True):
-        agents = placement.agents
-        state: EntryWord
-        if entry is None:
-            state = "installed" if editor.has_unsealed(placement) else "missing"
-        elif not entry.intact:
-            state = "modified"
+        state = _state_of(editor, placement, entry)
+        if entry is not None and entry.intact and entry.agents:
+            yield from _states_by_agent(editor, placement, entry, state)
         else:
-            state = "installed" if entry.seal.hash == editor.hash(placement) else "outdated"
-            if entry.agents:
-                new = tuple(agent for agent in agents if agent not in entry.agents)
-                agents = tuple(agent for agent in agents if agent not in new)
-                leaving = tuple(_acting(editor, entry) & set(entry.agents) - set(agents))
-                if new:
-                    yield EntryState("missing", new, placement, None)
-                if leaving:
-                    yield EntryState("outdated", leaving, None, entry)
-        yield EntryState(state, agents, placement, entry)
-    for entry in spare:
-        agents = tuple(_acting(editor, entry) & set(entry.agents)) or entry.site.agents
+            yield EntryState(state, placement.agents, placement, entry)
+    for entry in unwanted:
+        agents = tuple(_agents_affected(editor, entry)) or entry.site.agents
         yield EntryState("outdated" if entry.intact else "modified", agents, None, entry)
 
 
+def _state_of(editor: Editor[Any], placement: Placement, entry: Entry | None) -> EntryWord:
+    if entry is None:
+        return "installed" if editor.has_unsealed(placement) else "missing"
+    if not entry.intact:
+        return "modified"
+    if entry.seal.hash != editor.hash(placement):
+        return "outdated"
+    return "installed"
+
+
+def _states_by_agent(
+    editor: Editor[Any], placement: Placement, entry: Entry, state: EntryWord
+) -> Iterator[EntryState]:
+    """Yield a labelled entry's state for the agents that join it, leave it and stay on it."""
+    joining = tuple(agent for agent in placement.agents if agent not in entry.agents)
+    staying = tuple(agent for agent in placement.agents if agent in entry.agents)
+    leaving = tuple(_agents_affected(editor, entry) - set(staying))
+    if joining:
+        yield EntryState("missing", joining, placement, None)
+    if leaving:
+        yield EntryState("outdated", leaving, None, entry)
+    yield EntryState(state, staying, placement, entry)
+
+
+# Edits. Each one moves the other entries, so they are paired again after it.
+
+
 def _edit(editor: Editor[Any], wanted: list[Placement], force: bool) -> None:
-    has_spare = bool(_pairs(editor, wanted)[1])
-    # An edit moves the other entries, so they are paired afresh after each one.
+    has_unwanted = bool(_pair(editor, wanted).unwanted)
     for index, placement in enumerate(wanted):
-        entry = _pairs(editor, wanted)[0][index]
+        entry = _pair(editor, wanted).paired[index]
         if entry is None:
             if not editor.has_unsealed(placement):
                 editor.add(placement)
         elif entry.intact or force:
-            labels = _staying(editor, entry).joined(Labels.of(placement))
-            if not entry.intact or entry.seal.hash != editor.hash(placement):
-                editor.update(entry, labels.applied_to(placement))
-            elif entry.agents and labels != entry.labels:
-                editor.relabel(entry, labels)
+            _update(editor, entry, placement)
     removed = False
-    while has_spare and (spare := [e for e in _pairs(editor, wanted)[1] if e.intact or force]):
-        staying = _staying(editor, spare[-1])
-        if staying.agents:
-            editor.relabel(spare[-1], staying)
-        else:
-            editor.remove(spare[-1])
-            removed = True
+    if has_unwanted:
+        removed = _remove_unwanted(editor, wanted, force)
     editor.finish(removed)
 
 
-def _staying(editor: Editor[Any], entry: Entry) -> Labels:
-    """The entry's labels for the agents that this run is not about."""
-    return entry.labels.without(_acting(editor, entry))
+def _update(editor: Editor[Any], entry: Entry, placement: Placement) -> None:
+    """Rewrite the entry if its content differs from the placement, or else only its labels."""
+    labels = _labels_of_other_agents(editor, entry).joined(Labels.of(placement))
+    if not entry.intact or entry.seal.hash != editor.hash(placement):
+        editor.update(entry, labels.applied_to(placement))
+    elif entry.agents and labels != entry.labels:
+        editor.relabel(entry, labels)
+
+
+def _remove_unwanted(editor: Editor[Any], wanted: list[Placement], force: bool) -> bool:
+    """Remove the unwanted entries, and return whether any went.
+
+    An entry that other agents still use stays, and only loses this run's agents from its label.
+    """
+    removed = False
+    while True:
+        removable = [entry for entry in _pair(editor, wanted).unwanted if entry.intact or force]
+        if not removable:
+            return removed
+        entry = removable[-1]
+        labels = _labels_of_other_agents(editor, entry)
+        if labels.agents:
+            editor.relabel(entry, labels)
+        else:
+            editor.remove(entry)
+            removed = True
 
 
 def _check_still_parses(file: str, before: str | None, after: str | None) -> None:
-    """A block in a TOML or YAML file is data too."""
-    if format := DATA_FORMATS.get(suffix_of(file)):
-        open_document(before or "", format)
-        try:
-            open_document(after or "", format)
-        except HooksealError as error:
-            raise HooksealError(
-                f"the file would not parse after this change to the block ({error.cause})",
-                "change the block's text, or use a Key or an Item",
-            ) from None
+    """Refuse a change to a block that leaves a TOML or YAML file invalid."""
+    format = DATA_FORMATS.get(suffix_of(file))
+    if not format:
+        return
+    open_document(before or "", format)  # a fault that was there already gets its own error
+    try:
+        open_document(after or "", format)
+    except HooksealError as error:
+        raise HooksealError(
+            f"the file would not parse after this change to the block ({error.cause})",
+            "change the block's text, or use a Key or an Item",
+        ) from None

@@ -11,7 +11,10 @@ P = TypeVar("P", bound=Placement)
 
 
 class Editor(ABC, Generic[P]):
-    """One file's text while it is edited for the tool `name`; None is no file."""
+    """Finds and edits the sealed entries in one file, on behalf of the tool `name`.
+
+    Edits change `text` and `record`. A `text` of None means that there is no file.
+    """
 
     def __init__(
         self, text: str | None, name: str, sites: Sequence[Site], record: LedgerRecord
@@ -23,32 +26,35 @@ class Editor(ABC, Generic[P]):
 
     @abstractmethod
     def entries(self) -> list[Entry]:
-        """Every tool's entries at the sites."""
+        """Return every tool's entries at the sites."""
 
     @abstractmethod
     def hash(self, placement: P) -> str:
-        """The hash that the placement's seal would hold."""
+        """Return the hash that the placement's seal would hold."""
 
     @abstractmethod
-    def add(self, placement: P) -> None: ...
+    def add(self, placement: P) -> None:
+        """Write a new sealed entry for the placement."""
 
     @abstractmethod
-    def update(self, entry: Entry, placement: P) -> None: ...
+    def update(self, entry: Entry, placement: P) -> None:
+        """Replace the entry with the placement, in the same position if possible."""
 
     @abstractmethod
-    def remove(self, entry: Entry) -> None: ...
+    def remove(self, entry: Entry) -> None:
+        """Remove the entry and its seal."""
 
     def is_for(self, entry: Entry, placement: P) -> bool:
-        """Whether the entry is this placement, as it is now or as it once was."""
+        """Whether the entry was written for this placement, or for an earlier version of it."""
         return entry.seal.slot == placement.slot
 
     def has_unsealed(self, placement: P) -> bool:
-        """Whether the user has the very same thing already."""
+        """Whether the file already has the same content, without a seal."""
         return False
 
     def relabel(self, entry: Entry, labels: Labels) -> None:
-        """Change what a marker says beside its seal."""
+        """Change the labels in the entry's marker, and leave its content alone."""
         raise NotImplementedError
 
     def finish(self, removed: bool) -> None:
-        """Tidy up after the last edit."""
+        """Tidy up after the last edit. `removed` says whether any entry was removed."""

@@ -17,6 +17,8 @@ from hookseal.formats.text import insert_lines, lines_of, remove_lines, with_lf
 
 
 class Blocks(MarkedEditor):
+    """Edits the blocks in one file. A new block goes at the end."""
+
     def entries(self) -> list[Entry]:
         if not self.syntax:
             raise HooksealError("JSON cannot hold a block's markers", "use a Key or an Item")
@@ -26,7 +28,9 @@ class Blocks(MarkedEditor):
         found = []
         for begin, end in blocks:
             body = with_lf("".join(lines[begin.line + 1 : end.line])).strip("\n")
-            found += self._entry(begin, body, hash_body(body, self.syntax), (begin.line, end.line))
+            at = (begin.line, end.line)
+            if entry := self._entry(begin, body, hash_body(body, self.syntax), at):
+                found.append(entry)
         return found
 
     def hash(self, placement: Text) -> str:
@@ -38,7 +42,8 @@ class Blocks(MarkedEditor):
         body = with_lf(placement.text).strip("\n")
         parts = [self._marker("begin", placement), body, self._marker("end", placement)]
         block = gap.join(filter(None, parts))
-        if [m.line for m in find_markers(block, self.syntax)] != [0, len(lines_of(block)) - 1]:
+        marker_lines = [marker.line for marker in find_markers(block, self.syntax)]
+        if marker_lines != [0, len(lines_of(block)) - 1]:
             raise HooksealError(
                 "the text for the block holds a hookseal marker or an unclosed code fence",
                 "close the fence, or put the marker inside one",
@@ -58,12 +63,19 @@ class Blocks(MarkedEditor):
 
     def remove(self, entry: Entry) -> None:
         text = self.text or ""
-        lines, first, last = lines_of(text), int(entry.at[0]), int(entry.at[1])
-        if first and not lines[first - 1].strip("\r\n"):
-            first -= 1
-        elif not first and last + 1 < len(lines) and not lines[last + 1].strip("\r\n"):
+        lines = lines_of(text)
+        first, last = int(entry.at[0]), int(entry.at[1])
+        # The blank line that `add` wrote goes too: the one above, or below at the top of a file.
+        if first > 0:
+            if _is_empty(lines[first - 1]):
+                first -= 1
+        elif last + 1 < len(lines) and _is_empty(lines[last + 1]):
             last += 1
         self.text = remove_lines(text, self._offset(first), self._offset(last + 1))
+
+
+def _is_empty(line: str) -> bool:
+    return not line.strip("\r\n")
 
 
 def _has_mistyped_fence(text: str, added: int) -> bool:

@@ -9,10 +9,12 @@ from hookseal.formats.paths import KeyPath, dotted, nested
 from hookseal.formats.placements import GROUP_HOOKS
 from hookseal.formats.text import line_number
 
+# An empty matcher group, which stands in for a removed one so that later groups keep their indexes.
 PLACEHOLDER: dict[str, Any] = {GROUP_HOOKS: []}
 
 
 def error_at(document: Document, path: KeyPath, cause: str, hint: str) -> HooksealError:
+    """Return an error that names the line of the value at `path`."""
     line = line_number(document.text, document.anchor(path)) if path else 1
     return HooksealError(cause, hint, line=line)
 
@@ -20,30 +22,59 @@ def error_at(document: Document, path: KeyPath, cause: str, hint: str) -> Hookse
 def add_value(
     document: Document, path: KeyPath, value: Any, record: LedgerRecord, append: bool
 ) -> tuple[Document, KeyPath]:
-    """Set the new key `path`, or append to the list there. Returns where the value is."""
-    depth, parent = 0, document.data
-    while depth < len(path) and isinstance(parent, dict) and path[depth] in parent:
-        depth, parent = depth + 1, parent[path[depth]]
-    here, missing = path[:depth], path[depth:]
+    """Set the new key `path`, or append to the list there, making any missing containers.
+
+    Returns the edited document and the path of the value in it.
+    """
+    existing, parent = _deepest_existing(document.data, path)
+    missing = path[len(existing) :]
     if not missing and _is_scalar(parent) and document.format == "yaml":
-        document, parent = document.wrap(here), [parent]
-        record.wrapped.add(here)
-    if parent is not None and not isinstance(parent, dict if missing else list):
-        raise error_at(
-            document,
-            here,
-            f"`{dotted(here)}` is {_kind(parent)}, where {_kind({} if missing else [])} belongs",
-            "correct or remove it, then run the command again",
-        )
-    record.kept -= {path[:end] for end in range(depth + 1, len(path) + 1)}
-    if not parent and (here or parent is not None):
-        record.kept.add(here)
-    if missing:
+        document, parent = document.wrap(existing), [parent]
+        record.wrapped.add(existing)
+    _check_container(document, existing, parent, dict if missing else list)
+    _record_what_was_there(record, path, existing, parent)
+
+    steps = missing
+    if append:
+        index = 0 if missing or parent is None else len(parent)
+        steps = (*missing, index)
+    edited = document.insert((*existing, steps[0]), nested(steps[1:], value))
+    return edited, (*existing, *steps)
+
+
+def _deepest_existing(data: Any, path: KeyPath) -> tuple[KeyPath, Any]:
+    """Follow `path` as far as its keys exist. Returns that part of it, and the value there."""
+    for depth, key in enumerate(path):
+        if not isinstance(data, dict) or key not in data:
+            return path[:depth], data
+        data = data[key]
+    return path, data
+
+
+def _check_container(document: Document, path: KeyPath, found: Any, expected: type) -> None:
+    if found is None or isinstance(found, expected):
+        return
+    raise error_at(
+        document,
+        path,
+        f"`{dotted(path)}` is {_describe(type(found))}, where {_describe(expected)} belongs",
+        "correct or remove it, then run the command again",
+    )
+
+
+def _record_what_was_there(
+    record: LedgerRecord, path: KeyPath, existing: KeyPath, parent: Any
+) -> None:
+    """Record which containers on `path` are the user's, so that uninstall does not prune them."""
+    about_to_be_made = {path[:end] for end in range(len(existing) + 1, len(path) + 1)}
+    record.kept -= about_to_be_made
+    document_is_empty = not existing and parent is None
+    if not parent and not document_is_empty:
+        record.kept.add(existing)
+    if existing != path:
         record.wrapped.discard(path)
     elif parent and parent[-1] == PLACEHOLDER:
-        record.kept.add((*here, len(parent) - 1))
-    steps = (*missing, 0 if missing else len(parent or ())) if append else missing
-    return document.insert((*here, steps[0]), nested(steps[1:], value)), (*here, *steps)
+        record.kept.add((*existing, len(parent) - 1))
 
 
 def remove_value(document: Document, at: KeyPath, record: LedgerRecord) -> Document:
@@ -61,14 +92,20 @@ def remove_value(document: Document, at: KeyPath, record: LedgerRecord) -> Docum
 def remove_group(
     document: Document, at: KeyPath, record: LedgerRecord, keeps_positions: bool
 ) -> Document:
-    """Remove the matcher group at `at`."""
+    """Remove the matcher group at `at`.
+
+    With `keeps_positions`, a group that has later siblings is replaced by a placeholder.
+    """
     groups, index = document.get(at[:-1]), int(at[-1])
     if keeps_positions and index < len(groups) - 1:
         return document.replace(at, PLACEHOLDER)
     document = remove_value(document, at, record)
-    before = (*at[:-1], index - 1)
-    if keeps_positions and index and groups[index - 1] == PLACEHOLDER and before not in record.kept:
-        return remove_group(document, before, record, keeps_positions)
+    if not keeps_positions or index == 0:
+        return document
+    # A placeholder of ours that is now last has no later group to keep in position.
+    previous = (*at[:-1], index - 1)
+    if groups[index - 1] == PLACEHOLDER and previous not in record.kept:
+        return remove_group(document, previous, record, keeps_positions)
     return document
 
 
@@ -80,6 +117,6 @@ def _is_scalar(value: Any) -> bool:
     return value is not None and not isinstance(value, dict | list)
 
 
-def _kind(value: Any) -> str:
-    kinds = {dict: "a table of keys", list: "a list", str: "a string", bool: "true or false"}
-    return kinds.get(type(value), "a single value")
+def _describe(kind: type) -> str:
+    names = {dict: "a table of keys", list: "a list", str: "a string", bool: "true or false"}
+    return names.get(kind, "a single value")

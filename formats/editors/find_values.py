@@ -18,132 +18,194 @@ from hookseal.formats.paths import KeyPath
 from hookseal.formats.placements import ANY, GROUP_HOOKS, Item, Value, ValueSite
 from hookseal.formats.seals import BLANK_HASH, Seal, hash_data, parse_seal
 
+Filter = Callable[[Any], object]
 COMMENT_PREFIX = "hookseal:"
 
 
 class LocatedValue(NamedTuple):
-    """A value that a site covers."""
+    """A value at a site, with its position in the document."""
 
-    at: KeyPath
-    path: KeyPath
+    at: KeyPath  # its keys and indexes
+    path: KeyPath  # the keys that a placement would name for it
     value: Any
-    group: dict[str, Any] | None = None
+    group: dict[str, Any] | None = None  # the other keys of its matcher group
+
+    def as_entry(self, seal: Seal, site: ValueSite, *, intact: bool) -> Entry:
+        return Entry(seal, intact, site, self.value, self.at, self.path)
 
     def hash(self, value: Any) -> str:
+        """Return the hash that a seal would hold for `value` in this position."""
         return hash_data([self.path, self.group, value])
 
 
-def values_at(
-    data: Any, site: ValueSite, keep: Callable[[Any], object] = lambda _: True
-) -> Iterator[LocatedValue]:
-    """The values at a site that `keep` accepts. It is asked first, as a list can be long."""
+def values_at(data: Any, site: ValueSite, keep: Filter = lambda _: True) -> Iterator[LocatedValue]:
+    """Yield the values at a site for which `keep` is true.
+
+    A list can be long, so `keep` is called before a `LocatedValue` is made.
+    """
     for path, found in _walk(data, site.path, ()):
-        elements = found if isinstance(found, list) else ()
         if not isinstance(site, Item):
-            yield from [LocatedValue(path, path, found)] if keep(found) else ()
-        elif site.group is None:
-            kept = compress(count(), map(keep, elements))
-            yield from (LocatedValue((*path, index), path, elements[index]) for index in kept)
-        else:
-            for index, element in enumerate(elements):
-                if isinstance(element, dict) and isinstance(element.get(GROUP_HOOKS), list):
-                    group = {key: value for key, value in element.items() if key != GROUP_HOOKS}
-                    for inner, value in enumerate(element[GROUP_HOOKS]):
-                        if keep(value):
-                            yield LocatedValue(
-                                (*path, index, GROUP_HOOKS, inner), path, value, group
-                            )
+            if keep(found):
+                yield LocatedValue(path, path, found)
+        elif isinstance(found, list):
+            if site.group is None:
+                yield from _elements(path, found, keep)
+            else:
+                yield from _hooks_in_groups(path, found, keep)
+
+
+def _elements(path: KeyPath, elements: list[Any], keep: Filter) -> Iterator[LocatedValue]:
+    kept_indexes = compress(count(), map(keep, elements))  # this loop runs in C
+    for index in kept_indexes:
+        yield LocatedValue((*path, index), path, elements[index])
+
+
+def _hooks_in_groups(path: KeyPath, groups: list[Any], keep: Filter) -> Iterator[LocatedValue]:
+    for index, group in enumerate(groups):
+        if not isinstance(group, dict) or not isinstance(group.get(GROUP_HOOKS), list):
+            continue
+        other_keys = {key: value for key, value in group.items() if key != GROUP_HOOKS}
+        for position, hook in enumerate(group[GROUP_HOOKS]):
+            if keep(hook):
+                yield LocatedValue((*path, index, GROUP_HOOKS, position), path, hook, other_keys)
 
 
 def _walk(data: Any, pattern: KeyPath, path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
+    """Yield the path and the value of everything below `data` that matches `pattern`."""
     if not pattern:
         yield path, data
-    elif isinstance(data, dict):
-        for key in data if pattern[0] == ANY else pattern[:1]:
-            if key in data:
-                yield from _walk(data[key], pattern[1:], (*path, key))
+        return
+    if not isinstance(data, dict):
+        return
+    step, rest = pattern[0], pattern[1:]
+    if step == ANY:
+        for key, value in data.items():
+            yield from _walk(value, rest, (*path, key))
+    elif step in data:
+        yield from _walk(data[step], rest, (*path, step))
 
 
 def comment_slot(placement: Value) -> str:
-    """A comment is not part of the data, so its slot has to tell which path it is about."""
+    """Return the slot for a seal in a comment.
+
+    A comment is not part of the data, so its slot has to tell which path it is about.
+    """
     return placement.slot or hash_data(placement.path)[:8]
 
 
 def seal_comment(document: Document, seal: Seal) -> Comment:
+    """Return the comment that holds `seal`, which must be in the document."""
     return next(c for c in document.comments() if c.text == f"{COMMENT_PREFIX}{seal}")
 
 
 def sealed_at(
     document: Document, site: ValueSite, record: LedgerRecord, name: str
 ) -> Iterator[Entry]:
-    """Every tool's entries at one site. A site that names no carrier has them all."""
-    text, data = document.text, document.data
-    found: Iterable[LocatedValue] = ()
-    if has_argument_seal(text) or (isinstance(site, Item) and site.replaces):
-        found = values_at(data, site)
-    elif keys := set(re.findall(r"__[a-z0-9-]+", text)):
-        found = values_at(
-            data, site, lambda value: type(value) is dict and not keys.isdisjoint(value)
-        )
+    """Yield every tool's entries at one site. If it names no carrier, all carriers are searched."""
     if site.carrier != "comment":
-        yield from filter(None, (_sealed_inside(located, site, name) for located in found))
-    if site.carrier in (None, "comment") and document.holds_comments and COMMENT_PREFIX in text:
-        yield from _sealed_by_comment(document, site, list(values_at(data, site)))
+        for located in _may_hold_seal(document, site):
+            if entry := _sealed_inside(located, site, name):
+                yield entry
+    has_seal_comments = document.holds_comments and COMMENT_PREFIX in document.text
+    if site.carrier in (None, "comment") and has_seal_comments:
+        yield from _sealed_by_comment(document, site)
     if site.carrier is None and record.ledger_values:
-        yield from _ledger_values(site, list(values_at(data, site)), record)
+        yield from _sealed_by_ledger(document, site, record)
+
+
+def _may_hold_seal(document: Document, site: ValueSite) -> Iterable[LocatedValue]:
+    """Return the values worth a closer look. A search of the text rules most of them out."""
+    if has_argument_seal(document.text) or (isinstance(site, Item) and site.replaces):
+        return values_at(document.data, site)
+    seal_keys = set(re.findall(r"__[a-z0-9-]+", document.text))
+    if not seal_keys:
+        return ()
+
+    def has_seal_key(value: Any) -> bool:
+        return type(value) is dict and not seal_keys.isdisjoint(value)
+
+    return values_at(document.data, site, has_seal_key)
 
 
 def _sealed_inside(located: LocatedValue, site: ValueSite, name: str) -> Entry | None:
-    seal, plain = None, located.value
-    if site.carrier != "argument" and (seal := key_seal(plain)):
-        plain = without_key(plain, seal)
-    elif site.carrier != "key" and (seal := argument_seal(plain)):
-        plain = swap_seal(plain, seal, seal._replace(hash=BLANK_HASH))
+    """Return the entry for a value that holds its own seal, or that the site is to replace."""
+    seal, unsealed = _split_off_seal(located.value, site.carrier)
     if seal and seal.slot.startswith(site.slot):
-        return Entry(
-            seal, located.hash(plain) == seal.hash, site, located.value, located.at, located.path
-        )
-    if isinstance(site, Item) and site.replaces and site.replaces(plain):
-        return Entry(Seal(name, site.slot, UNSEALED), True, site, plain, located.at, located.path)
+        return located.as_entry(seal, site, intact=located.hash(unsealed) == seal.hash)
+    if isinstance(site, Item) and site.replaces and site.replaces(unsealed):
+        stand_in = Seal(name, site.slot, UNSEALED)
+        return Entry(stand_in, True, site, unsealed, located.at, located.path)
     return None
 
 
-def _sealed_by_comment(
-    document: Document, site: ValueSite, found: list[LocatedValue]
-) -> Iterator[Entry]:
-    comments, slot = document.comments(), comment_slot(site)
-    starts = {comment.start: comment for comment in comments}
+def _split_off_seal(value: Any, carrier: str | None) -> tuple[Seal | None, Any]:
+    """Return the seal in a value, and the value in the form in which it was hashed."""
+    if carrier != "argument" and (seal := key_seal(value)):
+        return seal, without_key(value, seal)
+    if carrier != "key" and (seal := argument_seal(value)):
+        return seal, swap_seal(value, seal, seal._replace(hash=BLANK_HASH))
+    return None, value
+
+
+def _sealed_by_comment(document: Document, site: ValueSite) -> Iterator[Entry]:
+    values = list(values_at(document.data, site))
+    comments = document.comments()
+    comment_ends = {comment.start: comment.end for comment in comments}
+    slot = comment_slot(site)
     for comment in comments:
-        seal = parse_seal(comment.text.removeprefix(COMMENT_PREFIX))
-        if not (seal and comment.text.startswith(COMMENT_PREFIX) and seal.slot.startswith(slot)):
+        if not comment.text.startswith(COMMENT_PREFIX):
             continue
-        start = comment.end
-        while start in starts:
-            start = starts[start].end
-        same = [located for located in found if located.hash(located.value) == seal.hash]
-        near = same or found
-        if len(near) > 1 or (not same and (isinstance(site, Item) or ANY in site.path)):
-            near = [located for located in near if _is_on_line(document, located, start)] or same
-        if same or len(near) == 1:
-            located = near[-1]
-            yield Entry(seal, bool(same), site, located.value, located.at, located.path)
-        else:
-            # Its value is gone, which leaves just the comment to remove, or it is lost among
-            # several on one line.
-            yield Entry(seal, not near, site, None, (), site.path)
+        seal = parse_seal(comment.text.removeprefix(COMMENT_PREFIX))
+        if seal is None or not seal.slot.startswith(slot):
+            continue
+        line_below = comment.end
+        while line_below in comment_ends:  # other comments may stand between it and its value
+            line_below = comment_ends[line_below]
+        yield _entry_for_comment(document, site, seal, values, line_below)
 
 
-def _is_on_line(document: Document, located: LocatedValue, start: int) -> bool:
+def _entry_for_comment(
+    document: Document, site: ValueSite, seal: Seal, values: list[LocatedValue], line_below: int
+) -> Entry:
+    """Find the value that a comment seals: by its hash, and by its line where that leaves doubt."""
+
+    def on_line_below(candidates: list[LocatedValue]) -> list[LocatedValue]:
+        return [located for located in candidates if _is_on_line(document, located, line_below)]
+
+    unchanged = _with_hash(values, seal.hash)
+    if len(unchanged) > 1:
+        unchanged = on_line_below(unchanged) or unchanged
+    if unchanged:
+        return unchanged[-1].as_entry(seal, site, intact=True)
+
+    edited = values
+    if len(values) > 1 or isinstance(site, Item) or ANY in site.path:
+        edited = on_line_below(values)
+    if len(edited) == 1:
+        return edited[0].as_entry(seal, site, intact=False)
+    # Either the value is gone, which leaves just the comment to remove, or it cannot be told from
+    # the others on its line.
+    value_is_gone = not edited
+    return Entry(seal, value_is_gone, site, None, (), site.path)
+
+
+def _with_hash(values: list[LocatedValue], hash: str) -> list[LocatedValue]:
+    return [located for located in values if located.hash(located.value) == hash]
+
+
+def _is_on_line(document: Document, located: LocatedValue, line_start: int) -> bool:
     anchor = document.anchor(located.at)
-    return anchor >= start and document.text.find("\n", start, anchor) < 0
+    return anchor >= line_start and document.text.find("\n", line_start, anchor) < 0
 
 
-def _ledger_values(
-    site: ValueSite, found: list[LocatedValue], record: LedgerRecord
-) -> Iterator[Entry]:
+def _sealed_by_ledger(document: Document, site: ValueSite, record: LedgerRecord) -> Iterator[Entry]:
+    values = list(values_at(document.data, site))
     for known in sorted(record.ledger_values, key=repr):
-        if known.path == site.path:
-            same = [located for located in found if located.hash(located.value) == known.hash]
-            for located in (same if isinstance(site, Item) else found)[-1:]:
-                seal = Seal(known.name, "", known.hash)
-                yield Entry(seal, bool(same), site, located.value, located.at, located.path)
+        if known.path != site.path:
+            continue
+        unchanged = _with_hash(values, known.hash)
+        # An edited key is still known by its path. An edited item looks like one of the user's.
+        candidates = unchanged if isinstance(site, Item) else values
+        if candidates:
+            seal = Seal(known.name, "", known.hash)
+            yield candidates[-1].as_entry(seal, site, intact=bool(unchanged))

@@ -46,11 +46,15 @@ def _parse(text: str, inline: bool, env: dict[str, Any] | None = None) -> "list[
 
 @lru_cache(maxsize=4)
 def raw_spans(text: str) -> tuple[Span, ...]:
-    """Blocks in which a marker would not be one: first line, end line, and whether it is code."""
+    """Return the code and HTML blocks, each as its first line, end line and whether it is code.
+
+    The parser is skipped, and the result empty, if no such block could enclose a marker.
+    """
     return parsed_spans(text) if re.search(_MAY_ENCLOSE, text) else ()
 
 
 def parsed_spans(text: str) -> tuple[Span, ...]:
+    """Return the code and HTML blocks as `raw_spans` does, but always run the parser."""
     return tuple(
         (token.map[0], token.map[1], token.type in _CODE)
         for token in _parse(text, inline=False)
@@ -60,11 +64,12 @@ def parsed_spans(text: str) -> tuple[Span, ...]:
 
 @lru_cache(maxsize=32)
 def hash_markdown(text: str) -> str:
-    """A hash that formatters leave alone: of the parsed tokens, with white space folded."""
+    """Hash the parsed tokens, with white space folded, so that reformatting changes nothing."""
     return hash_data(plain_meaning(text) or parsed_meaning(text))
 
 
 def parsed_meaning(text: str) -> list[Any]:
+    """Return the data that is hashed for a text: its tokens and its link definitions."""
     env: dict[str, Any] = {}
     meaning = list(_meaning(_parse(text, True, env)))
     links = sorted([label, link["href"]] for label, link in env.get("references", {}).items())
@@ -72,18 +77,20 @@ def parsed_meaning(text: str) -> list[Any]:
 
 
 def plain_meaning(text: str) -> list[Any] | None:
-    """The same, if the text is only headings and one-line paragraphs of words and code spans."""
+    """Return what `parsed_meaning` would, without the parser.
+
+    Returns None unless the text is only headings and one-line paragraphs of words and code spans.
+    """
     meaning: list[Any] = []
     for block in re.split(r"\n\n+", with_lf(text).strip("\n")):
         line = None if "\n" in block else re.fullmatch(_PLAIN_LINE, block)
         if not line:
             return None
-        kind, tag = ("heading", f"h{len(line[1]) - 1}") if line[1] else ("paragraph", "p")
-        inline = [
-            ["code_inline", "code", {}, _fold(part)] if index % 2 else ["text", _fold(part)]
-            for index, part in enumerate(line[2].split("`"))
-            if part.strip()
-        ]
+        if line[1]:
+            kind, tag = "heading", f"h{len(line[1]) - 1}"
+        else:
+            kind, tag = "paragraph", "p"
+        inline = _plain_inline(line[2])
         meaning += [
             [f"{kind}_open", tag, {}, ""],
             ["inline", {}, inline],
@@ -92,23 +99,41 @@ def plain_meaning(text: str) -> list[Any] | None:
     return [meaning, []]
 
 
+def _plain_inline(line: str) -> list[list[Any]]:
+    tokens: list[list[Any]] = []
+    for index, part in enumerate(line.split("`")):
+        if not part.strip():
+            continue
+        if index % 2:  # between two backticks
+            tokens.append(["code_inline", "code", {}, _fold(part)])
+        else:
+            tokens.append(["text", _fold(part)])
+    return tokens
+
+
 def _meaning(tokens: "Iterable[Token]") -> Iterator[list[Any]]:
+    """Yield the tokens as plain data, with each run of text and line breaks joined into one."""
     words = ""
     for token in tokens:
-        if token.type in ("text", "softbreak", "hardbreak"):
-            words += token.content or ("" if token.type == "text" else " ")
+        if token.type == "text":
+            words += token.content
+        elif token.type in ("softbreak", "hardbreak"):
+            words += token.content or " "
         elif token.markup != "autolink":  # markdownlint puts brackets around a bare address
             if words.strip():
                 yield ["text", _fold(words)]
             words = ""
-            if token.children is not None:
-                yield [token.type, token.attrs, list(_meaning(token.children))]
-            elif token.type in _CODE:
-                yield ["code", _fold(token.content)]
-            else:
-                yield [token.type, token.tag, token.attrs, _fold(token.content)]
+            yield _token_meaning(token)
     if words.strip():
         yield ["text", _fold(words)]
+
+
+def _token_meaning(token: "Token") -> list[Any]:
+    if token.children is not None:
+        return [token.type, token.attrs, list(_meaning(token.children))]
+    if token.type in _CODE:
+        return ["code", _fold(token.content)]
+    return [token.type, token.tag, token.attrs, _fold(token.content)]
 
 
 def _fold(text: str) -> str:

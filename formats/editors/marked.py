@@ -11,28 +11,33 @@ from hookseal.formats.text import lines_of, newline_near, with_lf
 
 
 def hash_body(text: str, syntax: str) -> str:
+    """Hash the text that a marker seals, ignoring line endings and Markdown's formatting."""
     if syntax != MARKDOWN:
         return hash_text(with_lf(text).rstrip("\n"))
     return hash_markdown(text)
 
 
 class MarkedEditor(Editor[Text]):
+    """The base of the editors whose entries are sealed by a marker."""
+
     @property
     def syntax(self) -> str:
         return comment_syntax(self.sites[0])
 
-    def _entry(self, marker: Marker, body: str, hash: str, at: tuple[int, ...]) -> list[Entry]:
-        return [
-            Entry(marker.seal, hash == marker.seal.hash, site, body, at, labels=marker.labels)
-            for site in self.sites
-            if marker.seal.slot.startswith(site.slot)
-        ][:1]
+    def _entry(self, marker: Marker, body: str, hash: str, at: tuple[int, ...]) -> Entry | None:
+        """Return the marker's entry, or None if no site covers its slot."""
+        intact = hash == marker.seal.hash
+        for site in self.sites:
+            if marker.seal.slot.startswith(site.slot):
+                return Entry(marker.seal, intact, site, body, at, labels=marker.labels)
+        return None
 
     def _marker(self, kind: str, placement: Text) -> str:
         seal = Seal(self.name, placement.slot, self.hash(placement))
         return render_marker(self.syntax, kind, seal, Labels.of(placement))
 
     def _offset(self, line: str | int) -> int:
+        """Return the offset at which a line starts."""
         return sum(map(len, lines_of(self.text or "")[: int(line)]))
 
     def _replace_lines(self, first: str | int, last: str | int, new: str) -> None:

@@ -20,6 +20,8 @@ _HEAD = re.compile(r"#!.*(?:\n|\Z)|---[ \t]*\r?\n(?:.*\n)*?---[ \t]*(?:\r?\n|\Z)
 
 
 class Marker(NamedTuple):
+    """A marker comment. `kind` is "begin", "end" or "file", and `line` counts from 0."""
+
     kind: str
     seal: Seal
     labels: Labels
@@ -27,6 +29,7 @@ class Marker(NamedTuple):
 
 
 def render_marker(syntax: str, kind: str, seal: Seal, labels: Labels) -> str:
+    """Return a marker's line in the given comment syntax, without a line ending."""
     words = [f"hookseal:{kind}", seal.name]
     if kind != "end":
         fields = {
@@ -55,42 +58,57 @@ def _read_marker(kind: str, name: str, words: str, line: int) -> Marker:
 
 
 def find_markers(text: str, syntax: str) -> list[Marker]:
-    """The markers in `text`. One that Markdown shows as code is prose."""
+    """Return the markers in `text`, except those that Markdown shows as code."""
     if "hookseal:" not in text:
         return []
-    start, end = ("<!--", "-->") if syntax == MARKDOWN else (re.escape(syntax), "")
-    pattern = re.compile(rf"[ \t]*{start}[ \t]*{_BODY}[ \t]*{end}\s*")
+    pattern = _marker_pattern(syntax)
     markers = []
     for number, line in enumerate(lines_of(text)):
         if "hookseal:" in line and (match := pattern.fullmatch(line)):
             markers.append(_read_marker(match[1], match[2], match[3], number))
-    if markers and syntax == MARKDOWN:
-        code = {n for first, end, is_code in raw_spans(text) if is_code for n in range(first, end)}
-        markers = [marker for marker in markers if marker.line not in code]
-    return markers
+    if not markers or syntax != MARKDOWN:
+        return markers
+    code_lines: set[int] = set()
+    for first, end, is_code in raw_spans(text):
+        if is_code:
+            code_lines.update(range(first, end))
+    return [marker for marker in markers if marker.line not in code_lines]
+
+
+def _marker_pattern(syntax: str) -> re.Pattern[str]:
+    if syntax == MARKDOWN:
+        start, end = "<!--", "-->"
+    else:
+        start, end = re.escape(syntax), ""
+    return re.compile(rf"[ \t]*{start}[ \t]*{_BODY}[ \t]*{end}\s*")
 
 
 def find_blocks(text: str, syntax: str) -> list[tuple[Marker, Marker]]:
-    """Pairs of begin and end markers. An orphan or a double is an error."""
-    blocks: dict[tuple[str, str], tuple[Marker, Marker]] = {}
-    begin = None
+    """Return each block's begin and end markers. An unpaired or repeated marker is an error."""
+    blocks = []
+    seen = set()
+    begin: Marker | None = None  # of the block that is open
     for marker in find_markers(text, syntax):
-        if marker.kind == "end" and not (begin and begin.seal.name == marker.seal.name):
-            raise misplaced(marker, "has no begin marker")
-        if marker.kind == "end" and begin:
-            blocks[begin.seal[:2]], begin = (begin, marker), None
-        elif marker.kind == "begin":
-            if marker.seal[:2] in blocks or (begin and begin.seal[:2] == marker.seal[:2]):
+        if marker.kind == "begin":
+            identity = marker.seal.name, marker.seal.slot
+            if identity in seen:
                 raise misplaced(marker, "is there twice")
-            if begin:
-                break
+            if begin is not None:
+                raise misplaced(begin, "has no end marker")
+            seen.add(identity)
             begin = marker
-    if begin:
+        elif marker.kind == "end":
+            if begin is None or begin.seal.name != marker.seal.name:
+                raise misplaced(marker, "has no begin marker")
+            blocks.append((begin, marker))
+            begin = None
+    if begin is not None:
         raise misplaced(begin, "has no end marker")
-    return list(blocks.values())
+    return blocks
 
 
 def misplaced(marker: Marker, fault: str) -> HooksealError:
+    """Return the error for a marker that is unpaired or repeated."""
     return HooksealError(
         f"the {marker.kind} marker of `{marker.seal.name}` {fault}",
         "leave one begin marker and one end marker around the block, or delete both",
@@ -99,6 +117,6 @@ def misplaced(marker: Marker, fault: str) -> HooksealError:
 
 
 def split_head(text: str) -> tuple[str, str]:
-    """A shebang or front matter, which has to come first, and the rest."""
+    """Split a text into its shebang or front matter, which must stay first, and the rest."""
     head = _HEAD.match(text)
     return (head[0], text[head.end() :]) if head else ("", text)

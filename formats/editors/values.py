@@ -39,27 +39,35 @@ class Values(Editor[Value]):
         super().__init__(text, name, [s for s in sites if not isinstance(s, Requirement)], record)
         self.requirements = {s.path[0]: s.value for s in sites if isinstance(s, Requirement)}
         self.document = open_document(text or "", data_format(sites[0]))
-        self._found: tuple[object, list[Entry]] | None = None
+        self._cached: tuple[object, list[Entry]] | None = None
         if self.entries() or has_argument_seal(self.document.text):
             refuse_duplicates_around(self.document, self.entries())
 
     def entries(self) -> list[Entry]:
         state = (self.document, set(self.record.ledger_values))
-        if self._found is None or self._found[0] != state:
+        if self._cached is None or self._cached[0] != state:
             entries = {
                 (entry.seal, entry.at): entry
                 for site in self.sites
                 for entry in sealed_at(self.document, site, self.record, self.name)
             }
-            self._found = state, list(entries.values())
-        return self._found[1]
+            self._cached = state, list(entries.values())
+        return self._cached[1]
 
     # Seals
 
     def _carrier(self, placement: Value) -> str:
-        comments, is_object = self.document.holds_comments, isinstance(placement.value, dict)
-        carrier = placement.carrier or ("comment" if comments else "key" if is_object else "ledger")
-        if (carrier == "comment" and not comments) or (carrier == "key" and not is_object):
+        """Return where the placement's seal goes: "comment", "key", "argument" or "ledger"."""
+        is_possible = {
+            "comment": self.document.holds_comments,
+            "key": isinstance(placement.value, dict),
+        }
+        carrier = placement.carrier
+        if not carrier:
+            if is_possible["comment"]:
+                return "comment"
+            return "key" if is_possible["key"] else "ledger"
+        if not is_possible.get(carrier, True):
             raise HooksealError(
                 f"`{dotted(placement.path)}` cannot carry its seal in a {carrier}",
                 "leave `carrier` out",
@@ -67,7 +75,7 @@ class Values(Editor[Value]):
         return carrier
 
     def _sealed(self, placement: Value) -> tuple[Seal, Any]:
-        """The placement's seal, and its value as it goes into the file."""
+        """Return the placement's seal, and its value as it goes into the file."""
         carrier, value, slot = self._carrier(placement), placement.value, placement.slot
         if carrier == "comment":
             slot = comment_slot(placement)
@@ -77,9 +85,12 @@ class Values(Editor[Value]):
         seal = Seal(self.name, slot, hash_data([placement.path, _group(placement), value]))
         if carrier == "argument":
             value = swap_seal(value, seal._replace(hash=BLANK_HASH), seal)
-        return seal, with_key(value, seal) if carrier == "key" else value
+        elif carrier == "key":
+            value = with_key(value, seal)
+        return seal, value
 
     def _seal_outside(self, placement: Value, at: KeyPath) -> None:
+        """Write the seal, if it goes in a comment or the ledger and not in the value."""
         seal, carrier = self._sealed(placement)[0], self._carrier(placement)
         if carrier == "comment":
             self.document = self.document.annotate(at, f"{COMMENT_PREFIX}{seal}")
@@ -87,6 +98,7 @@ class Values(Editor[Value]):
             self.record.ledger_values.add(LedgerValue(self.name, placement.path, seal.hash))
 
     def _unseal_outside(self, entry: Entry) -> None:
+        """Remove the entry's seal from the ledger and from the comments."""
         self.record.ledger_values.discard(LedgerValue(self.name, entry.path, entry.seal.hash))
         if self.document.holds_comments and f"{COMMENT_PREFIX}{entry.seal}" in self.document.text:
             self.document = self.document.uncomment(seal_comment(self.document, entry.seal))
@@ -103,44 +115,49 @@ class Values(Editor[Value]):
 
     # What is there already
 
-    def _twin(self, placement: Value) -> LocatedValue | None:
-        equal = values_at(self.document.data, placement, partial(eq, placement.value))
-        # To Python, true equals 1.
-        return next((s for s in equal if hash_data(s.value) == hash_data(placement.value)), None)
+    def _equal_value(self, placement: Value) -> LocatedValue | None:
+        """Return the first value at the placement's path that equals the placement's value."""
+        for located in values_at(self.document.data, placement, partial(eq, placement.value)):
+            if hash_data(located.value) == hash_data(placement.value):  # to Python, true equals 1
+                return located
+        return None
 
     def _owners(self, at: KeyPath) -> list[str]:
+        """Return the names of the tools that have sealed the value at `at`."""
         return [entry.seal.name for entry in self.entries() if entry.at == at]
 
     def has_unsealed(self, placement: Value) -> bool:
-        twin = self._twin(placement)
-        return twin is not None and not self._owners(twin.at)
+        equal = self._equal_value(placement)
+        return equal is not None and not self._owners(equal.at)
 
     # Edits
 
     def add(self, placement: Value) -> None:
         for entry in self.entries():
             if entry.seal.name == self.name and entry.intact and not entry.at:
-                self._unseal_outside(entry)  # its value is gone, and the new one is not that one
-        twin = self._twin(placement)
-        if twin and self.name not in self._owners(twin.at):
-            self._seal_outside(placement, twin.at)  # another tool's, which we now need as well
+                self._unseal_outside(entry)  # a leftover comment, whose value is gone
+        equal = self._equal_value(placement)
+        if equal and self.name not in self._owners(equal.at):
+            self._seal_outside(placement, equal.at)  # another tool's, which we now need as well
             return
         if isinstance(placement, Key) and any(values_at(self.document.data, placement)):
             self._take_over(placement)
             return
         refuse_duplicates_above(self.document, placement.path)
         self._add_requirements()
-        value, group = self._sealed(placement)[1], _group(placement)
+        _, value = self._sealed(placement)
+        group = _group(placement)
+        if group is not None:
+            value = {**group, GROUP_HOOKS: [value]}
         self.document, at = add_value(
-            self.document,
-            placement.path,
-            value if group is None else {**group, GROUP_HOOKS: [value]},
-            self.record,
-            append=isinstance(placement, Item),
+            self.document, placement.path, value, self.record, append=isinstance(placement, Item)
         )
-        self._seal_outside(placement, at if group is None else (*at, GROUP_HOOKS, 0))
+        if group is not None:
+            at = (*at, GROUP_HOOKS, 0)
+        self._seal_outside(placement, at)
 
     def _take_over(self, placement: Key) -> None:
+        """Replace a key's different value, or refuse if the placement does not allow that."""
         if not placement.takes_over:
             raise error_at(
                 self.document,
@@ -152,36 +169,51 @@ class Values(Editor[Value]):
         self._seal_outside(placement, placement.path)
 
     def _add_requirements(self) -> None:
-        theirs = self.document.data
-        if theirs is None:
+        """Add the top-level keys that the file needs, and record what to undo at uninstall."""
+        before = self.document.data
+        is_new_file = before is None
+        if is_new_file:
+            before = {}
             self.record.kept.discard(())
             self.record.required.clear()
-        elif not isinstance(theirs, dict):
+        elif not isinstance(before, dict):
             return
-        elif theirs.keys() <= self.requirements.keys():
+        elif before.keys() <= self.requirements.keys():
             self.record.kept.add(())
         for key, value in self.requirements.items():
-            if value is not None and key not in (theirs or {}):
-                self.document = self.document.insert((key,), value)
-                if theirs is not None:
-                    self.record.required.add((key,))
+            if value is None or key in before:
+                continue
+            self.document = self.document.insert((key,), value)
+            if not is_new_file:
+                self.record.required.add((key,))
 
     def update(self, entry: Entry, placement: Value) -> None:
-        group, value, at = _group(placement), self._sealed(placement)[1], entry.at
-        stays = bool(at) and entry.path == placement.path and len(self._owners(at)) == 1
-        if stays and group is not None:
-            current = self.document.get(_group_path(at))
-            if current != {**group, GROUP_HOOKS: current[GROUP_HOOKS]}:
-                # The matcher changes, which is ours to do only if the group holds no other hook.
-                stays = len(current[GROUP_HOOKS]) == 1
-                at, value = _group_path(at), {**group, GROUP_HOOKS: [value]}
-        if not stays:
+        _, value = self._sealed(placement)
+        if not self._can_update_in_place(entry, placement):
             self.add(placement)  # first, or what the removal prunes would look like the user's
             self.remove(entry)
             return
+        at, group = entry.at, _group(placement)
+        if group is not None and self._matcher_differs(at, group):
+            at, value = _group_path(at), {**group, GROUP_HOOKS: [value]}
         self._unseal_outside(entry)
         self.document = self.document.replace(at, value)
         self._seal_outside(placement, entry.at)
+
+    def _can_update_in_place(self, entry: Entry, placement: Value) -> bool:
+        if not entry.at or entry.path != placement.path:
+            return False
+        if len(self._owners(entry.at)) != 1:
+            return False  # another tool needs the value as it is
+        group = _group(placement)
+        if group is not None and self._matcher_differs(entry.at, group):
+            return self._is_alone_in_group(entry.at)  # the other hooks keep their matcher
+        return True
+
+    def _matcher_differs(self, hook: KeyPath, group: dict[str, Any]) -> bool:
+        """Whether the matcher group around a hook has other settings than `group`."""
+        current: dict[str, Any] = self.document.get(_group_path(hook))
+        return current != {**group, GROUP_HOOKS: current[GROUP_HOOKS]}
 
     def remove(self, entry: Entry) -> None:
         at, site = entry.at, entry.site
@@ -215,15 +247,17 @@ class Values(Editor[Value]):
                 self.document = self.document.escape_slashes(entry.at)
 
     def _remove_requirements(self) -> None:
+        """Remove the required keys that we added, and then a JSON file's `{}` if we made that."""
         data, record = self.document.data, self.record
-        ours = data.keys() <= self.requirements.keys() and () not in record.kept
+        file_is_ours = data.keys() <= self.requirements.keys() and () not in record.kept
         for key, value in self.requirements.items():
-            added = ours or (key,) in record.required
-            if added and key in data and value in (None, data[key]):
+            we_added_it = file_is_ours or (key,) in record.required
+            is_unchanged = key in data and value in (None, data[key])
+            if we_added_it and is_unchanged:
                 self.document = self.document.remove((key,))
         record.required.clear()
-        is_json = self.document.format == "json"
-        if ours and is_json and not self.document.data and self.document.can_prune(()):
+        is_empty_json = self.document.format == "json" and not self.document.data
+        if file_is_ours and is_empty_json and self.document.can_prune(()):
             self.document = self.document.remove(())
 
 

@@ -18,6 +18,8 @@ from hookseal.formats.text import insert_lines, lines_of, newline_near, with_lf
 
 
 class WholeFile(MarkedEditor):
+    """Edits a file that is sealed by one marker near its top."""
+
     def entries(self) -> list[Entry]:
         text = self.text or ""
         markers = [m for m in find_markers(text, self.syntax) if m.kind == "file"]
@@ -27,7 +29,8 @@ class WholeFile(MarkedEditor):
             raise misplaced(markers[1], "is there twice")
         lines, at = lines_of(text), markers[0].line
         body = with_lf("".join(lines[:at] + lines[at + 1 :]))
-        return self._entry(markers[0], body, self._hash(body), (at,))
+        entry = self._entry(markers[0], body, self._hash(body), (at,))
+        return [entry] if entry else []
 
     def _hash(self, text: str) -> str:
         if self.syntax != MARKDOWN:
@@ -45,33 +48,39 @@ class WholeFile(MarkedEditor):
         head, rest = split_head(placement.text)
         marker = self._marker("file", placement)
         if self.syntax == MARKDOWN:
-            marker = "\n" * bool(head) + marker + "\n" * (not rest.startswith(("\n", "\r\n")))
+            # Blank lines set the marker off from the front matter and from the text.
+            if head:
+                marker = f"\n{marker}"
+            if not rest.startswith(("\n", "\r\n")):
+                marker = f"{marker}\n"
         return insert_lines(head + rest, len(head), marker)
 
     def add(self, placement: Text) -> None:
         if self.text and self.text.strip():
-            raise _taken()
+            raise _file_is_taken()
         self.text = self._render(placement)
 
     def update(self, entry: Entry, placement: Text) -> None:
         text = self._render(placement)
-        crlf = newline_near(self.text or "", 0) == "\r\n"
-        self.text = with_lf(text).replace("\n", "\r\n") if crlf else text
+        if newline_near(self.text or "", 0) == "\r\n":
+            text = with_lf(text).replace("\n", "\r\n")
+        self.text = text
 
     def remove(self, entry: Entry) -> None:
         self.text = ""
 
 
 class UnmarkedFile(Editor[Text]):
-    """A file that cannot hold a marker: its hash is in a sealed file, or else in the ledger."""
+    """Edits a file that cannot hold a marker. A sealed file or the ledger keeps its hash."""
 
     def entries(self) -> list[Entry]:
         site = self.sites[0]
         if self.text is None:
             return []
-        known = {c.name: c.hash for c in self.record.ledger_values if not c.path}
         if isinstance(site, Asset) and site.known:
             known = {self.name: site.known}
+        else:
+            known = {it.name: it.hash for it in self.record.ledger_values if not it.path}
         actual = hash_asset(self.text)
         return [
             Entry(Seal(name, site.slot, hash), hash == actual, site, self.text)
@@ -86,7 +95,7 @@ class UnmarkedFile(Editor[Text]):
 
     def add(self, placement: Text) -> None:
         if self.text and self.text.strip():
-            raise _taken()
+            raise _file_is_taken()
         self._write(placement)
 
     def update(self, entry: Entry, placement: Text) -> None:
@@ -98,14 +107,16 @@ class UnmarkedFile(Editor[Text]):
             self.record.ledger_values = {LedgerValue(self.name, (), self.hash(placement))}
 
     def remove(self, entry: Entry) -> None:
-        self.text, self.record.ledger_values = None, set()
+        self.text = None
+        self.record.ledger_values = set()
 
 
 def hash_asset(text: str) -> str:
+    """Hash the content of a file that has no marker, ignoring its line endings."""
     return hash_text(with_lf(text))
 
 
-def _taken() -> HooksealError:
+def _file_is_taken() -> HooksealError:
     return HooksealError(
         "this file is there already, and is not ours", "rename it, or give the tool another name"
     )
