@@ -70,6 +70,7 @@ def check_brackets(steps: bytes) -> None:
 
 
 def invalid(format: str, cause: str, text: str, offset: int) -> HooksealError:
+    """Return the error for a syntax fault at `offset`."""
     return HooksealError(
         f"not valid {format}: {cause[:1].lower()}{cause[1:]}",
         "correct the syntax there, then run the command again",
@@ -84,7 +85,7 @@ def cannot_hold(format: str, value: Any) -> HooksealError:
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """`value`, `depth` levels down, as dicts, lists and scalars that equal their own copies."""
+    """Copy `value` as built-in dicts, lists and scalars. `depth` is how deep it will be nested."""
     if isinstance(value, Mapping | list | tuple):
         if depth >= MAX_DEPTH:
             raise too_deep()
@@ -98,7 +99,9 @@ def plain(value: Any, depth: int = 0) -> Any:
         return math.nan if math.isnan(value) else float(value)
     if isinstance(value, str):
         return str.__str__(value)
-    return int(value) if isinstance(value, int) and not isinstance(value, bool) else value
+    if isinstance(value, int) and not isinstance(value, bool):
+        return int(value)
+    return value
 
 
 class Document(ABC):
@@ -120,14 +123,16 @@ class Document(ABC):
 
     def insert(self, path: KeyPath, value: Any) -> Self:
         """Add a key, or append to a list (the last step is its length). The parent must exist."""
-        value, step, parent = plain(value, len(path)), path[-1], self.get(path[:-1])
-        if parent is None:
-            parent = [] if isinstance(step, int) else {}
+        value = plain(value, len(path))
+        step, parent = path[-1], self.get(path[:-1])
         kind = list if isinstance(step, int) else dict
+        if parent is None:
+            parent = kind()
         if not isinstance(parent, kind):
-            cause = f"is not a {'list' if kind is list else 'mapping'}"
+            cause = "is not a list" if kind is list else "is not a mapping"
             raise self._refusal(path[:-1], cause, "correct or remove it, then try again")
-        if step in parent if kind is dict else step != len(parent):
+        is_free = step == len(parent) if kind is list else step not in parent
+        if not is_free:
             raise self._refusal(path, "is not a free place", "add a new key, or append to a list")
         expected = changed(self.data, path[:-1], lambda _: with_member(parent, step, value))
         return self._proved(self._insert(path, value), path, expected)
@@ -154,7 +159,7 @@ class Document(ABC):
         return self._proved(self._replace(path, value), path, expected)
 
     def remove(self, path: KeyPath) -> Self:
-        """Remove a key or a list element, but for its comments; `()` is the whole value."""
+        """Remove a key or a list element, and keep its comments. `()` is the whole value."""
         edited = self._removed(path)
         lost = self._comments_lost_in(edited)
         if lost:
@@ -165,7 +170,9 @@ class Document(ABC):
         if not path:
             return self._proved(self._remove(path), path, None, {})
         expected = without(self.data, path)
-        return self._proved(self._remove(path), path, expected, *self._also(expected, path[:-1]))
+        return self._proved(
+            self._remove(path), path, expected, *self._also_acceptable(expected, path[:-1])
+        )
 
     def _comment_texts(self) -> Counter[str]:
         return Counter(self.text[start:end].rstrip() for start, end in self._comments)
@@ -210,10 +217,12 @@ class Document(ABC):
 
     def comments(self) -> list[Comment]:
         """The `#` comments that have a line to themselves, without the `#` and outer space."""
+        if not self.holds_comments:
+            return []
         text = self.text
         return [
             Comment(text[start + 1 : end].strip(), back(text, start, " \t"), next_line(text, end))
-            for start, end in (self._comments if self.holds_comments else ())
+            for start, end in self._comments
             if starts_line(text, start)
         ]
 
@@ -265,7 +274,7 @@ class Document(ABC):
     def _unwrap(self, path: KeyPath) -> str:
         raise self._refusal(path, "cannot stop being a list", "change it by hand")
 
-    def _also(self, expected: Any, parent: KeyPath) -> list[Any]:
+    def _also_acceptable(self, expected: Any, parent: KeyPath) -> list[Any]:
         """Other right results of a removal, where the format cannot spell an emptied `parent`."""
         return []
 
@@ -273,6 +282,7 @@ class Document(ABC):
         return type(self)(text)
 
     def _proved(self, text: str, path: KeyPath, *expected: Any) -> Self:
+        """Parse the edited text, and refuse it unless its data is one of `expected`."""
         try:
             edited = self._reparse(text)
         except HooksealError:
@@ -291,7 +301,7 @@ class Document(ABC):
         return HooksealError(f"`{dotted(path)}` {cause}", hint, line=line)
 
     def _known(self, path: KeyPath) -> KeyPath:
-        """As much of `path` as exists."""
+        """Return the longest prefix of `path` that exists."""
         value = self.data
         for depth, step in enumerate(path):
             if step not in steps_of(value):

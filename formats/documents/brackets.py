@@ -46,6 +46,7 @@ def back(text: str, offset: int, what: str = BLANK) -> int:
 
 
 def starts_line(text: str, offset: int) -> bool:
+    """Whether only spaces and tabs come before `offset` on its line."""
     start = back(text, offset, " \t")
     return start == 0 or text[start - 1] == "\n"
 
@@ -56,6 +57,7 @@ def within(spans: Sequence[Span], start: int, end: int) -> Sequence[Span]:
 
 
 def blanked(text: str, spans: Sequence[Span]) -> str:
+    """Return the text with each of the spans replaced by as many spaces."""
     pieces: list[str] = []
     at = 0
     for start, end in spans:
@@ -97,11 +99,13 @@ class Brackets:
         return text[:at] + member + newline_near(text, at) + ("" if extra else outer) + text[at:]
 
     def _fill(self, inside: int, close: int, render: Render, unit: str) -> str:
+        """Add the first member to an empty pair of brackets."""
         text = self._text
         last = back(text, close)
         line_end = _TO_LINE_END.match(text, last)
         if not line_end:
-            return text[:inside] + " " * (inside < close) + render(None) + text[inside:]
+            padding = " " if inside < close else ""
+            return text[:inside] + padding + render(None) + text[inside:]
         if self._unfolds and last == inside:
             # The extra line end is what tells these brackets from a pair that was unfolded.
             return self.unfold(inside, render, unit, extra=True)
@@ -118,10 +122,11 @@ class Brackets:
         start, end = span
         previous, following = back(bare, start), skip(bare, end)
         if bare[following] == ",":
-            text, bare = (it[:following] + it[following + 1 :] for it in (text, bare))
+            text, bare = _without_character(text, following), _without_character(bare, following)
         elif bare[previous - 1] == ",":
-            text, bare = (it[: previous - 1] + it[previous:] for it in (text, bare))
-            start, end, previous = start - 1, end - 1, previous - 1
+            comma = previous - 1
+            text, bare = _without_character(text, comma), _without_character(bare, comma)
+            start, end = start - 1, end - 1
         kept = [it for it in within(comments, *span) if starts_line(self._text, it[0])]
         if not kept:
             start, end = self._with_space(text, bare, start, end)
@@ -139,16 +144,14 @@ class Brackets:
         rest = skip(text, end, _SPACE_ON_LINE)
         ends_line = _LINE_END.match(text, end)
         if not starts_line(text, start):
-            hands_over = first and not last and not ends_line
-            return (start, rest) if hands_over else (_lead(text, start), end)
-        if (
-            self._unfolds
-            and first
-            and last
-            and not (text[previous:start] + text[end:following]).strip()
-        ):
-            folds = text.count("\n", end, following) <= 1
-            return previous, following if folds else text.index("\n", end) + 1
+            if first and not last and not ends_line:
+                return start, rest  # the next member moves up to the bracket
+            return _lead(text, start), end
+        only_space_around = not (text[previous:start] + text[end:following]).strip()
+        if self._unfolds and first and last and only_space_around:
+            if text.count("\n", end, following) <= 1:
+                return previous, following  # the brackets fold back onto one line
+            return previous, text.index("\n", end) + 1
         if ends_line:
             return _lead(text, start), end
         after_comment = text[previous:start] != bare[previous:start]
@@ -157,7 +160,15 @@ class Brackets:
         return _lead(text, start), end
 
 
+def _without_character(text: str, at: int) -> str:
+    return text[:at] + text[at + 1 :]
+
+
 def _lead(text: str, start: int) -> int:
     """Where the spaces before `start` begin, or the one line end before those."""
     start = back(text, start, " \t")
-    return start - text.endswith("\n", 0, start) - text.endswith("\r\n", 0, start)
+    if text.endswith("\r\n", 0, start):
+        return start - 2
+    if text.endswith("\n", 0, start):
+        return start - 1
+    return start

@@ -64,14 +64,21 @@ class JsonDocument(Document):
     format = "json"
 
     def __init__(self, text: str) -> None:
-        likely_plain = not _LIKELY_COMMENT.search(text)
+        if _LIKELY_COMMENT.search(text):
+            self._load(jsonc_scan.blank(text))
+        else:
+            self._load_as_strict_first(text)
+        check_brackets(jsonc_scan.steps(self._plain)[0])
+
+    def _load_as_strict_first(self, text: str) -> None:
+        """Look for comments and trailing commas only if the text does not parse as it is."""
         try:
-            self._load(Views(text, text, text) if likely_plain else jsonc_scan.blank(text))
+            self._load(Views(text, text, text))
         except HooksealError:
-            if not likely_plain or (views := jsonc_scan.blank(text)).plain == text:
+            views = jsonc_scan.blank(text)
+            if views.plain == text:
                 raise
             self._load(views)
-        check_brackets(jsonc_scan.steps(self._plain)[0])
 
     def _reparse(self, text: str) -> Self:
         edited, old = object.__new__(type(self)), Views(self.text, self._bare, self._plain)
@@ -127,14 +134,20 @@ class JsonDocument(Document):
 
     def _search(self, parent: _Member, key: str | int) -> _Member | None:
         """The quick way to a key that is there once, without decoding the members around it."""
-        plain, at, found = self._plain, parent.value + 1, None
-        pattern = jsonc_scan.key_pattern(plain, key) if isinstance(key, str) else None
-        while pattern and (start := jsonc_scan.outer_key(plain, pattern, at, parent.end)):
-            if found:
-                return None
-            value = self._key(start)[1]
-            found = _Member(start, value, at := jsonc_scan.value_end(plain, value))
-        return found
+        if not isinstance(key, str):
+            return None
+        plain = self._plain
+        pattern = jsonc_scan.key_pattern(plain, key)
+        if pattern is None:
+            return None
+        start = jsonc_scan.outer_key(plain, pattern, parent.value + 1, parent.end)
+        if start is None:
+            return None
+        _, value = self._key(start)
+        end = jsonc_scan.value_end(plain, value)
+        if jsonc_scan.outer_key(plain, pattern, end, parent.end) is not None:
+            return None  # it is there twice
+        return _Member(start, value, end)
 
     def _members(self, parent: _Member) -> Iterator[tuple[str | int, _Member]]:
         plain, keyed = self._plain, self._plain[parent.value] == "{"
@@ -182,16 +195,22 @@ class JsonDocument(Document):
 
     @cached_property
     def _unit(self) -> str:
+        """One level of the file's indentation."""
         first = _FIRST_INDENT.search(self._plain)
         indent = indent_at(self.text, first.end() - 1) if first else ""
         return indent.removeprefix(indent_at(self.text, skip(self._plain, 0))) or "  "
 
     @cached_property
     def _colon(self) -> str:
+        """The colon after the file's first key, with the spaces around it."""
         quote = self._plain.find('"')
-        after = _DECODER.raw_decode(self._plain, quote)[1] if quote >= 0 else 0
-        colon = _COLON.match(self.text, after) if after else None
-        return colon[0] if colon and self.text[colon.end()] not in "\r\n" else ": "
+        if quote < 0:
+            return ": "
+        _, after_key = _DECODER.raw_decode(self._plain, quote)
+        colon = _COLON.match(self.text, after_key)
+        if colon is None or self.text[colon.end()] in "\r\n":
+            return ": "
+        return colon[0]
 
     # Editing
 
@@ -221,14 +240,15 @@ class JsonDocument(Document):
         brackets = Brackets(text, self._bare, unfolds=True)
         if end - at == 2 and starts_line(text, start):
             return brackets.unfold(at + 1, render, self._unit)
-        return brackets.append((at, end), render, self._unit, " " * self._colon.endswith(" "))
+        space = " " if self._colon.endswith(" ") else ""
+        return brackets.append((at, end), render, self._unit, space)
 
     def _replace(self, path: KeyPath, value: Any) -> str:
         text = self.text
         start, at, end = self._find(path)
         had_members = text[at] in "[{" and end - at > 2
-        many = "\n" in text[at:end] or (starts_line(text, start) and not had_members)
-        new = self._render(value, indent_at(text, start) if many else None)
+        multiline = "\n" in text[at:end] or (starts_line(text, start) and not had_members)
+        new = self._render(value, indent_at(text, start) if multiline else None)
         return text[:at] + new.replace("\n", newline_near(text, at)) + text[end:]
 
     def _remove(self, path: KeyPath) -> str:

@@ -44,6 +44,7 @@ class Views(NamedTuple):
 
 
 def blank(text: str) -> Views:
+    """Return the text's views, with comments and then trailing commas replaced by spaces."""
     bare = _blank_comments(text)
     return Views(text, bare, " ".join(_split_trailing_commas(bare)))
 
@@ -125,6 +126,7 @@ def _unescaped(text: str) -> str:
 
 
 def first_constant(plain: str) -> int:
+    """Return the offset of the first NaN or Infinity outside a string."""
     return skip(plain, 0, _TO_CONSTANT)
 
 
@@ -136,6 +138,7 @@ def steps(plain: str) -> tuple[bytes, bool]:
 
 
 def _descent(marks: bytes) -> int:
+    """Return how many more brackets open than close."""
     return 2 * marks.count(1) - len(marks)
 
 
@@ -159,9 +162,13 @@ def value_end(plain: str, start: int) -> int:
 
 
 def key_pattern(plain: str, key: str) -> re.Pattern[str] | None:
-    """What finds `key` as a key, unless an escape in the text could spell it another way."""
-    escape = r"\\u00[2-7]" + r"|\\/" * ("/" in key)
-    if not _ORDINARY_KEY.fullmatch(key) or ("\\" in plain and re.search(escape, plain)):
+    """Return a pattern that finds `key` as a key, or None if an escape could also spell it."""
+    if not _ORDINARY_KEY.fullmatch(key):
+        return None
+    escape = r"\\u00[2-7]"
+    if "/" in key:
+        escape += r"|\\/"
+    if "\\" in plain and re.search(escape, plain):
         return None
     return re.compile(rf'"{re.escape(key)}"(?<!\\"{re.escape(key)}")(?=\s*:)')
 
@@ -169,8 +176,10 @@ def key_pattern(plain: str, key: str) -> re.Pattern[str] | None:
 def outer_key(plain: str, key: re.Pattern[str], start: int, end: int) -> int | None:
     """The first place in a range where `key` stands outside the brackets that the range opens."""
     first = key.search(plain, start, end)
-    if not first or not _descent(steps(plain[start : first.start()])[0]):
-        return first.start() if first else None
+    if first is None:
+        return None
+    if _descent(steps(plain[start : first.start()])[0]) == 0:
+        return first.start()
     pieces = key.split(plain[start:end])
     between = steps("\0".join(pieces))[0].split(b"\0")
     depths = list(accumulate(map(_descent, between[:-1])))

@@ -75,7 +75,10 @@ class TomlDocument(Document):
         chain: list[Member] = []
         for depth in range(1, len(path) + 1):
             found = self._scope(chain).first.get(path[:depth])
-            if found and found.path == path[:depth] and (chain or self.text[found.start] != "["):
+            if found is None or found.path != path[:depth]:
+                continue
+            is_header = not chain and self.text[found.start] == "["
+            if not is_header:
                 chain.append(found)
         return chain
 
@@ -123,17 +126,30 @@ class TomlDocument(Document):
 
     def _style(self, near: int) -> Style:
         """The style of the last statements that start before `near`, or else of the first."""
-        text, style = self.text, Style()
-        keys = [key for section in self._sections for key in section.keys]
-        keys = [key for key in reversed(keys) if key.start < near] or keys
-        quote = next(filter(None, (_FIRST_QUOTE.match(text, key.value) for key in keys)), None)
-        if keys:
-            equals = text[back(text, back(text, keys[0].value) - 1) : keys[0].value]
-            style = Style(equals if len(equals) <= 3 else " = ", quote[1] if quote else '"')
+        style = self._key_style(near)
         for section in reversed(self._sections):
             if section.header and section.keys and section.header.start < near:
-                indents = (indent_at(text, it.start) for it in (section.keys[0], section.header))
-                return Style(style.equals, style.quote, *indents)
+                return style._replace(
+                    indent=indent_at(self.text, section.keys[0].start),
+                    header_indent=indent_at(self.text, section.header.start),
+                )
+        return style
+
+    def _key_style(self, near: int) -> Style:
+        """The spacing around `=` and the quote that the nearest keys use."""
+        text, style = self.text, Style()
+        all_keys = [key for section in self._sections for key in section.keys]
+        keys = [key for key in reversed(all_keys) if key.start < near] or all_keys
+        if not keys:
+            return style
+        value_start = keys[0].value
+        key_end = back(text, back(text, value_start) - 1)
+        equals = text[key_end:value_start]
+        if len(equals) <= 3:  # anything longer aligns a column
+            style = style._replace(equals=equals)
+        for key in keys:
+            if quote := _FIRST_QUOTE.match(text, key.value):
+                return style._replace(quote=quote[1])
         return style
 
     # Inserting
@@ -160,8 +176,10 @@ class TomlDocument(Document):
             return False
         if home.path != table:
             return True
-        flat = isinstance(value, dict) and not any(map(is_tables, value.values()))
-        return flat and bool(table and home.keys) and self.text[home.keys[-1].value] == "{"
+        is_flat = isinstance(value, dict) and not any(map(is_tables, value.values()))
+        if not is_flat or not table or not home.keys:
+            return False
+        return self.text[home.keys[-1].value] == "{"
 
     def _insert_inline(self, parent: Member, path: KeyPath, value: Any) -> str:
         style = self._style(parent.end)
@@ -225,8 +243,10 @@ class TomlDocument(Document):
     def _restyled(self, old: Member, style: Style, value: Any) -> str:
         """`value` inline, with an element on each line if the array that it replaces has that."""
         text = self.text
-        first = next(toml_scan.members(text, old), None) if text[old.value] == "[" else None
-        if not (first and starts_line(text, first.start) and isinstance(value, list) and value):
+        if text[old.value] != "[" or not isinstance(value, list) or not value:
+            return style.inline(value)
+        first = next(toml_scan.members(text, old), None)
+        if first is None or not starts_line(text, first.start):
             return style.inline(value)
         lines = [f"{indent_at(text, first.start)}{style.inline(item)}," for item in value]
         return newline_near(text, old.end).join(["[", *lines, indent_at(text, old.start) + "]"])
@@ -258,20 +278,28 @@ class TomlDocument(Document):
         text = self.text
         for section in reversed(self._sections):
             going = [it for it in section.statements if it in statements]
-            whole = len(going) == len(section.statements)
-            for run in [going] if going and whole else [[it] for it in reversed(going)]:
-                start, end = self._lines(run)
-                end = min(end, len(text))
-                if kept := self._comment_lines(start, end):
-                    lines = "".join(self.text[a:b] for a, b in kept)
-                    text = text[:start] + lines + text[start:]
-                    start, end = start + len(lines), end + len(lines)
-                elif whole:
-                    start, end = _with_blank_line(text, start, end, below=not section.header)
-                text = remove_lines(text, start, end)
+            if not going:
+                continue
+            if len(going) == len(section.statements):
+                text = self._cut(text, going, whole_section=section)
+            else:
+                for statement in reversed(going):
+                    text = self._cut(text, [statement])
         return text
 
-    def _also(self, expected: Any, parent: KeyPath) -> list[Any]:
+    def _cut(self, text: str, run: list[Member], whole_section: Section | None = None) -> str:
+        """Remove the lines of adjacent statements from `text`, and keep the comments among them."""
+        start, end = self._lines(run)
+        end = min(end, len(text))
+        if kept := self._comment_lines(start, end):
+            lines = "".join(self.text[a:b] for a, b in kept)
+            text = text[:start] + lines + text[start:]
+            start, end = start + len(lines), end + len(lines)
+        elif whole_section is not None:
+            start, end = _with_blank_line(text, start, end, below=not whole_section.header)
+        return remove_lines(text, start, end)
+
+    def _also_acceptable(self, expected: Any, parent: KeyPath) -> list[Any]:
         """A table without a header, and an array of tables, vanish with their last member."""
         results = []
         while parent and not reduce(getitem, parent, expected):

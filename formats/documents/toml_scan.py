@@ -60,7 +60,7 @@ class Section(NamedTuple):
 
 
 def parse(text: str, newer: bool = True) -> tuple[dict[str, Any], bool]:
-    """The data, and whether it took TOML 1.1 to read it, which only `newer` allows."""
+    """Return the data, and whether it needs TOML 1.1. Without `newer`, TOML 1.1 is refused."""
     _check_depth(text)
     try:
         return plain(tomllib.loads(text)), False
@@ -78,7 +78,10 @@ def parse(text: str, newer: bool = True) -> tuple[dict[str, Any], bool]:
 def _check_depth(text: str) -> None:
     """Parsers recurse into brackets, and take quadratic time and memory over a dotted key."""
     # The start goes first, so that a large file which is deep from there on is refused at once.
-    for part in (text[:_START], text) if len(text) > _START else (text,):
+    parts = [text]
+    if len(text) > _START:
+        parts.insert(0, text[:_START])
+    for part in parts:
         marks = _TEXT.sub("", part).encode(errors="replace").translate(STEPS, _NOT_STRUCTURE)
         if b"." * MAX_DEPTH in marks:
             raise too_deep()
@@ -139,8 +142,10 @@ def sections(text: str) -> list[Section]:
 
 def members(text: str, parent: Member) -> Iterator[Member]:
     """What an inline table or array holds."""
+    if text[parent.value] not in "[{":
+        return
     at, index = skip(text, parent.value + 1, _GAP), 0
-    while text[parent.value] in "[{" and at < parent.end - 1:
+    while at < parent.end - 1:
         if text[parent.value] == "{":
             member = _pair(text, at, parent.path)
         else:
@@ -155,7 +160,8 @@ def _header(text: str, start: int, lengths: dict[KeyPath, int]) -> Member:
     path: KeyPath = ()
     for key in keys[:-1]:
         path += (key,)
-        path += (lengths[path] - 1,) if path in lengths else ()
+        if path in lengths:  # an array of tables, whose last element is meant
+            path += (lengths[path] - 1,)
     path += (keys[-1],)
     if brackets == 2:
         lengths[path] = lengths.get(path, 0) + 1

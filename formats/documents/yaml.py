@@ -64,7 +64,8 @@ class YamlDocument(Document):
         chain = [self._root]
         for step in path:
             members = chain[-1].node.members or []
-            members = members[step : step + 1] if isinstance(step, int) else members
+            if isinstance(step, int):
+                members = members[step : step + 1]
             found = [it for it in members if it.key == step]
             if not found:
                 break
@@ -85,10 +86,7 @@ class YamlDocument(Document):
             if node.style == "*" and (inside or depth < len(path)):
                 cause = "is an alias of a value that stands elsewhere"
                 raise self._refusal(here, cause, f"write the value out, {_BY_HAND}")
-            if (
-                depth
-                and sum(it.key == member.key for it in chain[depth - 1].node.members or ()) > 1
-            ):
+            if depth and _count_key(chain[depth - 1].node, member.key) > 1:
                 raise self._refusal(here, "is there twice", "keep one of them")
         if len(chain) <= len(path):
             cause = "comes from a merge key (`<<`)"
@@ -119,16 +117,30 @@ class YamlDocument(Document):
 
     def _scalar_before(self, end: int) -> str:
         """The header, such as `|-`, of the block scalar that ends at `end`, if one does."""
-        starts = (start for start, at in self._tree.block_scalars if at == end)
-        return next((self.text[start : skip(self.text, start, _HEADER)] for start in starts), "")
+        for start, scalar_end in self._tree.block_scalars:
+            if scalar_end == end:
+                return self.text[start : skip(self.text, start, _HEADER)]
+        return ""
 
     def _takes_newline(self, end: int) -> bool:
         """Whether a block scalar ends at `end` whose value counts the line end there."""
-        return "-" not in (self._scalar_before(end) or "-")
+        header = self._scalar_before(end)
+        return bool(header) and "-" not in header
 
     def _style(self, parent: Node) -> Style:
         """Indents from the first example near `parent` or in the file; quotes from its members."""
-        text, style = self.text, Style()
+        style = self._indents(parent)
+        if not parent.members:
+            return style
+        last = parent.members[-1]
+        if dash := _DASH.match(self.text, last.start):
+            style = style._replace(dash=dash[0])
+        key_starts = {self.text[it.start] for it in parent.members if isinstance(it.key, str)}
+        if key_starts in ({'"'}, {"'"}):
+            style = style._replace(key_quote=key_starts.pop())
+        return style._replace(quote=_shared_quote(last))
+
+    def _indents(self, parent: Node) -> Style:
         widths: dict[type, int] = {}
         for top in (parent, self._root.node):
             for member in _walk(top):
@@ -136,23 +148,8 @@ class YamlDocument(Document):
                 if node.members and not node.style and isinstance(member.key, str):
                     width = self._column(node.members[0].start) - self._column(member.start)
                     widths.setdefault(type(node.data), width)
-        mapping = widths.get(dict) or widths.get(list) or style.mapping
-        style = Style(mapping, widths.get(list, mapping))
-        if not parent.members:
-            return style
-        last = parent.members[-1]
-        dash = _DASH.match(text, last.start)
-        quotes = {
-            it.node.style if it.node.style in ("'", '"') else ""
-            for it in (last, *_walk(last.node))
-            if isinstance(it.node.data, str)
-        }
-        keys = {text[it.start] for it in parent.members if isinstance(it.key, str)}
-        return style._replace(
-            dash=dash[0] if dash else style.dash,
-            quote=quotes.pop() if len(quotes) == 1 else "",
-            key_quote=keys.pop() if keys in ({'"'}, {"'"}) else "",
-        )
+        mapping = widths.get(dict) or widths.get(list) or Style().mapping
+        return Style(mapping, widths.get(list, mapping))
 
     def _brackets(self) -> Brackets:
         return Brackets(self.text, blanked(self.text, self._comments))
@@ -180,7 +177,9 @@ class YamlDocument(Document):
         if self._takes_newline(last.end) and self.text[last.end - 1] != "\n":
             return self._insert_before(last, path, new)
         at = self._line_after(last)
-        return insert_lines(self.text, max(at, self._end()) if len(chain) == 1 else at, new)
+        if len(chain) == 1:
+            at = max(at, self._end())
+        return insert_lines(self.text, at, new)
 
     def _end(self) -> int:
         """After the document's last line that is not blank."""
@@ -199,14 +198,17 @@ class YamlDocument(Document):
         """Put a collection where there is no value. A null that is spelt out could not be given
         back, since nothing would tell how it was spelt."""
         member = chain[-1]
-        empty = member.node.opens == member.node.end
-        if not empty or (len(chain) > 1 and (member.mark is None or chain[-2].node.style)):
+        is_spelt_out = member.node.opens != member.node.end
+        has_no_room_below = len(chain) > 1 and (member.mark is None or chain[-2].node.style)
+        if is_spelt_out or has_no_room_below:
             hint = "remove it, or give it an empty value of the right kind"
             raise self._refusal(path[:-1], "is null", hint)
         if len(chain) == 1:
             return insert_lines(self.text, self._end(), "\n".join(style.block(value)))
-        keyed = isinstance(member.key, str)
-        lines = style.below(value) if keyed else indented(style.block(value), style.mapping)
+        if isinstance(member.key, str):
+            lines = style.below(value)
+        else:
+            lines = indented(style.block(value), style.mapping)
         new = "\n".join(indented(lines, self._column(member.start)))
         return insert_lines(self.text, self._line_after(member), new)
 
@@ -221,7 +223,8 @@ class YamlDocument(Document):
             raise self._refusal(path, "has no `:`", "give it a value")
         start, end = node.start, back(text, node.end, "\r\n")
         if (node.members is not None and node.style) or (path and parent.style):
-            return text[:start] + " " * (start == end) + style.flow(value) + text[end:]
+            space = " " if start == end else ""
+            return text[:start] + space + style.flow(value) + text[end:]
         column, newline = self._column(member.start), newline_near(text, start)
         if member.mark is None:
             return text[:start] + (newline + " " * column).join(style.block(value)) + text[end:]
@@ -248,17 +251,19 @@ class YamlDocument(Document):
         member, node = chain[-1], chain[-1].node
         if member.mark is None or isinstance(member.key, int) or chain[-2].node.style:
             return f"{text[: node.start]}[{text[node.start : node.end]}]{text[node.end :]}"
-        one_line = "\n" not in text[member.mark : node.end]
-        column = self._column(member.start) + one_line * self._style(chain[-2].node).sequence
+        column = self._column(member.start)
+        if "\n" not in text[member.mark : node.end]:
+            column += self._style(chain[-2].node).sequence
         dash = newline_near(text, member.mark) + " " * column + "-"
         return text[: member.mark] + dash + text[member.mark :]
 
     def _unwrap(self, path: KeyPath) -> str:
         text, member = self.text, self._editable(path, inside=True)[-1]
         only = (member.node.members or [])[0]
-        start = member.node.start if member.node.style else member.mark or 0
-        scalar = only.start if member.node.style else only.mark or 0
-        end = member.node.end if member.node.style else only.end
+        if member.node.style:
+            start, scalar, end = member.node.start, only.start, member.node.end
+        else:
+            start, scalar, end = member.mark or 0, only.mark or 0, only.end
         if any(start <= at < scalar or only.end <= at < end for at, _ in self._comments):
             raise self._refusal(path, "has a comment inside its list", "change it by hand")
         return text[:start] + text[scalar : only.end] + text[end:]
@@ -274,11 +279,12 @@ class YamlDocument(Document):
         if scalar := self._scalar_before(start):
             lines = self._moved_comments(start, end, member)
             # Blank lines that move up to a `|+` scalar would become part of its value.
-            end = skip(text, end, _BLANK_LINES) if "+" in scalar and not lines else end
+            if "+" in scalar and not lines:
+                end = skip(text, end, _BLANK_LINES)
         else:
             lines = "".join(text[a:b] for a, b in self._comment_lines(start, end))
         if not starts_line(text, member.start):
-            siblings = chain[-2].node.members or [] if path else []
+            siblings = (chain[-2].node.members or []) if path else []
             return text[:start] + lines + self._without_compact(member, siblings[1:2])
         if self._takes_newline(start):
             return text[:start] + lines + text[end:]
@@ -294,10 +300,22 @@ class YamlDocument(Document):
         comments = self._moved_comments(end, following[0].start, member)
         return comments + lead + text[following[0].start :]
 
-    def _also(self, expected: Any, parent: KeyPath) -> list[Any]:
+    def _also_acceptable(self, expected: Any, parent: KeyPath) -> list[Any]:
         """A block collection without members is no value at all."""
         members = self._chain(parent)[-1].node.members or ()
         return [changed(expected, parent, lambda _: None)] if len(members) == 1 else []
+
+
+def _count_key(parent: Node, key: str | int) -> int:
+    return sum(member.key == key for member in parent.members or ())
+
+
+def _shared_quote(member: Member) -> str:
+    """The quote around every string in a member, or "" if they are plain or differ."""
+    styles = {
+        it.node.style for it in (member, *_walk(member.node)) if isinstance(it.node.data, str)
+    }
+    return styles.pop() if styles in ({'"'}, {"'"}) else ""
 
 
 def _walk(node: Node) -> Iterator[Member]:

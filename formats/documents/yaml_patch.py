@@ -67,7 +67,7 @@ class _Patch:
         if part is None:
             return None
 
-        parsed = part.root.members or [] if part.root else []
+        parsed = (part.root.members or []) if part.root else []
         new_members = members[:first]
         new_members += [_moved(member, start) for member in parsed]
         new_members += [_moved(member, self.growth) for member in members[after:]]

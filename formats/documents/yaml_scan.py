@@ -90,6 +90,7 @@ class _Scanner(Scanner):
 
 @lru_cache(maxsize=4)  # the parser is slow, and one command reads a file before and after its edit
 def compose(text: str) -> Tree:
+    """Parse a YAML text into a tree. The tree is cached, so it must not be changed."""
     return compose_uncached(text)
 
 
@@ -211,7 +212,9 @@ class _Composer:
         members: list[Member] = []
         node = Node(None, event.start_mark.index, opens, opens, style, members, height=1)
         merged: list[Node] = []
-        first = len(taken) + (style in ("[", "{"))
+        first = len(taken)  # the index of the next member's first token
+        if style in ("[", "{"):
+            first += 1
         while not isinstance(event := next(self._events), events.CollectionEndEvent):
             key: Any = len(members)
             before_value = first
@@ -223,7 +226,8 @@ class _Composer:
             if key is _MERGE:
                 key = "<<"
                 merged.append(value)
-            first += taken[first].kind is tokens.FlowEntryToken
+            if taken[first].kind is tokens.FlowEntryToken:
+                first += 1
             mark = self._mark(before_value, keyed)
             members.append(Member(key, taken[first].start, mark, value, self.position))
             first = len(taken)
@@ -233,7 +237,9 @@ class _Composer:
 
     def _mark(self, index: int, keyed: bool) -> int | None:
         kind = tokens.ValueToken if keyed else tokens.BlockEntryToken
-        return next((it.end for it in self._taken[index : index + 1] if it.kind is kind), None)
+        if index < len(self._taken) and self._taken[index].kind is kind:
+            return self._taken[index].end
+        return None
 
     def _key(self, event: Any, parent: Node, depth: int) -> Any:
         """A key as a string: any other scalar as it is spelt, and a collection after a `?`."""
