@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -13,22 +14,32 @@ _IN_COMMAND = re.compile(rf"(?<!\S)(?:--seal |{VARIABLE}=){SEAL}(?!\S)")
 
 
 def has_argument_seal(text: str) -> bool:
-    """A quick look at a whole file: without these words, no value in it has such a seal."""
+    """Whether a file's text could hold a seal in an argument or an environment variable."""
     return "--seal" in text or VARIABLE in text
 
 
 def argument_seal(value: Any) -> Seal | None:
-    """The seal in a command line, an argument list or an environment, anywhere in `value`."""
+    """Return the first seal in a command line, argument list or environment inside `value`."""
     if isinstance(value, str):
         return _command_seal(value)
     if isinstance(value, dict):
-        seal, inner = parse_seal(value.get(VARIABLE)), list(value.values())
-    elif isinstance(value, list):
-        after = value[value.index("--seal") + 1 :] if "--seal" in value else []
-        seal, inner = parse_seal(after[0]) if after else None, value
-    else:
+        return parse_seal(value.get(VARIABLE)) or _first_argument_seal(value.values())
+    if isinstance(value, list):
+        return _seal_after_flag(value) or _first_argument_seal(value)
+    return None
+
+
+def _first_argument_seal(values: Iterable[Any]) -> Seal | None:
+    for value in values:
+        if seal := argument_seal(value):
+            return seal
+    return None
+
+
+def _seal_after_flag(arguments: list[Any]) -> Seal | None:
+    if "--seal" not in arguments[:-1]:
         return None
-    return seal or next(filter(None, map(argument_seal, inner)), None)
+    return parse_seal(arguments[arguments.index("--seal") + 1])
 
 
 @lru_cache(maxsize=256)
@@ -46,6 +57,7 @@ def _command_seal(command: str) -> Seal | None:
 
 
 def swap_seal(value: Any, old: Seal, new: Seal) -> Any:
+    """Return a copy of `value` with `old` replaced by `new` in every string."""
     if isinstance(value, dict):
         return {key: swap_seal(inner, old, new) for key, inner in value.items()}
     if isinstance(value, list):
@@ -54,7 +66,7 @@ def swap_seal(value: Any, old: Seal, new: Seal) -> Any:
 
 
 def with_blank_argument(value: Any, name: str, slot: str) -> Any:
-    """`value` with a seal whose hash is blank, at the end of its command unless it has one."""
+    """Return `value` with a blank-hash seal at the end of its command, unless it has that seal."""
     blank = Seal(name, slot, BLANK_HASH)
     if argument_seal(value) == blank:
         return value
@@ -72,19 +84,24 @@ def with_blank_argument(value: Any, name: str, slot: str) -> Any:
 
 
 def key_seal(value: Any) -> Seal | None:
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            if isinstance(key, str) and key.startswith("__") and isinstance(inner, dict):
-                seal = parse_seal(f"{key[2:]}:{inner.get('slot', 'none')}:{inner.get('hash')}")
-                if seal:
-                    return seal._replace(slot=str(inner.get("slot", "")))
+    """Return the seal in an object's `"__name": {"slot": ..., "hash": ...}` key, if it has one."""
+    if not isinstance(value, dict):
+        return None
+    for key, inner in value.items():
+        if isinstance(key, str) and key.startswith("__") and isinstance(inner, dict):
+            # The slot is optional here, but `parse_seal` needs one.
+            seal = parse_seal(f"{key[2:]}:{inner.get('slot', 'none')}:{inner.get('hash')}")
+            if seal:
+                return seal._replace(slot=str(inner.get("slot", "")))
     return None
 
 
 def with_key(value: dict[str, Any], seal: Seal) -> dict[str, Any]:
+    """Return a copy of the object with the seal in a key of its own."""
     slot = {"slot": seal.slot} if seal.slot else {}
     return {**value, f"__{seal.name}": {**slot, "hash": seal.hash}}
 
 
 def without_key(value: dict[str, Any], seal: Seal) -> dict[str, Any]:
+    """Return a copy of the object without the seal's key."""
     return {key: inner for key, inner in value.items() if key != f"__{seal.name}"}

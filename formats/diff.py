@@ -1,78 +1,120 @@
 """The exact difference between two texts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from hookseal.formats.text import shared_end, shared_start
 
-Step = tuple[str, int, int, int, int]
-_CONTEXT = 3
+_CONTEXT = 3  # lines
+
+
+class _Step(NamedTuple):
+    """A range of old lines and the new lines that it becomes. `tag` is as in difflib's opcodes."""
+
+    tag: str
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
 
 
 def unified_diff(label: str, old: str | None, new: str | None) -> str:
-    """A diff that `patch` and `git apply` take. None is no file."""
+    """Return a diff that `patch` and `git apply` accept. None means that there is no file."""
     # Only the part that differs goes to difflib, whose cost can be quadratic.
-    skipped, a, b = _differing(old or "", new or "")
-    if a == b:
+    skipped, old_lines, new_lines = _differing(old or "", new or "")
+    if old_lines == new_lines:
         return ""
-    names = [
-        "/dev/null" if text is None else label if label.startswith("/") else f"{side}/{label}"
-        for side, text in (("a", old), ("b", new))
-    ]
-    tab = "\t" if " " in label else ""
-    out = [f"--- {names[0]}{tab}\n+++ {names[1]}{tab}\n"]
-    for hunk in _hunks(a, b):
-        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
-        spans = _span(skipped, old_start, old_end), _span(skipped, new_start, new_end)
-        out.append(f"@@ -{spans[0]} +{spans[1]} @@\n")
-        for tag, i, j, k, m in hunk:
-            marked = [(" ", a[i:j])] if tag == "equal" else [("-", a[i:j]), ("+", b[k:m])]
-            out += [mark + _ended(line) for mark, lines in marked for line in lines]
+    out = [f"--- {_file_name('a', label, old)}\n", f"+++ {_file_name('b', label, new)}\n"]
+    for hunk in _hunks(old_lines, new_lines):
+        old_range = _range(skipped, hunk[0].old_start, hunk[-1].old_end)
+        new_range = _range(skipped, hunk[0].new_start, hunk[-1].new_end)
+        out.append(f"@@ -{old_range} +{new_range} @@\n")
+        for step in hunk:
+            if step.tag == "equal":
+                out += _prefixed(" ", old_lines[step.old_start : step.old_end])
+            else:
+                out += _prefixed("-", old_lines[step.old_start : step.old_end])
+                out += _prefixed("+", new_lines[step.new_start : step.new_end])
     return "".join(out)
 
 
+def _file_name(side: str, label: str, text: str | None) -> str:
+    if text is None:
+        name = "/dev/null"
+    elif label.startswith("/"):
+        name = label
+    else:
+        name = f"{side}/{label}"
+    # A tab tells `patch` where a name with spaces ends.
+    return f"{name}\t" if " " in label else name
+
+
 def _differing(old: str, new: str) -> tuple[int, list[str], list[str]]:
-    """How many lines the texts share at the start, and each one's lines around the rest."""
+    """Return how many lines are skipped, then the old and new lines that differ, with context."""
     start = shared_start(old, new)
     end = len(old) - shared_end(old, new, min(len(old), len(new)) - start)
     for _ in range(_CONTEXT + 1):
         start = max(0, old.rfind("\n", 0, start))
         end = old.find("\n", end) + 1 or len(old)
-    start += bool(start)
+    if start:
+        start += 1  # past the line ending
     new_end = len(new) - (len(old) - end)
     return old.count("\n", 0, start), _lines(old[start:end]), _lines(new[start:new_end])
 
 
-def _hunks(a: list[str], b: list[str]) -> Iterator[list[Step]]:
+def _hunks(old: list[str], new: list[str]) -> Iterator[list[_Step]]:
+    """Group the steps into hunks, each with its lines of context at both ends."""
     # The shared ends are set aside: difflib could slide a change into them, and a hunk with no
     # context on one side only applies at that end of the file.
-    head = shared_start(a, b)
-    tail = shared_end(a, b, min(len(a), len(b)) - head)
-    inner = a[head : len(a) - tail], b[head : len(b) - tail]
-    steps: Sequence[Step] = [("replace", 0, len(inner[0]), 0, len(inner[1]))]
-    if min(map(len, inner)) > 1:
-        from difflib import SequenceMatcher
+    head = shared_start(old, new)
+    tail = shared_end(old, new, min(len(old), len(new)) - head)
+    old_end, new_end = len(old) - tail, len(new) - tail
+    first = max(0, head - _CONTEXT)
+    hunk = [_equal(first, first, head - first)]
+    for step in _steps(old[head:old_end], new[head:new_end], head):
+        if step.tag == "equal" and step.old_end - step.old_start > 2 * _CONTEXT:
+            yield [*hunk, _equal(step.old_start, step.new_start, _CONTEXT)]
+            hunk = [_equal(step.old_end - _CONTEXT, step.new_end - _CONTEXT, _CONTEXT)]
+        else:
+            hunk.append(step)
+    yield [*hunk, _equal(old_end, new_end, min(tail, _CONTEXT))]
 
-        steps = SequenceMatcher(None, *inner).get_opcodes()
-    lead, trail = max(0, head - _CONTEXT), min(tail, _CONTEXT)
-    hunk: list[Step] = [("equal", lead, head, lead, head)]
-    for tag, *at in steps:
-        i, j, k, m = (head + number for number in at)
-        if tag == "equal" and j - i > 2 * _CONTEXT:
-            yield [*hunk, (tag, i, i + _CONTEXT, k, k + _CONTEXT)]
-            hunk, i, k = [], j - _CONTEXT, m - _CONTEXT
-        hunk.append((tag, i, j, k, m))
-    yield [*hunk, ("equal", j, j + trail, m, m + trail)]
+
+def _steps(old: list[str], new: list[str], offset: int) -> list[_Step]:
+    """Return the steps from `old` to `new`, with `offset` added to every line number."""
+    if len(old) <= 1 or len(new) <= 1:
+        return [_Step("replace", offset, offset + len(old), offset, offset + len(new))]
+    from difflib import SequenceMatcher
+
+    opcodes = SequenceMatcher(None, old, new).get_opcodes()
+    return [_Step(tag, *(offset + line for line in lines)) for tag, *lines in opcodes]
+
+
+def _equal(old_start: int, new_start: int, length: int) -> _Step:
+    return _Step("equal", old_start, old_start + length, new_start, new_start + length)
 
 
 def _lines(text: str) -> list[str]:
+    """Split a text into lines with their endings. To `patch`, only LF ends a line."""
     *whole, last = text.split("\n")
-    return [f"{line}\n" for line in whole] + [last] * bool(last)
+    lines = [f"{line}\n" for line in whole]
+    if last:
+        lines.append(last)
+    return lines
 
 
-def _span(skipped: int, start: int, end: int) -> str:
-    first = skipped + start + (end > start)
-    return f"{first}" if end - start == 1 else f"{first},{end - start}"
+def _range(skipped: int, start: int, end: int) -> str:
+    """Format a range for a hunk's header. An empty one names the line before it."""
+    length = end - start
+    if length == 0:
+        return f"{skipped + start},0"
+    if length == 1:
+        return f"{skipped + start + 1}"
+    return f"{skipped + start + 1},{length}"
 
 
-def _ended(line: str) -> str:
-    return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+def _prefixed(prefix: str, lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        yield prefix + line
+        if not line.endswith("\n"):
+            yield "\n\\ No newline at end of file\n"

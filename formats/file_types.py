@@ -29,14 +29,13 @@ _COMMENT_OF = {
 
 
 def suffix_of(file: str) -> str:
-    """Like the usual suffix, except that `.clinerules` is its own."""
+    """Return a file's suffix in lower case. A name such as `.clinerules` is its own suffix."""
     return "." + os.path.basename(file).rpartition(".")[2].lower()
 
 
 def data_format(placement: Placement) -> str:
-    found = DATA_FORMATS.get(
-        f".{placement.format}" if placement.format else suffix_of(placement.file)
-    )
+    """Return "json", "toml" or "yaml" for the placement's file, or raise if it is none of them."""
+    found = DATA_FORMATS.get(_format_suffix(placement))
     if not found:
         cause = f"unknown format {placement.format!r}" if placement.format else "unknown suffix"
         raise HooksealError(cause, 'pass format="json", "toml" or "yaml"', placement.file)
@@ -44,15 +43,23 @@ def data_format(placement: Placement) -> str:
 
 
 def comment_syntax(placement: Placement) -> str:
-    """`MARKDOWN`, the start of a line comment, or "" where a file cannot hold comments."""
+    """Return `MARKDOWN`, the start of a line comment, or "" if the file cannot hold comments."""
     given = placement.format
     if given and not (given.islower() and given.isalpha()):
-        return given
-    return _COMMENT_OF.get(f".{given}" if given else suffix_of(placement.file), "#")
+        return given  # not a format's name but the comment's start itself, such as "//" or "REM"
+    return _COMMENT_OF.get(_format_suffix(placement), "#")
+
+
+def _format_suffix(placement: Placement) -> str:
+    """Return the placement's `format` as a suffix, or else its file's own suffix."""
+    if placement.format:
+        return f".{placement.format}"
+    return suffix_of(placement.file)
 
 
 @lru_cache(maxsize=4)  # documents never change, and one command asks about a file several times
 def open_document(text: str, format: str) -> Document:
+    """Parse `text` as "json", "toml" or "yaml"."""
     if format == "toml":
         from hookseal.formats.documents.toml import TomlDocument
 

@@ -7,10 +7,12 @@ KeyPath = tuple[str | int, ...]
 
 
 def leads_to(outer: KeyPath, inner: KeyPath) -> bool:
+    """Whether `inner` is `outer` or a path below it."""
     return inner[: len(outer)] == outer
 
 
 def dotted(path: KeyPath) -> str:
+    """Format a path for a message."""
     return ".".join(map(str, path)) or "the top level"
 
 

@@ -13,7 +13,7 @@ BLANK_HASH = "0" * 16
 
 
 class Seal(NamedTuple):
-    """Whose entry this is, which of theirs, and what it said when it was written."""
+    """Identifies an entry: the tool's name, which of its entries, and a hash of the content."""
 
     name: str
     slot: str
@@ -24,11 +24,13 @@ class Seal(NamedTuple):
 
 
 def parse_seal(text: object) -> Seal | None:
+    """Parse `name:slot:hash`. Returns None for anything else."""
     match = re.fullmatch(SEAL, text) if isinstance(text, str) else None
     return Seal(*match.groups()) if match else None
 
 
 def check_name(name: object) -> None:
+    """Raise unless `name` is valid as a tool's name."""
     if not (isinstance(name, str) and len(name) <= 64 and re.fullmatch(NAME, name)):
         raise HooksealError(
             f"{name!r} is not a valid name",

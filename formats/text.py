@@ -21,6 +21,7 @@ _WIDE = (
 
 
 def check_size(size: int) -> None:
+    """Raise if a file of this size is too large to edit."""
     if size > MAX_BYTES:
         raise HooksealError(
             f"larger than the limit of {MAX_BYTES >> 20} MiB",
@@ -46,6 +47,7 @@ def decode(raw: bytes) -> str:
 
 
 def split_bom(text: str) -> tuple[str, str]:
+    """Return the byte order mark, or "" if there is none, and the rest of the text."""
     return (BOM, text[1:]) if text.startswith(BOM) else ("", text)
 
 
@@ -114,7 +116,7 @@ def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
 
 
 def shared_end(one: Sequence[object], other: Sequence[object], most: int) -> int:
-    """The same at their ends, counting no further than `most`."""
+    """How many they have in common at their ends, counting no further than `most`."""
     shared = 0
     for size in _STRIDES:
         while shared + size <= most:
