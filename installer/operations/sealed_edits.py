@@ -45,16 +45,15 @@ def inspect(name: str, placements: Iterable[Placement]) -> list[Status]:
     rows = []
     for job in _jobs(name, placements):
         try:
-            entry_states = store.entry_states(name, job)
-            rows.append(
-                Status(name, None, None, job.path, state_of_file([s.state for s in entry_states]))
-            )
+            state = state_of_file([found.state for found in store.entry_states(name, job)])
+            rows.append(Status(name, None, None, job.path, state))
         except HooksealError as error:
             rows.append(Status(name, None, None, job.path, "unreadable", (str(error),)))
     return rows
 
 
 def _jobs(name: str, placements: Iterable[Placement]) -> list[Job]:
+    """Validate the placements and group them by file. Blocks are numbered within each file."""
     check_name(name)
     if not isinstance(placements, Iterable):
         placements = [placements]
@@ -63,7 +62,8 @@ def _jobs(name: str, placements: Iterable[Placement]) -> list[Job]:
     wanted = []
     for placement in checked:
         if isinstance(placement, Block):
-            blocks[real := os.path.realpath(placement.file)] += 1
+            real = os.path.realpath(placement.file)
+            blocks[real] += 1
             placement = placement.but(slot=f"text{blocks[real]}")
         wanted.append(placement)
     sites = [p.but(slot="text") if isinstance(p, Block) else p for p in checked]
@@ -74,6 +74,7 @@ def _jobs(name: str, placements: Iterable[Placement]) -> list[Job]:
 
 
 def _checked(placement: Placement) -> Placement:
+    """Validate a placement from the caller, and return it with an absolute path to its file."""
     if not isinstance(placement, Item | Key | Block | File):
         raise HooksealError(f"{placement!r} is not a placement", "use Item, Key, Block or File")
     if not placement.file or "\0" in placement.file:
@@ -82,7 +83,7 @@ def _checked(placement: Placement) -> Placement:
     if isinstance(placement, Text):
         if not isinstance(placement.text, str):
             raise HooksealError("the text is not a string", "pass a str", placement.file)
-        _plain(placement.text, 0, "text")
+        _checked_value(placement.text, 0, "text")
         return placement
     assert isinstance(placement, Value)
     path = placement.path
@@ -91,25 +92,25 @@ def _checked(placement: Placement) -> Placement:
     if placement.carrier not in (None, "key", "comment", "argument"):
         hint = 'use "key", "comment" or "argument"'
         raise HooksealError(f"unknown carrier {placement.carrier!r}", hint)
-    depth = len(path) + isinstance(placement, Item)
-    return placement.but(value=_plain(placement.value, depth, data_format(placement)))
+    depth = len(path)
+    if isinstance(placement, Item):
+        depth += 1  # for the list that holds it
+    return placement.but(value=_checked_value(placement.value, depth, data_format(placement)))
 
 
-def _plain(value: Any, depth: int, format: str) -> Any:
-    """`value` as plain data, if the format can hold it."""
-    if depth + isinstance(value, dict | list | tuple) > MAX_DEPTH:
+def _checked_value(value: Any, depth: int, format: str) -> Any:
+    """Return `value` with its tuples as lists. Raises if the format cannot hold a part of it."""
+    levels = depth + 1 if isinstance(value, dict | list | tuple) else depth
+    if levels > MAX_DEPTH:
         raise too_deep()
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {_plain(k, 0, format): _plain(v, depth + 1, format) for k, v in value.items()}
+        return {
+            _checked_value(key, 0, format): _checked_value(inner, levels, format)
+            for key, inner in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [_plain(inner, depth + 1, format) for inner in value]
-    if (
-        (isinstance(value, str) and value == value.encode(errors="ignore").decode())
-        or isinstance(value, int)
-        or (isinstance(value, float) and math.isfinite(value))
-        or (value is None and format != "toml")
-        or (isinstance(value, date | time) and format == "toml")
-    ):
+        return [_checked_value(inner, levels, format) for inner in value]
+    if _is_writable_scalar(value, format):
         return value
     raise HooksealError(
         f"{value!r} cannot be written as {format.upper()}",
@@ -117,7 +118,20 @@ def _plain(value: Any, depth: int, format: str) -> Any:
     )
 
 
+def _is_writable_scalar(value: Any, format: str) -> bool:
+    if isinstance(value, str):
+        return value == value.encode(errors="ignore").decode()  # no lone surrogates
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, date | time):
+        return format == "toml"
+    if value is None:
+        return format != "toml"
+    return isinstance(value, int)
+
+
 def _check_apart(job: Job) -> None:
+    """Refuse placements that would overwrite one another."""
     hint = "give each file or key one placement"
     if len(job.wanted) > 1 and any(isinstance(placement, File) for placement in job.wanted):
         raise HooksealError("a File cannot share its file with another placement", hint, job.path)
