@@ -135,18 +135,18 @@ def _after_fault(invocation: Invocation, agent: "Agent", call: Call, fault: str)
 
 def located(call: Call, agent: "Agent", invocation: Invocation, env: "Mapping[str, str]") -> Call:
     """The call with its folder, project and session settled, and its files absolute."""
-    home, launched = home_folder(env), env.get(agent.project_variable, "")
-    cwd = os.path.abspath(call.cwd or launched or os.getcwd())
+    home, started_in = home_folder(env), env.get(agent.project_variable, "")
+    cwd = os.path.abspath(call.cwd or started_in or os.getcwd())
     project = env.get("HOOKSEAL_PROJECT_DIR")
     if not project:
         start = call.project or cwd
         project = find_root(start, home)
         # The session may have moved into a subfolder, a submodule, or out of the project whose
         # settings named this hook. Only a worktree is a project in its own right.
-        if launched and not call.project and not (project and is_worktree(project)):
+        if started_in and not call.project and not (project and is_worktree(project)):
             tied = invocation.scope != "user" or invocation.only_in
-            if is_inside(cwd, launched) or (tied and not project):
-                start, project = launched, find_root(launched, home)
+            if is_inside(cwd, started_in) or (tied and not project):
+                start, project = started_in, find_root(started_in, home)
         project = project or start
     session = env.get("HOOKSEAL_SESSION_ID") or call.session or env.get(agent.session_variable)
     return call._replace(

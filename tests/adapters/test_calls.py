@@ -14,7 +14,7 @@ from support import ROOT
 
 def literal_words(name):
     """The words of a `Literal` type, which only a type checker evaluates."""
-    for node in ast.walk(ast.parse((ROOT / "adapters" / "words.py").read_text("utf-8"))):
+    for node in ast.walk(ast.parse((ROOT / "adapters" / "calls.py").read_text("utf-8"))):
         if isinstance(node, ast.Assign) and list(map(ast.unparse, node.targets)) == [name]:
             return ast.literal_eval(node.value.slice)
     raise AssertionError(f"{name} is not defined")
