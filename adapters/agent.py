@@ -126,6 +126,10 @@ class Agent(HookProtocol):
     # Top-level keys that its hook file needs; None marks one that it adds by itself.
     requires: "dict[str, Any]" = {}
     matcher_form = "^({})$"
+    # What in a matcher fits every MCP tool. It only ever narrows an entry that records changes.
+    mcp_matcher = ""
+    # Events that the first release did not hook, so that its installs rightly lack them.
+    newer_events: tuple[str, ...] = ()
     timeout_key = "timeout"
     timeout_unit = 1
     # What it takes in JSON files: "comments", "commas" (trailing ones) and "bom".
@@ -154,15 +158,17 @@ class Agent(HookProtocol):
     takes_native = True
 
     def claims(self, scope: "Scope") -> set[str]:
-        """Which of "fires", "feedback", "denies", "blocks_stop" and "rules" hold at a scope."""
-        claims = set()
+        """Which of the checks of `hook verify` hold at a scope."""
+        claims = self.hook_claims() if scope in self.hook_files else set()
         if scope in self.rules:
             claims.add("rules")
-        if scope not in self.hook_files:
-            return claims
-        claims.add("fires")
+        return claims
+
+    def hook_claims(self) -> set[str]:
+        """Those that hold wherever it has hooks."""
+        claims = {"fires"}
         if "post_tool" in self.context_at or self.delivers_at:
-            claims.add("feedback")
+            claims |= {"feedback", "shell_edits"}
         if "pre_tool" in self.deny_at:
             claims.add("denies")
         if "stop" in self.deny_at:
@@ -235,8 +241,10 @@ class Agent(HookProtocol):
         if "mcp" in wanted or "unknown" in wanted:
             return ""  # such tools' names are not known in advance
         names = [name for name, kinds in self.tools.items() if wanted.intersection(kinds.split())]
-        if not names:
+        if not names or (launch.records_mcp and not self.mcp_matcher):
             return ""
+        if launch.records_mcp:
+            names.append(self.mcp_matcher)
         return self.matcher_form.format("|".join(names))
 
     def commands_in(self, value: "Any") -> list[str]:

@@ -69,6 +69,8 @@ KINDS: tuple[ToolKind, ...] = (
     "unknown",
 )
 EDITS: tuple[ToolKind, ...] = ("file_write", "file_edit")
+# The kinds of tool that may change files without naming them.
+UNNAMING_KINDS: tuple[ToolKind, ...] = ("shell", "mcp", "subagent", "unknown")
 # From the weakest to the strongest.
 VERDICTS: tuple[VerdictWord, ...] = ("nothing", "context", "ask", "deny")
 

@@ -50,6 +50,10 @@ FIELDS = {
     "prompt": "prompt",
     "source": "source trigger notification_type agent_type reason",
     "repeated": "stop_hook_active",
+    "mode": "permission_mode",
+    "subagent": "agent_id",
+    "original": "",  # a file's content before it was written
+    "duration": "duration_ms",  # of a tool call, in milliseconds
 }
 
 
@@ -94,6 +98,17 @@ class HookProtocol:
     # and checked at another.
     notes_at: "Event | Literal['']" = ""
     delivers_at: "Event | Literal['']" = ""
+    # A further event at which to check them, where `delivers_at` does not come in every turn.
+    delivers_late_at: "Event | Literal['']" = ""
+    # A failed shell call raises post_tool_failure, in place of post_tool.
+    reports_failed_calls = False
+    # To a hook before a tool, no opinion may count as approval. So we never add one of our own.
+    pre_tool_may_approve = False
+    # A subagent's tool calls reach hooks in its parent's session, "tagged" with its id or
+    # "untagged"; or "apart": in a session of their own, or not at all.
+    subagent_calls: "Literal['tagged', 'untagged', 'apart']" = "apart"
+    # The values of the field "mode" in which it only plans.
+    plan_modes: tuple[str, ...] = ("plan",)
     # It ends the turn by itself after one blocked stop.
     blocks_once = False
     # The key of a message for the person, where there is one.
@@ -115,6 +130,11 @@ class HookProtocol:
             if name == native:
                 return event
         return f"{self.name}:{native}"
+
+    @property
+    def sees_calls_begin(self) -> bool:
+        """Whether we may hook the start of a tool call, to learn what that call changes."""
+        return "pre_tool" in self.events and not self.pre_tool_may_approve
 
     def acts_like(self, event: str) -> str:
         """For an event of the agent's own, the unified one that it resembles."""

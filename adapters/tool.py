@@ -108,12 +108,14 @@ class Hook:
     protocol: str = "hookseal"
     on_error: str = "allow"
     agents: Sequence[str] = ()
+    report: str = "new"
 
     def __post_init__(self) -> None:
         _keep_as_tuples(self, "tools", "files", "exclude", "agents")
         self._check_action()
         self._check_trigger()
         check_choice("on_error", self.on_error, ("allow", "deny"))
+        check_choice("report", self.report, ("new", "all"))
         if type(self.timeout) not in (int, float) or not 0 < self.timeout <= MAX_TIMEOUT:
             hint = f"give it a number of seconds, above 0 and up to {MAX_TIMEOUT}"
             raise _cannot_be("timeout", self.timeout, hint)

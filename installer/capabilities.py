@@ -1,6 +1,5 @@
 """What each agent can do, read off its adapter: for `hook agents` and the table in the docs."""
 
-import copy
 from typing import Any
 
 from hookseal.adapters.agent import Agent
@@ -12,7 +11,7 @@ _WHEN = {None: "-", "post_tool": "at once", "stop": "at stop"}
 
 def describe(agent: Agent) -> dict[str, Any]:
     """The facts about one agent, as `hook agents --json` prints them."""
-    claims = _claims_of_hooks(agent)
+    claims = agent.hook_claims()
     feedback_at = None
     if agent.events and "feedback" in claims:
         feedback_at = agent.delivers_at or "post_tool"
@@ -47,16 +46,6 @@ def summary(facts: dict[str, Any]) -> list[str]:
     abilities = ("denies", "blocks_stop", "rules", "mcp", "skills")
     ticks = ["yes" if facts[ability] else "-" for ability in abilities]
     return [facts["name"], hooks, findings, *ticks, facts["basis"]]
-
-
-def _claims_of_hooks(agent: Agent) -> set[str]:
-    """What the agent claims wherever it has hooks.
-
-    Claims need a hook file, and a bridge has events without one. So ask a copy that has one.
-    """
-    with_hook_file = copy.copy(agent)
-    with_hook_file.hook_files = {"user": ""}
-    return with_hook_file.claims("user")
 
 
 def _kind(agent: Agent) -> str:

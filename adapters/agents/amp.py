@@ -66,6 +66,7 @@ class Amp(JsPluginAgent):
     # Adding to an edit's result would replace it, and lose its diff display.
     notes_at = "post_tool"
     delivers_at = "stop"
+    pre_tool_may_approve = True
 
     def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
         # Its tools' names vary, so the plugin asks Amp what a call runs and what it changes.

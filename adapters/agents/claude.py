@@ -41,6 +41,7 @@ class Claude(Agent):
         "local": ".claude/settings.local.json",
     }
     matcher_form = "{}"
+    mcp_matcher = "mcp__.*"
     dialect = ("bom",)
     switches = ((("disableAllHooks",), True),)
     windows_shell = "sh"
@@ -66,6 +67,9 @@ class Claude(Agent):
         "Agent": "subagent",
         "Task": "subagent",
     }
+    fields = {"original": "tool_response.originalFile"}
+    reports_failed_calls = True
+    subagent_calls = "tagged"
     speaks_claude = True
     project_variable = "CLAUDE_PROJECT_DIR"
     session_variable = "CLAUDE_CODE_SESSION_ID"

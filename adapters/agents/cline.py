@@ -81,6 +81,7 @@ class Cline(Agent):
     }
     context_at = ("pre_tool", "post_tool")
     deny_at = ("pre_tool",)
+    subagent_calls = "untagged"
     max_timeout = 120
 
     def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":

@@ -53,6 +53,7 @@ class Codex(Agent):
     hook_files = {"user": "{own}/hooks.json", "project": ".codex/hooks.json"}
     keeps_positions = True
     matcher_form = "{}"
+    mcp_matcher = "mcp__.*"
     switches = ((("features", "hooks"), False),)
     settings = tuple(_CONFIGS.values())
     windows_shell = "cmd"
@@ -65,6 +66,7 @@ class Codex(Agent):
     tools = {"Bash": "shell", "apply_patch": "file_edit file_write", "spawn_agent": "subagent"}
     context_at = (*Agent.context_at, "pre_tool")
     deny_at = GUARD_EVENTS
+    subagent_calls = "tagged"
     notice_key = "systemMessage"
 
     def answer(self, call: "Call", verdict: "Verdict") -> "Json | None":

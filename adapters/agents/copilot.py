@@ -93,6 +93,7 @@ class Copilot(Agent):
         "output": "toolResult tool_result.text_result_for_llm error response",
         "prompt": "prompt initialPrompt",
         "source": "source agentType reason",
+        "subagent": "agentId",
     }
     project_variable = "COPILOT_PROJECT_DIR"
     context_at = (*Agent.context_at, "pre_tool")

@@ -38,6 +38,7 @@ class Cursor(Agent):
     grouped = False
     requires = {"version": 1}
     closed_events = True
+    newer_events = ("post_tool_failure",)
     gets_here_document = True
     adds_call_operator = True
     loaded_by = ("grok",)
@@ -49,6 +50,7 @@ class Cursor(Agent):
         "prompt_submit": "beforeSubmitPrompt",
         "pre_tool": "preToolUse",
         "post_tool": "postToolUse",
+        "post_tool_failure": "postToolUseFailure",
         "stop": "stop",
         "subagent_stop": "subagentStop",
         "pre_compact": "preCompact",
@@ -66,7 +68,6 @@ class Cursor(Agent):
         "afterTabFileEdit": "",
         "afterAgentResponse": "",
         "afterAgentThought": "",
-        "postToolUseFailure": "",
         "workspaceOpen": "",
     }
     tools = {
@@ -77,9 +78,17 @@ class Cursor(Agent):
         "Task": "subagent",
     }
     mcp_sign = "MCP:"
-    fields = {"session": "conversation_id", "project": "workspace_roots.0", "files": "file_path"}
+    fields = {
+        "session": "conversation_id",
+        "project": "workspace_roots.0",
+        "files": "file_path",
+        "output": "tool_response tool_output error error_message last_assistant_message",
+        "duration": "duration",
+    }
+    reports_failed_calls = True
+    pre_tool_may_approve = True
     project_variable = "CURSOR_PROJECT_DIR"
-    context_at = ("session_start", "post_tool")
+    context_at = ("session_start", "post_tool", "post_tool_failure")
     deny_at = ("prompt_submit", "pre_tool", "stop", "subagent_stop")
 
     def dialect_of(self, file: str) -> tuple[str, ...]:

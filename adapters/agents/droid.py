@@ -61,6 +61,7 @@ class Droid(Agent):
     }
     project_variable = "FACTORY_PROJECT_DIR"
     deny_at = ("prompt_submit", "pre_tool", "stop", "subagent_stop")
+    plan_modes = ("plan", "spec")
     notice_key = "systemMessage"
 
     def hook_sites(self, view: "View") -> "list[Placement]":

@@ -3,6 +3,8 @@
 import os
 
 from hookseal.adapters.agent import Agent, Own, Shared, problem, untrusted_folder
+from hookseal.adapters.calls import EDITS
+from hookseal.adapters.payload import pick
 from hookseal.formats.placements import Block
 
 TYPE_CHECKING = False
@@ -36,6 +38,7 @@ class Gemini(Agent):
     skills = {"user": "{own}/skills", "project": ".agents/skills"}
 
     hook_files = mcp_files = {"user": "{own}/settings.json", "project": ".gemini/settings.json"}
+    mcp_matcher = "mcp_.*"
     timeout_unit = 1000
     dialect = ("comments",)
     switches = ((("hooksConfig", "enabled"), False),)
@@ -64,11 +67,19 @@ class Gemini(Agent):
         "invoke_agent": "subagent",
     }
     mcp_sign = "mcp_"
-    fields = {"output": "tool_response prompt_response"}
+    fields = {
+        "output": "tool_response prompt_response",
+        "original": "tool_response.returnDisplay.originalContent",
+    }
     project_variable = "GEMINI_PROJECT_DIR"
     session_variable = "GEMINI_SESSION_ID"
     deny_at = ("prompt_submit", "pre_tool", "stop")  # "ask" hangs a headless run
     notice_key = "systemMessage"
+
+    def ignores(self, call: "Call") -> bool:
+        """An edit that failed is reported like any other, though it changed nothing."""
+        is_after_an_edit = call.event == "post_tool" and call.tool in EDITS
+        return is_after_an_edit and bool(pick(call.raw, "tool_response.error"))
 
     def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
         return {"decision": "deny", "reason": reason}

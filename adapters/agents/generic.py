@@ -26,10 +26,14 @@ class Generic(Agent):
         "files": "files",
         "output": "output",
         "repeated": "repeated",
+        "mode": "mode",
+        "subagent": "subagent",
     }
     context_at: tuple[Event, ...] = EVENTS
     deny_at: tuple[Event, ...] = GUARD_EVENTS
     ask_at: tuple[Event, ...] = ("pre_tool",)
+    reports_failed_calls = True
+    subagent_calls = "tagged"
     exit_codes = {"context": 1, "deny": 2, "ask": 3}
 
     def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":

@@ -38,13 +38,17 @@ class Goose(Agent):
     windows_shell = "sh"
     needs_project_root = True
 
-    events = claude_events("session_start session_end prompt_submit pre_tool post_tool stop")
+    events = claude_events(
+        "session_start session_end prompt_submit pre_tool post_tool post_tool_failure stop"
+    )
+    newer_events = ("post_tool_failure",)
     tools = {
         "shell": "shell",
         "write": "file_write",
         "edit": "file_edit",
         "tree": "search",
         "read_image": "file_read",
+        "delegate": "subagent",
     }
     mcp_sign = "__"
     input_names = ("command", "path", "content")
@@ -52,6 +56,7 @@ class Goose(Agent):
     context_at = ()
     notes_at = "post_tool"
     delivers_at = "stop"
+    reports_failed_calls = True
 
     def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
         return self.block(call, reason)

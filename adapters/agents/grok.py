@@ -55,6 +55,7 @@ class Grok(Agent):
         "input": "toolInput",
         "output": "toolResult lastAssistantMessage",
         "repeated": "stopHookActive",
+        "mode": "permissionMode",
     }
     project_variable = "GROK_WORKSPACE_ROOT"
     session_variable = "GROK_SESSION_ID"

@@ -22,7 +22,12 @@ class Hermes(Agent):
     name = "hermes"
     title = "Hermes Agent"
     verified = "0.19.0"
-    caveats = {"stop": "stop fires only after a turn that edited a file"}
+    caveats = {
+        "stop": (
+            "stop fires only after a turn that used its edit tools; after any other, what the shell"
+            " changed is checked at your next prompt"
+        )
+    }
     programs = ("hermes",)
     folder = "~/.hermes"
     moved_by = "HERMES_HOME"
@@ -67,10 +72,12 @@ class Hermes(Agent):
         "output": "extra.result extra.final_response",
         "prompt": "extra.user_message",
         "repeated": "extra.attempt",
+        "duration": "extra.duration_ms",
     }
     session_variable = "HERMES_SESSION_ID"
     context_at = ("prompt_submit",)
     delivers_at = "stop"  # whose payload lists the changed files
+    delivers_late_at = "prompt_submit"
     max_timeout = 300
 
     def ignores(self, call: "Call") -> bool:

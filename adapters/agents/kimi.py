@@ -66,6 +66,8 @@ class Kimi(Agent):
     deny_at = ("prompt_submit", "pre_tool", "stop")
     notes_at = "pre_tool"  # it does not wait for PostToolUse, and may kill it
     delivers_at = "stop"
+    reports_failed_calls = True
+    subagent_calls = "untagged"
     blocks_once = True
     max_timeout = 600
 

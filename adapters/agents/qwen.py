@@ -26,6 +26,7 @@ class Qwen(Agent):
     skills = {"user": "{own}/skills", "project": ".agents/skills"}
 
     hook_files = mcp_files = {"user": "{own}/settings.json", "project": ".qwen/settings.json"}
+    mcp_matcher = "mcp__.*"
     requires = {"$version": None}
     dialect = ("comments", "bom")
     switches = ((("disableAllHooks",), True),)
@@ -44,7 +45,10 @@ class Qwen(Agent):
     }
     project_variable = "QWEN_PROJECT_DIR"
     session_variable = "QWEN_CODE_SESSION_ID"
+    context_at = (*Agent.context_at, "post_tool_failure")
     deny_at = GUARD_EVENTS
+    reports_failed_calls = True
+    subagent_calls = "untagged"
     ask_at = ("pre_tool",)
     notice_key = "systemMessage"
     max_timeout = 999  # it reads 1000 or more as milliseconds

@@ -81,6 +81,8 @@ def _turn(tool: Tool, agent: Agent, kind: str, given: tuple[str, ...], project: 
     answers: list[dict[str, Any]] = []
     denied = False
     with tempfile.TemporaryDirectory() as state:
+        # An install leaves this, by which a hook knows that no record of its session was lost.
+        os.makedirs(os.path.join(state, "hookseal", "locks"))
         # A handler has to be importable in its own process, as it is in the test's.
         imports = os.pathsep.join(map(os.path.abspath, sys.path))
         disk = Disk(project, {**os.environ, "XDG_STATE_HOME": state, "PYTHONPATH": imports})

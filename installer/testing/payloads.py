@@ -20,7 +20,7 @@ def payload_for(
     """What the agent would send. `given` is a command, or a path and its content."""
     facts: dict[str, Any] = {"event": agent.native_event(event), "session": "session-1"}
     facts |= {"cwd": project, "project": project}
-    if event in ("pre_tool", "post_tool"):
+    if event in ("pre_tool", "post_tool", "post_tool_failure"):
         native_tool = _native_tool(agent, kind)
         facts["native_tool"] = native_tool
         facts["input"] = _tool_input(agent, native_tool, kind, given)
