@@ -1,6 +1,8 @@
 """What one run of a check says: a verdict, findings, or that it crashed."""
 
 import json
+import os
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +11,7 @@ from hookseal.formats.escapes import without_escapes
 from hookseal.runtime import globs
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_process import ProcessResult
+from hookseal.runtime.command import PROJECT
 from hookseal.runtime.findings import Reading, read_output
 
 _AFTER_A_TOOL = ("post_tool", "post_tool_failure")
@@ -17,6 +20,17 @@ _HOW_TO_DENY = "To deny, a check exits 1 or 2 with its reason on stdout."
 _SYNONYMS: dict[str, VerdictWord] = {"block": "deny", "allow": "nothing", "none": "nothing"}
 _TRACEBACK = "Traceback (most recent call last)"
 _MAX_STATED = 1_000_000
+# How pytest, unittest, cargo, go, jest, vitest, mocha, rspec and TAP say that a test has failed.
+_FAILED_TEST = (
+    r"(?m)^(?:=* ?[0-9]+ failed\b|=+ (?:FAILURES|ERRORS) =|FAILED \(\w+=[0-9]|FAILED \S+::"
+    r"|test result: FAILED|\s*--- FAIL: |\s*Tests:? +[0-9]+ failed|\s+[0-9]+ failing$"
+    r"|[0-9]+ examples?, [1-9][0-9]* failures?|not ok [0-9]+)"
+)
+# How Python, the shells, node and npm say that the script which they were given is not there.
+_NO_SCRIPT = (
+    r"\S+: (?:can't open file|No module named|[0-9]+: cannot open)"
+    r"|npm (?:error|ERR!) Missing script"
+)
 
 
 class Answer(NamedTuple):
@@ -24,6 +38,10 @@ class Answer(NamedTuple):
     reading: Reading = Reading()
     # The check gave no usable answer, and the verdict only says so.
     failed: bool = False
+
+    @property
+    def is_clean(self) -> bool:
+        return not self.failed and not self.reading.findings and self.verdict.verdict == "nothing"
 
 
 class Run(NamedTuple):
@@ -35,6 +53,8 @@ class Run(NamedTuple):
     event: str  # the one that the check was written for, or the unified one most like it
     project: str
     files: Sequence[str]  # those that it was given, relative to the project
+    is_about_changes: bool = False  # it judges what this session changed
+    is_spent: bool = False  # it has used up its holds, and has not passed since
 
 
 def read_answer(run: Run, limit: int) -> Answer:
@@ -47,17 +67,54 @@ def read_answer(run: Run, limit: int) -> Answer:
 
         verdict = verdict_of(result, run.event)
         return _failure(run) if verdict is None else Answer(verdict)
-    if result.code < 0:
-        return _failure(run)
-    stated = _stated_in(result.stdout)
+    stated = _stated_in(result.stdout) if result.code >= 0 else None
     if stated is not None:
         return _from_statement(run, stated)
+    if run.is_about_changes and run.event in STOP_EVENTS and not run.check.handler:
+        return _from_stop_check(run)
+    if result.code < 0:
+        return _failure(run)
 
     printed = without_escapes(clip(result.stdout, 4 * limit)).strip()
     handler_returned = bool(run.check.handler) and result.code == 0
     if run.event in _AFTER_A_TOOL or handler_returned:
         return _from_findings(run, printed)
     return _from_exit_code(run, printed)
+
+
+def _from_stop_check(run: Run) -> Answer:
+    """It holds the stop when it fails, whatever its exit code and stream: test runners vary."""
+    result = run.result
+    if result.code == 0:
+        return Answer()
+    if could_not_run(run.check, result, run.project):
+        return _failure(run)
+    reading = reading_of(run.check, result, run.project, run.files)
+    if reading.findings:
+        return Answer(Verdict("deny"), reading)
+    label = f"{run.name}: `{run.check.label}`"
+    is_silent = not (result.stdout.strip() or result.stderr.strip())
+    if not is_silent and not reading.text.strip():
+        return Answer()  # all that it found is in files that are excluded
+    if run.is_spent:
+        notice = f"{label} still fails. It holds no more stops until it has passed."
+        return Answer(Verdict(notice=notice), failed=True)
+    if is_silent:
+        return Answer(Verdict("deny", f"{label} {crash_of(result)}."))
+    return Answer(Verdict("deny", f"{label} failed:\n{reading.text}"))
+
+
+def could_not_run(check: Check, result: ProcessResult, project: str) -> bool:
+    """Whether a run that failed lacked its program or its script."""
+    if result.failure:
+        return True
+    if result.stdout.strip():
+        return False
+    if result.code in (126, 127) or re.match(_NO_SCRIPT, result.stderr.lstrip()):
+        return True
+    script = check.words[1].replace(PROJECT, project) if len(check.words) > 1 else ""
+    is_script = re.fullmatch(r"[^-{][^{*]*\.(?:py|sh|[cm]?[jt]s|rb|pl|php)", script)
+    return bool(is_script) and not os.path.exists(os.path.join(project, script))
 
 
 def _stated_in(stdout: str) -> dict[str, Any] | None:
@@ -133,10 +190,18 @@ def _failure(run: Run) -> Answer:
     elif run.check.on_error == "deny":
         verdict = Verdict("deny", f"{message} It is set to deny when it fails.", message)
     else:
-        verdict = Verdict(notice=f"{message} Nothing was blocked. {_HOW_TO_DENY}")
+        verdict = Verdict(notice=f"{message} Nothing was blocked.{_advice(run)}")
         if run.result.timed_out and run.event not in STOP_EVENTS:
             verdict = Verdict("context", message, verdict.notice)
     return Answer(verdict, failed=True)
+
+
+def _advice(run: Run) -> str:
+    if run.is_about_changes:
+        return ""
+    if run.event in STOP_EVENTS and not run.check.needs_files and not run.result.failure:
+        return f" To hold the stop whenever it fails, add `files` to the hook. {_HOW_TO_DENY}"
+    return f" {_HOW_TO_DENY}"
 
 
 def crash_of(result: ProcessResult) -> str:
@@ -154,9 +219,17 @@ def has_crashed(result: ProcessResult) -> bool:
     return result.code != 0 and _TRACEBACK in result.stderr
 
 
+def is_test_report(result: ProcessResult) -> bool:
+    ends = (without_escapes(text[-20_000:]) for text in (result.stdout, result.stderr))
+    return any(re.search(_FAILED_TEST, end) for end in ends)
+
+
 def reading_of(check: Check, result: ProcessResult, project: str, files: Sequence[str]) -> Reading:
     """The findings in a check's output, but for those in files that it excludes."""
     reading = read_output(result.stdout, result.stderr, project, files)
+    if result.code and is_test_report(result):
+        # The places in it are where tests failed, and only the text around them says why.
+        return Reading(text=reading.text)
     kept = tuple(each for each in reading.findings if not globs.matches(each.file, check.exclude))
     if len(kept) < len(reading.findings):
         reading = reading._replace(findings=kept, text="")

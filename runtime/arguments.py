@@ -4,6 +4,7 @@ import re
 from types import SimpleNamespace
 
 from hookseal.adapters.calls import EDITS
+from hookseal.runtime.command import FILES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,14 +21,21 @@ Reads an agent's payload on stdin, runs the checks in order, and answers in that
 
 CHECK: [--on EVENT] [--tools KIND,...] [--match REGEX] [--files GLOB]... [--exclude GLOB]...
        [--timeout SECONDS] [--scan COMMAND | --no-scan] [--protocol claude] [--on-error deny]
-       [--found FOLDER] (-- WORD... | --shell TEXT | --handler MODULE:FUNCTION)
+       [--report new|all] [--found FOLDER]
+       (-- WORD... | --shell TEXT | --handler MODULE:FUNCTION)
 """
 THEN = "--then"
 # Every entry written after the first release has these words. To that release's launcher they only
 # repeat a default, so a teammate who has not upgraded keeps their hooks.
 MARK = ["--protocol", "hookseal"]
 _OF_ENTRY = ("--agent", "--name", "--event", "--scope", "--only-in")
-_OF_CHECK = ("--on", "--match", "--scan", "--protocol", "--on-error", "--found", "--handler")
+_OF_CHECK = (
+    *("--on", "--match", "--scan", "--protocol", "--on-error", "--report"),
+    *("--found", "--handler", "--shell"),
+)
+# A check with this for `--on` never runs. It has its entry record what its `--tools` change, in
+# words that the first release's launcher reads and passes over.
+RECORD = "record"
 
 
 class Check(SimpleNamespace):
@@ -45,10 +53,31 @@ class Check(SimpleNamespace):
     scan: str | None = ""  # "" makes the scan from the command, and None is no scan
     protocol = "hookseal"
     on_error = "allow"
+    report = ""  # "new" or "all"; else "new" for an entry that keeps a record of the session
     found = ""  # the folder that held its program at install; `~` is the home
 
     def kinds(self, event: str) -> tuple[str, ...]:
         return self.tools or (EDITS if event == "post_tool" and not self.match else ())
+
+    @property
+    def names_files(self) -> bool:
+        """Whether its command has `{files}`."""
+        return any(FILES in word for word in (*self.words, self.shell))
+
+    @property
+    def needs_files(self) -> bool:
+        """Whether it runs only if there are files for it."""
+        return bool(self.files) or self.names_files
+
+    @property
+    def is_formatter(self) -> bool:
+        return self.scan is None
+
+    def checks_shell_edits(self, event: str) -> bool:
+        """Whether it is a check on edits that also runs on the files which a shell call changed."""
+        if (self.on or event) != "post_tool" or self.protocol != "hookseal" or self.match:
+            return False
+        return not self.tools or ("shell" in self.tools and self.needs_files)
 
     def is_about_edits(self, event: str, agent: "HookProtocol") -> bool:
         """Whether it checks edited files. Rules, the gate and `hook check` all go by this."""
@@ -82,6 +111,7 @@ class Check(SimpleNamespace):
             ("--scan", self.scan),
             ("--protocol", "" if self.protocol == Check.protocol else self.protocol),
             ("--on-error", "" if self.on_error == Check.on_error else self.on_error),
+            ("--report", self.report),
             ("--found", self.found),
             ("--handler", self.handler),
             ("--shell", self.shell),
@@ -164,7 +194,7 @@ def _read_option(invocation: Invocation, check: Check, flag: str, rest: list[str
             invocation.event = slot
         elif flag in _OF_ENTRY:
             setattr(invocation, key, rest.pop(0))
-        elif flag in (*_OF_CHECK, "--shell"):
+        elif flag in _OF_CHECK:
             setattr(check, key, rest.pop(0))
         elif flag in ("--files", "--exclude"):
             setattr(check, key, (*getattr(check, key), rest.pop(0)))

@@ -36,8 +36,10 @@ def run(argv: "Sequence[str]") -> int:
             from hookseal.runtime.mcp_server import serve_installed
 
             return serve_installed(invocation)
-        # An agent that gives up on us should not leave the check running.
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        # An agent that gives up on us, or a closed terminal, should not leave the check running.
+        for name in ("SIGTERM", "SIGHUP"):
+            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+                signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
         agent, call, verdict = respond(invocation, _read_payload(), os.environ)
         answer = agent.answer(call, verdict)
         if verdict.notice:
@@ -99,6 +101,8 @@ def respond(
             verdict = _after_fault(invocation, agent, call, fault)
         elif named and named not in (agent.native_event(event), event):
             verdict, outcome = Verdict(), "other event"
+            if _keeps_record(invocation, agent, call) and not invocation.marked:
+                _record_other_event(invocation, agent, raw, named, env)
         else:
             verdict, outcome = _guarded_run(invocation, agent, call, kinds, env)
     except Exception as error:
@@ -119,9 +123,40 @@ def _guarded_run(
         own = tuple(check for check in invocation.checks if not check.on)
         invocation = invocation.but(checks=own)
     with lock:
-        dispatch = Dispatch(invocation, agent, call, kinds, lock.child_env)
+        dispatch = _dispatch_class(invocation, agent, call)(
+            invocation, agent, call, kinds, lock.child_env
+        )
         verdict = dispatch.decide()
-    return verdict, "error" if dispatch.a_check_failed else verdict.verdict
+    a_check_failed = dispatch.runs.said is not None and dispatch.runs.said.failed
+    return verdict, "error" if a_check_failed else verdict.verdict
+
+
+def _keeps_record(invocation: Invocation, agent: "Agent", call: Call) -> bool:
+    """An entry with the mark does. So does a bridge, for a caller that names its session."""
+    return invocation.marked or bool(agent.bridge and agent.text(call.raw, "session"))
+
+
+def _dispatch_class(invocation: Invocation, agent: "Agent", call: Call) -> type[Dispatch]:
+    if not _keeps_record(invocation, agent, call):
+        return Dispatch
+    from hookseal.runtime.session_dispatch import SessionDispatch
+
+    return SessionDispatch
+
+
+def _record_other_event(
+    invocation: Invocation,
+    agent: "Agent",
+    raw: "dict[str, Any]",
+    named: str,
+    env: "Mapping[str, str]",
+) -> None:
+    """A bridge's caller may send every event to one command. Those that it runs no check for still
+    tell the record what the session has done."""
+    call, kinds = agent.read(raw, agent.unified_event(named))
+    if call.event not in STOP_EVENTS:
+        call = located(call, agent, invocation, env)
+        _guarded_run(invocation.but(checks=(), gate=False), agent, call, kinds, env)
 
 
 def _after_fault(invocation: Invocation, agent: "Agent", call: Call, fault: str) -> Verdict:

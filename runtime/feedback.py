@@ -1,17 +1,37 @@
 """From the answers of an entry's checks to one verdict."""
 
+import shlex
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
-from hookseal.adapters.calls import VERDICTS, Verdict, VerdictWord
+from hookseal.adapters.calls import VERDICTS, Finding, Verdict, VerdictWord
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime.answers import Answer, Run, clip, read_answer
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.check_process import ProcessResult
 from hookseal.runtime.findings import Reading, merge
 from hookseal.runtime.findings.baseline import Baseline, Comparison, compare, load_baseline
 from hookseal.runtime.findings.envelope import render_envelope
 
+if TYPE_CHECKING:
+    from hookseal.runtime.findings.news import News, Sifter
+
 _MAX_NOTICE = 2000
+
+
+class Said(NamedTuple):
+    """An answer, and the run that gave it."""
+
+    answer: Answer
+    run: Run | None = None
+    is_sifted: bool = False  # of its findings, only those that are news are told
+
+
+class Conclusion(NamedTuple):
+    verdict: Verdict = Verdict()
+    # If the reason is an envelope: the comparison that it reports, and the findings that it is for.
+    comparison: Comparison | None = None
+    findings: Sequence[Finding] = ()
+    texts: Sequence[str] = ()  # the reasons that are no findings
 
 
 class Feedback:
@@ -21,77 +41,153 @@ class Feedback:
         self.name = name
         self.project = project
         self.limit = limit
-        self.answers: list[Answer] = []
+        self.said: list[Said] = []
 
-    def add(self, check: Check, result: ProcessResult, event: str, files: Sequence[str]) -> None:
-        run = Run(self.name, check, result, event, self.project, files)
-        self.answers.append(read_answer(run, self.limit))
+    def add(self, run: Run, *, is_sifted: bool = False, holds_stop: bool = False) -> Answer:
+        """`holds_stop` is for deferred feedback, which the model gets only if the stop is held."""
+        answer = read_answer(run, self.limit)
+        if holds_stop and not answer.failed and not answer.is_clean:
+            answer = answer._replace(verdict=answer.verdict._replace(verdict="deny"))
+        self.said.append(Said(answer, run, is_sifted and bool(answer.reading.findings)))
+        return answer
 
-    def add_rewrite(self, check: Check, files: Sequence[str]) -> None:
+    def add_rewrite(self, check: Check, files: Sequence[str], holds_stop: bool) -> None:
         """Tell the model that a check has changed these files."""
         listed = clip(", ".join(files), 2000)
         text = f"{self.name}: `{check.label}` changed {listed}. Read again before you edit."
-        self.answers.append(Answer(Verdict("context", text)))
+        self.said.append(Said(Answer(Verdict("deny" if holds_stop else "context", text))))
+
+    def add_notice(self, text: str) -> None:
+        self.said.append(Said(Answer(Verdict(notice=text))))
 
     @property
     def failed(self) -> bool:
-        return any(answer.failed for answer in self.answers)
+        return any(each.answer.failed for each in self.said)
 
     @property
     def denies(self) -> bool:
-        return any(answer.verdict.verdict == "deny" for answer in self.answers)
-
-    def has_news_since(self, count: int) -> bool:
-        """Whether, after the first `count` answers, there is anything for the model to act on.
-        A check's own failure is none of that."""
+        """For certain: findings that are yet to be sifted may all be old."""
         return any(
-            answer.reading.findings or (answer.verdict.verdict != "nothing" and not answer.failed)
-            for answer in self.answers[count:]
+            each.answer.verdict.verdict == "deny" and not each.is_sifted for each in self.said
         )
 
-    def conclude(self, checked: Sequence[str] | None) -> tuple[Verdict, Comparison | None]:
-        """The strongest verdict, with every reason. `checked` is None after a full scan.
+    @property
+    def has_text_from_a_check(self) -> bool:
+        return any(each.run and each.answer.verdict.reason for each in self.said)
 
-        If the reason is an envelope, the comparison that it reports comes with it.
-        """
-        reading = merge([answer.reading for answer in self.answers])
-        comparison = self._comparison_to_report(reading, checked)
-        verdicts = [answer.verdict for answer in self.answers]
-        word = _strongest(each.verdict for each in verdicts)
-        reasons = _distinct(each.reason for each in verdicts if each.verdict != "nothing")
-        notice = clip("\n".join(_distinct(each.notice for each in verdicts)), _MAX_NOTICE)
-
-        if comparison is not None:
-            notes = [clip(reason, self.limit // 4) for reason in reasons]
-            envelope = render_envelope(
-                self.name, reading, comparison, notes=notes, limit=self.limit
-            )
-            return Verdict(_strongest([word, "context"]), envelope, notice), comparison
-        if reasons:
-            return Verdict(word, clip("\n\n".join(reasons), self.limit), notice), None
-        return Verdict(notice=notice), None
-
-    def _comparison_to_report(
-        self, reading: Reading, checked: Sequence[str] | None
-    ) -> Comparison | None:
-        """None unless there are findings, or a full scan is worse than the baseline."""
+    def conclude(self, checked: Sequence[str] | None, sifter: "Sifter | None" = None) -> Conclusion:
+        """The strongest verdict, with every reason. `checked` is None after a full scan."""
+        reading = merge([each.answer.reading for each in self.said])
         has_own_score = checked is None and reading.score is not None
         if not reading.findings and not has_own_score:
-            return None
-        comparison = compare(reading, self._baseline(), checked)
-        return comparison if reading.findings or comparison.regressed else None
+            return self._without_findings([])
+        baseline = self._baseline()
+        if sifter is None:
+            comparison = compare(reading, baseline, checked)
+            if not reading.findings and not comparison.regressed:
+                return self._without_findings([])
+            return self._with_findings(reading, comparison, None, [])
+
+        comparison = compare(reading, baseline, checked, sifter.lines.suspicion)
+        news = self._news(sifter, comparison.new if baseline and baseline.complete else None)
+        unsifted = [each.answer.reading for each in self.said if not each.is_sifted]
+        chosen = [*news.caused, *merge(unsifted).findings, *news.others]
+        notes = _about_the_rest(self.name, news)
+        if not chosen:
+            return self._without_findings(notes, at_stop=sifter.at_stop)
+        told = set(chosen)
+        new = tuple(finding for finding in comparison.new if finding in told)
+        comparison = comparison._replace(new=new, regressed=bool(new))
+        return self._with_findings(reading, comparison, chosen, notes)
+
+    def _news(self, sifter: "Sifter", new: Sequence[Finding] | None) -> "News":
+        from hookseal.runtime.findings.news import Found
+
+        batches: dict[str, list[tuple[Reading, Sequence[str]]]] = {}
+        for answer, run, is_sifted in self.said:
+            if run and is_sifted:
+                batches.setdefault(run.check.label, []).append((answer.reading, run.files))
+        found = [
+            Found(
+                label,
+                merge([reading for reading, _ in its_batches]).findings,
+                [file for _, files in its_batches for file in files],
+            )
+            for label, its_batches in batches.items()
+        ]
+        return sifter.sift(found, new)
+
+    def _without_findings(self, notes: list[str], at_stop: bool = False) -> Conclusion:
+        verdicts = [each.answer.verdict for each in self.said if not each.is_sifted]
+        # To tell a count at a stop, it would have to be held.
+        verdicts += [
+            Verdict(notice=note) if at_stop else Verdict("context", note) for note in notes
+        ]
+        texts, notice = _reasons(verdicts), _notice(verdicts)
+        if not texts:
+            return Conclusion(Verdict(notice=notice))
+        word = _strongest(each.verdict for each in verdicts)
+        return Conclusion(Verdict(word, clip("\n\n".join(texts), self.limit), notice), texts=texts)
+
+    def _with_findings(
+        self,
+        reading: Reading,
+        comparison: Comparison,
+        chosen: list[Finding] | None,
+        notes: list[str],
+    ) -> Conclusion:
+        told = set(reading.findings if chosen is None else chosen)
+        verdicts = [
+            answer.verdict
+            for answer, _, is_sifted in self.said
+            if not is_sifted or not told.isdisjoint(answer.reading.findings)
+        ]
+        texts = _reasons(verdicts)
+        steps = [*notes, *(clip(text, self.limit // 4) for text in texts)]
+        envelope = render_envelope(
+            self.name, reading, comparison, notes=steps, chosen=chosen, limit=self.limit
+        )
+        word = _strongest(["context", *(each.verdict for each in verdicts)])
+        return Conclusion(
+            Verdict(word, envelope, _notice(verdicts)), comparison, chosen or (), texts
+        )
 
     def _baseline(self) -> Baseline | None:
         try:
             return load_baseline(self.project, self.name)
         except HooksealError as error:
-            self.answers.append(Answer(Verdict(notice=f"{self.name}: {error}")))
+            self.add_notice(f"{self.name}: {error}")
             return None
+
+
+def _about_the_rest(name: str, news: "News") -> list[str]:
+    """What to say of the findings that the agent does not seem to have caused."""
+    if news.others:
+        which = (
+            "The last finding is" if len(news.others) == 1 else f"The last {len(news.others)} are"
+        )
+        return [f"{which} not on lines that you changed, and may be old: fix only what you caused."]
+    if not news.counted:
+        return []
+    files = list(dict.fromkeys(finding.file for finding in news.counted))
+    command = shlex.join(["hook", "check", "--name", name, *(files if len(files) <= 3 else ())])
+    count = (
+        "1 other finding is"
+        if len(news.counted) == 1
+        else f"{len(news.counted)} other findings are"
+    )
+    return [f"{name}: {count} not on lines that you changed. `{command}` lists them."]
 
 
 def _strongest(words: Iterable[VerdictWord]) -> VerdictWord:
     return VERDICTS[max(map(VERDICTS.index, words), default=0)]
 
 
-def _distinct(texts: Iterable[str]) -> list[str]:
-    return [text for text in dict.fromkeys(texts) if text]
+def _reasons(verdicts: Sequence[Verdict]) -> list[str]:
+    reasons = dict.fromkeys(each.reason for each in verdicts if each.verdict != "nothing")
+    return [reason for reason in reasons if reason]
+
+
+def _notice(verdicts: Sequence[Verdict]) -> str:
+    notices = dict.fromkeys(each.notice for each in verdicts if each.notice)
+    return clip("\n".join(notices), _MAX_NOTICE)

@@ -53,7 +53,7 @@ def _check(invocation: Invocation, files: Sequence[str], folder: str) -> str:
         project = find_root(paths[0]) or os.path.dirname(paths[0])
     if invocation.only_in and os.path.realpath(invocation.only_in) != os.path.realpath(project):
         return f"{invocation.name} does not apply to this project."
-    verdict, _ = check_now(invocation, paths, project, os.environ)
+    verdict = check_now(invocation, paths, project, os.environ).verdict
     return verdict.reason or verdict.notice or "No findings."
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from hookseal.adapters.calls import EDITS, Call, Verdict
 from hookseal.adapters.folders import is_inside
@@ -10,8 +11,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.runtime.answers import Answer
 from hookseal.runtime.arguments import Invocation
 from hookseal.runtime.dispatch import Dispatch
-from hookseal.runtime.feedback import Feedback
-from hookseal.runtime.findings.baseline import Comparison
+from hookseal.runtime.feedback import Conclusion, Feedback, Said
 from hookseal.runtime.run_state import RunLock
 from hookseal.runtime.runner import Runner
 from hookseal.runtime.scan import Scan, can_scan, scan
@@ -39,28 +39,41 @@ def scan_project(invocation: Invocation, project: str, env: Mapping[str, str]) -
     return found
 
 
+class Checked(NamedTuple):
+    verdict: Verdict
+    is_envelope: bool  # the verdict's reason is one
+    passes: bool  # there is nothing to tell, but for findings that the baseline has
+
+
 def check_now(
     invocation: Invocation, files: Sequence[str], project: str, env: Mapping[str, str]
-) -> tuple[Verdict, Comparison | None]:
-    """What an agent would be told after editing `files`; with none, about the whole project.
-
-    If the verdict's reason is an envelope, the comparison that it reports comes with it.
-    """
+) -> Checked:
+    """All that the checks say of `files`; with none, of the whole project."""
     agent = load_agent("generic")
     if not files:
         feedback = Feedback(invocation.name, project, agent.max_text)
-        feedback.answers.append(Answer(reading=scan_project(invocation, project, env).reading))
-        return feedback.conclude(None)
+        feedback.said.append(Said(Answer(reading=scan_project(invocation, project, env).reading)))
+        conclusion = feedback.conclude(None)
+        return _checked(conclusion.verdict, conclusion, feedback)
+
     folders = list(filter(os.path.isdir, files))
     below = []
     if folders:
         every = all_files(project, env)
         below = [file for file in every if any(is_inside(file, folder) for folder in folders)]
     # No tool was used, so there is no tool's name for a `match` to narrow by.
-    checks = tuple(check.but(match="") for check in invocation.checks)
+    checks = tuple(check.but(match="", on="", tools=()) for check in invocation.checks)
     entry, lock = invocation.but(checks=checks), RunLock(env, invocation.name)
     with lock:
-        call = _edit(project, [*files, *below])
-        dispatch = Dispatch(entry, agent, call, EDITS, lock.child_env)
+        dispatch = Dispatch(entry, agent, _edit(project, [*files, *below]), EDITS, lock.child_env)
         verdict = dispatch.decide()
-    return verdict, dispatch.comparison
+    return _checked(verdict, dispatch.conclusion or Conclusion(), dispatch.runs.feedback)
+
+
+def _checked(verdict: Verdict, conclusion: Conclusion, feedback: Feedback) -> Checked:
+    comparison = conclusion.comparison
+    if comparison is not None and comparison.baseline is not None:
+        has_news = comparison.regressed or feedback.has_text_from_a_check
+    else:
+        has_news = bool(verdict.reason)
+    return Checked(verdict, comparison is not None, not (has_news or verdict.notice))

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
+    from hookseal.adapters.calls import Call
+
 LOCK_VARIABLE = "HOOKSEAL_LOCK"
 _LOCK_SECONDS = 30
 
@@ -18,6 +20,16 @@ _LOCK_SECONDS = 30
 def short_key(text: str) -> str:
     """A name for a file, from any text. Importing hashlib would take longer than the whole hook."""
     return f"{int.from_bytes(text.encode(errors='replace')) % (2**64 - 59):x}"
+
+
+def session_key(call: "Call") -> str:
+    # With no session from the agent we have our parent's pid, which may be a new shell's.
+    return short_key(call.project if call.session == str(os.getppid()) else call.session)
+
+
+def check_key(label: str, file: str) -> str:
+    """Stands for one check on one file."""
+    return short_key(f"{label}\0{file}")
 
 
 def create(path: str, flags: int) -> int:

@@ -7,7 +7,7 @@ import time
 
 from hookseal.adapters.folders import relative
 from hookseal.runtime import check_process, globs
-from hookseal.runtime.command import FILES, ROOT_VARIABLE, command_lines, search_path
+from hookseal.runtime.command import ROOT_VARIABLE, command_lines, search_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,10 +18,6 @@ if TYPE_CHECKING:
     from hookseal.runtime.arguments import Check
 
 _MAX_WATCHED = 4 * 1024 * 1024
-
-
-def needs_files(check: "Check") -> bool:
-    return bool(check.files) or any(FILES in word for word in (*check.words, check.shell))
 
 
 def select(check: "Check", files: "Iterable[str]", project: str) -> list[str]:

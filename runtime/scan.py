@@ -4,13 +4,15 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hookseal.adapters.calls import Call
+from hookseal.adapters.calls import STOP_EVENTS, Call
 from hookseal.adapters.folders import relative
+from hookseal.runtime import globs
 from hookseal.runtime.answers import crash_of, has_crashed, reading_of
 from hookseal.runtime.arguments import Check
+from hookseal.runtime.check_process import ProcessResult
 from hookseal.runtime.command import needs_shell, words_of
 from hookseal.runtime.findings import Reading, merge
-from hookseal.runtime.runner import Runner, needs_files, select
+from hookseal.runtime.runner import Runner, select
 from hookseal.runtime.worktree import all_files
 
 
@@ -20,37 +22,66 @@ class Scan(NamedTuple):
     reading: Reading
     crashes: tuple[str, ...]
     finished: int
+    left_out: tuple[str, ...] = ()  # the same for stop checks, of which that is no error
 
 
 def can_scan(check: Check) -> bool:
-    """Whether a check on edited files has a way to check the whole project."""
+    """Whether a check has a way to check the whole project."""
     if check.scan is None:
         return False
     return bool(check.scan) or check.protocol == Check.protocol
 
 
 def scan(runner: Runner, checks: Iterable[Check], call: Call) -> Scan:
-    readings, crashes = [], []
+    readings = []
+    crashes: list[str] = []
+    left_out: list[str] = []
     files = list(filter(os.path.isfile, all_files(call.project, runner.environment(call.project))))
     for check in map(_as_scan, checks):
         chosen = select(check, files, call.project)
-        whole = call._replace(event="post_tool", tool="file_edit", files=tuple(chosen))
-        if needs_files(check) and not chosen:
+        if check.needs_files and not chosen:
             readings.append(Reading())
             continue
+        is_stop_check = check.on in STOP_EVENTS
+        whole = call._replace(event="post_tool", tool="file_edit", files=tuple(chosen))
+        if is_stop_check:
+            whole = whole._replace(event=check.on, tool=None)
         result = next(runner.results(check, whole, ["."]))
-        reading = reading_of(
-            check, result, call.project, [relative(f, call.project) for f in chosen]
-        )
-        silent = result.code and reading.text and not reading.findings and reading.score is None
-        empty = result.code and not (result.stdout or result.stderr)
-        if has_crashed(result) or silent or empty:
-            crashes.append(f"the scan `{check.label}` {crash_of(result)}")
-        elif result.was_cut:
-            crashes.append(f"the scan `{check.label}` printed more than can be read")
-        else:
+        names = [relative(file, call.project) for file in chosen]
+        reading = reading_of(check, result, call.project, names)
+
+        if fault := _fault_of(result, reading):
+            # A test runner has no findings to record, and holds a stop by its text.
+            faults = left_out if is_stop_check else crashes
+            faults.append(f"the scan `{check.label}` {fault}")
+        elif is_stop_check:  # its `files` say when it runs, and not what it is about
             readings.append(reading)
-    return Scan(merge(readings), tuple(crashes), len(readings))
+        else:
+            readings.append(_within_patterns(reading, check))
+    return Scan(merge(readings), tuple(crashes), len(readings), tuple(left_out))
+
+
+def _fault_of(result: ProcessResult, reading: Reading) -> str:
+    """Why a scan's output is no list of findings, if it is none."""
+    if has_crashed(result):
+        return crash_of(result)
+    if result.was_cut:
+        return "printed more than can be read"
+    has_only_text = reading.text and not reading.findings and reading.score is None
+    is_silent = not (result.stdout or result.stderr)
+    if result.code and (has_only_text or is_silent):
+        return crash_of(result)
+    return ""
+
+
+def _within_patterns(reading: Reading, check: Check) -> Reading:
+    """A scan of `.` also reports on files that the hook does not cover."""
+    if not check.files:
+        return reading
+    kept = [
+        each for each in reading.findings if not each.file or globs.matches(each.file, check.files)
+    ]
+    return reading._replace(findings=tuple(kept))
 
 
 def _as_scan(check: Check) -> Check:

@@ -15,6 +15,7 @@ from hookseal.runtime.findings.from_text import TooManyLinesError, read_text
 MAX_FINDINGS = 100_000
 MAX_MESSAGE = 1000
 MAX_TEXT = 16_000
+_HIDDEN_COLON = "\ue03a"  # a character for private use
 
 
 class Reading(NamedTuple):
@@ -35,7 +36,31 @@ class Reading(NamedTuple):
 
 def read_output(stdout: str, stderr: str, project: str, files: Sequence[str] = ()) -> Reading:
     """Read one run of a check. `files` are those it was given, relative to `project`."""
-    paths = _Paths(project, files)
+    # In every form, a colon ends a file's name. So in the names that we know, it is hidden.
+    with_colons = [file for file in files if ":" in file and not os.path.isabs(file)]
+    for file in sorted(with_colons, key=len, reverse=True):
+        stdout, stderr = (text.replace(file, _hide_colons(file)) for text in (stdout, stderr))
+    reading = _read_streams(
+        stdout, stderr, _Paths(project, [*files, *map(_hide_colons, with_colons)])
+    )
+    if not with_colons:
+        return reading
+    findings = [
+        each._replace(file=_show_colons(each.file), message=_show_colons(each.message))
+        for each in reading.findings
+    ]
+    return reading._replace(findings=tuple(findings), text=_show_colons(reading.text))
+
+
+def _hide_colons(text: str) -> str:
+    return text.replace(":", _HIDDEN_COLON)
+
+
+def _show_colons(text: str) -> str:
+    return text.replace(_HIDDEN_COLON, ":")
+
+
+def _read_streams(stdout: str, stderr: str, paths: "_Paths") -> Reading:
     first = _read_stream(stdout, paths, MAX_FINDINGS)
     room = MAX_FINDINGS - sum(map(_size, first.findings))
     return merge([first, _read_stream(stderr, paths, room)])

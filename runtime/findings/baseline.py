@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import Finding
@@ -23,6 +23,7 @@ _POSITION = re.compile(
     r"|\.[A-Za-z]\w{0,9}(?:(?::[0-9]+)+|\([0-9]+(?:,[0-9]+)*\))"
     r"|\b[0-9]++:[0-9]+\b|\bL[0-9]+\b"
 )
+_NUMBER = re.compile(r"(?<![\w.])[0-9]+(?:\.[0-9]+)?(?!\w|\.\w)")
 _REDO = "restore it from version control, or run `hook baseline` to record it again"
 
 
@@ -89,9 +90,15 @@ def load_baseline(project: str, name: str) -> Baseline | None:
 
 
 def compare(
-    reading: Reading, baseline: Baseline | None, checked: Sequence[str] | None
+    reading: Reading,
+    baseline: Baseline | None,
+    checked: Sequence[str] | None,
+    suspicion: Callable[[Finding], int] | None = None,
 ) -> Comparison:
-    """Judge a full scan (`checked` is None), or a check of those files, against the baseline."""
+    """Judge a full scan (`checked` is None), or a check of those files, against the baseline.
+
+    Of several findings that are alike, those of the highest `suspicion` are taken for the new ones.
+    """
     prints = [_fingerprint(finding) for finding in reading.findings]
     now = Counter(prints)
     before, rest = _split(baseline, checked, {each.file for each in now})
@@ -104,7 +111,9 @@ def compare(
         (own and score < baseline.score) or total > before.total() + baseline.elided
     )
     # A finding that a partial list lacks may be an old one that there is now room for.
-    new = _new(reading.findings, prints, before) if baseline.complete or worse else ()
+    new = _new(reading.findings, before) if baseline.complete or worse else ()
+    if new and suspicion:
+        new = _new_by_suspicion(reading.findings, new, before, suspicion)
     return Comparison(new, score, baseline.score, worse or bool(new))
 
 
@@ -122,22 +131,44 @@ def _split(
     return replaced, baseline.fingerprints - replaced
 
 
-def _new(
-    findings: Sequence[Finding], prints: list[Fingerprint], before: Counter[Fingerprint]
-) -> tuple[Finding, ...]:
+def identity_of(finding: Finding) -> tuple[str, str]:
+    """What makes two findings the same, wherever they are: the rule, and the message without its
+    free-standing numbers."""
+    return _identity(_fingerprint(finding))
+
+
+def _identity(fingerprint: Fingerprint) -> tuple[str, str]:
+    # Cut short, since numbers of other lengths move the end of a message that was cut.
+    return fingerprint.rule, _NUMBER.sub("#", fingerprint.message)[: _MESSAGE - 50]
+
+
+def _new(findings: Sequence[Finding], before: Counter[Fingerprint]) -> tuple[Finding, ...]:
     """Pair each finding with an old one in its own file, else in any file. The rest are new."""
     in_file: Counter[tuple[str, ...]] = Counter()
     anywhere: Counter[tuple[str, ...]] = Counter()
-    for each, count in before.items():
-        in_file[each[:3]] += count
-        anywhere[each[1:3]] += count
+    for fingerprint, count in before.items():
+        identity = _identity(fingerprint)
+        in_file[fingerprint.file, *identity] += count
+        anywhere[identity] += count
     arrived = []
-    for finding, each in zip(findings, prints, strict=True):
-        if _take(in_file, each[:3]):
-            _take(anywhere, each[1:3])
+    for finding in findings:
+        identity = identity_of(finding)
+        if _take(in_file, (finding.file, *identity)):
+            _take(anywhere, identity)
         else:
-            arrived.append((finding, each))
-    return tuple(finding for finding, each in arrived if not _take(anywhere, each[1:3]))
+            arrived.append((finding, identity))
+    return tuple(finding for finding, identity in arrived if not _take(anywhere, identity))
+
+
+def _new_by_suspicion(
+    findings: Sequence[Finding],
+    new: Sequence[Finding],
+    before: Counter[Fingerprint],
+    suspicion: Callable[[Finding], int],
+) -> tuple[Finding, ...]:
+    identities = set(map(identity_of, new))
+    alike = [finding for finding in findings if identity_of(finding) in identities]
+    return _new(sorted(alike, key=suspicion), before)
 
 
 def _take(counts: Counter[tuple[str, ...]], key: tuple[str, ...]) -> bool:

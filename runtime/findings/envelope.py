@@ -22,14 +22,20 @@ def render_envelope(
     *,
     notes: Sequence[str] = (),
     only_new: bool = False,
+    chosen: Sequence[Finding] | None = None,
     limit: int = 9000,
 ) -> str:
     """At most `limit` bytes of UTF-8, or `{}` if the keys alone need more (about 250).
 
-    `counts` cover all that was read. With `only_new`, the list and `elided` cover the new ones.
+    `counts` cover all that was read. With `only_new`, the list and `elided` cover the new ones;
+    with `chosen`, those, in that order.
     """
-    ranked = _ranked(reading.findings, comparison.new, only_new)
-    total = len(ranked) + (0 if only_new else reading.elided)
+    if chosen is None and not only_new:
+        ranked = _ranked(reading.findings, comparison.new)
+        total = len(ranked) + reading.elided
+    else:
+        ranked = _ranked((), comparison.new) if chosen is None else list(chosen)
+        total = len(ranked)
     said = [_advice(reading, comparison), *notes, *reading.next_steps]
     steps = [step for step in dict.fromkeys(said) if step]
     errors = sum(finding.severity == "error" for finding in reading.findings)
@@ -57,8 +63,8 @@ def render_envelope(
     return "{}"
 
 
-def _ranked(findings: Sequence[Finding], new: Sequence[Finding], only_new: bool) -> list[Finding]:
-    old = [] if only_new else (Counter(findings) - Counter(new)).elements()
+def _ranked(findings: Sequence[Finding], new: Sequence[Finding]) -> list[Finding]:
+    old = (Counter(findings) - Counter(new)).elements()
     return [*sorted(new, key=_is_mild), *sorted(old, key=_is_mild)]
 
 

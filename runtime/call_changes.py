@@ -1,0 +1,103 @@
+"""Which files a call changed, when it does not name them: a shell call, say.
+
+Changed means dirty or newly committed, and written since the call began.
+"""
+
+import os
+import re
+
+from hookseal.runtime.edit_lines import checksum
+from hookseal.runtime.session_record import Change, Start
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hookseal.runtime.worktree import Checkout
+
+SECOND = 1_000_000_000
+_MAX_NAMES = 500
+_MAX_COMMAND = 128 * 1024
+_BARE = r"""(?:\\ |[^\s'"`;|&()<>=,])+"""
+_QUOTED = r"""(?:'[^'\n]*'|"[^"\n]*")"""
+# These write other people's work into the files.
+_MOVES_HEAD = (
+    r"""\bgit(?:\.exe)?(?:\s+-[Cc]\s+(?:"[^"]*"|'[^']*'|\S+)|\s+--?[\w-]+(?:=\S+)?)*\s+"""
+    r"(?:checkout|switch|pull|merge|rebase|stash|reset|restore|revert|cherry-pick)(?![\w-])"
+)
+
+
+def with_command(start: Start, command: str | None) -> Start:
+    """The start of a call, with what its command says about its changes."""
+    if not command:
+        return start._replace(names=[])
+    moves_head = "git" in command and bool(re.search(_MOVES_HEAD, command))
+    return start._replace(names=_names_in(command), moves_head=moves_head)
+
+
+def changes_since(start: Start, checkout: "Checkout", until: int | None = None) -> list[Change]:
+    """Raises GitError. `until` is for a call whose end was not seen."""
+    files, committed, head = checkout.status()
+    if not start.moves_head:
+        files += committed
+        if head and head != start.head:
+            files += checkout.committed_since(start.head)
+
+    changes = []
+    names = set(start.names or ())
+    for file in dict.fromkeys(files):
+        is_named = bool(names) and not names.isdisjoint(_names_of(file))
+        if start.moves_head and not is_named:
+            continue
+        written = _written_since(file, start.time, is_named)
+        if written is not None and (until is None or written <= until):
+            changes.append(Change(file, start.kind, start.subagent, is_named, start.head, written))
+    return changes
+
+
+def _written_since(file: str, since: int, is_named: bool) -> int | None:
+    """The file's modification time if it was written since then, or 0 if it was deleted."""
+    try:
+        info = os.lstat(file)
+    except OSError:
+        return 0 if _folder_changed_since(file, since) else None
+    if os.name == "nt":  # where st_ctime is the time of creation
+        return info.st_mtime_ns if _is_since(info.st_mtime_ns, since) else None
+    # Every write moves the change time, which cannot be set. `mv` and `cp -p` move only that, but
+    # so do backup tools and `chmod -R`.
+    if _is_since(info.st_ctime_ns, since) and (is_named or _is_since(info.st_mtime_ns, since)):
+        return info.st_mtime_ns
+    return None
+
+
+def _folder_changed_since(file: str, since: int) -> bool:
+    folder = os.path.dirname(file)
+    while not os.path.isdir(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return _is_since(os.stat(folder).st_mtime_ns, since)
+
+
+def _is_since(moment: int, since: int) -> bool:
+    if moment % SECOND == 0:  # a file system that counts in seconds, or in twos
+        return moment > since - 2 * SECOND
+    return moment >= since
+
+
+def _names_in(command: str) -> list[int]:
+    """For each word that may be a path, the checksum of its last two parts."""
+    if len(command) > _MAX_COMMAND:  # in a long here-document, the file is named at either end
+        command = f"{command[: _MAX_COMMAND // 2]}\n{command[-_MAX_COMMAND // 2 :]}"
+    bare = [word.replace("\\ ", " ") for word in re.findall(_BARE, command)]
+    quoted = [word[1:-1] for word in re.findall(_QUOTED, command)]
+    words = list(dict.fromkeys(bare)), list(dict.fromkeys(quoted))
+
+    names = set()
+    for each in words:
+        for word in [*each[: _MAX_NAMES // 2], *each[-_MAX_NAMES // 2 :]]:
+            *folders, name = word.replace("\\", "/").split("/")
+            is_known_folder = folders and re.fullmatch(r"[^$~*]*\w[^$~*]*", folders[-1])
+            names.add(checksum(f"{folders[-1]}/{name}" if is_known_folder else name))
+    return list(names)
+
+
+def _names_of(file: str) -> tuple[int, int]:
+    folder, name = os.path.split(file)
+    return checksum(name), checksum(f"{os.path.basename(folder)}/{name}")

@@ -1,0 +1,76 @@
+"""Running an entry's checks on the files chosen for them, and gathering what they say."""
+
+from hookseal.adapters.folders import relative
+from hookseal.runtime import run_state
+from hookseal.runtime.runner import snapshot
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hookseal.adapters.calls import Call
+    from hookseal.runtime.answers import Answer
+    from hookseal.runtime.arguments import Check
+    from hookseal.runtime.feedback import Feedback
+    from hookseal.runtime.runner import Runner
+
+
+class CheckRuns:
+    def __init__(self, name: str, project: str, runner: "Runner") -> None:
+        self.name = name
+        self.project = project
+        self.runner = runner
+        self.checked: list[str] = []  # the files that any check was given
+        self.clean: list[str] = []  # the key of each check and file in which it found nothing
+        # None until a check has something to say: a clean run never imports it.
+        self.said: Feedback | None = None
+
+    @property
+    def feedback(self) -> "Feedback":
+        if self.said is None:
+            from hookseal.runtime.feedback import Feedback
+
+            self.said = Feedback(self.name, self.project, self.runner.agent.max_text)
+        return self.said
+
+    @property
+    def a_check_denied(self) -> bool:
+        return self.said is not None and self.said.denies
+
+    def run(
+        self,
+        check: "Check",
+        call: "Call",
+        event: str,
+        *,
+        is_about_changes: bool = False,
+        holds_stop: bool = False,
+        is_spent: bool = False,
+    ) -> "list[Answer]":
+        """Run a check on the call's files. A batch that exits 0 in silence gives no answer.
+
+        `event` is the one that the check was written for. `is_about_changes` says that the files
+        are what this session changed, and `holds_stop` that this is deferred feedback at a stop.
+        A check that `is_spent` has used up its holds, and its text is only a notice.
+        """
+        names = [relative(file, self.project) for file in call.files]
+        may_rewrite = event == "post_tool" and call.tool != "file_read"
+        before = snapshot(call.files if may_rewrite else ())
+
+        answers = []
+        for result in self.runner.results(check, call):
+            if result.code or result.failure or result.stdout or result.stderr:
+                from hookseal.runtime.answers import Run
+
+                run = Run(
+                    self.name, check, result, event, self.project, names, is_about_changes, is_spent
+                )
+                is_sifted = is_about_changes and check.report != "all"
+                answers.append(self.feedback.add(run, is_sifted=is_sifted, holds_stop=holds_stop))
+        self.checked += call.files
+        if is_about_changes and all(answer.is_clean for answer in answers):
+            self.clean += [run_state.check_key(check.label, file) for file in call.files]
+
+        after = snapshot(before)
+        rewritten = [relative(f, self.project) for f in before if after.get(f) != before[f]]
+        if rewritten:
+            self.feedback.add_rewrite(check, rewritten, holds_stop)
+        return answers

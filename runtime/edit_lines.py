@@ -1,0 +1,101 @@
+"""Which lines an edit wrote and which names it removed, as checksums that can be stored."""
+
+import re
+from binascii import crc32
+
+from hookseal.runtime.session_record import MAX_CHECKSUMS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from hookseal.adapters.calls import Call
+
+MAX_TEXT = 4 * 1024 * 1024
+NAME = r"[^\W\d]\w*"
+
+
+def checksum(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
+def line_checksum(line: str) -> int:
+    """Neither spaces nor the kind of quotes count, since a formatter may change those."""
+    return checksum("".join(line.split()).replace("'", '"'))
+
+
+def read_text(path: str) -> str | None:
+    """None for a file that is gone, or too large to be worth it."""
+    try:
+        with open(path, "rb") as file:
+            raw = file.read(MAX_TEXT + 1)
+    except OSError:
+        return None
+    if len(raw) > MAX_TEXT:
+        return None
+    return raw.decode(errors="replace").removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def lines_of_edit(
+    call: "Call", file: str, original: str | None
+) -> tuple[list[int] | None, list[int] | None]:
+    """The new lines and the removed names, or None for each if the call does not tell them.
+
+    `original` is the file's earlier content, where the agent sends it.
+    """
+    if call.content is not None and original is not None:
+        old, new = original, call.content
+    elif call.new is not None and call.old is not None:
+        old, new = _as_whole_lines(call.old, call.new, file)
+    else:
+        return None, None
+    if len(old) + len(new) > 2 * MAX_TEXT:
+        return None, None
+
+    old_lines, new_lines = old.split("\n"), new.split("\n")
+    added, removed = _beyond(new_lines, old_lines), _beyond(old_lines, new_lines)
+    lines = list({line_checksum(line) for line in added if line.strip()})
+    names = [checksum(name) for name in names_in(removed) - names_in(added)]
+    if max(len(lines), len(names)) > MAX_CHECKSUMS:
+        return None, None
+    return lines, names
+
+
+def names_in(lines: "Iterable[str]") -> set[str]:
+    """The identifiers, but for those in lines that are only a comment."""
+    code = [line for line in lines if not line.lstrip().startswith(("# ", "//", "/*", "* ", "-- "))]
+    return set(re.findall(NAME, "\n".join(code))) if code else set()
+
+
+def _as_whole_lines(old: str, new: str, file: str) -> tuple[str, str]:
+    """An edit may start or end within a line. It has been made, or is about to be."""
+    text = read_text(file) or ""
+    old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+    piece = new if new and new in text else old
+    olds: list[str] = []
+    news: list[str] = []
+    at = text.find(piece) if piece else -1
+    while at >= 0 and len(news) < MAX_CHECKSUMS:
+        end = at + len(piece)
+        before = text[text.rfind("\n", 0, at) + 1 : at]
+        line_end = text.find("\n", end - 1)
+        after = text[end : len(text) if line_end < 0 else line_end]
+        olds.append(before + old + after)
+        news.append(before + new + after)
+        at = text.find(piece, end)
+    if not news:  # a patch, or several edits in one call
+        return old, new
+    return "\n".join(olds), "\n".join(news)
+
+
+def _beyond(lines: list[str], others: list[str]) -> list[str]:
+    """Those of `lines` that are left when each of `others` has cancelled one."""
+    counts: dict[str, int] = {}
+    for line in others:
+        counts[line] = counts.get(line, 0) + 1
+    left = []
+    for line in lines:
+        counts[line] = counts.get(line, 0) - 1
+        if counts[line] < 0:
+            left.append(line)
+    return left
