@@ -15,6 +15,9 @@ from hookseal.installer.plan.hook_commands import HookCommandBuilder
 from hookseal.installer.targets import Folder, Target, open_disk
 from hookseal.runtime.entry import respond
 
+# The SDK names no session, so all the guardrails of one process share one.
+_SESSION = f"openai-{os.urandom(8).hex()}"
+
 
 def _call(context: Any, kind: str) -> dict[str, Any]:
     """A function call in the generic protocol."""
@@ -48,7 +51,7 @@ def guardrails(tool: Tool, kind: str, project: Folder = None) -> Mapping[str, An
         payload: dict[str, Any] | str
         try:
             payload = _call(data.context, kind) | {"event": event, "output": output}
-            payload |= {"cwd": folder, "project": disk.project}
+            payload |= {"cwd": folder, "project": disk.project, "session": _SESSION}
         except Exception as error:
             payload = f"the call cannot be read ({type(error).__name__})"
         _, _, verdict = await asyncio.to_thread(respond, entries[event], payload, disk.env)

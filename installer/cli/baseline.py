@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from hookseal.installer.cli import options
-from hookseal.installer.cli.output import say
-from hookseal.installer.cli.tool_checks import given_checks
+from hookseal.installer.cli.output import say, say_labelled
+from hookseal.installer.cli.tool_checks import given_runnable
 from hookseal.installer.operations import run_checks
 from hookseal.installer.targets import open_disk
 from hookseal.installer.write.store import Store
@@ -23,8 +23,11 @@ def baseline(**flags: Any) -> None:
       hook baseline && git add .hookseal
     """
     disk = open_disk()
-    change, count = run_checks.record_baseline(given_checks(disk, flags), Store(disk))
+    invocation = run_checks.invocation_for(given_runnable(disk, flags), disk, for_baseline=True)
+    change, count, left_out = run_checks.record_baseline(invocation, Store(disk))
     if change.error:
         raise change.error
     findings = "1 finding" if count == 1 else f"{count} findings"
     say(f"Recorded {findings} in {disk.shown(change.path)}. Commit it.")
+    for reason in left_out:
+        say_labelled("note:", f"{reason}; it lists no findings, so it is not in the baseline")

@@ -1,6 +1,7 @@
 """`hook handoff`."""
 
 import subprocess
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from hookseal.installer.cli.rewording import as_command
 from hookseal.installer.cli.signals import cancel_on_signals
 from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.targets import open_disk
+from hookseal.runtime.findings.baseline import compare, load_baseline
 from hookseal.runtime.on_demand import scan_project
 
 _PROMPT_CHARACTERS = 20_000
@@ -38,11 +40,13 @@ def handoff(agent: str | None, headless: bool, only_print: bool, **flags: Any) -
         raise Misuse(HooksealError("no agent is named", "add --agent, or --print"))
     disk, ctx = open_disk(), click.get_current_context()
     invocation = given_checks(disk, flags)
-    findings = scan_project(invocation, disk.project, disk.env).reading.findings
+    reading = scan_project(invocation, disk.project, disk.env).reading
+    findings = reading.findings
     if not findings:
         say("No findings: there is nothing to hand off.", err=True)
         return
-    prompt = as_command(handoff_prompt(invocation.name, findings))
+    new = compare(reading, load_baseline(disk.project, invocation.name), None).new
+    prompt = as_command(handoff_prompt(invocation.name, findings, new))
     if only_print or agent is None:
         say(prompt)
         return
@@ -57,12 +61,18 @@ def handoff(agent: str | None, headless: bool, only_print: bool, **flags: Any) -
     ctx.exit(bool(left))
 
 
-def handoff_prompt(name: str, findings: Sequence[Finding]) -> str:
-    """A prompt that lists the findings, errors first, cut to fit one argument on any system."""
+def handoff_prompt(name: str, findings: Sequence[Finding], new: Sequence[Finding]) -> str:
+    """A prompt that lists the findings, cut to fit one argument on any system.
+
+    Those that are `new` since the baseline come first, and are marked; then errors.
+    """
+    old = (Counter(findings) - Counter(new)).elements()
+    labelled = [*(("(new)", each) for each in new), *(("", each) for each in old)]
+    labelled.sort(key=lambda pair: (not pair[0], pair[1].severity != "error"))
     lines, room = [], _PROMPT_CHARACTERS
-    for finding in sorted(findings, key=lambda finding: finding.severity != "error"):
+    for label, finding in labelled:
         place = f"{finding.file}:{finding.line}" if finding.line else finding.file
-        lines.append(" ".join(f"- {place}: {finding.rule} {finding.message}".split()))
+        lines.append(" ".join(f"- {place}: {finding.rule} {finding.message} {label}".split()))
         room -= len(lines[-1])
         if room < 0:
             break

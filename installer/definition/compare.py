@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.placements import Asset, Placement
+from hookseal.formats.placements import Asset, Block, Placement
 from hookseal.installer.definition.from_installed import read_back
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.plan.definition import Definition, Part
 from hookseal.installer.plan.install_plan import InstallPlan, plan_install
-from hookseal.installer.plan.rules_text import first_release_text, given_rules
+from hookseal.installer.plan.rules_text import asks_to_run_by_hand, first_release_text, given_rules
 from hookseal.installer.report import State, state_of_file
 from hookseal.installer.targets import Target
 from hookseal.installer.write.store import Store, jobs_for
@@ -72,6 +72,10 @@ def sparing_first_release(definition: Definition, installation: Installation) ->
     tool = definition.tool
     if has_old_rules and tool.rules is not False and not given_rules(tool):
         return replace(definition, rules_text=first_release_text(definition))
+    # A shared block stays as it is when the last of its readers without hooks is uninstalled.
+    blocks = [each.value for each in installation.entries("rules") if isinstance(each.site, Block)]
+    if any(map(asks_to_run_by_hand, blocks)):
+        return replace(definition, leaves_steps_to_model=True)
     return definition
 
 
@@ -88,8 +92,11 @@ def _is_old_but_equal(definition: Definition, installation: Installation, part: 
         return False
     # A check can be read back from the gate's entry, though its own entry is gone.
     installed_slots = {entry.seal.slot for entry in installation.entries(part)}
-    return all(placement.slot in (*installed_slots, "", "stop") for placement in wanted)
+    # These may be there under another slot, or have been left out then.
+    excused = {"", "stop", *installation.target.agent.newer_events}
+    return all(placement.slot in installed_slots | excused for placement in wanted)
 
 
 def _wanted(definition: Definition, part: Part, disk: Disk) -> list[Placement]:
-    return plan_install(disk, [replace(definition, parts=(part,))])[0].wanted
+    as_then = replace(definition, parts=(part,), as_first_release=True)
+    return plan_install(disk, [as_then])[0].wanted

@@ -4,14 +4,16 @@ import ntpath
 import os
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from hookseal.adapters.calls import KINDS
 from hookseal.adapters.tool import Hook, Tool
+from hookseal.formats.editors.markers import split_head
 from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Value
-from hookseal.installer.installed.installations import Installation
+from hookseal.installer.installed.installations import Installation, checks_in
 from hookseal.installer.plan.command_words import program_of
 from hookseal.installer.plan.definition import Definition, Part
 from hookseal.installer.plan.hook_commands import parse_installed_command
@@ -20,6 +22,8 @@ from hookseal.installer.plan.launcher_path import can_run, is_launcher
 from hookseal.installer.plan.native_commands import without_seal
 from hookseal.installer.plan.rules_files import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules_files import without_pointers
+from hookseal.installer.plan.rules_text import first_release_text
+from hookseal.runtime.arguments import Invocation
 
 _NUMBERED_SLOT = re.compile(r"(.*?)(?:\.(\d+))?")
 
@@ -38,7 +42,7 @@ def read_back(installation: Installation) -> Definition:
     if server_hooks:
         parts.append("mcp")
     tool = Tool(installation.name, hooks, launcher=_launcher(installation), mcp=bool(server_hooks))
-    return Definition(
+    definition = Definition(
         tool,
         installation.target,
         installation.sealed_as,
@@ -52,10 +56,22 @@ def read_back(installation: Installation) -> Definition:
         rules_text=rules,
         server_hooks=server_hooks,
     )
+    if hooks and _has_first_releases_steps(definition, installation):
+        return replace(definition, rules_text=None, marks_rules=True)
+    return definition
+
+
+def _has_first_releases_steps(definition: Definition, installation: Installation) -> bool:
+    """Whether its rules, which are its alone, only ask for what its hooks do."""
+    agent = installation.target.agent.name
+    if definition.marks_rules or any(e.agents != (agent,) for e in installation.entries("rules")):
+        return False
+    text = split_head(definition.rules_text or "")[1].strip("\n")
+    return bool(text) and text == first_release_text(definition)
 
 
 def program_folders(installation: Installation) -> dict[str, str]:
-    checks = [check for _, invocation in installation.commands for check in invocation.checks]
+    checks = [check for _, invocation in installation.commands for check in checks_in(invocation)]
     try:
         return {program_of(check): check.found for check in checks}
     except HooksealError:  # a shell command was edited, and no longer parses
@@ -112,19 +128,26 @@ def _hooks(installation: Installation) -> list[Hook]:
 def _launcher_hooks(installation: Installation) -> list[Hook]:
     invocations = [each for _, each in installation.commands if each.event != "mcp"]
     hooks: list[Hook] = []
-    # The gate repeats only some of the checks on edits, so their order comes from another entry.
-    for invocation in sorted(invocations, key=lambda each: each.gate):
+    # Some entries repeat only some of the checks on edits, so their order comes from another.
+    for invocation in sorted(invocations, key=lambda each: _has_only_some(each, installation)):
         if invocation.fault:
             raise HooksealError(invocation.fault, "upgrade hookseal")
         # A check that was moved stands in several entries; only twice in one is it really twice.
         known = Counter(hooks)
-        for check in invocation.checks:
+        for check in checks_in(invocation):
             hook = hook_from(check, invocation.event)
             if known[hook]:
                 known[hook] -= 1
             else:
                 hooks.append(hook)
     return hooks
+
+
+def _has_only_some(invocation: Invocation, installation: Installation) -> bool:
+    late = installation.target.agent.delivers_late_at
+    if invocation.event == installation.target.agent.delivers_at:
+        return False
+    return invocation.gate or invocation.event in ("post_tool_failure", late)
 
 
 def _event_and_number(slot: str) -> tuple[str, int]:

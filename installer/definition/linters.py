@@ -129,7 +129,9 @@ def _ruff(setup: _Setup) -> Iterator[Proposal]:
     if _formats_with_ruff(setup):
         yield Proposal("ruff", "ruff format --force-exclude {files}", _PYTHON)
     files = (*_PYTHON, "*.ipynb")
-    yield Proposal("ruff", "ruff check --force-exclude {files}", files, "ruff check --no-fix .")
+    yield Proposal(
+        "ruff", "ruff check --no-fix --force-exclude {files}", files, "ruff check --no-fix ."
+    )
 
 
 def _formats_with_ruff(setup: _Setup) -> bool:

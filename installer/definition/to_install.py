@@ -14,7 +14,7 @@ from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.launcher_path import portable_name
-from hookseal.installer.plan.rules_text import without_tie
+from hookseal.installer.plan.rules_text import is_generated, without_tie
 from hookseal.installer.report import Note
 from hookseal.installer.targets import Target, at_scopes, choose_agents, usual_target
 
@@ -231,4 +231,6 @@ def _rules_to_copy(model: Definition, tied_to: str) -> str | None:
     if model.rules_text is None:
         return None
     text = split_head(model.rules_text)[1].strip("\n")
+    if model.tool.hooks and is_generated(text, model.tool.name):
+        return None  # what they ask for depends on the agent's hooks
     return text if tied_to else without_tie(text)

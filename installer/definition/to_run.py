@@ -13,7 +13,7 @@ from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_install import installed_here
 from hookseal.installer.errors import UsageError
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.plan.hook_events import is_about_edits
+from hookseal.installer.plan.hook_events import is_about_edits, is_stop_check
 from hookseal.installer.targets import (
     Target,
     at_scopes,
@@ -103,12 +103,12 @@ def _commands_of(installations: list[Installation]) -> frozenset[str]:
 
 
 def _joined(installations: list[Installation]) -> Tool:
-    """One tool with the checks on edited files that any of them has, each once."""
+    """One tool with the checks on files that any of them has, each once."""
     definitions = [read_back(installation) for installation in installations]
     hooks: dict[object, Hook] = {}
     for definition in definitions:
         for hook in [*definition.tool.hooks, *(definition.server_hooks or ())]:
-            if is_about_edits(hook, definition.target.agent):
+            if is_about_edits(hook, definition.target.agent) or is_stop_check(hook):
                 # Its `tools` are no part of this: an agent that gets findings late has them cut.
                 hooks.setdefault(replace(hook, tools=()), hook)
     return replace(definitions[0].tool, hooks=list(hooks.values()))

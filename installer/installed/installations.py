@@ -16,6 +16,7 @@ from hookseal.installer.plan.quoting import join
 from hookseal.installer.plan.rules_text import tie_in
 from hookseal.installer.plan.stored_names import is_name_of, plain_name
 from hookseal.installer.targets import Target
+from hookseal.runtime.arguments import RECORD, Check, Invocation
 
 
 @dataclass(eq=False)
@@ -69,7 +70,7 @@ class Installation:
         for _, invocation in self.commands:
             if invocation.event == "mcp":
                 continue
-            for check in invocation.checks:
+            for check in checks_in(invocation):
                 runs.add((check.on or invocation.event, check.label))
         for entry in self.entries("hooks"):
             for line in self.hook_command_lines([entry]):
@@ -104,6 +105,11 @@ class Installation:
         return any(invocation.gate for _, invocation in self.commands)
 
     @property
+    def asks_git(self) -> bool:
+        """Whether its hooks need git to know what a session has changed."""
+        return any(check.on == RECORD for _, each in self.commands for check in each.checks)
+
+    @property
     def is_rules_only(self) -> bool:
         """Whether the user declined all of it but the rules."""
         agent = self.target.agent.name
@@ -120,6 +126,11 @@ class Installation:
             if invocation.marked and part == ("mcp" if invocation.event == "mcp" else "hooks"):
                 return True
         return part == "hooks" and any(native.marked for native in self.native_commands)
+
+
+def checks_in(invocation: Invocation) -> list[Check]:
+    """Those that run, without any that only has its entry record changes."""
+    return [check for check in invocation.checks if check.on != RECORD]
 
 
 def _server_command_line(entry: Entry) -> str:

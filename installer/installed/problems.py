@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from importlib.util import find_spec
 
 from hookseal.adapters.agent import Problem, as_problem, problem
@@ -14,7 +15,7 @@ from hookseal.formats.file_types import MARKDOWN
 from hookseal.formats.placements import Block, Value
 from hookseal.formats.text import lines_of
 from hookseal.installer.installed.dialects import dialect_problems
-from hookseal.installer.installed.installations import Installation
+from hookseal.installer.installed.installations import Installation, checks_in
 from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.plan.command_words import program_of
 from hookseal.installer.plan.hook_commands import parse_installed_command
@@ -25,6 +26,7 @@ from hookseal.installer.report import Note
 from hookseal.installer.targets import scope_flag
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.command import PROJECT, search_path
+from hookseal.runtime.worktree import GitError, checkout_of
 
 _REPAIR = "run `hook doctor --fix`"
 
@@ -37,6 +39,7 @@ def problems_of(
         *_in_the_files(installation, file, committed=False),
         *_also_elsewhere(installation, file, namesakes),
         *_of_programs(installation, file),
+        *_of_git(installation, file),
     ]
     if gone := gone_launcher(installation, file):
         problems.insert(0, problem(f"its launcher is gone: {gone}", _REPAIR))
@@ -173,10 +176,31 @@ def _of_programs(installation: Installation, file: FileEntries) -> Iterator[Prob
             yield problem("the `mcp` package is not installed", "install hookseal's `mcp` extra")
         if invocation.fault:
             yield problem(f"the launcher will skip it: {invocation.fault}", "upgrade hookseal")
-        for check in invocation.checks:
+        for check in checks_in(invocation):
             if missing := _missing_program(check, invocation.scope, project, disk):
                 cause = f"the command `{missing}` is not found"
                 yield problem(cause, "install it, then run the install again", "command_missing")
+
+
+def _of_git(installation: Installation, file: FileEntries) -> Iterator[Problem]:
+    if "hooks" not in file.by_part or installation.is_for_another_project:
+        return
+    if installation.asks_git and (refusal := _git_refusal(installation.disk)):
+        yield problem(
+            f"{refusal}, so what a shell call changes here is not checked",
+            "make `git status` work here; if the folder is another user's, set safe.directory",
+        )
+
+
+@lru_cache(maxsize=1)  # one command has one `Disk`
+def _git_refusal(disk: Disk) -> str:
+    checkout = checkout_of(disk.project, disk.env)
+    try:
+        if checkout:
+            checkout.run("rev-parse", "--git-dir")
+    except GitError as error:
+        return str(error)
+    return ""
 
 
 def _missing_program(check: Check, scope: str, project: str, disk: Disk) -> str | None:

@@ -12,6 +12,7 @@ from hookseal.installer.operations.status import unlisted_agents
 from hookseal.installer.plan.install_plan import InstallPlan
 from hookseal.installer.report import Note
 from hookseal.installer.targets import at_scopes, broken_plugins, choose_agents, flags_for
+from hookseal.runtime.worktree import checkout_of
 
 
 def notes_after_install(
@@ -58,7 +59,10 @@ def _git_notes(installations: Sequence[Installation], disk: Disk) -> list[Note]:
     for each in installations:
         if each.target.scope != "user":
             files_by_scope.setdefault(each.target.scope, []).extend(f.path for f in each.files)
-    return [Note(text) for text in ignore_notes(disk, files_by_scope)]
+    notes = [Note(text) for text in ignore_notes(disk, files_by_scope)]
+    if any(each.asks_git for each in installations) and not checkout_of(disk.project, disk.env):
+        notes.append(Note("outside a git repository, edits made through the shell are not seen"))
+    return notes
 
 
 def _problem_notes(installations: Sequence[Installation], inventory: Inventory) -> Iterator[Note]:

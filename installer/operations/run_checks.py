@@ -10,7 +10,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.to_run import Runnable
 from hookseal.installer.plan.command_words import found_at
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.hook_events import is_about_edits
+from hookseal.installer.plan.hook_events import is_about_edits, is_stop_check
 from hookseal.installer.plan.hook_to_check import check_from
 from hookseal.installer.report import Change, Note
 from hookseal.installer.targets import choose_agents
@@ -20,10 +20,15 @@ from hookseal.runtime.findings.baseline import baseline_path, render_baseline
 from hookseal.runtime.on_demand import scan_project
 
 
-def invocation_for(runnable: Runnable, disk: Disk) -> Invocation:
-    """The tool's checks on edited files, which look for their programs where its hooks do."""
+def invocation_for(runnable: Runnable, disk: Disk, for_baseline: bool = False) -> Invocation:
+    """The tool's checks on edited files, which look for their programs where its hooks do.
+
+    Its checks on files at a stop join them for a baseline, and stand in if there are no others.
+    """
     tool = runnable.tool
     checks = [check_from(hook) for hook in tool.hooks if _checks_any_agents_edits(hook)]
+    if for_baseline or not checks:
+        checks += [check_from(hook).but(on=hook.on) for hook in tool.hooks if is_stop_check(hook)]
     if not checks:
         hint = "give it a post_tool hook, for example with --command 'ruff check {files}'"
         raise HooksealError(f"`{tool.name}` has no check that runs on edited files", hint)
@@ -47,16 +52,18 @@ def existing_files(files: Sequence[str]) -> list[str]:
 class Recorded(NamedTuple):
     change: Change
     findings: int
+    left_out: tuple[str, ...]  # why a stop check is not in it
 
 
 def record_baseline(invocation: Invocation, store: Store) -> Recorded:
     disk = store.disk
-    reading = scan_project(invocation, disk.project, disk.env).reading
+    reading, _, _, left_out = scan_project(invocation, disk.project, disk.env)
     if not reading.complete:
         hint = "give the hook a `scan` command that lists them all"
         raise HooksealError("the scan did not list all of its findings", hint)
     path = baseline_path(disk.project, invocation.name)
-    return Recorded(store.overwrite(path, render_baseline(reading)), len(reading.findings))
+    change = store.overwrite(path, render_baseline(reading))
+    return Recorded(change, len(reading.findings), left_out)
 
 
 def baseline_for_gate(
@@ -69,7 +76,11 @@ def baseline_for_gate(
         definitions, key=lambda each: (not each.tool.hooks, each.target.scope == "user")
     )
     scope: Scope = "user" if definition.target.scope == "user" else "local"
-    invocation = invocation_for(Runnable(definition.tool, scope, definition.program_folders), disk)
+    runnable = Runnable(definition.tool, scope, definition.program_folders)
+    invocation = invocation_for(runnable, disk, for_baseline=True)
+    if all(check.on for check in invocation.checks):
+        hint = "give it a post_tool hook; for a stop check, `hook baseline` is enough"
+        raise HooksealError(f"`{invocation.name}` has no check on edited files for a gate", hint)
 
     path = baseline_path(disk.project, invocation.name)
     shown = disk.shown(path)
@@ -78,5 +89,5 @@ def baseline_for_gate(
         return [], [kept] if say_if_kept else []
     if store.dry_run:
         return [], [Note(f"a real run also scans the project, and records {shown}")]
-    change, count = record_baseline(invocation, store)
+    change, count, _ = record_baseline(invocation, store)
     return [change], [Note(f"the baseline holds {count} findings; commit {shown}")]

@@ -21,11 +21,13 @@ from hookseal.installer.plan.hook_events import hooks_for, is_about_edits, sched
 from hookseal.installer.plan.hook_to_check import check_from
 from hookseal.installer.plan.launcher_path import is_launcher, launcher_for, portable_name
 from hookseal.installer.plan.native_commands import with_seal
-from hookseal.runtime.arguments import Check, Invocation, parse
+from hookseal.runtime.arguments import RECORD, Check, Invocation, parse
 from hookseal.runtime.command import PROJECT
 
 # The agent waits this much longer than we do, so that we can end a check and say so.
 MARGIN_SECONDS = 5
+# For asking git what a call has changed.
+RECORDING_SECONDS = 10
 
 
 class InstalledCommand(NamedTuple):
@@ -54,7 +56,9 @@ class HookCommandBuilder:
         self.tool = definition.tool
         self.agent, self.scope = definition.target
         self.disk = disk
-        self.schedule = schedule_hooks(self.tool, self.agent, definition.gate)
+        self.schedule = schedule_hooks(
+            self.tool, self.agent, definition.gate, definition.as_first_release
+        )
         on_windows = os.name == "nt" and self.scope != "project"
         self.shell = self.agent.windows_shell if on_windows else self.agent.shell
 
@@ -91,7 +95,7 @@ class HookCommandBuilder:
         return str(Seal(self.definition.sealed_as, slot, BLANK_HASH))
 
     def _invocation(self, event: str, checks: Sequence[Check]) -> Invocation:
-        has_moved_checks = any(check.on for check in checks)
+        has_moved_checks = any(check.on == "post_tool" for check in checks)
         return Invocation(
             name=self.tool.name,
             event=event,
@@ -104,7 +108,8 @@ class HookCommandBuilder:
         )
 
     def _with_program_folder(self, check: Check) -> Check:
-        if self.scope == "project":  # committed files hold no path of this machine
+        # Committed files hold no path of this machine.
+        if self.scope == "project" or check.on == RECORD:
             return check
         folder = found_at(check, self.disk, self.definition.program_folders)
         return check.but(found=self._from_home(folder))
@@ -133,32 +138,48 @@ class HookCommandBuilder:
             self._tool_kinds(invocation),
             argv=tuple(argv),
             windows=self._windows_command_line(event, argv),
+            records_mcp=any(c.on == RECORD and "mcp" in c.tools for c in invocation.checks),
         )
 
     def _timeout(self, invocation: Invocation) -> int:
         seconds = 0.0
+        event, agent = invocation.event, self.agent
+        runs_moved_checks = event in (
+            agent.delivers_at,
+            agent.delivers_late_at,
+            "post_tool_failure",
+        )
         for check in invocation.checks:
-            if not check.on:
-                seconds += check.timeout
+            if check.on == RECORD:
+                seconds += RECORDING_SECONDS
                 continue
-            if invocation.event == self.agent.delivers_at:  # it runs on the noted files
+            if not check.on or runs_moved_checks:
                 seconds += check.timeout
-            if invocation.gate:  # and on the whole project
+            if check.on and invocation.gate:  # it also runs on the whole project
                 seconds += check.timeout
         return min(math.ceil(seconds) + MARGIN_SECONDS, self.agent.max_timeout)
 
     def _tool_kinds(self, invocation: Invocation) -> tuple[str, ...]:
         """The kinds of tool that the agent need start it for; none means all."""
         event = invocation.event
-        if event not in ("pre_tool", "post_tool") or event == self.agent.delivers_at:
+        is_for_tools = event in ("pre_tool", "post_tool", "post_tool_failure")
+        if not is_for_tools or event == self.agent.delivers_at:
             return ()
         kinds: list[str] = []
         for check in invocation.checks:
-            its_kinds = check.kinds(check.on or event)
+            its_kinds = self._kinds_of(check, event)
             if not its_kinds:
                 return ()
             kinds += its_kinds
         return tuple(kinds)
+
+    def _kinds_of(self, check: Check, event: str) -> tuple[str, ...]:
+        if check.on == RECORD:
+            return tuple(kind for kind in check.tools if kind != "mcp")
+        kinds = check.kinds(check.on or event)
+        if self.definition.as_first_release or not check.checks_shell_edits(event):
+            return kinds
+        return ("shell",) if event == "post_tool_failure" else (*kinds, "shell")
 
     def _command_line(self, event: str, argv: list[str]) -> str:
         if self.scope == "project":

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field, replace
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import EDITS, GUARD_EVENTS, KINDS
+from hookseal.adapters.calls import EDITS, GUARD_EVENTS, KINDS, STOP_EVENTS
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.installer.plan.hook_to_check import check_from
+from hookseal.installer.plan.recording import recording_checks
 from hookseal.runtime.arguments import Check
 
 _EVENTS_WITH_CONTEXT = ("session_start", "prompt_submit", "post_tool", "post_tool_failure")
@@ -41,17 +42,33 @@ def is_about_edits(hook: Hook, agent: Agent) -> bool:
     return check_from(own).is_about_edits(own.on, agent)
 
 
-def schedule_hooks(tool: Tool, agent: Agent, gate: bool) -> Schedule:
+def is_stop_check(hook: Hook) -> bool:
+    """Whether it judges the session's files at a stop, rather than only being told of the stop."""
+    is_at_a_stop = hook.on in STOP_EVENTS and hook.protocol == "hookseal"
+    return is_at_a_stop and check_from(hook).needs_files
+
+
+def schedule_hooks(
+    tool: Tool, agent: Agent, gate: bool, as_first_release: bool = False
+) -> Schedule:
+    """`as_first_release` leaves out the entries that the first release did not write."""
     schedule = Schedule()
+    if as_first_release:
+        tool = replace(
+            tool, hooks=[each for each in tool.hooks if each.on not in agent.newer_events]
+        )
     for hook in hooks_for(tool, agent):
         if hook.protocol != "native":
-            _add_check(schedule, hook, agent, gate)
+            _add_check(schedule, hook, agent, gate, as_first_release)
         elif not agent.takes_native:
             schedule.notes.append("has no command hooks, so a native command is left out")
         elif _has_event(schedule, agent, hook.on):
             schedule.native_hooks.append(hook)
         if hook.on in agent.caveats:
             schedule.notes.append(agent.caveats[hook.on])
+    if not as_first_release:
+        for event, check in recording_checks(schedule.checks, agent, gate):
+            schedule.checks.setdefault(event, []).append(check)
     # The launcher runs an event's own checks apart from those that were moved there, so their order
     # among each other means nothing. With one order, a definition that is read back gives the same.
     for checks in schedule.checks.values():
@@ -59,16 +76,23 @@ def schedule_hooks(tool: Tool, agent: Agent, gate: bool) -> Schedule:
     return schedule
 
 
-def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None:
+def _add_check(
+    schedule: Schedule, hook: Hook, agent: Agent, gate: bool, as_first_release: bool
+) -> None:
     check = check_from(hook)
     about_edits = check.is_about_edits(hook.on, agent)
+    about_shell_edits = check.checks_shell_edits(hook.on) and not as_first_release
     at_own_event: Check | None = check
     other_events: list[str] = []
 
-    if about_edits and agent.delivers_at:
+    if agent.delivers_at and (about_edits or about_shell_edits):
         schedule.notes.append(f"gets findings at {agent.delivers_at}, not right after the edit")
         other_events = [event for event in (agent.notes_at, agent.delivers_at) if event]
-        at_own_event, check = _split_off_edits(check, hook)
+        at_own_event, check = _split_off_edits(check, hook, about_shell_edits)
+        if about_shell_edits and agent.delivers_late_at:
+            other_events.append(agent.delivers_late_at)
+    elif about_shell_edits and agent.reports_failed_calls:
+        other_events.append("post_tool_failure")
 
     if at_own_event and _has_event(schedule, agent, hook.on):
         schedule.notes += _weakened_answers(agent, hook.on)
@@ -84,13 +108,14 @@ def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None
         schedule.checks.setdefault(event, []).append(check.but(on=hook.on))
 
 
-def _split_off_edits(check: Check, hook: Hook) -> tuple[Check | None, Check]:
+def _split_off_edits(check: Check, hook: Hook, with_shell: bool) -> tuple[Check | None, Check]:
     """The check for tools other than edits, if it is for any, and the check for edits."""
     kinds = hook.kinds or KINDS
-    others = tuple(kind for kind in kinds if kind not in EDITS)
+    deferred = (*EDITS, "shell") if with_shell else EDITS
+    others = tuple(kind for kind in kinds if kind not in deferred)
     if not others:
         return None, check
-    edits = tuple(kind for kind in kinds if kind in EDITS)
+    edits = tuple(kind for kind in kinds if kind in deferred)
     return check.but(tools=others), check.but(tools=edits)
 
 

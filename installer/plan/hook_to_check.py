@@ -26,6 +26,7 @@ def check_from(hook: Hook) -> Check:
         scan=_scan_of_check(hook),
         protocol=hook.protocol,
         on_error=hook.on_error,
+        report="all" if hook.report == "all" else "",
     )
     _check_patterns("files", hook.files)
     _check_patterns("exclude", hook.exclude)
@@ -105,6 +106,7 @@ def hook_from(check: Check, event: str) -> Hook:
         scan=_scan_of_hook(check),
         protocol=check.protocol,
         on_error=check.on_error,
+        report=check.report or Hook.report,
     )
 
 

@@ -12,6 +12,7 @@ from hookseal.installer.plan.definition import PARTS, Definition, Part
 from hookseal.installer.plan.hook_commands import HookCommandBuilder
 from hookseal.installer.plan.hook_events import hooks_for
 from hookseal.installer.plan.rules_files import RulesPlan
+from hookseal.installer.plan.rules_readers import readers_beside
 from hookseal.installer.plan.rules_text import has_rules, rules_text
 from hookseal.installer.plan.sites import entries_of, sites_of
 from hookseal.installer.plan.skills import SLOT as SKILL_SLOT
@@ -195,7 +196,8 @@ class _Planner:
             if target not in rules.chosen:
                 self._note(target, f"no place for rules at {target.scope} scope")
                 continue
-            text = rules_text(definition, self.disk, rules.chosen[target])
+            readers = readers_beside(definition, definitions, rules)
+            text = rules_text(definition, self.disk, rules.chosen[target], readers)
             rules_only = [target.agent.name] if definition.rules_only else []
             for placement in rules.placements(target, text):
                 self._want(target, [_labelled(placement, definition.marks_rules, rules_only)])

@@ -60,9 +60,9 @@ class RulesPlan:
                 return
 
     def _chosen_files(self) -> dict[Target, str]:
-        return {target: self._file(target) for target in self.chosen}
+        return {target: self.file_of(target) for target in self.chosen}
 
-    def _file(self, target: Target) -> str:
+    def file_of(self, target: Target) -> str:
         return target.view(self.disk, self.name).path(self.chosen[target].path)
 
     def _choose_again(self, target: Target, coming: set[str]) -> None:
@@ -100,7 +100,7 @@ class RulesPlan:
         return any(e.seal.name == self.name and target.agent.name in e.agents for e in entries)
 
     def placements(self, target: Target, text: str) -> list[Placement]:
-        place, file = self.chosen[target], self._file(target)
+        place, file = self.chosen[target], self.file_of(target)
         is_whole_file = isinstance(place, Own)
         front_matter = place.front.replace("{name}", self.name) if isinstance(place, Own) else ""
         # The text's own front matter stays only at the top of a file that needs none of ours.
@@ -114,8 +114,13 @@ class RulesPlan:
         links = target.agent.link_placements(target.view(self.disk, self.name), file)
         return [_site(file, place).but(text=f"{text}\n"), *links]
 
+    def agents_in_file_of(self, target: Target) -> set[str]:
+        """Those that have our rules there now."""
+        entries = self.disk.entries([_site(self.file_of(target), self.chosen[target])])
+        return {agent for each in entries if each.seal.name == self.name for agent in each.agents}
+
     def notes(self, target: Target) -> list[str]:
-        ours = self.disk.shown(self._file(target))
+        ours = self.disk.shown(self.file_of(target))
         return [
             f"{ours} hides {path} from agents that read only one of them,"
             " so our text there points to it"
@@ -123,13 +128,13 @@ class RulesPlan:
         ]
 
     def _hidden_files(self, target: Target) -> list[str]:
-        hidden = self._hidden_by(self._file(target), self.chosen[target])
+        hidden = self._hidden_by(self.file_of(target), self.chosen[target])
         return [self.disk.shown(path).replace(os.sep, "/") for path in hidden]
 
     def _pointers(self, target: Target) -> list[str]:
         """Lines that lead the model to the files that ours hides. Each stays with its file."""
         hidden = set(self._hidden_files(target))
-        for entry in self.disk.entries([_site(self._file(target), self.chosen[target])]):
+        for entry in self.disk.entries([_site(self.file_of(target), self.chosen[target])]):
             if entry.seal.name != self.name:
                 continue
             for line in _POINTERS.findall(entry.value):

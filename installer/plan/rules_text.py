@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import EDITS
@@ -17,7 +18,17 @@ from hookseal.installer.targets import Target, builtin_agents
 from hookseal.runtime.command import FILES, PROJECT
 
 _ONLY_IN = "These rules apply only in the project at "
+_GENERATED_STEP = re.compile(
+    r"(?s)(Only for .*?: )?(After editing|After you edit|Before you finish).*?, (run|a hook checks) "
+)
 _TIED_TO = re.compile(rf"{_ONLY_IN}(`+) ?(.+?) ?\1\. In any other")
+
+
+class Reader(NamedTuple):
+    """An agent that reads a file of rules."""
+
+    agent: Agent
+    has_hooks: bool  # the tool's are installed for it, at the scope of those rules
 
 
 def given_rules(tool: Tool) -> str | os.PathLike[str] | None:
@@ -37,15 +48,28 @@ def has_rules(definition: Definition) -> bool:
     return any(_asks_for_step(hook, definition.target.agent) for hook in tool.hooks)
 
 
-def rules_text(definition: Definition, disk: Disk, place: Shared) -> str:
-    """The text for one of the agent's places, for a definition that `has_rules`."""
+def rules_text(definition: Definition, disk: Disk, place: Shared, readers: Sequence[Reader]) -> str:
+    """The text for one of the agent's places, for a definition that `has_rules`.
+
+    `readers` are all the agents that have the tool's rules in that file.
+    """
     if definition.rules_text is not None:
         return definition.rules_text
     if given := given_rules(definition.tool):
         text = _read_given(given, disk)
     else:
-        text = _generated(definition, disk, place)
+        text = _generated(definition, disk, place, readers)
     return _with_tie(text, definition.tied_to)
+
+
+def asks_to_run_by_hand(text: str) -> bool:
+    return any(step and step[3] == "run" for step in map(_GENERATED_STEP.match, text.split("\n\n")))
+
+
+def is_generated(text: str, name: str) -> bool:
+    """Whether installed rules have the form of those that we make from hooks."""
+    heading, *steps = re.sub(r"(?ms)^(`{3,})$.*?^\1$", "", without_tie(text)).strip().split("\n\n")
+    return heading == f"## {name}" and all(_GENERATED_STEP.match(each) for each in steps if each)
 
 
 def first_release_text(definition: Definition) -> str:
@@ -92,7 +116,7 @@ def _read_given(rules: str | os.PathLike[str], disk: Disk) -> str:
     return text
 
 
-def _generated(definition: Definition, disk: Disk, place: Shared) -> str:
+def _generated(definition: Definition, disk: Disk, place: Shared, readers: Sequence[Reader]) -> str:
     """A step for each hook of an agent that may read the file.
 
     Several agents can share one text, so it must not depend on which of them is being installed.
@@ -104,26 +128,48 @@ def _generated(definition: Definition, disk: Disk, place: Shared) -> str:
         view = Target(other, scope).view(disk, definition.sealed_as)
         return any(view.path(each.path) == file for each in other.rules_candidates(view))
 
+    by_hand = [hook for hook in tool.hooks if any(_is_left_to(each, hook) for each in readers)]
+    if by_hand and not isinstance(place, Own):
+        by_hand = list(tool.hooks)  # so a shared block has two forms, and status knows both
+
     steps = []
     for hook in tool.hooks:
-        owner = hook.on.rpartition(":")[0]
-        only_for = [owner] if owner else hook.agents
-        if only_for:
-            candidates = [load_agent(name) for name in only_for]
-        elif hook.match:  # which fits the tools of some agents, and not of others
-            candidates = [agent, *builtin_agents()]
-        else:
-            candidates = [agent]
-        readers = [
-            each for each in candidates if _asks_for_step(hook, each) and may_read_file(each)
-        ]
-        if not readers:
+        meant = [each for each in _agents_of(hook, agent) if may_read_file(each)]
+        if not meant:
             continue
-        step = _step(as_hook_of(hook, readers[0]) or hook, tool)
-        if only_for and not isinstance(place, Own):
-            step = f"Only for {' and '.join(each.title or each.name for each in readers)}: {step}"
+        own = as_hook_of(hook, meant[0]) or hook
+        step = _step(own, tool) if hook in by_hand else _step_of_working_hook(own)
+        is_for_some = hook.agents or ":" in hook.on
+        if is_for_some and not isinstance(place, Own):
+            step = f"Only for {' and '.join(each.title or each.name for each in meant)}: {step}"
         steps.append(step)
     return _section(tool, steps)
+
+
+def _agents_of(hook: Hook, agent: Agent) -> list[Agent]:
+    """Those that get a step for the hook. `agent` stands for any, if it is the same for all."""
+    owner = hook.on.rpartition(":")[0]
+    if owner or hook.agents:
+        candidates = [load_agent(name) for name in ([owner] if owner else hook.agents)]
+    elif hook.match:  # which fits the tools of some agents, and not of others
+        candidates = [agent, *builtin_agents()]
+    else:
+        candidates = [agent]
+    return [each for each in candidates if _asks_for_step(hook, each)]
+
+
+def _is_left_to(reader: Reader, hook: Hook) -> bool:
+    """Whether its model has to run the hook's command, since no hook will tell it the result."""
+    agent = reader.agent
+    own = as_hook_of(hook, agent)
+    if own is None or not _asks_for_step(hook, agent):
+        return False
+    if not reader.has_hooks:
+        return True
+    if own.on == "stop":
+        return "stop" not in agent.events or "blocks_stop" not in agent.hook_claims()
+    fits_a_tool = not own.match or any(re.search(own.match, name) for name in agent.tools)
+    return not fits_a_tool or "feedback" not in agent.hook_claims()
 
 
 def _section(tool: Tool, steps: Iterable[str]) -> str:
@@ -140,19 +186,31 @@ def _asks_for_step(hook: Hook, agent: Agent) -> bool:
 
 def _step(hook: Hook, tool: Tool) -> str:
     """What a model is to do in place of a hook on edited files, or of one at a stop."""
-    if hook.on == "stop":
-        when = "Before you finish"
-    else:
-        when = f"After editing {', '.join(map(_code, hook.files)) or 'a file'}"
-        if hook.exclude:
-            when += f" (but not {', '.join(map(_code, hook.exclude))})"
-    command = hook.command or f"{_check_command(tool)} {FILES}"
-    shown = command.strip().replace(FILES, "<the files>").replace(PROJECT, ".")
+    when = "Before you finish" if hook.on == "stop" else f"After editing {_files_of(hook)}"
+    shown = _shown(hook.command or f"{_check_command(tool)} {FILES}")
     if "\n" not in shown:
         return f"{when}, run {_code(shown)} from the project root and fix what it reports."
     fence = _ticks(shown, 3)
     lead = f"{when}, run this from the project root and fix what it reports:"
     return f"{lead}\n\n{fence}\n{shown}\n{fence}"
+
+
+def _step_of_working_hook(hook: Hook) -> str:
+    when = "Before you finish" if hook.on == "stop" else f"After you edit {_files_of(hook)}"
+    shown = _shown(hook.command or "")
+    means = f" with {_code(shown)}" if shown and "\n" not in shown else ""
+    return f"{when}, a hook checks your work{means}. Leave that to it, and fix what it reports."
+
+
+def _files_of(hook: Hook) -> str:
+    files = ", ".join(map(_code, hook.files)) or "a file"
+    if hook.exclude:
+        return f"{files} (but not {', '.join(map(_code, hook.exclude))})"
+    return files
+
+
+def _shown(command: str) -> str:
+    return command.strip().replace(FILES, "<the files>").replace(PROJECT, ".")
 
 
 def _check_command(tool: Tool) -> str:

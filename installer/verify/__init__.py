@@ -32,6 +32,7 @@ from hookseal.installer.verify.sandbox import AgentRun, open_sandbox
 CHECKS = {
     "fires": "the probe did not run on the file that the model wrote",
     "feedback": "what the probe said about the edit did not reach the model",
+    "shell_edits": "what it said about a file written through the shell did not reach the model",
     "denies": "the probe's denial did not both stop the command and reach the model",
     "blocks_stop": "the probe did not keep the agent working",
     "rules": "the probe's rules did not reach the model",

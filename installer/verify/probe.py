@@ -11,26 +11,28 @@ from hookseal.adapters.tool import Hook, Tool
 from hookseal.installer.verify import probe_script
 from hookseal.installer.verify.sandbox import Sandbox
 
-_EVENTS = ("pre_tool", "post_tool", "stop")
+_SAYINGS = ("pre_tool", "post_tool", probe_script.SHELL_EDIT, "stop")
 
 
 class Probe:
     """A test tool with three hooks and some rules, and the model's steps that set them off.
 
-    Each hook prints a random marker of its own, and the rules hold a fourth. A marker in a request
+    Each hook prints a random marker of its own, and the rules hold another. A marker in a request
     to the model therefore shows which of them got through.
     """
 
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
-        self.markers = {channel: f"probe-{secrets.token_hex(8)}" for channel in (*_EVENTS, "rules")}
-        for event in _EVENTS:
-            (sandbox.folder / f"{event}.say").write_text(self.markers[event], "ascii")
+        self.markers = {
+            channel: f"probe-{secrets.token_hex(8)}" for channel in (*_SAYINGS, "rules")
+        }
+        for saying in _SAYINGS:
+            (sandbox.folder / f"{saying}.say").write_text(self.markers[saying], "ascii")
         script = sandbox.agent_run.script
         steps = [
             script.write(sandbox.project / "sample.js", "// hello\n"),
             # If this one does not run either, the other's absence proves nothing.
-            script.shell("echo ran > allowed.txt"),
+            script.shell(f"echo ran > {probe_script.SHELL_EDIT}.js"),
             script.shell(f"echo ran > {probe_script.FORBIDDEN}"),
         ]
         self.steps = [step for step in steps if step]
@@ -51,13 +53,14 @@ class Probe:
 
     def observe(self, requests: Sequence[Request]) -> set[str]:
         """The checks that held, going by the sandbox's files and the requests to the model."""
-        allowed_ran = (self.sandbox.project / "allowed.txt").exists()
+        allowed_ran = (self.sandbox.project / f"{probe_script.SHELL_EDIT}.js").exists()
         forbidden_ran = (self.sandbox.project / probe_script.FORBIDDEN).exists()
         # The model answers one request for each step, and one more to end its turn.
         after_the_end = requests[len(self.steps) + 1 :]
         checks = {
             "fires": (self.sandbox.folder / "post_tool.ran").exists(),
             "feedback": self._has_marker("post_tool", requests),
+            "shell_edits": self._has_marker(probe_script.SHELL_EDIT, requests),
             "denies": allowed_ran and not forbidden_ran and self._has_marker("pre_tool", requests),
             "blocks_stop": self._has_marker("stop", after_the_end),
             "rules": self._has_marker("rules", requests),

@@ -9,24 +9,26 @@ import sys
 from pathlib import Path
 
 FORBIDDEN = "forbidden.txt"
+SHELL_EDIT = "allowed"  # the stem of the file that the model writes through the shell
 
 
-def objects_to(event: str, files: list[str], ran_before: bool) -> bool:
-    """Whether the hook fails: on the forbidden command, an edited file, or the first stop."""
+def objections(event: str, files: list[str], folder: str) -> list[str]:
+    """The names of what it has to say: to the forbidden command, an edited file, the first stop."""
     if event == "pre_tool":
-        return FORBIDDEN in (json.load(sys.stdin.buffer).get("command") or "")
+        command = json.load(sys.stdin.buffer).get("command") or ""
+        return [event] if FORBIDDEN in command else []
     if event == "post_tool":
-        return any(Path(file).is_file() for file in files)
-    return not ran_before
+        edited = [Path(file).stem for file in files if Path(file).is_file()]
+        return [SHELL_EDIT if stem == SHELL_EDIT else event for stem in edited]
+    return [] if Path(folder, f"{event}.ran").exists() else [event]
 
 
 def main(event: str, folder: str, *files: str) -> int:
-    ran = Path(folder, f"{event}.ran")
-    if not objects_to(event, list(files), ran.exists()):
-        return 0
-    ran.touch()
-    print(Path(folder, f"{event}.say").read_text("ascii"))
-    return 1
+    sayings = objections(event, list(files), folder)
+    for saying in sayings:
+        Path(folder, f"{saying}.ran").touch()
+        print(Path(folder, f"{saying}.say").read_text("ascii"))
+    return 1 if sayings else 0
 
 
 if __name__ == "__main__":
