@@ -19,20 +19,27 @@ def next_steps(
     rows = [row for row in rows if row.status.state == state]
     if state == "modified":
         commands = _install_commands(rows, examination, flags, "--force")
-        return [f"a modified entry stays as it is; `{each}` replaces it" for each in commands]
+        steps = [f"a modified entry stays as it is; `{each}` replaces it" for each in commands]
+        return steps + _steps_in_other_projects(rows)
     if state == "missing":
         commands = _install_commands(rows, examination, flags)
         return [f"`{each}` adds what is missing" for each in commands]
 
     steps = []
     unlisted = [row for row in rows if row.installation in examination.unlisted]
-    if len(rows) > len(unlisted):
-        command = _command("doctor --fix", _defining(ToolFlags(**flags)))
+    for where in flags_for(row.target for row in rows if row not in unlisted):
+        command = _command("doctor --fix", _defining(ToolFlags(**flags)), where)
         steps.append(f"`{command}` updates what is outdated")
     for where in flags_for(row.target for row in unlisted):
         command = _command("uninstall", f"--name {unlisted[0].status.name}", where)
         steps.append(f"`agents` does not name them all: add them, or run `{command}`")
     return steps
+
+
+def _steps_in_other_projects(rows: Sequence[Row]) -> list[str]:
+    installations = [row.installation for row in rows if row.installation]
+    projects = {each.tied_to for each in installations if each.is_for_another_project}
+    return [f"a modified entry is for {each}: run `hook status` there" for each in sorted(projects)]
 
 
 def renewal_steps(examination: Examination, flags: dict[str, Any]) -> list[str]:

@@ -1,5 +1,6 @@
 """Which manifest, in which project, made an installation. The ledger keeps that."""
 
+import os
 from contextlib import suppress
 
 from hookseal.adapters.disk import Disk
@@ -16,10 +17,16 @@ class Origins:
         self.ledger = Ledger(state_folder(disk.env))
 
     def of(self, sealed_as: str, target: Target) -> Origin | None:
-        return self.ledger.origin(self._key(sealed_as, target))
+        origin = self.ledger.origin(self._key(sealed_as, target))
+        if origin and origin.checkout not in ("", _checkout_stamp(origin.manifest)):
+            # It was in another clone, so this must not equal the path of any manifest today.
+            return origin._replace(manifest=f"an earlier {origin.manifest}")
+        return origin
 
     def record(self, definition: Definition) -> None:
-        origin = Origin(definition.tool._manifest, self.disk.real_project, _is_partial(definition))
+        manifest = definition.tool._manifest
+        stamp = _checkout_stamp(manifest)
+        origin = Origin(manifest, self.disk.real_project, _is_partial(definition), stamp)
         # A project's own installations have no other origin than that project.
         if definition.target.scope == "user" or origin.is_partial:
             self._save(definition.sealed_as, definition.target, origin)
@@ -40,6 +47,17 @@ class Origins:
         else:
             folder = self.disk.real_project
         return f"installation:{sealed_as}:{agent.name}:{scope}:{folder}"
+
+
+def _checkout_stamp(manifest: str) -> str:
+    """When the checkout that holds a manifest was made. Git writes this file only then."""
+    if not manifest:
+        return ""
+    try:
+        status = os.stat(os.path.join(os.path.dirname(manifest), ".git", "description"))
+    except OSError:
+        return "none"
+    return str(status.st_mtime_ns)
 
 
 def _is_partial(definition: Definition) -> bool:

@@ -71,11 +71,23 @@ class Resolver:
             return False
         return self.differs_from(installation)
 
+    def is_someone_elses(self, installation: Installation) -> bool:
+        """Whether the project's own manifest has no business removing it."""
+        if installation.tied_to:
+            return installation.is_for_another_project
+        origin = self.origins.of(installation.sealed_as, installation.target)
+        if origin and origin.manifest not in ("", self.source.manifest):
+            return installation.target.scope == "user"
+        return self.is_another_tool(installation)
+
     def differs_from(self, installation: Installation) -> bool:
         """Whether an install of the given tool would leave something else there than it holds."""
         if self.taken_over_at(installation.target) is not installation:
             return True
         given = self.given_at(installation.target, rules_only=installation.is_rules_only)
+        if not given.tool.launcher:  # where hookseal itself lies is no part of the tool
+            launcher = read_back(installation).tool.launcher
+            given = replace(given, tool=replace(given.tool, launcher=launcher))
         try:
             states = compare(self.disk, [sparing_first_release(given, installation)])
         except HooksealError:  # the given tool cannot even be installed there

@@ -13,6 +13,7 @@ from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.hook_to_check import check_from
 from hookseal.installer.plan.launcher_path import portable_name
 from hookseal.installer.plan.rules_text import is_generated, without_tie
 from hookseal.installer.report import Note
@@ -77,7 +78,19 @@ def _given_tool(source: Source, tool: Tool, request: Request, disk: Disk) -> Res
             else:
                 text = f"another `{tool.name}` at user scope stays, and runs here as well"
                 resolution.notes.append(Note(text, target.agent.name))
+        if definition.tied_to and not request.rules_only:
+            resolution.superseded += _left_behind_by_a_move(definition, resolver)
     return resolution
+
+
+def _left_behind_by_a_move(new: Definition, resolver: Resolver) -> list[Installation]:
+    """The same tool, tied to a folder that is gone: it can never run again."""
+    commands = {check_from(hook).label for hook in new.tool.hooks}
+    return [
+        old
+        for old in resolver.inventory.named(new.tool.name, new.target)
+        if old.project_is_gone and {command for _, command in old.what_it_runs} <= commands
+    ]
 
 
 def _say_what_is_replaced(old: Installation, new: Definition, resolver: Resolver) -> list[Note]:

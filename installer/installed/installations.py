@@ -13,6 +13,7 @@ from hookseal.installer.plan.definition import PARTS, Part
 from hookseal.installer.plan.hook_commands import InstalledCommand, parse_installed_command
 from hookseal.installer.plan.native_commands import NativeCommand, without_seal
 from hookseal.installer.plan.quoting import join
+from hookseal.installer.plan.rules_files import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules_text import tie_in
 from hookseal.installer.plan.stored_names import is_name_of, plain_name
 from hookseal.installer.targets import Target
@@ -101,6 +102,10 @@ class Installation:
         return bool(self.tied_to) and os.path.realpath(self.tied_to) != self.disk.real_project
 
     @property
+    def project_is_gone(self) -> bool:
+        return bool(self.tied_to) and not os.path.isdir(self.tied_to)
+
+    @property
     def has_gate(self) -> bool:
         return any(invocation.gate for _, invocation in self.commands)
 
@@ -120,11 +125,19 @@ class Installation:
         """Whether that part, or else any, was written after the first release."""
         if part is None:
             return any(map(self.is_marked, PARTS))
-        if any(entry.labels.marked for entry in self.entries(part)):
+        # Only what the first release rewrites counts: it leaves a mark on anything else.
+        entries = self.entries(part)
+        if part == "rules":
+            entries = [entry for entry in entries if entry.seal.slot == RULES_SLOT]
+        invocations = [
+            invocation
+            for _, invocation in self.commands
+            if part == ("mcp" if invocation.event == "mcp" else "hooks")
+        ]
+        if invocations:
+            return any(invocation.marked for invocation in invocations)
+        if any(entry.labels.marked for entry in entries):
             return True
-        for _, invocation in self.commands:
-            if invocation.marked and part == ("mcp" if invocation.event == "mcp" else "hooks"):
-                return True
         return part == "hooks" and any(native.marked for native in self.native_commands)
 
 

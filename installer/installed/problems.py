@@ -23,7 +23,7 @@ from hookseal.installer.plan.launcher_path import can_run, own_folders
 from hookseal.installer.plan.native_commands import without_seal
 from hookseal.installer.plan.rules_hiding import Hiding, files_in
 from hookseal.installer.report import Note
-from hookseal.installer.targets import scope_flag
+from hookseal.installer.targets import flags_for
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.command import PROJECT, search_path
 from hookseal.runtime.worktree import GitError, checkout_of
@@ -35,6 +35,10 @@ def problems_of(
     installation: Installation, file: FileEntries, namesakes: Sequence[Installation]
 ) -> list[Problem]:
     """All that is wrong with one of its files. `namesakes` is all else of that name here."""
+    if installation.project_is_gone:
+        cause = f"it runs only in {installation.tied_to}, which is gone"
+        command = f"hook uninstall --name {installation.name}"
+        return [problem(cause, f"install it where that project is now, or run `{command}`")]
     problems = [
         *_in_the_files(installation, file, committed=False),
         *_also_elsewhere(installation, file, namesakes),
@@ -158,9 +162,10 @@ def _also_elsewhere(
             continue  # it is a different tool of that name
         for its_file in other.files:
             if "hooks" in its_file.by_part:
-                shown, flag = installation.disk.shown(its_file.path), scope_flag(other.target.scope)
+                shown = installation.disk.shown(its_file.path)
+                command = f"hook uninstall --name {other.name} {flags_for([other.target])[0]}"
                 cause = f"installed twice: also in {shown}, so it runs twice"
-                yield problem(cause, f"keep one, for example with `hook uninstall {flag}`")
+                yield problem(cause, f"keep one, for example with `{command}`")
 
 
 def _of_programs(installation: Installation, file: FileEntries) -> Iterator[Problem]:

@@ -1,6 +1,5 @@
 """`uninstall`: take out what carries a tool's seal, and nothing else."""
 
-import os
 from collections.abc import Sequence
 
 from hookseal.adapters.tool import Tool
@@ -97,10 +96,10 @@ def _choose(
 def _reason_to_leave(installation: Installation, resolver: Resolver, scope: str | None) -> str:
     name = installation.name
     if installation.is_for_another_project:
-        if not os.path.isdir(installation.tied_to):
+        if installation.project_is_gone:
             return ""
         return f"the `{name}` of {installation.tied_to} stays: to remove it, uninstall there"
-    if resolver.source.is_implicit and scope is None and resolver.is_another_tool(installation):
+    if resolver.source.is_implicit and scope is None and resolver.is_someone_elses(installation):
         return (
             f"the `{name}` at user scope stays, since it is not this project's:"
             " `hook uninstall --global` removes it"

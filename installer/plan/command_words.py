@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -130,3 +131,9 @@ def is_tied(tool: Tool, project: str) -> bool:
             if isinstance(command, str) and names_project_file(command, project):
                 return True
     return False
+
+
+def server_names_project_file(tool: Tool, project: str) -> bool:
+    if isinstance(tool.mcp, bool):
+        return False
+    return names_project_file(shlex.join([tool.mcp["command"], *tool.mcp.get("args", ())]), project)

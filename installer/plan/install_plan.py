@@ -8,6 +8,7 @@ from typing import Any
 
 from hookseal.adapters.disk import Disk
 from hookseal.formats.placements import Item, Placement, Text
+from hookseal.installer.plan.command_words import server_names_project_file
 from hookseal.installer.plan.definition import PARTS, Definition, Part
 from hookseal.installer.plan.hook_commands import HookCommandBuilder
 from hookseal.installer.plan.hook_events import hooks_for
@@ -148,6 +149,12 @@ class _Planner:
         self._want(target, placements)
         if not placements:
             self._note(target, f"no MCP server registered at {scope} scope")
+        elif scope == "user" and server_names_project_file(definition.tool, self.disk.project):
+            self._note(
+                target,
+                "its MCP server names a file of this project, but starts in every project"
+                "\nhint: give the file's absolute path, or install with --project",
+            )
 
     def add_skill(self, definition: Definition) -> None:
         target, tool = definition.target, definition.tool

@@ -22,6 +22,7 @@ class Origin(NamedTuple):
     manifest: str  # empty for flags, Python and standard input
     project: str  # the one that the install was run in
     is_partial: bool  # the tool has hooks that are not the same for every agent
+    checkout: str  # tells the manifest's checkout from a later clone at the same path
 
 
 class Ledger:
@@ -98,7 +99,10 @@ class Ledger:
         stored = self._load(installation).get("origin", {})
         try:
             return Origin(
-                str(stored["manifest"]), str(stored["project"]), stored["is_partial"] is True
+                str(stored["manifest"]),
+                str(stored["project"]),
+                stored["is_partial"] is True,
+                str(stored["checkout"]),
             )
         except (TypeError, KeyError):
             return None

@@ -447,7 +447,7 @@ def test_a_hook_that_matches_edits_by_name_gets_rules(home, project):
     manifest('[[hook]]\nmatch = "Edit|Write"\ncommand = "true {files}"')
     hook("install", "--agent", "claude,codex")
     for file in (home / ".claude/rules/lint.md", project / "AGENTS.md"):
-        assert "After editing a file, run `true <the files>`" in file.read_text()
+        assert "a hook checks your work with `true <the files>`" in file.read_text()
 
 
 def test_rules_name_only_the_hooks_of_the_agents_that_read_them(project):
@@ -460,7 +460,76 @@ def test_rules_name_only_the_hooks_of_the_agents_that_read_them(project):
     assert not (project / "GEMINI.md").exists()
     shared = (project / "AGENTS.md").read_text()
     assert "only-claude" not in shared
-    assert "Only for Codex CLI: After editing a file, run `true only-codex`" in shared
+    assert re.search(r"Only for Codex CLI: After you edit .* `true only-codex`", shared)
 
     install(tool, ["droid"], "project")
     assert not install(tool, ["codex"], "project").diff
+
+
+# Hints, moves and fresh clones
+
+
+def test_the_hint_for_a_doubled_hook_removes_only_that_one(home, project):
+    other = ("--name", "other", "--command", "true {files}")
+    hook("install", "-g", "--agent", "claude,gemini", *LINT)
+    hook("install", "-g", "--agent", "claude", *other)
+    follow_hint(hook("install", "--project", "--agent", "claude", *LINT).stdout, "keep one")
+    assert {(row["name"], row["agent"], row["scope"]) for row in rows()} == {
+        ("lint", "claude", "project"),
+        ("lint", "gemini", "user"),
+        ("other", "claude", "user"),
+    }
+
+
+def test_the_hint_for_an_outdated_hook_keeps_to_the_agent_that_was_asked_about(home):
+    hook("install", "-g", "--agent", "claude,gemini", *LINT)
+    gemini = tree(home / ".gemini")
+    newer = ("--name", "lint", "--command", "true NEWER {files}")
+    follow_hint(hook("status", "--agent", "claude", *newer).stdout, "outdated")
+    assert "NEWER" in (home / ".claude/settings.json").read_text()
+    assert tree(home / ".gemini") == gemini
+
+
+def test_another_clone_at_the_same_path_does_not_speak_for_the_global_hook(home, project):
+    git("init"), manifest('[[hook]]\ncommand = "true MINE {files}"')
+    hook("install", "-g", "--agent", "claude")
+    mine = tree(home)
+    shutil.rmtree(project / ".git")
+    git("init"), manifest(THEIRS)
+    hook("doctor", "--fix"), hook("uninstall")
+    assert tree(home) == mine
+    assert "replaced a different `lint`" in hook("install", "-g", "--agent", "claude").stdout
+
+
+def test_a_clone_with_an_equal_manifest_does_not_uninstall_the_global_hook(home, go_to):
+    go_to("first"), manifest(THEIRS), hook("install", "-g", "--agent", "claude")
+    mine = tree(home)
+    go_to("second"), manifest(THEIRS)
+    assert "stays" in hook("uninstall").stdout
+    assert tree(home) == mine
+
+
+def test_a_tied_tool_is_uninstalled_in_its_project_also_without_the_ledger(home, project):
+    put(project / "check.sh", ""), manifest(TIED), hook("install", "-g", "--agent", "claude")
+    shutil.rmtree(home / ".local")
+    edit(project / "hook.toml", "check.sh", "check.sh -q")
+    hook("uninstall")
+    assert "--seal" not in str(tree(home))
+
+
+def test_a_project_that_has_moved_takes_its_tied_tool_along(home, scratch, go_to):
+    first = go_to("first")
+    manifest(TIED), hook("install", "-g", "--agent", "claude")
+    first.rename(scratch / "moved")
+    go_to("moved")
+    assert f"it runs only in {first}, which is gone" in hook("doctor", code=1).stdout
+    hook("install", "-g", "--agent", "claude")
+    hook("doctor")
+    assert str(first) not in str(tree(home))
+    assert "FROM moved" in told_by_claudes_hooks(home)
+
+
+def test_a_server_that_names_a_projects_file_gets_a_note_at_user_scope(project):
+    manifest('mcp = { command = "python", args = ["server.py"] }')
+    assert "starts in every project" in hook("install", "-g", "--agent", "claude").stdout
+    assert "every project" not in hook("install", "--project", "--agent", "claude").stdout
