@@ -1,6 +1,7 @@
 """Driving hookseal as a user does, and its installed commands as an agent does."""
 
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -60,15 +61,23 @@ def script(source, name="check.py"):
     return f"{PYTHON} {shlex.quote(str(path))}"
 
 
-def installed_command(agent, event, name="lint"):
-    adapter = load_agent(agent)
+def installed_commands(agent, event, name="lint"):
+    adapter, found = load_agent(agent), []
     for scope in adapter.hook_files:
         for entry in entries_of(Target(adapter, scope), open_disk(), name, "hooks"):
             for command in adapter.commands_in(entry.value):
                 parsed = parse_installed_command(command)
                 if (parsed.invocation.event if parsed else entry.seal.slot) == event:
-                    return command
-    raise AssertionError(f"{agent} has no {event} entry")
+                    found.append(command)
+    if not adapter.seals_commands:  # each entry names a script, whose own line was found as well
+        return [command for command in found if not parse_installed_command(command)] or found
+    return found
+
+
+def installed_command(agent, event, name="lint"):
+    commands = installed_commands(agent, event, name)
+    assert commands, f"{agent} has no {event} entry"
+    return commands[0]
 
 
 def run_command(command, payload, **options):
@@ -77,7 +86,8 @@ def run_command(command, payload, **options):
     )
     done = subprocess.run(["/bin/sh", "-c", command], input=stdin, capture_output=True, **options)
     assert done.returncode == 0, done.stderr
-    assert b"Traceback" not in done.stdout + done.stderr
+    # A test runner's own traceback is quoted on purpose.
+    assert not re.search(rb'File \\?"[^"]*hookseal/', done.stdout + done.stderr)
     return json.loads(done.stdout) if done.stdout.strip() else None
 
 

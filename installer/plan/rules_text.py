@@ -19,7 +19,8 @@ from hookseal.runtime.command import FILES, PROJECT
 
 _ONLY_IN = "These rules apply only in the project at "
 _GENERATED_STEP = re.compile(
-    r"(?s)(Only for .*?: )?(After editing|After you edit|Before you finish).*?, (run|a hook checks) "
+    r"(?s)(Only for .*?: )?"
+    r"(After editing|After you edit|Before you finish).*?, (run|a hook checks) "
 )
 _TIED_TO = re.compile(rf"{_ONLY_IN}(`+) ?(.+?) ?\1\. In any other")
 

@@ -53,6 +53,8 @@ def test_uninstall_takes_only_its_own_trust_in_a_project_that_is_gone(
     hook("uninstall", "--name", "lint")
     assert set(tomllib.loads(config.read_text())["hooks"]["state"]) == {
         "/gone/.codex/hooks.json:stop:0:0",
+        f"{scratch}/old/.codex/hooks.json:pre_tool_use:1:0",
         f"{scratch}/old/.codex/hooks.json:post_tool_use:1:0",
+        f"{scratch}/kept/.codex/hooks.json:pre_tool_use:0:0",
         f"{scratch}/kept/.codex/hooks.json:post_tool_use:0:0",
     }

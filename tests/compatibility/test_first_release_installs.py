@@ -131,6 +131,6 @@ def test_a_tied_tool_is_updated_in_place(special, home):
     special("tied", "user")
     hook("status", "--check")
     hook("install")
-    assert (home / ".claude/settings.json").read_text().count("--seal lint:") == 1
+    assert (home / ".claude/settings.json").read_text().count("--seal lint:post_tool:") == 1
     hook("uninstall")
     assert tree(home) == {}

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 from driving import git, hook, manifest, read_json, script
+from sessions import commit
 
 from hookseal.installer import Hook, HooksealError, Tool, guardrails
 from support import put
@@ -77,6 +78,35 @@ def test_generic_says_what_is_wrong_with_a_call_and_denies_only_if_asked(call, c
     assert generic(call, "true", "--event", "pre_tool", "--on-error", "deny")[0] == 2
 
 
+def test_generic_follows_the_shell_edits_of_a_session_that_is_named(project):
+    commit({"draft.py": ""})
+    put(project / "draft.py", "bad\n")
+
+    def shell(command):
+        call = {"session": "one", "command": command}
+        assert generic({**call, "event": "pre_tool"}, FINDS, "--event", "post_tool")[0] == 0
+        subprocess.run(command, shell=True, check=True)
+        return generic({**call, "event": "post_tool"}, FINDS, "--event", "post_tool")
+
+    assert shell("true")[0] == 0
+    assert places(shell("echo bad > a.py")[1]["reason"]) == [("a.py", 1)]
+
+
+def test_generic_judges_a_stop_by_the_session_or_without_one_by_all_changed_files(project):
+    commit({"draft.py": ""})
+    put(project / "draft.py", "bad\n")
+    put(project / "a.py", "bad\n")
+
+    def send(**call):
+        return generic(call, FINDS, "--event", "stop")
+
+    assert "draft.py" in send(event="stop")[1]["reason"]
+    send(event="post_tool", session="edits", files=["a.py"])
+    send(event="prompt_submit", session="asks")
+    assert places(send(event="stop", session="edits")[1]["reason"]) == [("a.py", 1)]
+    assert send(event="stop", session="asks")[0] == 0
+
+
 def run_agent(hooks, kind, *calls, **options):
     """One run in which the model makes `calls` at once. What it is told, what ran, the result."""
     sdk = pytest.importorskip("agents")
@@ -91,6 +121,8 @@ def run_agent(hooks, kind, *calls, **options):
         if path:
             with open(path, "w") as file:
                 file.write(content)
+        elif command.startswith("echo "):
+            subprocess.run(command, shell=True, check=True)
         return "Done."
 
     made = [function_call("act", call, call_id=f"call-{n}") for n, call in enumerate(calls)]
@@ -118,6 +150,13 @@ def test_a_guardrail_adds_findings_to_each_output_with_paths_from_the_working_fo
     assert told[1] == "Done."
     assert places(told[0].removeprefix("Done.\n\n")) == [("src/bad.py", 1)]
     assert places(told[2].removeprefix("Done.\n\n")) == [("src/bad2.py", 1)]
+
+
+def test_a_guardrail_on_a_shell_function_checks_what_that_changed(project):
+    commit({"draft.py": ""})
+    os.utime(put(project / "draft.py", "bad\n"), (0, 0))
+    told, _, _ = run_agent([Hook(FINDS)], "shell", {"command": "echo bad > a.py"})
+    assert places(told[0].removeprefix("Done.\n\n")) == [("a.py", 1)]
 
 
 @pytest.mark.parametrize(("on_error", "expected"), [("allow", ["ls"]), ("deny", [])])

@@ -127,7 +127,7 @@ def test_the_plugins_agent_gets_install_status_and_the_hook_process(
     rows = json.loads(run("hook", "status", "--json"))
     assert {(row["agent"], row["state"]) for row in rows} == {("acme", "installed")}
     [entry] = read_json(home / ".acme/config.json")["hooks"]["afterTool"]
-    assert (entry["matcher"], entry["timeout"]) == ("^(save|change)$", 35_000)
+    assert (entry["matcher"], entry["timeout"]) == ("^(run|save|change)$", 35_000)
     put(project / "a.py", TODO)
     payload = {"event": "afterTool", "call": {"name": "save", "args": {"path": "a.py"}}}
     assert "grep.hook.v1" in run_command(entry["command"], payload)["tell"]

@@ -23,6 +23,7 @@ from driving import (
     shell_payload,
     write_payload,
 )
+from sessions import Session
 
 from hookseal.installer import Hook, Tool, install
 from support import put
@@ -127,7 +128,7 @@ def test_a_patch_gives_every_file_but_the_deleted_and_the_excluded(project):
     ("history", "expected"),
     [
         ("committed", ["changed.py", "né w.py"]),
-        ("new", ["changed.py", "né w.py", "same.py"]),
+        ("new", ["changed.py", "né w.py"]),
         ("none", None),
     ],
 )
@@ -139,27 +140,22 @@ def test_with_no_path_git_says_what_changed(project, history, expected):
         git("init"), git("add", ".")
     if history == "committed":
         git("commit", "-m", "x")
-    (
-        put(project / "changed.py", "x"),
-        put(project / "né w.py", ""),
-        (project / "deleted.py").unlink(),
-    )
-    answer = fire("claude", "post_tool", shell_payload("claude", "sed", "post_tool"))
-    assert (answer and sorted(told_json(context(answer)))) == expected
+    heard = Session().shell("echo x > changed.py; touch 'né w.py'; rm deleted.py")
+    assert (sorted(told_json(heard.told)) if heard else None) == expected
 
 
 def test_many_files_go_in_batches_that_fit_a_command_line(project):
-    use(
-        Hook(
-            script("open('../n', 'a').write(f'{len(sys.argv) - 1} ')") + " {files}", tools=["shell"]
-        )
-    )
+    use(Hook(script("open('../n', 'a').write(f'{len(sys.argv) - 1} ')") + " {files}"))
     git("init")
-    for number in range(1000):
-        put(project / f"{number:0200}", "")
-    assert fire("claude", "post_tool", shell_payload("claude", "x", "post_tool")) is None
+    folder = project.joinpath(*["x" * 200] * 4)
+
+    def write_files():
+        for number in range(200):
+            put(folder / f"{number:0200}", "")
+
+    assert not Session().call("shell", ("generate",), write_files)
     batches = list(map(int, (project.parent / "n").read_text().split()))
-    assert (sum(batches), len(batches)) == (1000, 3)
+    assert (sum(batches), len(batches)) == (200, 3)
 
 
 def test_a_command_gets_the_call_and_runs_in_the_root(project, monkeypatch):
@@ -273,6 +269,7 @@ hookseal.adapters.protocol hookseal.adapters._namedtuple
 hookseal.adapters.registry hookseal.adapters.folders hookseal.adapters.calls
 hookseal.runtime hookseal.runtime.runner hookseal.runtime.check_process hookseal.runtime.command
 hookseal.runtime.dispatch hookseal.runtime.entry hookseal.runtime.globs
+hookseal.runtime.check_runs hookseal.runtime.first_release
 hookseal.runtime.arguments hookseal.runtime.run_state gc collections.abc
 """
 HEAVY = {

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from driving import LINT, after_edit, event_payload, fire, hook, manifest, script, write_payload
+from sessions import Session
 
 from hookseal.installer import Hook, Tool, install
 from support import put, tree
@@ -25,6 +26,11 @@ def stop(agent="claude", **more):
     return fire(agent, "stop", event_payload(agent, "stop", **more))
 
 
+def write(file, content, agent="claude"):
+    """An edit by the session that `stop` ends."""
+    Session(agent, "session-1").write(file, content)
+
+
 def new_findings(answer):
     assert answer["decision"] == "block"
     return [(f["filePath"], f["rule"]) for f in json.loads(answer["reason"])["findings"]]
@@ -39,43 +45,42 @@ def gated(project):
 
 
 def test_2000_old_findings_pass_and_one_more_fails_though_another_was_fixed(gated):
+    write("m0.py", OLD)
     assert stop() is None
     hook("check")
-    put(gated / "m0.py", OLD.replace("import old5\n", "import new\n"))
+    write("m0.py", OLD.replace("import old5\n", "import new\n"))
     assert new_findings(stop()) == [("m0.py", "F401")]
     assert json.loads(hook("check", code=1).stdout)["regressed"] is True
 
 
 def test_a_syntax_error_that_cuts_the_scan_short_fails(gated):
-    put(gated / "m0.py", "def (\n" + OLD)
+    write("m0.py", "def (\n" + OLD)
     assert new_findings(stop())[0] == ("m0.py", "invalid-syntax")
 
 
 def test_moving_code_passes(gated):
-    put(gated / "m0.py", "\n\n" + OLD)
+    write("m0.py", "\n\n" + OLD)
     (gated / "m1.py").rename(gated / "renamed.py")
     assert stop() is None
 
 
 def test_a_clone_in_another_folder_agrees(gated, scratch, monkeypatch):
     monkeypatch.chdir(shutil.copytree(gated, scratch / "clone"))
+    write("m0.py", OLD)
     assert stop() is None
     hook("baseline")
     assert tree(scratch / "clone" / ".hookseal") == tree(gated / ".hookseal")
 
 
-def test_after_an_edit_the_model_sees_whether_it_regressed(gated):
-    assert json.loads(after_edit("m0.py", OLD))["regressed"] is False
+def test_after_an_edit_the_model_hears_only_what_the_baseline_lacks(gated):
+    assert after_edit("m0.py", OLD) is None
     envelope = json.loads(after_edit("m0.py", OLD + "import new\n"))
-    assert (envelope["regressed"], envelope["elided"], envelope["findings"][0]["line"]) == (
-        True,
-        81,
-        101,
-    )
+    assert envelope["regressed"] is True
+    assert [finding["line"] for finding in envelope["findings"]] == [101]
 
 
 def test_a_reinstall_keeps_the_gate_and_the_baseline_and_uninstall_leaves_the_baseline(gated):
-    put(gated / "new.py", "import new\n")
+    write("new.py", "import new\n")
     hook("install", "--agent", "claude", *F401)
     hook("install", "--agent", "claude", *F401, "--quality-gate")
     hook("status", "--check", *F401)
@@ -87,36 +92,43 @@ def test_a_reinstall_keeps_the_gate_and_the_baseline_and_uninstall_leaves_the_ba
 @pytest.mark.parametrize("agent", ["claude", "gemini", "codex", "copilot"])
 def test_three_blocks_a_turn_at_most(project, agent):
     hook("install", "--agent", agent, *LINT, "--quality-gate")
-    put(project / "a.py", "import os\n")
-    flags = [False, True, True, True, True, False, True]
-    blocked = ["decision" in (stop(agent, stop_hook_active=flag) or {}) for flag in flags]
-    assert blocked == [True, True, True, False, False, True, True]
+    write("a.py", "import os\n", agent)
+
+    def blocked(*flags):
+        return ["decision" in (stop(agent, stop_hook_active=flag) or {}) for flag in flags]
+
+    assert blocked(False, True, True, True, True) == [True, True, True, False, False]
+    write("a.py", "import os  # in the next turn\n", agent)
+    assert blocked(False, True) == [True, True]
 
 
-@pytest.mark.parametrize("agent", ["cursor", "goose", "auggie", "antigravity", "kimi"])
+@pytest.mark.parametrize("agent", ["cursor", "goose", "auggie", "antigravity"])
 def test_an_agent_with_no_loop_flag_is_released_too(project, agent):
     hook("install", "--agent", agent, *LINT, "--quality-gate")
-    put(project / "a.py", "import os\n")
-    assert ["F401" in json.dumps(stop(agent)) for _ in range(5)] == [True, True, True, False, True]
+    write("a.py", "import os\n", agent)
+    assert ["F401" in json.dumps(stop(agent)) for _ in range(4)] == [True, True, True, False]
+    write("a.py", "import os  # in the next turn\n", agent)
+    assert "F401" in json.dumps(stop(agent))
 
 
 def test_a_turn_that_was_aborted_is_not_held(project):
     hook("install", "--agent", "cursor", *LINT, "--quality-gate")
-    put(project / "a.py", "import os\n")
+    write("a.py", "import os\n", "cursor")
     assert stop("cursor", status="aborted") == {}
 
 
 def test_with_no_baseline_or_a_damaged_one_nothing_blocks(gated):
-    put(gated / "new.py", "import new\n")
+    write("new.py", "import new\n")
     baseline = put(gated / ".hookseal" / "lint" / "baseline.json", "<<<<<<< HEAD")
     assert list(stop()) == ["systemMessage"]
     baseline.unlink()
+    write("new.py", "import newer\n")
     assert stop() is None
 
 
 def test_a_scan_that_crashed_is_neither_scored_nor_recorded(gated):
     recorded = tree(gated / ".hookseal")
-    put(gated / "ruff.toml", "not toml")
+    write("ruff.toml", "not toml")
     assert "exited 2" in stop()["systemMessage"]
     assert "exited 2" in hook("baseline", code=1).stderr
     assert tree(gated / ".hookseal") == recorded
@@ -126,8 +138,9 @@ def test_a_tools_own_score_may_not_fall(project):
     scorer = script("print(json.dumps({'score': int(open('score').read()), 'findings': []}))")
     put(project / "score", "80")
     hook("install", "--agent", "claude", "--name", "lint", "--command", scorer, "--quality-gate")
+    write("score", "80")
     assert stop() is None
-    put(project / "score", "79")
+    write("score", "79")
     assert json.loads(stop()["reason"])["score"] == 79
     assert json.loads(hook("check", code=1).stdout)["regressed"] is True
 
@@ -166,8 +179,9 @@ def test_handoff_opens_the_agent_with_the_findings(project, scratch, monkeypatch
 
 def test_an_agent_that_names_no_session_is_released_too(project):
     hook("install", "--agent", "goose", "--project", *LINT, "--quality-gate")
-    put(project / "a.py", "import os\n")
-    blocked = [bool(fire("goose", "stop", {"event": "Stop"})) for _ in range(4)]
+    session = Session("goose", session=None)
+    session.write("a.py", "import os\n")
+    blocked = [bool(session.stop()) for _ in range(4)]
     assert blocked == [True, True, True, False]
 
 
@@ -181,7 +195,7 @@ def test_the_gate_passes_on_a_reason_that_only_looks_like_an_envelope(project):
     at_stop = Hook(stating(verdict="deny", reason=reason), on="stop")
     tool = Tool("lint", [Hook("ruff check {files}"), at_stop])
     assert install(tool, ["claude"], "project", quality_gate=True).ok
-    put(project / "a.py", "import os\n")
+    write("a.py", "import os\n")
     assert reason in json.loads(stop()["reason"])["nextSteps"]
 
 

@@ -446,8 +446,10 @@ def test_a_users_settings_work_in_another_home(home, scratch, monkeypatch, name)
 def test_a_hook_that_matches_edits_by_name_gets_rules(home, project):
     manifest('[[hook]]\nmatch = "Edit|Write"\ncommand = "true {files}"')
     hook("install", "--agent", "claude,codex")
-    for file in (home / ".claude/rules/lint.md", project / "AGENTS.md"):
-        assert "a hook checks your work with `true <the files>`" in file.read_text()
+    claudes_rules = (home / ".claude/rules/lint.md").read_text()
+    assert "a hook checks your work with `true <the files>`" in claudes_rules
+    # No tool of Codex has such a name, so its hook will not run.
+    assert "run `true <the files>`" in (project / "AGENTS.md").read_text()
 
 
 def test_rules_name_only_the_hooks_of_the_agents_that_read_them(project):

@@ -10,6 +10,7 @@ from driving import LINT, edit, hook, manifest, problems, read_json, states
 from support import put, tree
 
 CLAUDE = ("--agent", "claude", *LINT)
+SHELL_AND_EDITS = "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit"
 THEIRS = {
     "type": "command",
     "command": "echo 'see hookseal-run --seal lint:post_tool:0123456789abcdef x'",
@@ -54,11 +55,12 @@ def test_a_changed_command_is_outdated_and_updated_in_place(settings):
 )
 def test_a_hand_edit_is_modified_and_survives_until_forced(settings, home, old, new):
     edit(settings, old, new)
-    edited = settings.read_bytes()
+    event = "Stop" if new == "Stop" else "PostToolUse"
+    edited = groups(settings, event)
     assert states()["settings.json"] == "modified"
     assert "--force" in hook("install", *CLAUDE, code=1).stderr
     hook("uninstall", code=1)
-    assert settings.read_bytes() == edited
+    assert groups(settings, event) == edited
     hook("install", *CLAUDE, "--force")
     assert states()["settings.json"] == "installed"
     edit(settings, old, new)
@@ -70,7 +72,7 @@ def test_hooks_in_our_group_and_ones_that_mention_us_survive(settings):
     change_data(settings, lambda data: data["hooks"]["PostToolUse"][0]["hooks"].append(THEIRS))
     assert states()["settings.json"] == "installed"
     hook("uninstall")
-    assert groups(settings) == [{"matcher": "Edit|Write|MultiEdit|NotebookEdit", "hooks": [THEIRS]}]
+    assert groups(settings) == [{"matcher": SHELL_AND_EDITS, "hooks": [THEIRS]}]
 
 
 def test_a_new_matcher_is_not_forced_on_a_hook_that_shares_our_group(settings):
@@ -78,13 +80,13 @@ def test_a_new_matcher_is_not_forced_on_a_hook_that_shares_our_group(settings):
     manifest('[[hook]]\ncommand = "true"\ntools = ["shell"]')
     hook("install", "--agent", "claude")
     theirs, ours = groups(settings)
-    assert theirs == {"matcher": "Edit|Write|MultiEdit|NotebookEdit", "hooks": [THEIRS]}
+    assert theirs == {"matcher": SHELL_AND_EDITS, "hooks": [THEIRS]}
     assert ours["matcher"] == "Bash|PowerShell"
 
 
 def test_an_entry_that_the_agent_saved_again_is_still_installed(settings):
     change_data(settings, lambda data: data.update(model="opus"), indent="\t", sort_keys=True)
-    edit(settings, "35", "35.0")
+    edit(settings, '"timeout": 35', '"timeout": 35.0')
     hook("status", "--check", *CLAUDE)
     hook("uninstall")
     assert settings.read_text() == '{\n\t"model": "opus"\n}'
@@ -100,7 +102,7 @@ def test_a_doubled_entry_is_a_problem_that_install_mends(settings):
 
 
 def test_a_hook_that_the_tool_dropped_goes_with_the_next_install(settings):
-    hook("install", *CLAUDE, "--on", "stop")
+    hook("install", "--agent", "claude", "--name", "lint", "--command", "true", "--on", "stop")
     assert list(read_json(settings)["hooks"]) == ["Stop"]
 
 
@@ -203,7 +205,7 @@ def test_cline_takes_a_free_name_for_its_script(project):
     start = tree(project)
     for name in ("one", "two", "one"):
         hook("install", "--agent", "cline", "--name", name, "--command", "true")
-    names = sorted(path.name for path in (project / ".cline" / "hooks").iterdir())
+    names = sorted(path.name for path in (project / ".cline" / "hooks").glob("Post*"))
     assert names == ["PostToolUse.bash", "PostToolUse.sh", "PostToolUse.zsh"]
     hook("uninstall", "--name", "one"), hook("uninstall", "--name", "two")
     assert tree(project) == start
@@ -215,9 +217,10 @@ def test_droid_hooks_join_the_settings_that_a_new_file_would_hide(home):
     )
     hook("install", "--agent", "droid", *LINT)
     assert not (home / ".factory" / "hooks.json").exists()
-    assert list(read_json(settings)["hooks"]) == ["Stop", "PostToolUse"]
+    assert list(read_json(settings)["hooks"]) == ["Stop", "PreToolUse", "PostToolUse"]
     put(home / ".factory" / "hooks.json", '{"PostToolUse": []}')
     assert "hides this file's hooks" in problems()
     hook("doctor", "--fix")
     assert len(read_json(home / ".factory" / "hooks.json")["PostToolUse"]) == 1
-    assert list(read_json(settings)["hooks"]) == ["Stop"]
+    assert list(read_json(settings)["hooks"]) == ["Stop", "PreToolUse"]  # it hides by event
+    assert problems() == ""

@@ -65,10 +65,11 @@ def test_only_our_own_intact_entries_are_trusted(home):
     add_group(home / ".codex" / "hooks.json", THEIRS)
     hook(*CODEX, *LINT, "--trust")
     state = tomllib.loads((home / ".codex" / "config.toml").read_text())["hooks"]["state"]
-    assert list(state) == [f"{home}/.codex/hooks.json:post_tool_use:0:0"]
+    before, after = (f"{home}/.codex/hooks.json:{when}_tool_use:0:0" for when in ("pre", "post"))
+    assert list(state) == [before, after]
     edit(home / ".codex" / "hooks.json", "ruff check", "other")
     hook(*CODEX, *LINT, "--trust", code=1)
-    assert not (home / ".codex" / "config.toml").exists()
+    assert after not in (home / ".codex" / "config.toml").read_text()
 
 
 def test_trust_that_the_user_gave_in_codex_stays_theirs(home):
@@ -89,7 +90,8 @@ def test_uninstalling_in_one_project_keeps_the_trust_of_another(scratch, monkeyp
         hook("install", "--agent", "codex", *LINT, "--trust")
     hook("uninstall")
     state = tomllib.loads((scratch / "home/.codex/config.toml").read_text())["hooks"]["state"]
-    assert list(state) == [f"{scratch}/other/.codex/hooks.json:post_tool_use:0:0"]
+    hooks = f"{scratch}/other/.codex/hooks.json"
+    assert list(state) == [f"{hooks}:pre_tool_use:0:0", f"{hooks}:post_tool_use:0:0"]
 
 
 def test_a_record_that_the_user_changed_in_codex_stays_until_forced(home):

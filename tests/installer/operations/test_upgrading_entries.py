@@ -48,7 +48,8 @@ def merged(project):
     put(project / ".git" / "info" / "attributes", "settings.json merge=union\n")
     for name in ("aa", "bb"):
         git("checkout", "-b", name, "start")
-        hook("install", "--project", "--agent", "claude", "--name", name, "--command", "true")
+        one_entry = ("--name", name, "--command", "true", "--on", "stop")
+        hook("install", "--project", "--agent", "claude", *one_entry)
         git("add", "-A")
         git("commit", "-m", name)
     git("merge", "aa")

@@ -1,0 +1,143 @@
+"""The model is told only what is new, with a baseline and without one."""
+
+import json
+
+import pytest
+from driving import hook, manifest, script
+from sessions import Session, commit
+
+from support import put
+
+RUFF = "ruff check --no-cache --select F,E501 {files}"
+OLD = "".join(f"import old{number}\n" for number in range(40))
+USES = "import os\n" + "".join(f"v{number} = os.sep\n" for number in range(6))
+END = "last = 1\n"
+# It reports each line that has "wrong", in the whole project.
+WHOLE_PROJECT = """
+import glob
+lines = [(f, n, l) for f in sorted(glob.glob('*.py')) for n, l in enumerate(open(f), 1)]
+found = [f'{f}:{n}: error: {l.strip()}  [misc]' for f, n, l in lines if 'wrong' in l]
+print(*found, sep='\\n'); sys.exit(bool(found))
+"""
+
+
+def start(files, command=RUFF, more="", baseline=False):
+    commit(files)
+    manifest(f"[[hook]]\ncommand = '''{command}'''\nfiles = ['*.py']\n{more}")
+    hook("install", "--agent", "claude")
+    if baseline:
+        hook("baseline")
+    return Session()
+
+
+def add_line(session, how, line):
+    if how == "edit":
+        return session.edit("a.py", END, f"{line}\n{END}")
+    if how == "write":
+        with open("a.py") as file:
+            return session.write("a.py", f"{file.read()}{line}\n")
+    return session.shell(f"echo '{line}' >> a.py")
+
+
+EACH_WAY = pytest.mark.parametrize("how", ["edit", "write", "shell"])
+WITH_AND_WITHOUT = pytest.mark.parametrize("baseline", [True, False])
+
+
+@EACH_WAY
+def test_without_a_baseline_old_findings_are_counted_once(how):
+    session = start({"a.py": OLD + END})
+    first, *rest = (add_line(session, how, f"# note {number}").told for number in range(3))
+    assert "40 other findings" in first and "`hook check --name lint a.py`" in first
+    assert rest == ["", ""]
+    assert len(json.loads(hook("check", "--name", "lint", "a.py", code=1).stdout)["findings"]) == 20
+
+
+@EACH_WAY
+def test_with_a_baseline_a_harmless_edit_says_nothing(how):
+    assert not add_line(start({"a.py": OLD + END}, baseline=True), how, "# note")
+
+
+@EACH_WAY
+@WITH_AND_WITHOUT
+def test_a_new_finding_is_never_crowded_out(how, baseline):
+    session = start({"a.py": OLD + END}, baseline=baseline)
+    assert add_line(session, how, "print(undefined)").findings == [("a.py", "F821")]
+
+
+@EACH_WAY
+@WITH_AND_WITHOUT
+def test_deleting_an_import_reports_the_untouched_lines_that_use_it(how, baseline):
+    session = start({"a.py": OLD + USES}, baseline=baseline)
+    if how == "edit":
+        heard = session.edit("a.py", "import os\n", "")
+    elif how == "write":
+        heard = session.write("a.py", OLD + USES.removeprefix("import os\n"))
+    else:
+        heard = session.shell("sed -i.bak '/^import os$/d' a.py")
+    assert heard.findings == [("a.py", "F821")] * 6
+
+
+def test_a_few_old_findings_are_told_once_and_come_last():
+    session = start({"a.py": f"import old\n{END}"})
+    heard = add_line(session, "edit", "print(undefined)")
+    assert heard.findings == [("a.py", "F821"), ("a.py", "F401")]
+    assert "may be old" in heard.told
+    assert add_line(session, "edit", "# note").findings == [("a.py", "F821")]
+    assert not session.edit("a.py", "print(undefined)", "")
+
+
+def test_a_finding_on_the_users_uncommitted_line_is_not_put_down_to_the_agent(project):
+    session = start({"a.py": OLD + END})
+    put(project / "a.py", f"{OLD}print(users_own)\n{END}")
+    assert "users_own" not in add_line(session, "edit", "# note").told
+
+
+def test_a_finding_that_appears_later_on_an_untouched_line_is_new():
+    session = start({"a.py": f"{OLD}import os\nprint(os)\nprint(os, 1)\n{END}"})
+    add_line(session, "edit", "# note")
+    assert not session.edit("a.py", "print(os)\n", "")
+    assert session.edit("a.py", "print(os, 1)\n", "").findings == [("a.py", "F401")]
+
+
+def test_a_message_that_differs_only_in_a_number_is_the_same_finding():
+    session = start({"a.py": f"x = '{'ab ' * 30}y'\n"}, more="", baseline=True)
+    hook("install", "--agent", "claude", "--quality-gate")
+    assert not session.edit("a.py", "ab ab ", "") + session.stop()
+    assert "E501" in hook("check").stdout
+
+
+@WITH_AND_WITHOUT
+def test_a_finding_is_told_again_for_its_own_file_and_not_after_unrelated_edits(baseline):
+    session = start({"a.py": END, "b.py": END}, script(WHOLE_PROJECT), baseline=baseline)
+    assert add_line(session, "edit", "wrong").findings == [("a.py", "misc")]
+    assert not session.write("b.py", "x = 2\n")
+    assert add_line(session, "edit", "# note").findings == [("a.py", "misc")]
+
+
+def test_outside_git_an_edits_own_lines_still_come_first(project):
+    put(project / "a.py", OLD + END)
+    manifest(f"[[hook]]\ncommand = '{RUFF}'"), hook("install", "--agent", "claude")
+    assert add_line(Session(), "edit", "print(undefined)").findings == [("a.py", "F821")]
+
+
+def test_report_all_tells_every_finding_every_time():
+    session = start({"a.py": OLD + END}, more='report = "all"')
+    assert [len(add_line(session, "edit", "# note").findings) for _ in range(2)] == [20, 20]
+
+
+def test_another_session_hears_the_count_for_itself():
+    add_line(start({"a.py": OLD + END}), "edit", "# note")
+    assert "40 other findings" in add_line(Session(session="two"), "edit", "# more").told
+
+
+def test_handoff_puts_new_findings_first_and_marks_them(project):
+    start({"a.py": OLD}, baseline=True)
+    put(project / "z.py", "import new\n")
+    listed = [line for line in hook("handoff", "--print").stdout.splitlines() if line[:2] == "- "]
+    assert listed[0] == "- z.py:1: F401 `new` imported but unused (new)"
+    assert not any("(new)" in line for line in listed[1:])
+
+
+def test_check_fails_for_a_check_that_fails_with_text_alone():
+    start({"a.py": ""}, script("print('Not formatted.'); sys.exit(1)"))
+    assert "Not formatted." in hook("check", "a.py", code=1).stdout
