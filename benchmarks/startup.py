@@ -6,6 +6,7 @@ install's links to follow.
 
 import json
 import os
+import re
 import resource
 import shlex
 import shutil
@@ -13,7 +14,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -52,7 +55,7 @@ class Bench:
         for folder in (self.home, self.project):
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-        (self.project / ".git").mkdir()
+        self.run(["git", "init", "-q"])
 
     def run(self, argv: list[str], stdin: bytes = b"") -> float:
         """The CPU seconds of a process and its children."""
@@ -63,17 +66,36 @@ class Bench:
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
-    def installed_hook(self, *tool: str) -> list[str]:
+    def install(self, *tool: str) -> None:
         self.reset()
         self.run(["hook", "install", "--agent", "claude", *tool])
         (self.project / "a.py").write_text("x = 1\n")
-        settings = json.loads((self.home / ".claude" / "settings.json").read_text())
-        return shlex.split(settings["hooks"]["PostToolUse"][0]["hooks"][0]["command"])
 
-    def payload(self, content: str = "x = 1\n") -> bytes:
+    def entries_for(self, tool: str, given: dict[str, str]) -> list[tuple[list[str], bytes]]:
+        """Each command that Claude Code would start around one tool call, with its payload."""
+        hooks = json.loads((self.home / ".claude" / "settings.json").read_text())["hooks"]
+        fields = {"session_id": "s", "cwd": str(self.project), "tool_use_id": "1"}
+        fields |= {"tool_name": tool}
+        entries = []
+        for event in ("PreToolUse", "PostToolUse"):
+            payload = json.dumps({**fields, "hook_event_name": event, "tool_input": given}).encode()
+            for group in hooks.get(event, ()):
+                if re.search(group.get("matcher", ""), tool):
+                    entries += [(shlex.split(each["command"]), payload) for each in group["hooks"]]
+        return entries
+
+    def entries_for_write(self, content: str = "x = 1\n") -> list[tuple[list[str], bytes]]:
         given = {"file_path": str(self.project / "a.py"), "content": content}
-        fields = {"session_id": "s", "cwd": str(self.project), "hook_event_name": "PostToolUse"}
-        return json.dumps({**fields, "tool_name": "Write", "tool_input": given}).encode()
+        return self.entries_for("Write", given)
+
+    def run_all(self, entries: list[tuple[list[str], bytes]]) -> float:
+        return sum(self.run(command, payload) for command, payload in entries)
+
+    def plain_hook(self) -> Callable[[], float]:
+        script = self.home / "plain.py"
+        script.write_text(PLAIN_HOOK)
+        _, payload = self.entries_for_write()[-1]
+        return lambda: self.run([str(self.bin / "python"), str(script)], payload)
 
     def peak_megabytes(self, argv: list[str], stdin: bytes) -> float:
         # Measured by a small parent, since a child starts out with its parent's peak.
@@ -92,23 +114,59 @@ def ratio(ours: Callable[[], float], plain: Callable[[], float], rounds: int) ->
     return statistics.median(ours() / plain() for _ in range(rounds))
 
 
-def hook_process(bench: Bench) -> list[Row]:
-    command, payload = bench.installed_hook(*TOOL), bench.payload()
-    script = bench.home / "plain.py"
-    script.write_text(PLAIN_HOOK)
-    plain = [str(bench.bin / "python"), str(script)]
-    cost = ratio(lambda: bench.run(command, payload), lambda: bench.run(plain, payload), 200)
-    rows: list[Row] = [("the hook process: against a ten-line script", cost, 1.25)]
+def clean_edits(bench: Bench) -> list[Row]:
+    bench.install(*TOOL)
+    plain = bench.plain_hook()
+    write = bench.entries_for_write()
+    change = {"old_string": "x = 0", "new_string": "x = 1"}
+    edit = bench.entries_for("Edit", {"file_path": str(bench.project / "a.py"), **change})
+    return [
+        (
+            f"all that fires for a clean {label}: against a ten-line script",
+            ratio(partial(bench.run_all, entries), plain, 200),
+            1.25,
+        )
+        for label, entries in (("write", write), ("edit", edit))
+    ]
+
+
+def idle_shell_call(bench: Bench) -> list[Row]:
+    """`ls`, in a large repository in which the user has a file of their own open."""
+    bench.install("--name", "lint", "--command", "touch checked")
+    for number in range(100_000):
+        folder = bench.project / f"{number // 1000}" / f"{number // 100 % 10}"
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{number}.py").touch()
+    time.sleep(1)  # or git would read again each file that is as new as its index
+    bench.run(["git", "add", "."])
+    author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"]
+    bench.run(["git", *author, "-c", "gc.auto=0", "commit", "-qm", "Begin"])
+    (bench.project / "a.py").write_text("draft = 1\n")
+    time.sleep(1)
+
+    plain = bench.plain_hook()
+    call = bench.entries_for("Bash", {"command": "ls"})
+
+    def allowed() -> float:
+        return plain() + plain() + 1.5 * bench.run(["git", "status"])
+
+    cost = ratio(lambda: bench.run_all(call), allowed, 25)
+    if (bench.project / "checked").exists():
+        sys.exit("a shell call that changed nothing started a check")
+    label = "`ls` among 100,000 files: against two such scripts and 1.5 times `git status`"
+    return [(label, cost, 1)]
+
+
+def memory(bench: Bench) -> list[Row]:
+    rows: list[Row] = []
     for label, check, size in (
         ("a 63 MiB payload", "cat", 63 << 20),
         ("a 200 MiB payload, refused", "true", 200 << 20),
         ("100 MB of findings", "seq -f 'a.py:%.0f:1: E1 a line of output' 3000000; exit 1", 9),
         ("100 MB of text on one line", "head -c 100000000 /dev/zero | tr '\\0' x; exit 1", 9),
     ):
-        command = bench.installed_hook(
-            "--name", "lint", "--command", f"{check} >&2" if check == "cat" else check
-        )
-        peak = bench.peak_megabytes(command, bench.payload("x" * size))
+        bench.install("--name", "lint", "--command", f"{check} >&2" if check == "cat" else check)
+        peak = bench.peak_megabytes(*bench.entries_for_write("x" * size)[-1])
         rows.append((f"peak memory with {label}: against 200 MB", peak / 200, 1))
     return rows
 
@@ -134,4 +192,4 @@ def commands(bench: Bench) -> list[Row]:
 def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(os.path.realpath(folder)))
-        return [*hook_process(bench), *commands(bench)]
+        return [*clean_edits(bench), *idle_shell_call(bench), *memory(bench), *commands(bench)]
