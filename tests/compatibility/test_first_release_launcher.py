@@ -17,7 +17,7 @@ RUFF = "ruff check --no-cache --select F {files}"
 
 @pytest.fixture
 def with_old_launcher(scratch):
-    """An environment whose `hookseal-run` is the first release's, from this repository's history."""
+    """An environment whose `hookseal-run` is the first release's, from git's history."""
     layers = ("formats", "adapters", "runtime")
     command = ["git", "-c", "safe.directory=*", "archive", FIRST_RELEASE, *layers]
     archive = subprocess.run(command, cwd=ROOT, capture_output=True)

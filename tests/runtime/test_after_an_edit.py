@@ -26,6 +26,7 @@ from driving import (
 from sessions import Session
 
 from hookseal.installer import Hook, Tool, install
+from hookseal.runtime.arguments import MARK
 from support import put
 
 ECHO = "print(json.dumps(sys.argv[1:])); sys.exit(1)"
@@ -269,7 +270,9 @@ hookseal.adapters.protocol hookseal.adapters._namedtuple
 hookseal.adapters.registry hookseal.adapters.folders hookseal.adapters.calls
 hookseal.runtime hookseal.runtime.runner hookseal.runtime.check_process hookseal.runtime.command
 hookseal.runtime.dispatch hookseal.runtime.entry hookseal.runtime.globs
-hookseal.runtime.check_runs hookseal.runtime.first_release
+hookseal.runtime.check_runs hookseal.runtime.first_release hookseal.runtime.file_choice
+hookseal.runtime.session_dispatch hookseal.runtime.session_file hookseal.runtime.session_record
+hookseal.runtime.tracker hookseal.runtime.worktree
 hookseal.runtime.arguments hookseal.runtime.run_state gc collections.abc
 """
 HEAVY = {
@@ -302,7 +305,7 @@ def imported_by(arguments, payload):
 
 def test_a_clean_run_imports_only_these_modules_beyond_json_and_subprocess():
     modules, _ = imported_by(
-        ["--agent", "claude", "--files", "*.py", "--", "true", "{files}"],
+        ["--agent", "claude", *MARK, "--files", "*.py", "--", "true", "{files}"],
         write_payload("claude", "a.py"),
     )
     assert "hookseal.runtime.check_process" in modules
@@ -312,7 +315,7 @@ def test_a_clean_run_imports_only_these_modules_beyond_json_and_subprocess():
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "cline", "kilocode", "grok"])
 def test_a_run_with_findings_imports_nothing_heavy(agent):
     modules, answer = imported_by(
-        ["--agent", agent, "--", "ruff", "check", "{files}"], write_payload(agent, "a.py")
+        ["--agent", agent, *MARK, "--", "ruff", "check", "{files}"], write_payload(agent, "a.py")
     )
     assert "F401" in answer
     assert not modules & HEAVY

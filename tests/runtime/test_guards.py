@@ -238,6 +238,14 @@ def test_a_check_that_hangs_is_ended_with_its_tree_and_the_model_is_told(scratch
     wait_until_gone(pids(scratch))
 
 
+@pytest.mark.parametrize("name", ["TERM", "HUP"])
+def test_a_check_does_not_outlive_a_hook_that_is_ended(scratch, name):
+    ends_the_hook = f"import signal; os.kill(os.getppid(), signal.SIG{name}); time.sleep(100)"
+    use(script(SPAWNS.format((False,)) + ends_the_hook), on="post_tool")
+    assert after_edit(timeout=60) is None
+    wait_until_gone(pids(scratch))
+
+
 def test_the_model_is_told_of_a_guard_that_ran_out_of_time():
     use(script("import time; time.sleep(100)"), timeout=1)
     assert "timed out after 1 seconds" in context(ask())

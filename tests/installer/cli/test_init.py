@@ -277,6 +277,12 @@ def test_the_real_program_respects_its_excludes_when_handed_a_file(linter, proje
             assert (project / ours).read_text() != faulty or answer == (1, {ours})
 
 
+def test_ruff_keeps_an_import_that_is_not_used_yet_though_its_settings_say_fix(project, shell):
+    (proposal,) = proposed(project, {"ruff.toml": "fix = true\n", "a.py": "import os\n"})
+    assert shell("ruff", proposal.command, "a.py") == shell("ruff", proposal.scan) == (1, {"a.py"})
+    assert (project / "a.py").read_text() == "import os\n"
+
+
 @pytest.mark.parametrize("git", [True, False])
 def test_the_shellcheck_scan_covers_the_projects_own_scripts(git, project, shell):
     if git:
