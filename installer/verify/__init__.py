@@ -32,7 +32,7 @@ from hookseal.installer.verify.sandbox import AgentRun, open_sandbox
 CHECKS = {
     "fires": "the probe did not run on the file that the model wrote",
     "feedback": "what the probe said about the edit did not reach the model",
-    "shell_edits": "what it said about a file written through the shell did not reach the model",
+    "shell_edits": "what the probe said about a shell edit did not reach the model",
     "denies": "the probe's denial did not both stop the command and reach the model",
     "blocks_stop": "the probe did not keep the agent working",
     "rules": "the probe's rules did not reach the model",
@@ -150,6 +150,9 @@ def _prove(agent_run: AgentRun, tool: Tool | None, project: str) -> Proof:
     reached_model = False
     try:
         with open_sandbox(agent_run) as sandbox:
+            if "shell_edits" in claimed and not sandbox.has_git:
+                claimed.remove("shell_edits")
+                notes.append("shell edits are not verified: that needs a working `git` on PATH")
             probe = Probe(sandbox)
             sandbox.install(probe.tool())
             result, requests = sandbox.run_turn(probe.steps)

@@ -58,10 +58,17 @@ class Sandbox:
         for name in ("bin", "home", "project", "tmp"):
             (folder / name).mkdir()
         self.env = _environment(agent_run.env, folder)
-        if git := shutil.which("git", path=self.env["PATH"]):
-            subprocess.run([git, "init"], cwd=self.project, env=self.env, capture_output=True)
+        self.has_git = self._make_repository()
         # Without git too, the search for the project's root must stop here.
         (self.project / ".git").mkdir(exist_ok=True)
+
+    def _make_repository(self) -> bool:
+        """Whether git worked. A Mac without the developer tools has a `git` that only fails."""
+        git = shutil.which("git", path=self.env["PATH"])
+        if git is None:
+            return False
+        done = subprocess.run([git, "init"], cwd=self.project, env=self.env, capture_output=True)
+        return done.returncode == 0
 
     def install(self, tool: Tool) -> None:
         """Install the tool in the sandbox, and trust it. Raises if any file fails."""

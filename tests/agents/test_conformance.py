@@ -9,7 +9,7 @@ from hookseal.adapters.registry import load_agent
 from support import put, tree
 
 pytestmark = pytest.mark.agents
-HOOKS = {"fires", "feedback", "denies", "blocks_stop"}
+HOOKS = {"fires", "feedback", "shell_edits", "denies", "blocks_stop"}
 # What lacks. It is spelled out, so that an adapter cannot pass by claiming less.
 LACKS = {
     ("kimi", "project"): HOOKS,
@@ -61,10 +61,17 @@ class Altered(Claude):
 """
 FAULTS = {
     "none": ("", set()),
-    "event name": ('events = {**Claude.events, "post_tool": "AfterTool"}', {"fires", "feedback"}),
+    "event name": (
+        'events = {**Claude.events, "post_tool": "AfterTool"}',
+        {"fires", "feedback", "shell_edits"},
+    ),
     "context key": (
         "def context(self, call, text): return self.specific(call, context=text)",
-        {"feedback"},
+        {"feedback", "shell_edits"},
+    ),
+    "shell's name": (
+        'tools = {"Write": "file_write", "Shell": "shell"}',
+        {"shell_edits", "denies"},
     ),
     "denial key": (
         "def refuse_tool(self, call, verdict, reason): return self.context(call, reason)",

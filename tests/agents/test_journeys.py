@@ -83,16 +83,19 @@ def test_a_guard_with_nothing_to_say_approves_nothing(name, adapter, turn, guard
     assert not (project / "plain").exists()
 
 
-def test_the_gate_holds_the_stop_until_the_file_is_repaired(name, adapter, turn, project):
+def test_the_gate_holds_the_stop_until_the_agents_file_is_repaired(name, adapter, turn, project):
     hook("install", "--agent", name, *RUFF, "--quality-gate")
-    # Through the shell, so that only the gate's scan can find it.
+    put(project / "draft.py", "import half_finished\n")  # the user's, and not in the baseline
     result, _, model = turn(
         adapter.script.shell("echo 'import os' > app.py"),
         Say("finished, I think"),
         adapter.script.shell("echo 'x = 1' > app.py"),
         Say("repaired"),
     )
-    assert ["F401" in request.text for request in model.requests] == [False, False, True, True]
+    # It is told after the command, and again at the stop.
+    told = [request.text.count("`os` imported but unused") for request in model.requests]
+    assert told[0] < told[1] < told[2] == told[3]
+    assert "half_finished" not in model.requests[-1].text
     assert (result.status, result.text) == ("completed", "repaired")
     assert (project / "app.py").read_text() == "x = 1\n"
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from hookseal.runtime.globs import matches
 from support import put, tree
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in needs a shebang")
-ALL = {"fires", "feedback", "denies", "blocks_stop", "rules"}
+ALL = {"fires", "feedback", "shell_edits", "denies", "blocks_stop", "rules"}
 STAND_IN = """
 import json, os, re, subprocess, sys, urllib.request
 from pathlib import Path
@@ -56,7 +57,8 @@ while True:
         Path(block["input"]["file_path"]).write_text(block["input"]["content"])
     elif FAULT != "no shell":
         subprocess.run(block["input"]["command"], shell=True)
-    hooks("PostToolUse", **call)
+    if FAULT != f"nothing after {block['name']}":
+        hooks("PostToolUse", **call)
 """
 
 
@@ -68,6 +70,7 @@ def claude(scratch, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(scratch / "tmp"))
     (scratch / "bin").mkdir()
     (scratch / "bin/hook").symlink_to(Path(sys.executable).with_name("hook"))
+    (scratch / "bin/git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(scratch / "bin"))
 
     def create(fault=""):
@@ -99,11 +102,13 @@ def test_it_passes_on_no_key_and_touches_no_config(scratch, home, project, monke
 @pytest.mark.parametrize(
     ("fault", "broken"),
     [
-        ("PostToolUse", {"fires", "feedback"}),
-        ("deaf to PostToolUse", {"feedback"}),
+        ("PostToolUse", {"fires", "feedback", "shell_edits"}),
+        ("deaf to PostToolUse", {"feedback", "shell_edits"}),
+        ("nothing after Write", {"fires", "feedback"}),
+        ("nothing after Bash", {"shell_edits"}),
         ("PreToolUse", {"denies"}),
         ("runs anyway", {"denies"}),
-        ("no shell", {"denies"}),
+        ("no shell", {"denies", "shell_edits"}),
         ("deaf to Stop", {"blocks_stop"}),
         ("rules", {"rules"}),
     ],
@@ -118,6 +123,20 @@ def test_each_check_fails_by_itself(claude, fault, broken):
     )
 
 
+@pytest.mark.parametrize("git", ["absent", "a stub"])
+def test_without_git_shell_edits_are_not_claimed_and_it_says_why(scratch, git):
+    (scratch / "bin/git").unlink()
+    if git == "a stub":
+        put(scratch / "bin/git", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    done = run("--agent", "claude")
+    _, row, *note = done.stdout.splitlines()
+    assert done.returncode == 0
+    assert " ".join(row.split()) == "claude user 1.0 yes yes - yes yes yes verified"
+    assert " ".join(" ".join(note).split()) == (
+        "note: shell edits are not verified: that needs a working `git` on PATH"
+    )
+
+
 def test_an_agent_that_does_not_start_fails_with_its_own_words(claude):
     claude("start")
     (proof,) = verify(agents=["claude"])
@@ -128,7 +147,7 @@ def test_the_table_says_why_an_agent_is_not_verified():
     done = run()
     rows = {line.split()[0]: " ".join(line.split()[1:]) for line in done.stdout.splitlines()}
     assert done.returncode == 0
-    assert rows["claude"] == "user 1.0 yes yes yes yes yes verified"
+    assert rows["claude"] == "user 1.0 yes yes yes yes yes yes verified"
     assert rows["gemini"].endswith("not verified: `gemini` is not on PATH")
     assert rows["cursor"].endswith("not verified: it cannot be run against a scripted model")
     assert done.stderr == "running claude (user scope) ...\n"
