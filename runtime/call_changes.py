@@ -8,37 +8,32 @@ import re
 
 from hookseal.runtime.edit_lines import checksum
 from hookseal.runtime.session_record import Change, Start
+from hookseal.runtime.shell_command import brings_others_work, words_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hookseal.runtime.worktree import Checkout
 
 SECOND = 1_000_000_000
-_MAX_NAMES = 500
-_MAX_COMMAND = 128 * 1024
-_BARE = r"""(?:\\ |[^\s'"`;|&()<>=,])+"""
-_QUOTED = r"""(?:'[^'\n]*'|"[^"\n]*")"""
-# These write other people's work into the files.
-_MOVES_HEAD = (
-    r"""\bgit(?:\.exe)?(?:\s+-[Cc]\s+(?:"[^"]*"|'[^']*'|\S+)|\s+--?[\w-]+(?:=\S+)?)*\s+"""
-    r"(?:checkout|switch|pull|merge|rebase|stash|reset|restore|revert|cherry-pick)(?![\w-])"
-)
 
 
 def with_command(start: Start, command: str | None) -> Start:
     """The start of a call, with what its command says about its changes."""
     if not command:
         return start._replace(names=[])
-    moves_head = "git" in command and bool(re.search(_MOVES_HEAD, command))
-    return start._replace(names=_names_in(command), moves_head=moves_head)
+    return start._replace(names=_names_in(command), moves_head=brings_others_work(command))
 
 
 def changes_since(start: Start, checkout: "Checkout", until: int | None = None) -> list[Change]:
     """Raises GitError. `until` is for a call whose end was not seen."""
     files, committed, head = checkout.status()
+    has_new_head = bool(head) and head != start.head
+    # An alias or a script can do what the command's own text does not show.
+    if has_new_head and checkout.has_moved_without_a_commit(start.head):
+        start = start._replace(moves_head=True)
     if not start.moves_head:
         files += committed
-        if head and head != start.head:
+        if has_new_head:
             files += checkout.committed_since(start.head)
 
     changes = []
@@ -83,18 +78,11 @@ def _is_since(moment: int, since: int) -> bool:
 
 def _names_in(command: str) -> list[int]:
     """For each word that may be a path, the checksum of its last two parts."""
-    if len(command) > _MAX_COMMAND:  # in a long here-document, the file is named at either end
-        command = f"{command[: _MAX_COMMAND // 2]}\n{command[-_MAX_COMMAND // 2 :]}"
-    bare = [word.replace("\\ ", " ") for word in re.findall(_BARE, command)]
-    quoted = [word[1:-1] for word in re.findall(_QUOTED, command)]
-    words = list(dict.fromkeys(bare)), list(dict.fromkeys(quoted))
-
     names = set()
-    for each in words:
-        for word in [*each[: _MAX_NAMES // 2], *each[-_MAX_NAMES // 2 :]]:
-            *folders, name = word.replace("\\", "/").split("/")
-            is_known_folder = folders and re.fullmatch(r"[^$~*]*\w[^$~*]*", folders[-1])
-            names.add(checksum(f"{folders[-1]}/{name}" if is_known_folder else name))
+    for word in words_in(command):
+        *folders, name = word.replace("\\", "/").split("/")
+        is_known_folder = folders and re.fullmatch(r"[^$~*]*\w[^$~*]*", folders[-1])
+        names.add(checksum(f"{folders[-1]}/{name}" if is_known_folder else name))
     return list(names)
 
 

@@ -8,11 +8,24 @@ from hookseal.runtime.session_record import MAX_CHECKSUMS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import TypeVar
 
     from hookseal.adapters.calls import Call
+    from hookseal.runtime.session_record import Change
+
+    Line = TypeVar("Line", str, int)  # its text, or its checksum
 
 MAX_TEXT = 4 * 1024 * 1024
 NAME = r"[^\W\d]\w*"
+_DEFINING_WORDS = {"def", "class", "function", "func", "fn", "struct", "interface", "enum", "type"}
+# Each word and the name after it. In Go, a method's receiver comes between them.
+_DEFINITION = r"\b(\w+) +(?=(?:\([^()\n]*\) +)?(\w+))"
+# Messages quote these whatever was edited.
+_EVERYDAY_NAMES = """
+None Any Optional int float str bytes bool list dict set tuple object self return if else for in is
+not and or from import def class string number boolean null undefined void any unknown this let
+const nil error
+"""
 
 
 def checksum(text: str) -> int:
@@ -36,29 +49,38 @@ def read_text(path: str) -> str | None:
     return raw.decode(errors="replace").removeprefix("\ufeff").replace("\r\n", "\n")
 
 
-def lines_of_edit(
-    call: "Call", file: str, original: str | None
-) -> tuple[list[int] | None, list[int] | None]:
-    """The new lines and the removed names, or None for each if the call does not tell them.
+def with_lines_of_edit(change: "Change", call: "Call", original: str | None) -> "Change":
+    """The change with its lines and removed names, if the call tells them.
 
     `original` is the file's earlier content, where the agent sends it.
     """
     if call.content is not None and original is not None:
         old, new = original, call.content
     elif call.new is not None and call.old is not None:
-        old, new = _as_whole_lines(call.old, call.new, file)
+        old, new = _as_whole_lines(call.old, call.new, change.file)
     else:
-        return None, None
+        return change
     if len(old) + len(new) > 2 * MAX_TEXT:
-        return None, None
+        return change
 
     old_lines, new_lines = old.split("\n"), new.split("\n")
-    added, removed = _beyond(new_lines, old_lines), _beyond(old_lines, new_lines)
-    lines = list({line_checksum(line) for line in added if line.strip()})
-    names = [checksum(name) for name in names_in(removed) - names_in(added)]
+    added, removed = beyond(new_lines, old_lines), beyond(old_lines, new_lines)
+    lines = {line_checksum(line) for line in added if line.strip()}
+    names = [checksum(name) for name in names_taken_away(removed, added)]
     if max(len(lines), len(names)) > MAX_CHECKSUMS:
-        return None, None
-    return lines, names
+        return change
+    replaced = list(set(map(line_checksum, removed)) - lines)
+    return change._replace(lines=list(lines), removed_names=names, replaced_lines=replaced)
+
+
+def names_taken_away(removed: list[str], added: list[str]) -> set[str]:
+    """Those that other code may have relied on: they are gone, or their definition has changed."""
+    names = names_in(removed) - names_in(added)
+    if names_in(removed) & _DEFINING_WORDS:
+        for word, name in re.findall(_DEFINITION, "\n".join(removed)):
+            if word in _DEFINING_WORDS:
+                names.add(name)
+    return names.difference(_EVERYDAY_NAMES.split())
 
 
 def names_in(lines: "Iterable[str]") -> set[str]:
@@ -88,9 +110,9 @@ def _as_whole_lines(old: str, new: str, file: str) -> tuple[str, str]:
     return "\n".join(olds), "\n".join(news)
 
 
-def _beyond(lines: list[str], others: list[str]) -> list[str]:
+def beyond(lines: "list[Line]", others: "list[Line]") -> "list[Line]":
     """Those of `lines` that are left when each of `others` has cancelled one."""
-    counts: dict[str, int] = {}
+    counts: dict[Line, int] = {}
     for line in others:
         counts[line] = counts.get(line, 0) + 1
     left = []

@@ -92,7 +92,7 @@ class Feedback:
         news = self._news(sifter, comparison.new if baseline and baseline.complete else None)
         unsifted = [each.answer.reading for each in self.said if not each.is_sifted]
         chosen = [*news.caused, *merge(unsifted).findings, *news.others]
-        notes = _about_the_rest(self.name, news)
+        notes = _about_the_rest(self.name, news, sifter.at_stop and not chosen)
         if not chosen:
             return self._without_findings(notes, at_stop=sifter.at_stop)
         told = set(chosen)
@@ -160,7 +160,7 @@ class Feedback:
             return None
 
 
-def _about_the_rest(name: str, news: "News") -> list[str]:
+def _about_the_rest(name: str, news: "News", is_for_the_person: bool) -> list[str]:
     """What to say of the findings that the agent does not seem to have caused."""
     if news.others:
         which = (
@@ -171,12 +171,11 @@ def _about_the_rest(name: str, news: "News") -> list[str]:
         return []
     files = list(dict.fromkeys(finding.file for finding in news.counted))
     command = shlex.join(["hook", "check", "--name", name, *(files if len(files) <= 3 else ())])
-    count = (
-        "1 other finding is"
-        if len(news.counted) == 1
-        else f"{len(news.counted)} other findings are"
-    )
-    return [f"{name}: {count} not on lines that you changed. `{command}` lists them."]
+    count = "1 finding is" if len(news.counted) == 1 else f"{len(news.counted)} findings are"
+    if news.caused:
+        count = count.replace(" ", " other ", 1)
+    who = "the agent" if is_for_the_person else "you"
+    return [f"{name}: {count} not on lines that {who} changed. `{command}` lists them."]
 
 
 def _strongest(words: Iterable[VerdictWord]) -> VerdictWord:

@@ -103,6 +103,16 @@ def _take_lock(descriptor: int) -> None:
             time.sleep(0.002)
 
 
+def written_since(env: "Mapping[str, str]", moment: int) -> list[str]:
+    """The names of the session files that have changed since then, in nanoseconds."""
+    try:
+        files = os.scandir(os.path.join(state_folder(env), "sessions"))
+        names = [each.name for each in files if each.stat().st_mtime_ns >= moment]
+    except OSError:
+        return []
+    return [name.removesuffix(".json") for name in names if name.endswith(".json")]
+
+
 def forget_old_sessions(folder: str) -> None:
     """Delete the files that are older than a week, and the oldest of too many."""
     try:

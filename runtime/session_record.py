@@ -13,10 +13,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
+    # By a checksum of each file's path: that of its content, and those of its lines.
+    Before = dict[str, tuple[int, list[int] | None]]
+
 MAX_CHANGES = 2000
 MAX_CHANGES_WITH_LINES = 100
 MAX_CHECKSUMS = 300
 MAX_OPEN_CALLS = 32
+MAX_OPEN_CALLS_WITH_FILES = 4
 
 
 class Change(NamedTuple):
@@ -32,6 +36,7 @@ class Change(NamedTuple):
     removed_names: "list[int] | None" = None  # checksums too
     is_coming: bool = False  # it was noted before the edit, and `written` is from then
     serial: int = 0  # which goes up with each call that changes anything
+    replaced_lines: "Sequence[int]" = ()  # which are then no longer an earlier change's `lines`
 
 
 class Start(NamedTuple):
@@ -44,6 +49,7 @@ class Start(NamedTuple):
     # What its command says, for a call whose end we may not see.
     names: "list[int] | None" = None
     moves_head: bool = False
+    before: "Before | None" = None  # the files that its command names
 
 
 class SessionRecord:
@@ -75,6 +81,8 @@ class SessionRecord:
             calls.pop(key, None)
             calls[key] = start
             _keep_newest(calls, MAX_OPEN_CALLS)
+            for older in list(calls)[:-MAX_OPEN_CALLS_WITH_FILES]:
+                calls[older] = Start(*calls[older])._replace(before=None)
 
     def start_of(self, key: str) -> Start | None:
         with self.file as data:
@@ -99,8 +107,11 @@ class SessionRecord:
             numbered = [change._replace(serial=data["serial"]) for change in changes]
             known = {tuple(stored[:4]): Change(*stored) for stored in data["changes"]}
             for change in numbered:
+                if change.replaced_lines:
+                    known = {key: _less_replaced(each, change) for key, each in known.items()}
                 earlier = known.pop(change[:4], None)
-                known[change[:4]] = _joined(earlier, change) if earlier else change
+                joined = _joined(earlier, change) if earlier else change
+                known[change[:4]] = joined._replace(replaced_lines=())
             if len(known) > MAX_CHANGES:
                 data["whole"] = False
             data["changes"] = _bounded(list(known.values()))
@@ -150,6 +161,12 @@ class SessionRecord:
     def has_flag(self, flag: str) -> bool:
         with self.file as data:
             return flag in self._begun(data)["flags"]
+
+
+def _less_replaced(earlier: Change, later: Change) -> Change:
+    if earlier.file != later.file or earlier.lines is None:
+        return earlier
+    return earlier._replace(lines=list(set(earlier.lines).difference(later.replaced_lines)))
 
 
 def _joined(earlier: Change, later: Change) -> Change:

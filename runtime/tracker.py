@@ -10,7 +10,7 @@ import time
 from hookseal.adapters.calls import EDITS, UNNAMING_KINDS
 from hookseal.adapters.folders import state_folder
 from hookseal.runtime import run_state
-from hookseal.runtime.session_file import SessionFile
+from hookseal.runtime.session_file import SessionFile, written_since
 from hookseal.runtime.session_record import Change, SessionRecord, Start
 
 TYPE_CHECKING = False
@@ -136,14 +136,13 @@ class Tracker:
     def _edit_of(self, file: str) -> Change:
         change = Change(file, "edit", self.subagent, head=self._head(), written=modified_at(file))
         original = self.agent.field(self.call.raw, "original")
+        if not isinstance(original, str):
+            original = None
         if self.call.tool not in EDITS or (self.call.new is None and original is None):
             return change
-        from hookseal.runtime.edit_lines import lines_of_edit
+        from hookseal.runtime.edit_lines import with_lines_of_edit
 
-        lines, names = lines_of_edit(
-            self.call, file, original if isinstance(original, str) else None
-        )
-        return change._replace(lines=lines, removed_names=names)
+        return with_lines_of_edit(change, self.call, original)
 
     # Calls that do not name their files
 
@@ -157,11 +156,16 @@ class Tracker:
             from hookseal.runtime.call_changes import with_command
 
             start = with_command(start, self.call.command)
+        if self.call.command and self.call.tool == "shell":
+            from hookseal.runtime.before_call import look_at_named_files
+
+            start = start._replace(before=look_at_named_files(self.call.command, self.call.cwd))
         self.record.open_call(self._call_key(), start)
 
     def end_call(self) -> list[Change]:
         """What the call that has just ended changed."""
         from hookseal.runtime.call_changes import with_command
+        from hookseal.runtime.shell_command import only_reads
 
         start = self.known_start()
         is_guessed = start is None
@@ -170,6 +174,9 @@ class Tracker:
         start = with_command(start or self._guessed_start(), self.call.command)
         start = start._replace(kind=self.call.tool or "", subagent=self.subagent)
         changes = self._changes_since(start)
+        has_own_start = self.agent.sees_calls_begin and not is_guessed
+        if changes and not has_own_start and self.call.command and only_reads(self.call.command):
+            changes = []  # so someone else wrote them, before the call
         if is_guessed and changes and not self._duration():
             # The user may have written any of these, so none is given to a formatter.
             changes = [change._replace(is_named=False) for change in changes if change.is_named]
@@ -219,10 +226,36 @@ class Tracker:
         if checkout is None:
             return []
         try:
-            return changes_since(start, checkout, until)
+            changes = changes_since(start, checkout, until)
         except GitError as error:
             self.notices.append(f"{self.name}: {error}, so what this call changed is not checked.")
             return []
+        return self._really_made(changes, start) if changes else []
+
+    def _really_made(self, changes: list[Change], start: Start) -> list[Change]:
+        """Without other people's files that were only touched, or that another session edited."""
+        from hookseal.runtime.before_call import is_as_before, with_lines
+
+        before = start.before or {}
+        own_files = {change.file for change in self.record.changes()}
+        # A subagent may edit in a session of its own.
+        others_edits = set() if start.kind == "subagent" else self._others_edits(start.time)
+        made = []
+        for change in changes:
+            is_only_touched = change.file not in own_files and is_as_before(change.file, before)
+            if not is_only_touched and (change.file, change.written) not in others_edits:
+                made.append(change)
+        return with_lines(made, before)
+
+    def _others_edits(self, since: int) -> set[tuple[str, int]]:
+        """Each file that this tool has seen another session edit, with the time of that edit."""
+        edits = set()
+        for name in written_since(self.env, since):
+            is_this_tools = name.startswith(f"{self.name}.") and name.endswith(".changes")
+            if is_this_tools and name != f"{self.stem}.changes":
+                changes = SessionRecord(SessionFile(self.env, name)).changes()
+                edits |= {(each.file, each.written) for each in changes if each.kind == "edit"}
+        return edits
 
     def _start_now(self) -> Start:
         kind = self.call.tool or ""

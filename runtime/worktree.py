@@ -9,6 +9,7 @@ from hookseal.adapters.folders import home_folder, is_inside, is_worktree
 SECONDS = 4
 _NOT_SOURCE = ("node_modules", "__pycache__", "venv")
 _SUBMODULE = "160000"
+_MOVES = ("checkout", "pull", "merge", "rebase", "reset", "revert", "cherry-pick")
 
 
 class GitError(Exception):
@@ -61,6 +62,23 @@ class Checkout:
             return self.run("rev-parse", "--quiet", "--verify", "HEAD").strip()
         except GitError:
             return ""
+
+    def has_moved_without_a_commit(self, since: str) -> bool:
+        """Whether the log of HEAD shows a checkout, a pull or the like, since that commit."""
+        try:
+            with open(os.path.join(_git_folder(self.root), "logs", "HEAD"), "rb") as log:
+                log.seek(max(0, os.fstat(log.fileno()).st_size - 64 * 1024))
+                entries = log.read().decode(errors="replace").splitlines()
+        except OSError:
+            return False
+        for entry in reversed(entries):
+            old, new = entry.split(" ", 2)[:2] if " " in entry else ("", "")
+            action = entry.partition("\t")[2]
+            if old != new and action.startswith(_MOVES):
+                return True
+            if old == since:
+                break
+        return False
 
     def dirty_files(self) -> list[str]:
         """Those that differ from HEAD or are untracked, deleted ones too, and in submodules."""

@@ -20,7 +20,7 @@ from hookseal.runtime.command import FILES, PROJECT
 _ONLY_IN = "These rules apply only in the project at "
 _GENERATED_STEP = re.compile(
     r"(?s)(Only for .*?: )?"
-    r"(After editing|After you edit|Before you finish).*?, (run|a hook checks) "
+    r"(After editing|After you edit|Before you finish).*?, (run|a hook) "
 )
 _TIED_TO = re.compile(rf"{_ONLY_IN}(`+) ?(.+?) ?\1\. In any other")
 
@@ -200,6 +200,8 @@ def _step_of_working_hook(hook: Hook) -> str:
     when = "Before you finish" if hook.on == "stop" else f"After you edit {_files_of(hook)}"
     shown = _shown(hook.command or "")
     means = f" with {_code(shown)}" if shown and "\n" not in shown else ""
+    if hook.scan is False and hook.on != "stop":
+        return f"{when}, a hook may rewrite it{means}. Leave that to the hook."
     return f"{when}, a hook checks your work{means}. Leave that to it, and fix what it reports."
 
 

@@ -11,7 +11,14 @@ from typing import NamedTuple
 
 from hookseal.adapters.calls import Finding
 from hookseal.adapters.folders import relative
-from hookseal.runtime.edit_lines import NAME, checksum, line_checksum, names_in, read_text
+from hookseal.runtime.edit_lines import (
+    NAME,
+    checksum,
+    line_checksum,
+    names_in,
+    names_taken_away,
+    read_text,
+)
 from hookseal.runtime.session_record import Change
 from hookseal.runtime.worktree import GitError, checkout_of
 
@@ -97,6 +104,8 @@ class ChangedLines:
             for file, changes in list(self.changes.items())[-_MAX_DIFFS:]:
                 for change in changes:
                     self._removed_names.update(self._names_removed_by(change, file))
+                if not changes[-1].written:  # other files import it by its name
+                    self._removed_names.add(checksum(os.path.basename(file).partition(".")[0]))
         return self._removed_names
 
     def _names_removed_by(self, change: Change, file: str) -> Iterable[int]:
@@ -105,7 +114,7 @@ class ChangedLines:
         difference = self._difference(file)
         if difference is None:
             return ()
-        return map(checksum, names_in(difference.removed) - names_in(difference.added))
+        return map(checksum, names_taken_away(difference.removed, difference.added))
 
     def _difference(self, file: str) -> _Difference | None:
         """None for a file that git has no earlier version of, or cannot tell us about."""

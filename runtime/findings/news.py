@@ -46,6 +46,14 @@ class _Known(NamedTuple):
     is_complete: bool  # the check has run on the file, so that any other finding is newer
 
 
+class _Outcome(NamedTuple):
+    """One file's findings, sorted out."""
+
+    old: list[Finding]
+    caused: list[Finding]
+    others: list[Finding]
+
+
 class Sifter:
     """Sifts the findings of one entry's checks. `at_stop` repeats all that the agent caused."""
 
@@ -68,22 +76,25 @@ class Sifter:
         others: list[Finding] = []
         updates = {}
         for check in found:
+            outcomes = {}
             for file, findings in _by_file(check).items():
                 key = run_state.check_key(check.label, os.path.join(self.project, file))
                 known = _known(stored.get(key), clean_times.get(key))
-                old, its_caused, its_others = self._sort_out(findings, known, not_in_baseline)
+                outcome = self._sort_out(findings, known, not_in_baseline)
                 if self.at_stop or file in check.files or not file:
-                    caused += its_caused
+                    caused += outcome.caused
                 else:  # not again after each edit of some other file
-                    caused += _beyond(its_caused, known.told)
-                others += its_others
-                was_checked = known.is_complete or file in check.files
-                updates[key] = [
-                    time.time_ns(),
-                    _keys(old + its_others),
-                    _keys(its_caused),
-                    was_checked,
-                ]
+                    caused += _beyond(outcome.caused, known.told)
+                others += outcome.others
+                outcomes[key] = (outcome, known, file in check.files)
+
+            # A syntax error hides all other findings, and they come back once it is mended.
+            may_hide_others = not any(each.old or each.others for each, _, _ in outcomes.values())
+            for key, (outcome, known, was_given) in outcomes.items():
+                old, is_complete = dict(known.old), known.is_complete
+                if not may_hide_others:
+                    old, is_complete = _keys(outcome.old + outcome.others), is_complete or was_given
+                updates[key] = [time.time_ns(), old, _keys(outcome.caused), is_complete]
         self._store(updates)
 
         caused.sort(key=lambda each: (-self.lines.suspicion(each), each.severity != "error"))
@@ -93,12 +104,11 @@ class Sifter:
 
     def _sort_out(
         self, findings: list[Finding], known: _Known, not_in_baseline: Counter[Finding] | None
-    ) -> tuple[list[Finding], list[Finding], list[Finding]]:
-        """One file's findings: the old ones, those that the agent caused, and the others."""
+    ) -> _Outcome:
         if not_in_baseline is not None:
             new = list((Counter(findings) & not_in_baseline).elements())
             not_in_baseline.subtract(new)
-            return [], [each for each in new if not self._is_someone_elses(each)], []
+            return _Outcome([], [each for each in new if not self._is_someone_elses(each)], [])
 
         # Of several that are alike, those on unchanged lines are the old ones.
         unpaired = _beyond(sorted(findings, key=self.lines.suspicion), known.old)
@@ -115,7 +125,7 @@ class Sifter:
                 caused.append(finding)
             else:
                 others.append(finding)
-        return old, caused, others
+        return _Outcome(old, caused, others)
 
     def _is_someone_elses(self, finding: Finding) -> bool:
         """Whether it is in a file that is dirty, and that this session has not changed."""

@@ -80,16 +80,65 @@ def test_a_formatter_gets_only_the_files_that_the_command_names(project, draft):
     assert heard.findings == [("generated.py", "F401")]
 
 
-@pytest.mark.parametrize("command", ["git stash -q && git stash pop -q", "git checkout -q other"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git stash -q && git stash pop -q",
+        "git checkout -q other",
+        "sh -c 'git checkout -q other'",
+        "git -c alias.co=checkout co -q other",
+        "git checkout -qb new other",
+    ],
+)
 def test_what_git_writes_is_not_the_agents(draft, command):
-    (
-        git("checkout", "-qb", "other"),
-        commit({"theirs.py": "import os\n"}),
-        git("checkout", "-q", "-"),
-    )
+    git("checkout", "-qb", "other")
+    commit({"theirs.py": "import os\n"})
+    git("checkout", "-q", "-")
     use(FORMATTER + LINTER)
     assert not Session().shell(command)
     assert draft.read_text() == DRAFT
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"git checkout -q -b new && sed -i 's/x = 1/import os/' a.py && {GIT} commit -qm x a.py",
+        "git switch -c new 2>/dev/null; git stash list; sed -i 's/x = 1/import os/' *.py",
+        f"echo 'import os' > a.py && {GIT} commit -qm 'Mend git merge handling' a.py",
+    ],
+)
+def test_git_commands_that_write_no_file_hide_no_edit(draft, command):
+    use(LINTER)
+    assert Session().shell(command).findings == [("a.py", "F401")]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git stash -q; cat draft.py; git stash pop -q",
+        "chmod +x draft.py",
+        "sed -i s/no/x/ draft.py",
+    ],
+)
+def test_a_draft_that_is_only_touched_is_not_changed(draft, command):
+    use(FORMATTER + LINTER)
+    assert not Session().shell(command)
+    assert draft.read_text() == DRAFT
+
+
+def test_with_no_hook_before_a_call_a_command_that_only_reads_has_changed_nothing(draft):
+    use(FORMATTER + LINTER, "cursor")
+    session = Session("cursor")
+    session.fire("prompt_submit")
+    put(draft, DRAFT)
+    assert not session.shell("cat draft.py 2>&1 | head -3")
+    assert draft.read_text() == DRAFT
+
+
+def test_what_another_session_edits_during_a_call_stays_that_sessions(draft):
+    use(LINTER)
+    other = Session(session="other")
+    assert not Session().call("shell", ("make",), lambda: other.write("b.py", "import os\n"))
 
 
 def test_beside_a_checkout_the_files_that_the_command_names_still_count(draft):

@@ -29,6 +29,13 @@ def test_a_step_is_left_to_the_model_only_where_no_hook_runs_it(scratch, agent, 
     assert_settled(*LINT, "--agent", agent, *flags)
 
 
+def test_a_formatter_is_said_to_rewrite(home):
+    manifest('[[hook]]\ncommand = "ruff format {files}"\nscan = false\n')
+    hook("install", "--agent", "claude")
+    assert "may rewrite it with `ruff format" in (home / ".claude/rules/lint.md").read_text()
+    assert_settled("--agent", "claude")
+
+
 def test_a_stop_check_is_left_to_an_agent_that_cannot_hold_a_stop(project):
     (project / ".clinerules").mkdir()
     manifest(

@@ -47,7 +47,7 @@ WITH_AND_WITHOUT = pytest.mark.parametrize("baseline", [True, False])
 def test_without_a_baseline_old_findings_are_counted_once(how):
     session = start({"a.py": OLD + END})
     first, *rest = (add_line(session, how, f"# note {number}").told for number in range(3))
-    assert "40 other findings" in first and "`hook check --name lint a.py`" in first
+    assert "40 findings" in first and "`hook check --name lint a.py`" in first
     assert rest == ["", ""]
     assert len(json.loads(hook("check", "--name", "lint", "a.py", code=1).stdout)["findings"]) == 20
 
@@ -127,7 +127,7 @@ def test_report_all_tells_every_finding_every_time():
 
 def test_another_session_hears_the_count_for_itself():
     add_line(start({"a.py": OLD + END}), "edit", "# note")
-    assert "40 other findings" in add_line(Session(session="two"), "edit", "# more").told
+    assert "40 findings" in add_line(Session(session="two"), "edit", "# more").told
 
 
 def test_handoff_puts_new_findings_first_and_marks_them(project):
@@ -141,3 +141,50 @@ def test_handoff_puts_new_findings_first_and_marks_them(project):
 def test_check_fails_for_a_check_that_fails_with_text_alone():
     start({"a.py": ""}, script("print('Not formatted.'); sys.exit(1)"))
     assert "Not formatted." in hook("check", "a.py", code=1).stdout
+
+
+@pytest.mark.parametrize("is_first_edit", [True, False])
+def test_old_findings_that_a_syntax_error_hid_are_still_old_once_it_is_mended(is_first_edit):
+    session = start({"a.py": OLD + END})
+    if not is_first_edit:
+        add_line(session, "edit", "# harmless")
+    assert session.edit("a.py", "last = 1", "last = (2").findings
+    told = session.edit("a.py", "last = (2", "last = 3").told
+    assert told.startswith("lint: 40 findings are not on lines") if is_first_edit else not told
+
+
+MYPY = "mypy --cache-dir=/dev/null --no-site-packages ."
+TYPE_ERRORS = "".join(f"v{number}: int = 's'\n" for number in range(7))
+
+
+@pytest.mark.parametrize(
+    ("command", "rule"),
+    [
+        ("sed -i 's/f()/f(n: bytes)/' lib.py", "call-arg"),
+        ("rm lib.py; echo >b.py", "import-not-found"),
+    ],
+)
+def test_a_caller_that_the_agent_broke_is_told_and_old_type_errors_are_not(command, rule):
+    files = {"lib.py": "def f() -> int: return 1\n", "use.py": "from lib import f\nf()\n"}
+    session = start({**files, "many.py": TYPE_ERRORS}, MYPY)
+    assert session.shell(command).findings == [("use.py", rule)]
+
+
+@pytest.mark.parametrize("command", ["git mv a.py b.py", "mv a.py b.py", "sed -i 's/$/\\r/' a.py"])
+def test_a_new_name_or_new_line_ends_make_no_finding_the_agents(command):
+    session = start({"a.py": OLD + END})
+    assert session.shell(command).told.startswith("lint: 40 findings are not on lines")
+
+
+@pytest.mark.parametrize("is_tracked", [True, False])
+def test_a_shell_edit_to_the_users_draft_owns_only_its_own_lines(project, is_tracked):
+    session = start({"a.py" if is_tracked else "b.py": ""})
+    put(project / "a.py", OLD)
+    assert session.shell("echo 'x = missing' >> a.py").findings == [("a.py", "F821")]
+
+
+def test_a_line_that_the_user_adds_between_two_edits_of_another_is_not_the_agents(project):
+    session = start({"a.py": END})
+    session.edit("a.py", "last = 1", "last = 2")
+    put(project / "a.py", f"{OLD}last = 2\n")
+    assert session.edit("a.py", "last = 2", "last = missing").findings == [("a.py", "F821")]
