@@ -48,6 +48,8 @@ def _command_seal(command: str) -> Seal | None:
     if not match:
         return None
     before = command[: match.start()]
+    if not re.search(r"""['"\\]""", before):
+        return Seal(*match.groups())
     try:
         shlex.split(before)
     except ValueError:  # inside quotes, it is only text that another command mentions

@@ -1,7 +1,6 @@
 """What the installer asks of git. Without git, or outside a checkout, nothing is known."""
 
 import os
-import subprocess
 from collections.abc import Mapping, Sequence
 
 TIMEOUT_SECONDS = 4
@@ -50,6 +49,8 @@ def _ask(
     # No file monitor: a repository's config could name any program as that.
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     env = {name: value for name, value in env.items() if name not in _LOCATION_VARIABLES}
+    import subprocess  # slow to import, and most installs never ask git
+
     try:
         done = subprocess.run(
             command, cwd=folder, env=env, input=stdin, capture_output=True, timeout=TIMEOUT_SECONDS

@@ -1,7 +1,6 @@
 """Asking git which files a project has, and which of them have changed."""
 
 import os
-import subprocess
 from collections.abc import Mapping
 
 from hookseal.adapters.folders import home_folder, is_inside, is_worktree
@@ -25,6 +24,8 @@ class Checkout:
         self.env = env
 
     def run(self, *arguments: str) -> str:
+        import subprocess  # an install needs this module, but never runs git through it
+
         # No file monitor, since a repository's config could name any program.
         command = [
             "git",
@@ -174,15 +175,32 @@ def _git_folder(root: str) -> str:
 
 
 def _read_head(git: str) -> str:
-    """Raises OSError or ValueError for anything but a detached HEAD or a branch in its own file."""
+    """Raises OSError or ValueError where only git can tell, as with a reftable."""
     commit = _first_line(os.path.join(git, "HEAD"))
     if commit.startswith("ref: "):
         common = os.path.join(git, "commondir")
         if os.path.exists(common):
             git = os.path.join(git, _first_line(common))
-        commit = _first_line(os.path.join(git, commit.removeprefix("ref: ")))
+        branch = commit.removeprefix("ref: ")
+        try:
+            commit = _first_line(os.path.join(git, branch))
+        except FileNotFoundError:
+            return _packed_commit(git, branch)
     int(commit, 16)
     return commit
+
+
+def _packed_commit(git: str, branch: str) -> str:
+    """Empty for a branch that has no commit yet."""
+    try:
+        with open(os.path.join(git, "packed-refs"), "rb") as file:
+            packed = file.read()
+    except FileNotFoundError:
+        return ""
+    end = packed.find(b" %b\n" % os.fsencode(branch))
+    if end < 0:
+        return ""
+    return packed[packed.rfind(b"\n", 0, end) + 1 : end].decode()
 
 
 def _first_line(path: str) -> str:

@@ -14,7 +14,6 @@ from functools import cached_property
 
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.definition.compare import compare, sparing_first_release
 from hookseal.installer.definition.from_installed import program_folders, read_back
 from hookseal.installer.definition.origins import Origins
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
@@ -89,6 +88,8 @@ class Resolver:
             launcher = read_back(installation).tool.launcher
             given = replace(given, tool=replace(given.tool, launcher=launcher))
         try:
+            from hookseal.installer.definition.compare import compare, sparing_first_release
+
             states = compare(self.disk, [sparing_first_release(given, installation)])
         except HooksealError:  # the given tool cannot even be installed there
             return True

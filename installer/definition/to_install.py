@@ -31,7 +31,7 @@ class Request(NamedTuple):
     quality_gate: bool
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Resolution:
     """What an install is to do."""
 

@@ -20,7 +20,7 @@ from hookseal.installer.targets import Target
 from hookseal.runtime.arguments import RECORD, Check, Invocation
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Installation:
     """All that is sealed with one name, for one agent at one scope."""
 
@@ -97,7 +97,7 @@ class Installation:
         texts = [entry.value for entry in self.entries("rules") if isinstance(entry.value, str)]
         return tie_in("\n".join(texts))
 
-    @property
+    @cached_property
     def is_for_another_project(self) -> bool:
         return bool(self.tied_to) and os.path.realpath(self.tied_to) != self.disk.real_project
 
@@ -157,9 +157,15 @@ def _server_command_line(entry: Entry) -> str:
 class Inventory:
     """The installations at some targets, whoever's they are."""
 
-    def __init__(self, disk: Disk, targets: Iterable[Target]) -> None:
+    def __init__(
+        self, disk: Disk, targets: Iterable[Target], hooks_at: Iterable[Target] = ()
+    ) -> None:
+        """At the further targets of `hooks_at`, only hooks are looked for."""
         self.disk = disk
-        survey = take_survey(disk, dict.fromkeys(targets))
+        parts = dict.fromkeys(targets, PARTS)
+        for target in hooks_at:
+            parts.setdefault(target, ("hooks",))
+        survey = take_survey(disk, parts)
         self.unreadable = survey.unreadable
         self._by_seal: dict[tuple[str, Target], Installation] = {}
         for file in survey.files:

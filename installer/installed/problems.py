@@ -43,7 +43,6 @@ def problems_of(
         *_in_the_files(installation, file, committed=False),
         *_also_elsewhere(installation, file, namesakes),
         *_of_programs(installation, file),
-        *_of_git(installation, file),
     ]
     if gone := gone_launcher(installation, file):
         problems.insert(0, problem(f"its launcher is gone: {gone}", _REPAIR))
@@ -119,7 +118,9 @@ def _of_switches(file: FileEntries, disk: Disk, committed: bool) -> Iterator[Pro
 def _of_here_documents(installation: Installation, hooks: list[Entry]) -> Iterator[Problem]:
     """The first release's commands break when the payload is appended as a here-document."""
     agent = installation.target.agent
-    if not agent.gets_here_document:
+    marks = [each.marked for _, each in installation.commands]
+    marks += [each.marked for each in installation.native_commands]
+    if not agent.gets_here_document or all(marks):
         return
     loaders = [other for name in agent.loaded_by if (other := load_agent(name)).gets_here_document]
     sender = (loaders or [agent])[0].title
@@ -187,7 +188,8 @@ def _of_programs(installation: Installation, file: FileEntries) -> Iterator[Prob
                 yield problem(cause, "install it, then run the install again", "command_missing")
 
 
-def _of_git(installation: Installation, file: FileEntries) -> Iterator[Problem]:
+def git_problems_of(installation: Installation, file: FileEntries) -> Iterator[Problem]:
+    """Apart from the others, since to learn of them starts git."""
     if "hooks" not in file.by_part or installation.is_for_another_project:
         return
     if installation.asks_git and (refusal := _git_refusal(installation.disk)):

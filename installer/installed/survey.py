@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, read_bytes
@@ -10,7 +10,7 @@ from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.reconcile import survey
 from hookseal.formats.seals import NAME
-from hookseal.installer.plan.definition import PARTS, Part
+from hookseal.installer.plan.definition import Part
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import Target
 from hookseal.installer.write.store import Job, Store, jobs_for
@@ -49,7 +49,7 @@ def traces(path: str) -> set[str]:
     return set(re.findall(_TRACE, raw.decode("latin-1")))
 
 
-def take_survey(disk: Disk, targets: Iterable[Target]) -> Survey:
+def take_survey(disk: Disk, targets: Mapping[Target, Sequence[Part]]) -> Survey:
     store = Store(disk)
     files: dict[tuple[str, str, str], FileEntries] = {}
     unreadable = []
@@ -72,9 +72,11 @@ def take_survey(disk: Disk, targets: Iterable[Target]) -> Survey:
     return Survey(list(files.values()), unreadable)
 
 
-def _jobs(disk: Disk, targets: Iterable[Target]) -> Iterator[tuple[Target, Part, Job]]:
-    for target in targets:
-        for part in PARTS:
+def _jobs(
+    disk: Disk, targets: Mapping[Target, Sequence[Part]]
+) -> Iterator[tuple[Target, Part, Job]]:
+    for target, parts in targets.items():
+        for part in parts:
             sites = sites_of(target, target.view(disk, "*"), part)
             for job in jobs_for(site for site in sites if os.path.exists(site.file)):
                 yield target, part, job._replace(is_confined=target.scope != "user")

@@ -8,7 +8,6 @@ from hookseal.installer.definition.to_install import Request, Resolution
 from hookseal.installer.installed.git_ignores import ignore_notes
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.problems import problems_of, subfolder_notes
-from hookseal.installer.operations.status import unlisted_agents
 from hookseal.installer.plan.install_plan import InstallPlan
 from hookseal.installer.report import Note
 from hookseal.installer.targets import at_scopes, broken_plugins, choose_agents, flags_for
@@ -21,7 +20,7 @@ def notes_after_install(
     disk = resolution.inventory.disk
     targets = [target for plan in plans for target in plan.targets]
     # An entry at another scope can be the reason for a problem at this one.
-    inventory = Inventory(disk, [*targets, *at_scopes((each.agent for each in targets), None)])
+    inventory = Inventory(disk, targets, hooks_at=at_scopes((each.agent for each in targets), None))
     found = [inventory.get(plan.sealed_as, target) for plan in plans for target in plan.targets]
     installations = [installation for installation in found if installation]
 
@@ -81,6 +80,8 @@ def _problem_notes(installations: Sequence[Installation], inventory: Inventory) 
 def _unlisted_agent_notes(source: Source, disk: Disk) -> Iterator[Note]:
     if not (source.manifest and source.tool and source.tool.agents):
         return
+    from hookseal.installer.operations.status import unlisted_agents  # slow to import
+
     inventory = Inventory(disk, at_scopes(choose_agents(None), "project"))
     targets = [installation.target for installation in unlisted_agents(source, inventory)]
     for flags in flags_for(targets):

@@ -18,6 +18,7 @@ from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.problems import (
     committed_problems_of,
+    git_problems_of,
     gone_launcher,
     problems_of,
     subfolder_notes,
@@ -210,6 +211,7 @@ def _row_of_file(
         problems = committed_problems_of(installation, file)
     else:
         problems = problems_of(installation, file, inventory.named_here(name))
+        problems += git_problems_of(installation, file)
 
     state: State = "installed"
     if not all(entry.intact for entries in file.by_part.values() for entry in entries):

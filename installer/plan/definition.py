@@ -11,7 +11,7 @@ Part = Literal["hooks", "rules", "mcp", "skill"]
 PARTS: tuple[Part, ...] = ("hooks", "rules", "mcp", "skill")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Definition:
     """A tool as it should be for one agent at one scope. A plan takes nothing else."""
 

@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import EVENTS, Call, Verdict
@@ -88,8 +89,12 @@ class HookCommandBuilder:
         if not checks:
             return None
         invocation = self._invocation("mcp", checks).but(agent="mcp")
-        program, *words = launcher_for(self.definition, self.disk.env)
+        program, *words = self._launcher
         return {"command": program, "args": [*words, *invocation.arguments(seal)]}
+
+    @cached_property
+    def _launcher(self) -> list[str]:
+        return launcher_for(self.definition, self.disk.env)
 
     def _seal(self, slot: str) -> str:
         return str(Seal(self.definition.sealed_as, slot, BLANK_HASH))
@@ -129,7 +134,7 @@ class HookCommandBuilder:
     def _launcher_command(self, invocation: Invocation) -> HookCommand:
         event = invocation.event
         seal = self._seal(event) if self.agent.seals_commands else ""
-        argv = [*launcher_for(self.definition, self.disk.env), *invocation.arguments(seal)]
+        argv = [*self._launcher, *invocation.arguments(seal)]
         return HookCommand(
             event,
             event,

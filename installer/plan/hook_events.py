@@ -12,7 +12,7 @@ from hookseal.runtime.arguments import Check
 _EVENTS_WITH_CONTEXT = ("session_start", "prompt_submit", "post_tool", "post_tool_failure")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Schedule:
     """A tool's hooks, laid out over one agent's events."""
 

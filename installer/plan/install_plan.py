@@ -23,7 +23,7 @@ from hookseal.installer.report import Note
 from hookseal.installer.targets import Target
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class InstallPlan:
     """What one command wants for the entries that are sealed with one name."""
 

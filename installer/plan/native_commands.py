@@ -11,10 +11,11 @@ from hookseal.formats.carriers import VARIABLE
 from hookseal.installer.plan import quoting
 from hookseal.runtime.command import needs_shell
 
-_IN_ENVIRONMENT = re.compile(rf"env {VARIABLE}=\S+ (HOOKSEAL_FORMAT=2 )?(.*)", re.S)
-_IN_FRONT = re.compile(r": --seal \S+ ; (?:\{ (.*)\n\}|(.*))", re.S)
-_IN_CLOSED_COMMENT = re.compile(r"(.*?)\s+<# --seal \S+ #>", re.S)
-_IN_COMMENT = re.compile(r"(.*?)\s+(?:#|& rem) --seal \S+( v=2)?", re.S)
+_SIGNS = (f"{VARIABLE}=", ": --seal ", "# --seal ", "rem --seal ")
+_IN_ENVIRONMENT = rf"(?s)env {VARIABLE}=\S+ (HOOKSEAL_FORMAT=2 )?(.*)"
+_IN_FRONT = r"(?s): --seal \S+ ; (?:\{ (.*)\n\}|(.*))"
+_IN_CLOSED_COMMENT = r"(?s)(.*?)\s+<# --seal \S+ #>"
+_IN_COMMENT = r"(?s)(.*?)\s+(?:#|& rem) --seal \S+( v=2)?"
 
 
 class NativeCommand(NamedTuple):
@@ -45,12 +46,14 @@ def with_seal(command: str, seal: str, agent: Agent, shell: str) -> str:
 
 def without_seal(command: str) -> NativeCommand | None:
     """None if it has no seal in any of these forms."""
-    if found := _IN_ENVIRONMENT.fullmatch(command):
+    if not any(sign in command for sign in _SIGNS):  # which spares compiling the patterns
+        return None
+    if found := re.fullmatch(_IN_ENVIRONMENT, command):
         return NativeCommand(found[2], marked=bool(found[1]))
-    if found := _IN_FRONT.fullmatch(command):
+    if found := re.fullmatch(_IN_FRONT, command):
         return NativeCommand(found[1] or found[2] or "", marked=True)
-    if found := _IN_CLOSED_COMMENT.fullmatch(command):
+    if found := re.fullmatch(_IN_CLOSED_COMMENT, command):
         return NativeCommand(found[1], marked=True)
-    if found := _IN_COMMENT.fullmatch(command):
+    if found := re.fullmatch(_IN_COMMENT, command):
         return NativeCommand(found[1], marked=bool(found[2]))
     return None

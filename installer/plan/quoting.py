@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 _PLAIN = re.compile(r"[A-Za-z0-9_+=:./-]+")
+_QUOTED_PART = r"""'[^']*'|"[^"\\]*\""""
 
 
 def quote_sh(word: str) -> str:
@@ -117,7 +118,11 @@ def _split_cmd(command: str) -> list[str]:
 
 @lru_cache(maxsize=256)
 def _split_sh(command: str) -> tuple[str, ...]:
-    return tuple(shlex.split(command))
+    """As `shlex` would, which is slow, and is needed only for backslashes and unclosed quotes."""
+    words = re.findall(rf"(?:{_QUOTED_PART}|[^ \t\r\n'\"\\])+|[^ \t\r\n]", command)
+    if any(word in ("'", '"', "\\") for word in words):
+        return tuple(shlex.split(command))
+    return tuple(re.sub(_QUOTED_PART, lambda part: part[0][1:-1], word) for word in words)
 
 
 def _unescape(quoted: str) -> str:

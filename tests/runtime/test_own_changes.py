@@ -8,6 +8,7 @@ import pytest
 from driving import git, hook, installed_commands, manifest, read_json, script
 from sessions import WITH_HOOKS, Session, commit
 
+from hookseal.runtime.worktree import checkout_of
 from support import put
 
 LINTER = '[[hook]]\ncommand = "ruff check --no-cache --select F {files}"\nfiles = ["*.py"]\n'
@@ -269,3 +270,12 @@ def test_with_a_state_folder_that_cannot_be_written_findings_are_still_told(scra
     assert session.shell("echo 'import os' > c.py").findings == [("c.py", "F401")]
     assert "cannot be recorded" in session.stop().notice
     assert draft.read_text() == DRAFT
+
+
+def test_head_is_read_before_the_first_commit_and_from_packed_refs(project):
+    git("init", "-q")
+    checkout = checkout_of(str(project), {"PATH": ""})  # so not by starting git
+    assert checkout.head() == ""
+    commit({"a.py": ""})
+    git("pack-refs", "--all")
+    assert checkout.head() == git("rev-parse", "HEAD").strip()

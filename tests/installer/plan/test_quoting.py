@@ -70,3 +70,12 @@ def test_cmd_expands_and_runs_nothing_in_a_word(word, quoted):
 def test_the_launcher_has_one_name_on_every_system(program):
     assert portable_name(program) == "hookseal-run"
     assert is_launcher(program)
+
+
+@given(st.text("ab '\"\\\n\t#", max_size=12))
+def test_a_command_is_split_as_shlex_would(text):
+    try:
+        expected = shlex.split(f"run {text}")
+    except ValueError:
+        expected = []
+    assert split(f"run {text}") == expected
