@@ -6,50 +6,90 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-_TOKEN = r"(?<![^/])\*\*/|(?<=/)\*\*$|\*+|\?|\[[!^]?\]?[^\]]*\]|\\.|."
+# A member of a class: a named class, a range, or one character.
+_MEMBER = r"(?>\[:([^\]]*):\]|(\\.|[^\\])(?:-(\\.|[^\]\\]))?)"
+_CLASS = rf"\[[!^]?+{_MEMBER}(?:(?!\]){_MEMBER})*\]"
+_TOKEN = rf"(?<![^/])\*\*+/|\*+|{_CLASS}|\\.|."
+_NAMED_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r" \t\n\r",
+    "upper": "A-Z",
+    "xdigit": "0-9A-Fa-f",
+}
+_NOTHING = "(?!)"
 
 
 def matches(path: str, patterns: "Sequence[str]") -> bool:
-    """Whether the last pattern that fits `path`, or a folder above it, is not a `!` one."""
+    """Whether the last pattern that fits `path`, or a folder above it, is not a `!` one.
+
+    A range that runs backwards, such as `[z-a]`, raises `re.error`.
+    """
     for pattern in reversed(patterns):
-        if _fits(path, pattern.removeprefix("!")):
+        is_comment = pattern.startswith("#")
+        if not is_comment and _fits(path, _trimmed(pattern.removeprefix("!"))):
             return not pattern.startswith("!")
     return False
+
+
+def _trimmed(pattern: str) -> str:
+    """Without trailing spaces, but for one that a backslash protects."""
+    trimmed = pattern.rstrip(" ")
+    backslashes = len(trimmed) - len(trimmed.rstrip("\\"))
+    if backslashes % 2:
+        return pattern[: len(trimmed) + 1]
+    return trimmed
 
 
 def _fits(path: str, pattern: str) -> bool:
     if pattern.startswith("*.") and pattern[2:].isalnum():  # the usual case needs no compiling
         return f"{pattern[1:]}/" in f"{path}/"
+    if not pattern:
+        return False
     if pattern.startswith("./"):
         pattern = pattern[1:]
     is_anchored = "/" in pattern.rstrip("/")
     is_directory = pattern.endswith("/")
     start = "" if is_anchored else "(?:.*/)?"
     end = "/.*" if is_directory else "(?:/.*)?"
-    tokens = re.findall(_TOKEN, pattern.strip("/"), re.S)
-    body = "".join(map(_translate, tokens))
+    tokens = re.finditer(_TOKEN, pattern.strip("/"), re.S)
+    body = "".join(_translate(token[0]) for token in tokens)
     return re.fullmatch(start + body + end, path, re.S) is not None
 
 
 def _translate(token: str) -> str:
     """The regular expression for one token of a pattern."""
-    if token == "**/":
-        return "(?:.*/)?"
     if token[0] == "*":
-        return "[^/]*"
+        return "(?:.*/)?" if token.endswith("/") else "[^/]*"
     if token == "?":
         return "[^/]"
-    if token[0] == "[" and len(token) > 2:
+    if token in ("[", "\\"):  # a class that is not closed, or an escape of nothing
+        return _NOTHING
+    if token[0] == "[":
         return _character_class(token[1:-1])
-    if token[0] == "\\":
-        return re.escape(token[-1])
-    return re.escape(token)
+    return re.escape(token[-1])
 
 
 def _character_class(members: str) -> str:
-    start = "["
-    if members[0] in "!^" and len(members) > 1:
-        start = "[^/"
-        members = members[1:]
-    escaped = re.sub(r"[^\w-]", lambda match: "\\" + match[0], members)
-    return f"{start}{escaped}]"
+    negation = ""
+    if members[0] in "!^":
+        negation, members = "^", members[1:]
+    parts = []
+    for member in re.finditer(_MEMBER, members, re.S):
+        name, first, last = member.groups()
+        if last:
+            parts.append(f"{re.escape(first[-1])}-{re.escape(last[-1])}")
+        elif first:
+            parts.append(re.escape(first[-1]))
+        elif name in _NAMED_CLASSES:
+            parts.append(_NAMED_CLASSES[name])
+        else:
+            return _NOTHING
+    return f"(?!/)[{negation}{''.join(parts)}]"
