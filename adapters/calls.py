@@ -4,7 +4,7 @@ from hookseal.adapters._namedtuple import NamedTuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Literal
+    from typing import Any, Literal, Self
 
     Event = Literal[
         "session_start",
@@ -114,8 +114,8 @@ def verdict_as_json(verdict: Verdict) -> dict[str, str]:
     return {"verdict": verdict.verdict, "reason": verdict.reason, "notice": verdict.notice}
 
 
-class Finding(NamedTuple):
-    """One thing that a check reports. `severity` is "error" or "warning"."""
+class _FindingFields(NamedTuple):
+    """The part of a finding that is a tuple."""
 
     file: str
     line: int | None = None
@@ -123,3 +123,62 @@ class Finding(NamedTuple):
     message: str = ""
     severity: str = "error"
     fixable: bool = False
+
+
+class Finding(_FindingFields):
+    """One thing that a check reports. `severity` is "error" or "warning".
+
+    `column` and `detail` (what else the fix needs: notes, help, a replacement) are keyword-only.
+    They are not in the tuple, so a finding unpacks, compares and hashes as its six fields.
+    """
+
+    column: int | None = None
+    detail: str = ""
+
+    def __new__(
+        cls,
+        file: str,
+        line: int | None = None,
+        rule: str = "",
+        message: str = "",
+        severity: str = "error",
+        fixable: bool = False,
+        *,
+        column: int | None = None,
+        detail: str = "",
+    ) -> "Self":
+        finding = tuple.__new__(cls, (file, line, rule, message, severity, fixable))
+        finding._attach(column, detail)
+        return finding
+
+    def _attach(self, column: int | None, detail: str) -> None:
+        if column is not None:
+            object.__setattr__(self, "column", column)
+        if detail:
+            object.__setattr__(self, "detail", detail)
+
+    def _attached(self) -> "dict[str, Any]":
+        return {name: vars(self)[name] for name in ("column", "detail") if name in vars(self)}
+
+    def _replace(self, /, **changes: "Any") -> "Self":
+        column = changes.pop("column", self.column)
+        detail = changes.pop("detail", self.detail)
+        finding = super()._replace(**changes)
+        finding._attach(column, detail)
+        return finding
+
+    __replace__ = _replace  # for copy.replace
+
+    def _asdict(self) -> "dict[str, Any]":
+        """The six fields, and `column` and `detail` if it has them."""
+        return {**super()._asdict(), **self._attached()}
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={value!r}" for name, value in self._asdict().items())
+        return f"{type(self).__name__}({fields})"
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # A subclass may keep attributes of its own.
+        if type(self) is Finding or name in ("column", "detail"):
+            raise AttributeError(f"cannot set {name!r}: use _replace")
+        super().__setattr__(name, value)
