@@ -4,18 +4,23 @@ import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hookseal.adapters.calls import Finding
 from hookseal.formats.escapes import without_escapes
 from hookseal.runtime.findings.from_json import ReportSummary, read_json
-from hookseal.runtime.findings.from_text import TooManyLinesError, read_text
+from hookseal.runtime.findings.from_text import read_text
+from hookseal.runtime.findings.text_parts import TooManyLinesError
 
 MAX_FINDINGS = 100_000
 MAX_MESSAGE = 1000
+MAX_DETAIL = 1000
 MAX_TEXT = 16_000
+_ROOM_FOR_DETAILS = 5_000_000  # characters, for all the findings of one stream
 _HIDDEN_COLON = "\ue03a"  # a character for private use
+
+_Exact = tuple[Finding, int | None, str]
 
 
 class Reading(NamedTuple):
@@ -46,7 +51,11 @@ def read_output(stdout: str, stderr: str, project: str, files: Sequence[str] = (
     if not with_colons:
         return reading
     findings = [
-        each._replace(file=_show_colons(each.file), message=_show_colons(each.message))
+        each._replace(
+            file=_show_colons(each.file),
+            message=_show_colons(each.message),
+            detail=_show_colons(each.detail),
+        )
         for each in reading.findings
     ]
     return reading._replace(findings=tuple(findings), text=_show_colons(reading.text))
@@ -103,22 +112,65 @@ def _union(groups: list[tuple[Finding, ...]]) -> tuple[Finding, ...]:
     """
     if len(groups) == 1:
         return groups[0]
-    union: Counter[Finding] = Counter()
+    union: list[Finding] = []
+    counts: Counter[Finding] = Counter()
     for group in groups:
-        union |= Counter(group)
-    return tuple(union.elements())
+        in_group: Counter[Finding] = Counter()
+        for finding in group:
+            in_group[finding] += 1
+            if in_group[finding] > counts[finding]:
+                counts[finding] += 1
+                union.append(finding)
+    return tuple(union)
+
+
+def without(findings: Iterable[Finding], others: Iterable[Finding]) -> list[Finding]:
+    """Those that are left when each of the others has cancelled one.
+
+    A Counter of findings would not do: two on one line can be equal, and differ in their detail.
+    """
+    counts = Counter(map(_exact, others))
+    left = []
+    for finding in findings:
+        key = _exact(finding)
+        if counts[key]:
+            counts[key] -= 1
+        else:
+            left.append(finding)
+    return left
+
+
+def _exact(finding: Finding) -> _Exact:
+    return finding, finding.column, finding.detail
+
+
+def cut(text: str, length: int) -> str:
+    """At most `length` characters, from the start."""
+    if len(text) <= length:
+        return text
+    return f"{text[: length - 3]}..." if length > 3 else ""
 
 
 def _read_stream(output: str, paths: "_Paths", room: int) -> Reading:
-    text = _plain(output)
+    text = plain(output)
     findings: list[Finding] = []
     said = Reading(text=shorten(text, MAX_TEXT).strip())
+    compiled: set[_Exact] = set()
+    room_for_details = _ROOM_FOR_DETAILS
     try:
         for item in _items(text, paths):
             if isinstance(item, ReportSummary):
-                said = merge([said, _summarised(item)])
+                said = _with_summary(said, item)
                 continue
             finding = _tidy(item, paths)
+            room_for_details -= len(finding.detail)
+            if room_for_details < 0:
+                finding = finding._replace(detail="")
+            # cargo and go compile a file again for its tests, and repeat what they said of it.
+            if finding.file.endswith((".rs", ".go")) and finding.column:
+                if _exact(finding) in compiled:
+                    continue
+                compiled.add(_exact(finding))
             room -= _size(finding)
             if room < 0:
                 break
@@ -145,17 +197,18 @@ def _items(text: str, paths: "_Paths") -> Iterator[Finding | ReportSummary]:
     yield from read_text(text[at:], paths.is_file)
 
 
-def _summarised(summary: ReportSummary) -> Reading:
-    return Reading(
+def _with_summary(said: Reading, summary: ReportSummary) -> Reading:
+    own = Reading(
         score=summary.score,
         version=summary.version and summary.version[:64],
         next_steps=tuple(shorten(step, MAX_MESSAGE) for step in summary.next_steps if step),
         complete=summary.whole and not summary.elided,
         elided=summary.elided,
     )
+    return said if own == Reading() else merge([said, own])
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Without a BOM or terminal escapes, and with LF endings."""
     text = without_escapes(text)
     text = text.removeprefix("\ufeff")
@@ -165,15 +218,15 @@ def _plain(text: str) -> str:
 
 def _tidy(finding: Finding, paths: "_Paths") -> Finding:
     message = " ".join(paths.without_project(finding.message).split())
-    if len(message) > MAX_MESSAGE:
-        message = f"{message[: MAX_MESSAGE - 3]}..."
     return Finding(
         paths.relative(finding.file),
         finding.line or None,
         finding.rule[:100],
-        message,
+        cut(message, MAX_MESSAGE),
         finding.severity,
         finding.fixable,
+        column=finding.column or None,
+        detail=finding.detail and cut(paths.without_project(finding.detail).strip(), MAX_DETAIL),
     )
 
 

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from hookseal.adapters.calls import Finding
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime.findings import Reading
+from hookseal.runtime.findings.fingerprint import Fingerprint
+from hookseal.runtime.findings.former_readings import restated
 
 FORMAT = 1
 MAX_BYTES = 64 * 1024 * 1024
@@ -25,15 +27,6 @@ _POSITION = re.compile(
 )
 _NUMBER = re.compile(r"(?<![\w.])[0-9]+(?:\.[0-9]+)?(?!\w|\.\w)")
 _REDO = "restore it from version control, or run `hook baseline` to record it again"
-
-
-class Fingerprint(NamedTuple):
-    """A finding without its position. `severity` is kept for the score, and is not compared."""
-
-    file: str
-    rule: str
-    message: str
-    severity: str
 
 
 class Baseline(NamedTuple):
@@ -105,6 +98,7 @@ def compare(
     score = _score([*now.items(), *rest.items()]) if reading.score is None else reading.score
     if baseline is None:
         return Comparison((), score, None, False)
+    before = restated(before, prints, _identity)
     own = baseline.own_score and reading.score is not None
     total = len(prints) + reading.elided
     worse = checked is None and (
@@ -138,8 +132,13 @@ def identity_of(finding: Finding) -> tuple[str, str]:
 
 
 def _identity(fingerprint: Fingerprint) -> tuple[str, str]:
+    rule = fingerprint.rule
+    # rustc names a lint only at its first finding, and golangci-lint the compiler at its last.
+    is_rust_lint = fingerprint.file.endswith(".rs") and re.fullmatch("[a-z_0-9:]+", rule)
+    if is_rust_lint or (fingerprint.file.endswith(".go") and rule == "typecheck"):
+        rule = ""
     # Cut short, since numbers of other lengths move the end of a message that was cut.
-    return fingerprint.rule, _NUMBER.sub("#", fingerprint.message)[: _MESSAGE - 50]
+    return rule, _NUMBER.sub("#", fingerprint.message)[: _MESSAGE - 50]
 
 
 def _new(findings: Sequence[Finding], before: Counter[Fingerprint]) -> tuple[Finding, ...]:

@@ -1,18 +1,36 @@
 """The envelope: what the model is told about a check's findings, as one line of JSON."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import Finding
 from hookseal.runtime import VERSION
-from hookseal.runtime.findings import MAX_MESSAGE, MAX_TEXT, Reading, shorten
+from hookseal.runtime.findings import (
+    MAX_DETAIL,
+    MAX_MESSAGE,
+    MAX_TEXT,
+    Reading,
+    cut,
+    shorten,
+    without,
+)
 from hookseal.runtime.findings.baseline import Comparison
 
 MAX_LISTED = 20
 
 _LABELS = ((75, "good"), (50, "fair"), (0, "poor"))
+
+
+class _Size(NamedTuple):
+    """How many findings are listed, and how many characters each kind of text gets."""
+
+    findings: int
+    message: int
+    steps: int  # for all of them
+    detail: int = 0
+    detailed: int = MAX_LISTED  # how many findings, from the first, have their detail
+    has_columns: bool = True
 
 
 def render_envelope(
@@ -55,16 +73,20 @@ def render_envelope(
         "baseline": comparison.baseline,
         "regressed": comparison.regressed,
     }
-    for count, message_length, room in _sizes(limit):
-        listed = [_listed(finding, message_length) for finding in ranked[:count]]
-        envelope.update(findings=listed, elided=total - len(listed), nextSteps=_fit(steps, room))
+    for size in _sizes(limit):
+        listed = [
+            _listed(finding, size, has_detail=place < size.detailed)
+            for place, finding in enumerate(ranked[: size.findings])
+        ]
+        fitted = _fit(steps, size.steps)
+        envelope.update(findings=listed, elided=total - len(listed), nextSteps=fitted)
         if len(line := _encode(envelope)) <= limit:
             return line.decode()
     return "{}"
 
 
 def _ranked(findings: Sequence[Finding], new: Sequence[Finding]) -> list[Finding]:
-    old = (Counter(findings) - Counter(new)).elements()
+    old = without(findings, new)
     return [*sorted(new, key=_is_mild), *sorted(old, key=_is_mild)]
 
 
@@ -85,17 +107,23 @@ def _advice(reading: Reading, comparison: Comparison) -> str:
     return "No finding is new since the baseline. Fix those in the code that you changed."
 
 
-def _sizes(limit: int) -> Iterator[tuple[int, int, int]]:
-    """Ever smaller (findings, characters a message, characters for all the steps)."""
+def _sizes(limit: int) -> Iterator[_Size]:
+    """Ever smaller sizes. Details and columns go before any finding does."""
     room = min(limit, MAX_TEXT)
     while room > 2000:
-        yield MAX_LISTED, MAX_MESSAGE, room
+        yield _Size(MAX_LISTED, MAX_MESSAGE, room, MAX_DETAIL)
         room = room * 3 // 4
-    for message, room in ((MAX_MESSAGE, 2000), (400, 2000), (200, 1500), (160, 800)):
-        yield MAX_LISTED, message, room
+    for detail in (MAX_DETAIL, 600, 400, 250):
+        yield _Size(MAX_LISTED, MAX_MESSAGE, 2000, detail)
+    for message, room, detail in ((400, 2000, 250), (400, 2000, 160), (200, 1500, 160)):
+        yield _Size(MAX_LISTED, message, room, detail)
+    for detailed in (MAX_LISTED, 15, 10, 5, 2, 1, 0):
+        yield _Size(MAX_LISTED, 160, 800, 120, detailed)
     for count in range(MAX_LISTED, 0, -1):
-        yield count, 120, 400
-    yield from ((1, 120, 120), (1, 60, 60), (1, 60, 0), (0, 0, 60), (0, 0, 0))
+        yield _Size(count, 120, 400)
+        yield _Size(count, 120, 400, has_columns=False)
+    for count, message, room in ((1, 120, 120), (1, 60, 60), (1, 60, 0), (0, 0, 60), (0, 0, 0)):
+        yield _Size(count, message, room, has_columns=False)
 
 
 def _fit(steps: list[str], room: int) -> list[str]:
@@ -108,15 +136,17 @@ def _fit(steps: list[str], room: int) -> list[str]:
     return [fitted[step] for step in steps]
 
 
-def _listed(finding: Finding, length: int) -> dict[str, Any]:
-    return {
-        "filePath": finding.file,
-        "line": finding.line,
-        "rule": finding.rule,
-        "severity": finding.severity,
-        "message": shorten(finding.message, length),
-        "fixable": finding.fixable,
-    }
+def _listed(finding: Finding, size: _Size, has_detail: bool) -> dict[str, Any]:
+    listed: dict[str, Any] = {"filePath": finding.file, "line": finding.line}
+    if finding.column and size.has_columns:
+        listed["column"] = finding.column
+    listed["rule"] = finding.rule
+    listed["severity"] = finding.severity
+    listed["message"] = shorten(finding.message, size.message)
+    if has_detail and (detail := cut(finding.detail, size.detail)):
+        listed["detail"] = detail
+    listed["fixable"] = finding.fixable
+    return listed
 
 
 def _encode(envelope: dict[str, Any]) -> bytes:

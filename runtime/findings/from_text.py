@@ -1,34 +1,28 @@
-"""Findings in the text that compilers and linters print: one function for each form.
-
-Every pattern starts at the start of a line and repeats within bounds, which keeps the time linear.
-Patterns are compiled on first use, because most output has one form and the hook is in a hurry.
-"""
+"""Findings in the text that compilers and linters print: one function for each form."""
 
 import re
 from collections.abc import Callable, Iterator
 
 from hookseal.adapters.calls import Finding
-
-IsFile = Callable[[str], bool]
-
-_CANDIDATES = 250_000
-_FILE = r"(?P<file>(?:[A-Za-z]:(?=[\\/]))?[^\s:][^:\n]{0,1000}+)"
-_LINE = r"(?P<line>[0-9]{1,9})"
-_CELL = r"(?::cell [0-9]{1,9})?"
-_COLUMN = r"(?P<column>(?:[:.-][0-9]{1,9}){0,3})"
-_REST = r"(?P<rest>[^\n]{0,2000}+)"
-_CODE = r"[A-Z]{1,8}[0-9]{1,5}"
-_LEVEL = r"(?i:(?:fatal )?error|fatal|warning|warn|note|info|help|hint|style)"
-_CARETS = r"\n[ \t]*+[\^~]"
-_BEFORE_MESSAGE = (
-    rf"(?:(?P<level>{_LEVEL})(?:\[(?P<tag>[^\]\s]{{1,80}})\]:?|:| (?={_CODE}:)) *)?"
-    rf"(?:(?P<code>{_CODE}):? +|(?P<name>[a-z0-9]{{1,30}}(?:-[a-z0-9]{{1,30}}){{1,9}}): )?"
-    r"(?P<fixable>\[\*\] )?"
+from hookseal.runtime.findings.arrow_blocks import arrow_blocks
+from hookseal.runtime.findings.compiler_lines import bracket_lines, colon_lines, pyright_lines
+from hookseal.runtime.findings.oxlint_blocks import oxlint_blocks
+from hookseal.runtime.findings.text_parts import (
+    CODE,
+    COLUMN,
+    FILE,
+    LINE,
+    REST,
+    IsFile,
+    column_of,
+    described,
+    detail_of,
+    lines_after,
+    looks_like_path,
+    matches,
+    severity_of,
+    unformatted,
 )
-
-
-class TooManyLinesError(Exception):
-    """More lines resemble findings than are worth the time to look at."""
 
 
 def read_text(text: str, is_file: IsFile) -> Iterator[Finding]:
@@ -41,111 +35,14 @@ def read_text(text: str, is_file: IsFile) -> Iterator[Finding]:
             yield from form(text, is_file)
 
 
-def _matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
-    for count, match in enumerate(re.finditer(pattern, text, re.MULTILINE)):
-        if count == _CANDIDATES:
-            raise TooManyLinesError
-        yield match
-
-
-def _looks_like_path(name: str) -> bool:
-    """Tell a path from a sentence, a quoted line of source, a time or a host."""
-    if re.search(r'["<>|*?=`\t]|^[0-9]* *[-+#] |^[0-9]+ |^\[\w+\] |\.(?:com|org|net|io)$', name):
-        return False
-    if re.search(r"\.[A-Za-z][\w+]{0,11}$|[a-z]file$", name[-13:]):
-        return True
-    return "/" in name and " " not in name and not name[-1].isdigit()
-
-
-def _severity(level: str | None) -> str:
-    if not level or re.search("(?i)error|fatal", level):
-        return "error"
-    return "warning"
-
-
-def _described(file: str, line: str, text: str) -> Finding | None:
-    """Split `error[rule]: CODE [*] message [rule]`. A remark on another finding gives None."""
-    head = re.match(_BEFORE_MESSAGE, text)
-    assert head is not None  # every part is optional
-    level = (head["level"] or "").lower()
-    message = text[head.end() :].rstrip()
-    rule = head["tag"] or head["code"] or head["name"] or ""
-    if not rule and (tail := re.search(r" \[([\w@/.,=+-]{2,80})\]$", message[-84:])):
-        rule, message = tail[1], message[: -len(tail[0])]
-    # shellcheck calls its mildest findings notes; anyone else's note explains an earlier line.
-    if level in ("note", "help") and not re.fullmatch(_CODE, rule):
-        return None
-    return Finding(file, int(line), rule, message, _severity(level), bool(head["fixable"]))
-
-
-def _colon_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """`file:line[:column]: message`, and tsc's pretty `file:line:column - message`."""
-    pattern = (
-        rf"^(?<!^Did you mean:\n){_FILE}{_CELL}:{_LINE}{_COLUMN}(?P<gap>: | - |:| ){_REST}"
-        rf"(?!{_CARETS})"  # a line with carets under it is quoted source
-        # mypy --pretty wraps the message, then quotes the source.
-        rf"(?P<wrapped>(?:\n(?![^\n:]{{1,1000}}+:[0-9]) ?\S[^\n]{{0,500}}+){{1,12}}"
-        rf"(?=\n    [^\n]{{0,500}}+\n    ++\^))?"
-    )
-    for match in _matches(pattern, text):
-        rest = match["rest"].strip()
-        if match["wrapped"] and re.match(_LEVEL, rest):
-            rest += match["wrapped"].replace("\n", " ")
-        if not _is_diagnostic(match, rest, is_file):
-            continue
-        if finding := _described(match["file"], match["line"], rest):
-            yield finding
-
-
-def _is_diagnostic(match: re.Match[str], rest: str, is_file: IsFile) -> bool:
-    name = match["file"]
-    # Python's own warnings, Ruby's stack frames and biome's headings have this shape too.
-    if not rest or rest.endswith("━") or re.match(r"\w{1,40}Warning: |in [`']", rest):
-        return False
-    if _has_usual_shape(match, rest) and _looks_like_path(name):
-        return True
-    return is_file(name)
-
-
-def _has_usual_shape(match: re.Match[str], rest: str) -> bool:
-    """Whether a line has a level or a rule's code, or is punctuated as compilers do it."""
-    if re.match(rf"{_LEVEL}\b|{_CODE}\b", rest):
-        return True
-    if match["gap"] != ": ":
-        return False
-    return bool(match["column"]) or " " not in match["file"]
-
-
-def _bracket_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """tsc's `file(line,column): error TS2322: message`."""
-    pattern = (
-        r"^(?P<file>(?:[A-Za-z]:(?=[\\/]))?[^\s:][^:\n]{0,1000}?)"
-        rf"\({_LINE}(?:,[0-9]{{1,9}}){{0,3}}\) ?: (?={_LEVEL}\b){_REST}(?!{_CARETS})"
-    )
-    for match in _matches(pattern, text):
-        finding = _described(match["file"], match["line"], match["rest"])
-        if finding and (_looks_like_path(finding.file) or is_file(finding.file)):
-            yield finding
-
-
-def _arrow_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """ruff's and rustc's heading, with ` --> file:line:column` under it."""
-    pattern = rf"^(?=\S){_REST}[^\n]*+\n *+--> {_FILE}{_CELL}:{_LINE}"
-    for match in _matches(pattern, text):
-        if match["rest"].startswith("unformatted: "):
-            yield _unformatted(match["file"], "unformatted")
-        elif finding := _described(match["file"], match["line"], match["rest"]):
-            yield finding
-
-
 def _file_groups(text: str, is_file: IsFile) -> Iterator[Finding]:
     """eslint's file name, with `  line:column  severity  message  rule` rows under it."""
-    row = rf" ++{_LINE}:[0-9]{{1,9}} ++(?P<level>error|warning|✖|⚠) ++{_REST}"
+    row = rf" ++{LINE}:{COLUMN} ++(?P<level>error|warning|✖|⚠) ++{REST}"
     file = ""
-    for match in _matches(rf"^(?:(?P<file>\S[^\n]{{0,1000}}+)\n)?{row}", text):
+    for match in matches(rf"^(?:(?P<file>\S[^\n]{{0,1000}}+)\n)?{row}", text):
         # The last line of a long message can stand where a file's name would.
         name = match["file"]
-        if name and (_looks_like_path(name) or is_file(name)):
+        if name and (looks_like_path(name) or is_file(name)):
             file = name
         message, _, rule = match["rest"].rstrip().rpartition("  ")
         if not message or " " in rule:
@@ -153,58 +50,132 @@ def _file_groups(text: str, is_file: IsFile) -> Iterator[Finding]:
         # eslint says so when handed a file that it was told to leave alone.
         if file and not message.startswith("File ignored "):
             severity = "error" if match["level"] in ("error", "✖") else "warning"
-            yield Finding(file, int(match["line"]), rule, message, severity)
+            line, column = int(match["line"]), column_of(match)
+            yield Finding(file, line, rule, message, severity, column=column)
+
+
+def _ruff_groups(text: str, is_file: IsFile) -> Iterator[Finding]:
+    """ruff's grouped form: `file:`, with `  line:column rule message` rows under it."""
+    pattern = (
+        r"^(?:(?P<file>\S[^\n]{0,1000}):\n)?"
+        rf" ++(?:cell [0-9]{{1,9}}:)?{LINE}:{COLUMN} ++(?={CODE}:? |[a-z0-9]++-[a-z0-9-]++: ){REST}"
+    )
+    file = ""
+    for match in matches(pattern, text):
+        if name := match["file"]:
+            file = name if looks_like_path(name) or is_file(name) else ""
+        if file and (finding := described(file, match["line"], match["rest"], column_of(match))):
+            yield finding
+
+
+def _annotations(text: str, is_file: IsFile) -> Iterator[Finding]:
+    """GitHub's `::error title=rule,file=a.py,line=1,col=8::message`."""
+    pattern = rf"^::(?P<level>error|warning|notice) (?P<fields>[^\n]{{1,2000}}?)::{REST}"
+    for match in matches(pattern, text):
+        pairs = (field.partition("=") for field in match["fields"].split(","))
+        fields = {key.strip(): _unescaped(value) for key, _, value in pairs}
+        if not fields.get("file"):
+            continue
+        rule = re.sub(r"^[Rr]uff \((.*)\)$", r"\1", fields.get("title", ""))
+        if " " in rule:
+            rule = ""
+        message, *remarks = _unescaped(match["rest"]).split("\n")
+        # ruff repeats the place and the rule.
+        if repeated := re.match(r"[^\n]{1,1000}?:[0-9]++:[0-9]++: (\S+?):? ", message):
+            message = message[repeated.end() :] if repeated[1] == rule else message
+        line, column = (_number(fields.get(key, "")) for key in ("line", "col"))
+        severity, detail = severity_of(match["level"]), detail_of(remarks)
+        yield Finding(fields["file"], line, rule, message, severity, column=column, detail=detail)
+
+
+def _unescaped(text: str) -> str:
+    return re.sub("%(0A|0D|25|2C|3A)", lambda escape: chr(int(escape[1], 16)), text)
+
+
+def _number(text: str) -> int | None:
+    return int(text) if re.fullmatch("[0-9]{1,9}", text) else None
 
 
 def _shellcheck_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
     """`In file line N:`, the source, then `^-- SC2086 (info): message` for each finding."""
     pattern = (
-        rf"^In (?P<file>[^\n]{{1,1000}}) line {_LINE}:$"
-        rf"|^[ \t]*+\^-*+\^? (?P<rule>SC[0-9]{{4}})(?: \((?P<level>[a-z]{{1,9}})\))?: {_REST}"
+        rf"^In (?P<file>[^\n]{{1,1000}}) line {LINE}:$"
+        r"|^(?P<indent>[ \t]*+)\^-*+\^? (?P<rule>SC[0-9]{4})(?: \((?P<level>[a-z]{1,9})\))?: "
+        # The corrected line comes after the last of the line's findings.
+        rf"{REST}(?:\n\nDid you mean: ?\n(?P<corrected>[^\n]{{1,2000}}+))?"
     )
     file, line = "", 0
-    for match in _matches(pattern, text):
+    for match in matches(pattern, text):
         if match["file"]:
             file, line = match["file"], int(match["line"])
         elif file:
-            yield Finding(file, line, match["rule"], match["rest"], _severity(match["level"]))
+            yield Finding(
+                file,
+                line,
+                match["rule"],
+                match["rest"],
+                severity_of(match["level"]),
+                column=len(match["indent"]) + 1,
+                detail=f"Did you mean: {match['corrected'].strip()}" if match["corrected"] else "",
+            )
+
+
+def _bandit_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
+    """`>> Issue: [B101:name] message`, with its severity and its location under it."""
+    pattern = (
+        rf"^>> Issue: \[(?P<rule>\w{{1,20}}):[\w-]{{1,100}}\] {REST}\n"
+        r"(?:(?!>> )[^\n]*+\n){0,5}?   Severity: (?P<level>\w++)[^\n]*+\n"
+        rf"(?:   [^\n]*+\n){{0,5}}?   Location: {FILE}:{LINE}(?::{COLUMN})?"
+    )
+    for match in matches(pattern, text):
+        severity = "warning" if match["level"] == "Low" else "error"
+        column = int(match["column"]) + 1 if match["column"] else None  # bandit counts from 0
+        line = int(match["line"])
+        yield Finding(match["file"], line, match["rule"], match["rest"], severity, column=column)
 
 
 def _biome_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
     """`file:line:column rule  FIXABLE  ━━━`, with a marked message under it."""
     pattern = (
-        rf"^(?P<file>\S[^\n━]{{0,1000}}?)(?::{_LINE}:[0-9]{{1,9}})? (?P<rule>[\w/]{{1,100}}+) "
-        rf"(?P<fixable> FIXABLE  )?━++\n\n  (?P<mark>\S) {_REST}"
+        rf"^(?P<file>\S[^\n━]{{0,1000}}?)(?::{LINE}:{COLUMN})? (?P<rule>[\w/]{{1,100}}+) "
+        rf"(?P<fixable> FIXABLE  )?━++\n\n  (?P<mark>\S) {REST}"
     )
-    for match in _matches(pattern, text):
+    for match in matches(pattern, text):
         line = int(match["line"]) if match["line"] else None
         severity = "error" if match["mark"] in "\N{MULTIPLICATION SIGN}✖" else "warning"
         fixable = bool(match["fixable"])
         if match["rule"] == "format":
-            yield _unformatted(match["file"], "format")
-        else:
-            yield Finding(match["file"], line, match["rule"], match["rest"], severity, fixable)
+            yield unformatted(match["file"], "format")
+            continue
+        finding = Finding(match["file"], line, match["rule"], match["rest"], severity, fixable)
+        yield finding._replace(column=column_of(match), detail=detail_of(_biome_advice(match)))
 
 
-def _unformatted(file: str, rule: str) -> Finding:
-    return Finding(file, None, rule, "File would be reformatted", "error", True)
+def _biome_advice(heading: re.Match[str]) -> Iterator[str]:
+    """Its remarks, and the lines that its fix adds."""
+    for line in lines_after(heading, "  ", most=100):
+        if line.startswith(("  i ", "  \N{INFORMATION SOURCE} ")):
+            yield line[4:]
+        elif added := re.match(r"[ 0-9]++│ \+ ", line):
+            yield line[added.end() :].replace("·", " ").replace("→", " ")
 
 
 def _prettier_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
     """`[warn] file`, and `[error] file: SyntaxError: message (line:column)`."""
-    pattern = rf"^\[warn\] (?P<name>[^\n]{{1,1000}}+)$|^\[error\] {_FILE}: (?=\w*Error: ){_REST}"
-    for match in _matches(pattern, text):
+    pattern = rf"^\[warn\] (?P<name>[^\n]{{1,1000}}+)$|^\[error\] {FILE}: (?=\w*Error: ){REST}"
+    for match in matches(pattern, text):
         if name := match["name"]:
             if is_file(name) or _is_prettier_path(name, text):
-                yield _unformatted(name, "prettier")
-        elif place := re.search(rf" \({_LINE}:[0-9]{{1,9}}\)$", match["rest"]):
+                yield unformatted(name, "prettier")
+        elif place := re.search(rf" \({LINE}:{COLUMN}\)$", match["rest"]):
             message = match["rest"][: place.start()]
-            yield Finding(match["file"], int(place["line"]), "prettier", message)
+            line, column = int(place["line"]), column_of(place)
+            yield Finding(match["file"], line, "prettier", message, column=column)
 
 
 def _is_prettier_path(name: str, text: str) -> bool:
     """Tell Prettier's `[warn] a.js` from any logger's `[warn] could not read a.js`."""
-    if not _looks_like_path(name):
+    if not looks_like_path(name):
         return False
     may_be_sentence = re.search(r"^[^/\\]* |: ", name)
     return not may_be_sentence or "Prettier" in text[-200:]
@@ -214,23 +185,49 @@ def _reformat_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
     """What black, and `ruff format --check` before it printed blocks, say of a file."""
     pattern = (
         r"^(?:Would reformat:|would reformat) (?P<name>[^\n]{1,1000}+)$"
-        rf"|^error: Failed to parse {_FILE}:{_LINE}:[0-9]{{1,9}}: {_REST}"
+        rf"|^error: Failed to parse {FILE}:{LINE}:[0-9]{{1,9}}: {REST}"
     )
-    for match in _matches(pattern, text):
+    for match in matches(pattern, text):
         if match["name"]:
-            yield _unformatted(match["name"], "unformatted")
+            yield unformatted(match["name"], "unformatted")
         elif match["file"].endswith((".py", ".pyi")):  # not a broken ruff.toml
             yield Finding(match["file"], int(match["line"]), "invalid-syntax", match["rest"])
 
 
+def _black_errors(text: str, is_file: IsFile) -> Iterator[Finding]:
+    """A file that black cannot parse, in its present wording or the one before."""
+    pattern = (
+        rf"^error: cannot (?:parse:|format) {FILE}:"
+        rf"(?: Cannot parse[^:\n]{{0,100}}+: )?{LINE}:{COLUMN}"
+    )
+    for match in matches(pattern, text):
+        line, column = int(match["line"]), int(match["column"]) + 1  # black counts from 0
+        yield Finding(match["file"], line, "invalid-syntax", "Cannot parse", column=column)
+
+
+def _rustfmt_diffs(text: str, is_file: IsFile) -> Iterator[Finding]:
+    """`Diff in file:line:` over each hunk. A file counts once, as with other formatters."""
+    pattern = r"^Diff in (?P<file>[^\n]{1,1000}\.rs)(?::| at line )[0-9]{1,9}:$"
+    for file in dict.fromkeys(match["file"] for match in matches(pattern, text)):
+        yield unformatted(file, "rustfmt")
+
+
 # Each form, after a piece of text that it cannot do without.
 _FORMS: tuple[tuple[str, Callable[[str, IsFile], Iterator[Finding]]], ...] = (
-    (":", _colon_lines),
-    (")", _bracket_lines),
-    ("--> ", _arrow_blocks),
+    (":", colon_lines),
+    (")", bracket_lines),
+    (" - ", pyright_lines),
+    ("--> ", arrow_blocks),
+    (",-[", oxlint_blocks),
+    ("╭─[", oxlint_blocks),
     ("\n ", _file_groups),
+    (":\n ", _ruff_groups),
+    ("file=", _annotations),
     (" SC", _shellcheck_blocks),
+    (">> Issue: ", _bandit_blocks),
     ("━", _biome_blocks),
     ("] ", _prettier_lines),
     ("r", _reformat_lines),
+    ("error: cannot ", _black_errors),
+    ("Diff in ", _rustfmt_diffs),
 )

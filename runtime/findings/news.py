@@ -14,6 +14,7 @@ from hookseal.adapters.calls import Finding
 from hookseal.adapters.folders import relative
 from hookseal.runtime import run_state
 from hookseal.runtime.edit_lines import checksum
+from hookseal.runtime.findings import without
 from hookseal.runtime.findings.baseline import identity_of
 from hookseal.runtime.findings.changed_lines import UNRELATED, ChangedLines
 from hookseal.runtime.findings.envelope import MAX_LISTED
@@ -70,7 +71,7 @@ class Sifter:
         with self._file as data:
             stored = dict(data)
         clean_times = self.tracker.record.clean_times()
-        not_in_baseline = None if new is None else Counter(new)
+        not_in_baseline = None if new is None else _by_file(Found("", new, ()))
 
         caused: list[Finding] = []
         others: list[Finding] = []
@@ -103,11 +104,15 @@ class Sifter:
         return News(caused, [], others)
 
     def _sort_out(
-        self, findings: list[Finding], known: _Known, not_in_baseline: Counter[Finding] | None
+        self,
+        findings: list[Finding],
+        known: _Known,
+        not_in_baseline: dict[str, list[Finding]] | None,
     ) -> _Outcome:
         if not_in_baseline is not None:
-            new = list((Counter(findings) & not_in_baseline).elements())
-            not_in_baseline.subtract(new)
+            file = findings[0].file if findings else ""
+            new = without(findings, without(findings, not_in_baseline.get(file, ())))
+            not_in_baseline[file] = without(not_in_baseline.get(file, ()), new)
             return _Outcome([], [each for each in new if not self._is_someone_elses(each)], [])
 
         # Of several that are alike, those on unchanged lines are the old ones.

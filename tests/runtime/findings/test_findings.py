@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 
 from hookseal.adapters.calls import Finding
 from hookseal.runtime import findings
-from hookseal.runtime.findings import MAX_MESSAGE, MAX_TEXT, Reading, merge, read_output
-from hookseal.runtime.findings import from_text as findings_text
+from hookseal.runtime.findings import MAX_MESSAGE, MAX_TEXT, Reading, merge, read_output, text_parts
 from support import put
 
 FIXTURES = Path(__file__).parent / "fixtures" / "linters"
@@ -360,7 +359,7 @@ def test_findings_past_the_cap_are_dropped_and_that_is_said(monkeypatch):
 
 
 def test_giving_up_on_endless_near_misses_is_said(monkeypatch):
-    monkeypatch.setattr(findings_text, "_CANDIDATES", 5)
+    monkeypatch.setattr(text_parts, "_CANDIDATES", 5)
     reading = read("a.py:1: error: bad\n" + "a.py:1: note: why\n" * 5)
     assert (len(reading.findings), reading.complete) == (1, False)
 
