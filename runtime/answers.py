@@ -22,9 +22,12 @@ _TRACEBACK = "Traceback (most recent call last)"
 _MAX_STATED = 1_000_000
 # How pytest, unittest, cargo, go, jest, vitest, mocha, rspec and TAP say that a test has failed.
 _FAILED_TEST = (
-    r"(?m)^(?:=* ?[0-9]+ failed\b|=+ (?:FAILURES|ERRORS) =|FAILED \(\w+=[0-9]|FAILED \S+::"
-    r"|test result: FAILED|\s*--- FAIL: |\s*Tests:? +[0-9]+ failed|\s+[0-9]+ failing$"
-    r"|[0-9]+ examples?, [1-9][0-9]* failures?|not ok [0-9]+)"
+    r"(?m)^(?:=*+ ?[0-9]++ failed\b|=++ (?:FAILURES|ERRORS) =|FAILED \([\w ]++=[0-9]|FAILED \S+::"
+    r"|!++ Interrupted: [0-9]|test result: FAILED|error: test failed, to rerun"
+    r"|[ \t]*+--- FAIL: |FAIL\t\S++\t[0-9]|\{[^\n]{0,60}\"Action\":\"fail\",[^\n]{1,300}\"Test\":"
+    r"| *+(?:Tests|Test Suites|Test Files):? ++[0-9]++ failed|⎯++ Unhandled Errors"
+    r"| ++[0-9]++ failing\r?$|[0-9]++ examples?, [1-9][0-9]*+ failures?|not ok [0-9]"
+    r"|\u2139 fail [1-9])"
 )
 # How Python, the shells, node and npm say that the script which they were given is not there.
 _NO_SCRIPT = (
@@ -149,7 +152,8 @@ def _from_statement(run: Run, stated: dict[str, Any]) -> Answer:
 def _from_findings(run: Run, printed: str) -> Answer:
     """A linter's answer: findings, or else the text of a run that failed."""
     result = run.result
-    if has_crashed(result) and not printed:
+    # unittest prints its report, tracebacks and all, on stderr.
+    if has_crashed(result) and not printed and not is_test_report(result):
         return _failure(run)
     if run.check.handler:  # what a handler prints is not its answer
         result.stderr = ""
@@ -220,16 +224,18 @@ def has_crashed(result: ProcessResult) -> bool:
 
 
 def is_test_report(result: ProcessResult) -> bool:
-    ends = (without_escapes(text[-20_000:]) for text in (result.stdout, result.stderr))
-    return any(re.search(_FAILED_TEST, end) for end in ends)
+    streams = (result.stdout, result.stderr)
+    return any(re.search(_FAILED_TEST, without_escapes(text)) for text in streams)
 
 
 def reading_of(check: Check, result: ProcessResult, project: str, files: Sequence[str]) -> Reading:
     """The findings in a check's output, but for those in files that it excludes."""
-    reading = read_output(result.stdout, result.stderr, project, files)
     if result.code and is_test_report(result):
+        from hookseal.runtime.findings.failed_tests import report_text
+
         # The places in it are where tests failed, and only the text around them says why.
-        return Reading(text=reading.text)
+        return Reading(text=report_text(result.stdout, result.stderr))
+    reading = read_output(result.stdout, result.stderr, project, files)
     kept = tuple(each for each in reading.findings if not globs.matches(each.file, check.exclude))
     if len(kept) < len(reading.findings):
         reading = reading._replace(findings=kept, text="")

@@ -1,0 +1,88 @@
+"""A failed test run as text whose assertions come through any cut."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from hookseal.runtime.findings import MAX_TEXT, plain, shorten
+
+# Text this short is passed on whole, even beside the findings of other checks.
+_SHORT = 2000
+_ROOM = 4000
+_MAX_LINE = 250
+_MAX_PASSAGES = 50_000
+_EXCEPTION = r"[\w.]{0,80}(?:Error|Exception)\b[^\n]*+"
+_DIFFERENCE = r"(?:\n\n?[-+? ] [^\n]*+){0,500}+"
+_GO_EVENT = r'(?m)^\{"(?:Time|ImportPath)":"[^"\n]*+","Action":[^\n]*+\n?'
+# Passages that name a failed test or say what was wrong. Each starts a line.
+_SIGNS = (
+    # pytest
+    r"_{3,}+ \S[^\n]*+|>   [^\n]*+|E   [^\n]*+(?:\nE [^\n]*+){0,500}+",
+    r"(?:FAILED|ERROR) \S{1,300}\.py\b[^\n]*+",
+    # unittest, and the end of a traceback
+    rf"(?:FAIL|ERROR): \w++ \([^\n]*+|AssertionError\b[^\n]*+{_DIFFERENCE}",
+    rf"    [^\n]*+\n{_EXCEPTION}{_DIFFERENCE}",
+    # cargo
+    r"thread '[^\n]{1,300} panicked at [^\n]*+(?:\n(?!note: |stack backtrace)[^\n]++){0,8}+",
+    # go, with what the test logged. With -v that comes first, for tests that pass too
+    r" *+--- FAIL: [^\n]*+(?:\n    (?! *+--- )[^\n]*+)*+|panic: [^\n]*+",
+    r"=== (?:RUN|CONT|NAME) ++(?P<go_test>\S++)(?:\n(?! *+--- |=== |panic: )[^\n]*+)++",
+    # jest and vitest
+    r"  ● (?!Console)[^\n]*+(?:\n\n?    (?! *+(?:[0-9]*+ \||at ))[^\n]*+){0,500}+",
+    r" FAIL  [^\n]*+(?:\n\n?(?!⎯| FAIL  | ++[0-9]*+\|)[^\n]++){0,500}+",
+    # mocha, rspec and TAP
+    r" ++(?:AssertionError|Failure/Error:|expected:|actual:|got:)[^\n]*+|not ok [0-9][^\n]*+",
+)
+
+
+def report_text(stdout: str, stderr: str) -> str:
+    """Both streams. A long report, which loses its middle, is led by the lines that matter."""
+    whole = "\n".join(filter(None, (plain(stdout).strip(), plain(stderr).strip())))
+    whole = re.sub(_GO_EVENT, _printed_in, whole)
+    if len(whole) <= _SHORT:
+        return whole
+    excerpt = _excerpt(whole)
+    if not excerpt:
+        return shorten(whole, MAX_TEXT)
+    lead = f"{excerpt}\n\nThe lines above are from this output:\n"
+    return lead + shorten(whole, MAX_TEXT - len(lead))
+
+
+def _printed_in(event: re.Match[str]) -> str:
+    """The line of output that an event of `go test -json` carries."""
+    try:
+        return str(json.loads(event[0]).get("Output", ""))
+    except (ValueError, RecursionError):
+        return event[0]
+
+
+def _excerpt(text: str) -> str:
+    """The first failures, for as many as there is room."""
+    kept: list[str] = []
+    room = _ROOM
+    for passage in map(_abridged, _passages(text)):
+        if passage in kept:
+            continue
+        kept.append(passage[:room])
+        room -= len(passage) + 1
+        if room <= 0:
+            break
+    return "\n".join(kept)
+
+
+def _passages(text: str) -> Iterator[str]:
+    verdicts = islice(re.finditer(r"--- FAIL: (\S++)", text), _MAX_PASSAGES)
+    failed_in_go = {verdict[1] for verdict in verdicts}
+    for match in islice(re.finditer(f"(?m)^(?:{'|'.join(_SIGNS)})", text), _MAX_PASSAGES):
+        if not match["go_test"] or match["go_test"] in failed_in_go:
+            yield shorten(match[0], 100_000)
+
+
+def _abridged(passage: str) -> str:
+    """Of a long passage, its ends and the lines that a comparison has marked."""
+    lines = [line.rstrip() for line in passage.split("\n") if line]
+    if len(lines) > 14:
+        marked = [line for line in lines[5:-5] if re.match(r"E? *+[-+] ", line)]
+        lines = [*lines[:5], "...", *marked[:8], *lines[-5:]]
+    return "\n".join(shorten(line, _MAX_LINE) for line in lines)

@@ -1,0 +1,56 @@
+"""A failed test run reaches the model as text, with its assertion. The fixtures are real."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from driving import after_edit, hook, manifest
+
+from hookseal.runtime.answers import Run, clip, is_test_report, read_answer
+from hookseal.runtime.arguments import Check
+from hookseal.runtime.check_process import ProcessResult
+
+FIXTURES = Path(__file__).parent / "fixtures"
+ASSERTIONS = {
+    "cargo": "  left: 41\n right: 42",
+    "go": "a_test.go:7: got 41, want 42",
+    "jest": "Expected: 42\n    Received: 41",
+    "vitest": "expected 41 to be 42",
+    "unittest": "AssertionError: 41 != 42",
+    "pytest": "assert 41 == 42",
+}
+NOISE = "ERROR src/a.py:3: ValueError in a step that is logged\n" * 2000
+
+
+def result_of(folder, name):
+    paths = (FIXTURES / folder / f"{name}.{stream}" for stream in ("stdout", "stderr"))
+    return ProcessResult(1, *(path.read_text("utf-8") if path.exists() else "" for path in paths))
+
+
+@pytest.mark.parametrize("noise", ["", NOISE], ids=["short", "long"])
+@pytest.mark.parametrize("name", sorted({path.stem for path in FIXTURES.glob("test_runners/*")}))
+def test_the_assertion_is_kept(name, noise):
+    result = result_of("test_runners", name)
+    result.stdout = result.stdout and f"{noise}{result.stdout}{noise}"
+    result.stderr = result.stderr and f"{noise}{result.stderr}{noise}"
+    answer = read_answer(Run("tests", Check(), result, "post_tool", "/home/dev/project", ()), 9000)
+    assert (answer.reading.findings, answer.failed) == ((), False)
+    assert ASSERTIONS[name.partition("-")[0]] in clip(answer.verdict.reason, 2250)
+
+
+def test_no_linter_passes_for_a_test_runner():
+    names = {(path.parent.name, path.stem) for path in FIXTURES.glob("*linters/*")}
+    assert [name for name in names if is_test_report(result_of(*name))] == []
+
+
+@pytest.mark.parametrize("options", ["pytest -s", "pytest --tb=native", "unittest"])
+def test_a_real_run_with_much_logging_tells_the_model_why(options):
+    manifest(f"[[hook]]\ncommand = '{sys.executable} -m {options}'\nfiles = ['*.py']")
+    hook("install", "--agent", "claude")
+    source = (
+        "import sys, unittest\n"
+        "class T(unittest.TestCase):\n"
+        "    def tearDown(self): print('a.py:1: logged\\n' * 3000, file=sys.stderr)\n"
+        "    def test_a(self): self.assertEqual(40 + 1, 42)\n"
+    )
+    assert "41 != 42" in after_edit("test_a.py", source)
