@@ -43,7 +43,8 @@ def is_worktree(root: str) -> bool:
     """Whether `root` is a linked git worktree, whose `.git` is a file."""
     try:
         with open(os.path.join(root, ".git"), "rb") as link:
-            return b"worktrees" in link.read(4096)
+            steps = link.read(4096).strip().replace(b"\\", b"/").split(b"/")
+            return steps[-2:-1] == [b"worktrees"]  # which a submodule of a worktree has further up
     except OSError:
         return False
 

@@ -151,6 +151,12 @@ class HookProtocol:
         value = self.field(payload, name)
         return value if is_usable_text(value) else None
 
+    def workspace_roots(self, payload: "Any") -> list[str]:
+        """All of them, for an agent whose field "project" is the first of a list."""
+        path = self.fields.get("project", "")
+        roots = pick(payload, path.removesuffix(".0")) if path.endswith(".0") else None
+        return list(filter(is_usable_text, roots)) if isinstance(roots, list) else []
+
     def read(self, payload: "Json", event: str) -> tuple[Call, list[str]]:
         """Turn a payload into a `Call`, and list the tool kinds that the call may be.
 

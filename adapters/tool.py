@@ -1,6 +1,7 @@
 """A tool and its hooks: what a user or a tool's author asks to have installed."""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -109,9 +110,13 @@ class Hook:
     on_error: str = "allow"
     agents: Sequence[str] = ()
     report: str = "new"
+    fail_on_output: bool = False
+    cwd: str | None = None
+    nearest: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        _keep_as_tuples(self, "tools", "files", "exclude", "agents")
+        _keep_as_tuples(self, "tools", "files", "exclude", "agents", "nearest")
+        self._check_folders()
         self._check_action()
         self._check_trigger()
         check_choice("on_error", self.on_error, ("allow", "deny"))
@@ -121,6 +126,22 @@ class Hook:
             raise _cannot_be("timeout", self.timeout, hint)
         if not isinstance(self.scan, bool):
             _check_text("scan", self.scan)
+        if not isinstance(self.fail_on_output, bool):
+            raise _cannot_be("fail_on_output", self.fail_on_output, "write true or false")
+
+    def _check_folders(self) -> None:
+        for name in self.nearest:
+            if "/" in name or "\\" in name or name in (".", ".."):
+                raise _cannot_be("nearest", name, 'give it a bare name, such as "package.json"')
+        if self.cwd is None:
+            return
+        if isinstance(self.cwd, os.PathLike):
+            object.__setattr__(self, "cwd", os.fspath(self.cwd))
+        _check_text("cwd", self.cwd)
+        folder = posixpath.normpath(self.cwd.replace("\\", "/").removeprefix("{project}/"))
+        if re.match(r"[/~]|[A-Za-z]:|\.\.(/|$)", folder):
+            raise _cannot_be("cwd", self.cwd, "give it a folder of the project, from its root")
+        object.__setattr__(self, "cwd", None if folder in (".", "{project}") else folder)
 
     def _check_action(self) -> None:
         if (self.command is None) == (self.handler is None):
@@ -134,11 +155,21 @@ class Hook:
         elif self.protocol != "hookseal":
             cause = "`protocol` is for a command, not a handler"
             raise InvalidKey(cause, "leave it out", key="protocol")
-        filters = self.files or self.exclude or "{files}" in (self.command or "")
-        if self.protocol == "native" and (filters or self.on_error == "deny"):
+        if self.protocol == "native":
+            self._check_needs_no_launcher()
+        if self.fail_on_output and (self.handler or self.protocol != "hookseal"):
+            cause = "`fail_on_output` is for a plain command, with no `protocol`"
+            raise InvalidKey(cause, "leave it out", key="fail_on_output")
+
+    def _check_needs_no_launcher(self) -> None:
+        used = [key for key in ("files", "exclude", "cwd", "nearest") if getattr(self, key)]
+        used += [word for word in ("{files}", "{dirs}") if word in (self.command or "")]
+        if self.on_error == "deny":
+            used.append("on_error")
+        if used:
             raise InvalidKey(
-                '`protocol` "native" has no launcher to apply {files}, files, exclude or on_error',
-                "leave those out, or leave out the protocol",
+                f'`protocol` "native" has no launcher to apply {", ".join(used)}',
+                "leave that out, or leave out the protocol",
                 key="protocol",
             )
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict, VerdictWord
 from hookseal.formats.escapes import without_escapes
-from hookseal.runtime import globs
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_process import ProcessResult
 from hookseal.runtime.command import PROJECT
-from hookseal.runtime.findings import Reading, read_output
+from hookseal.runtime.findings import Reading
+from hookseal.runtime.output import fail_if_it_printed, is_test_report, reading_of
 
 _AFTER_A_TOOL = ("post_tool", "post_tool_failure")
 _OUTPUT_IS_CONTEXT = ("session_start", "subagent_start", "prompt_submit")
@@ -20,15 +20,6 @@ _HOW_TO_DENY = "To deny, a check exits 1 or 2 with its reason on stdout."
 _SYNONYMS: dict[str, VerdictWord] = {"block": "deny", "allow": "nothing", "none": "nothing"}
 _TRACEBACK = "Traceback (most recent call last)"
 _MAX_STATED = 1_000_000
-# How pytest, unittest, cargo, go, jest, vitest, mocha, rspec and TAP say that a test has failed.
-_FAILED_TEST = (
-    r"(?m)^(?:=*+ ?[0-9]++ failed\b|=++ (?:FAILURES|ERRORS) =|FAILED \([\w ]++=[0-9]|FAILED \S+::"
-    r"|!++ Interrupted: [0-9]|test result: FAILED|error: test failed, to rerun"
-    r"|[ \t]*+--- FAIL: |FAIL\t\S++\t[0-9]|\{[^\n]{0,60}\"Action\":\"fail\",[^\n]{1,300}\"Test\":"
-    r"| *+(?:Tests|Test Suites|Test Files):? ++[0-9]++ failed|⎯++ Unhandled Errors"
-    r"| ++[0-9]++ failing\r?$|[0-9]++ examples?, [1-9][0-9]*+ failures?|not ok [0-9]"
-    r"|\u2139 fail [1-9])"
-)
 # How Python, the shells, node and npm say that the script which they were given is not there.
 _NO_SCRIPT = (
     r"\S+: (?:can't open file|No module named|[0-9]+: cannot open)"
@@ -73,7 +64,11 @@ def read_answer(run: Run, limit: int) -> Answer:
     stated = _stated_in(result.stdout) if result.code >= 0 else None
     if stated is not None:
         return _from_statement(run, stated)
-    if run.is_about_changes and run.event in STOP_EVENTS and not run.check.handler:
+    is_stop_check = run.is_about_changes and run.event in STOP_EVENTS and not run.check.handler
+    # Any other hook gives its reason on stdout alone.
+    takes_stderr = is_stop_check or run.event in _AFTER_A_TOOL
+    fail_if_it_printed(run.check, result, [result.stdout, result.stderr if takes_stderr else ""])
+    if is_stop_check:
         return _from_stop_check(run)
     if result.code < 0:
         return _failure(run)
@@ -95,7 +90,7 @@ def _from_stop_check(run: Run) -> Answer:
     reading = reading_of(run.check, result, run.project, run.files)
     if reading.findings:
         return Answer(Verdict("deny"), reading)
-    label = f"{run.name}: `{run.check.label}`"
+    label = _label(run)
     is_silent = not (result.stdout.strip() or result.stderr.strip())
     if not is_silent and not reading.text.strip():
         return Answer()  # all that it found is in files that are excluded
@@ -117,7 +112,7 @@ def could_not_run(check: Check, result: ProcessResult, project: str) -> bool:
         return True
     script = check.words[1].replace(PROJECT, project) if len(check.words) > 1 else ""
     is_script = re.fullmatch(r"[^-{][^{*]*\.(?:py|sh|[cm]?[jt]s|rb|pl|php)", script)
-    return bool(is_script) and not os.path.exists(os.path.join(project, script))
+    return bool(is_script) and not os.path.exists(os.path.join(project, result.folder, script))
 
 
 def _stated_in(stdout: str) -> dict[str, Any] | None:
@@ -164,9 +159,9 @@ def _from_findings(run: Run, printed: str) -> Answer:
     if reading.findings or result.code == 0:
         return Answer(Verdict(), reading)
     if not (result.stdout.strip() or result.stderr.strip()):
-        return Answer(Verdict("context", f"{run.name}: `{run.check.label}` {crash_of(result)}."))
+        return Answer(Verdict("context", f"{_label(run)} {crash_of(result)}."))
     if text := reading.text.strip():
-        return Answer(Verdict("context", f"{run.name} reports:\n{text}"))
+        return Answer(Verdict("context", f"{run.name} reports{_where(run)}:\n{text}"))
     return Answer()  # all that it found is in files that are excluded
 
 
@@ -186,7 +181,9 @@ def _from_exit_code(run: Run, printed: str) -> Answer:
 
 def _failure(run: Run) -> Answer:
     """For a check that crashed, ran out of time or did not start."""
-    message = f"{run.name}: `{run.check.label}` {crash_of(run.result)}."
+    message = f"{_label(run)} {crash_of(run.result)}."
+    if run.result.is_missing:
+        message = f"{run.name}: {run.result.sought}."
     if run.event in _AFTER_A_TOOL:
         verdict = Verdict("context", message, message)
     elif run.event not in GUARD_EVENTS:
@@ -200,8 +197,16 @@ def _failure(run: Run) -> Answer:
     return Answer(verdict, failed=True)
 
 
+def _label(run: Run) -> str:
+    return f"{run.name}: `{run.check.label}`{_where(run)}"
+
+
+def _where(run: Run) -> str:
+    return f" in {run.result.folder}/" if run.result.folder else ""
+
+
 def _advice(run: Run) -> str:
-    if run.is_about_changes:
+    if run.is_about_changes or run.result.is_missing:
         return ""
     if run.event in STOP_EVENTS and not run.check.needs_files and not run.result.failure:
         return f" To hold the stop whenever it fails, add `files` to the hook. {_HOW_TO_DENY}"
@@ -221,25 +226,6 @@ def has_crashed(result: ProcessResult) -> bool:
     if result.failure or result.code < 0:
         return True
     return result.code != 0 and _TRACEBACK in result.stderr
-
-
-def is_test_report(result: ProcessResult) -> bool:
-    streams = (result.stdout, result.stderr)
-    return any(re.search(_FAILED_TEST, without_escapes(text)) for text in streams)
-
-
-def reading_of(check: Check, result: ProcessResult, project: str, files: Sequence[str]) -> Reading:
-    """The findings in a check's output, but for those in files that it excludes."""
-    if result.code and is_test_report(result):
-        from hookseal.runtime.findings.failed_tests import report_text
-
-        # The places in it are where tests failed, and only the text around them says why.
-        return Reading(text=report_text(result.stdout, result.stderr))
-    reading = read_output(result.stdout, result.stderr, project, files)
-    kept = tuple(each for each in reading.findings if not globs.matches(each.file, check.exclude))
-    if len(kept) < len(reading.findings):
-        reading = reading._replace(findings=kept, text="")
-    return reading._replace(complete=reading.complete and not result.was_cut)
 
 
 def clip(text: str, limit: int) -> str:

@@ -4,7 +4,7 @@ import re
 from types import SimpleNamespace
 
 from hookseal.adapters.calls import EDITS
-from hookseal.runtime.command import FILES
+from hookseal.runtime.command import DIRS, FILES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ Reads an agent's payload on stdin, runs the checks in order, and answers in that
 
 CHECK: [--on EVENT] [--tools KIND,...] [--match REGEX] [--files GLOB]... [--exclude GLOB]...
        [--timeout SECONDS] [--scan COMMAND | --no-scan] [--protocol claude] [--on-error deny]
-       [--report new|all] [--found FOLDER]
+       [--report new|all] [--fail-on-output] [--cwd FOLDER] [--nearest NAME]... [--found FOLDER]
        (-- WORD... | --shell TEXT | --handler MODULE:FUNCTION)
 """
 THEN = "--then"
@@ -30,7 +30,7 @@ THEN = "--then"
 MARK = ["--protocol", "hookseal"]
 _OF_ENTRY = ("--agent", "--name", "--event", "--scope", "--only-in")
 _OF_CHECK = (
-    *("--on", "--match", "--scan", "--protocol", "--on-error", "--report"),
+    *("--on", "--match", "--scan", "--protocol", "--on-error", "--report", "--cwd"),
     *("--found", "--handler", "--shell"),
 )
 # A check with this for `--on` never runs. It has its entry record what its `--tools` change, in
@@ -54,6 +54,9 @@ class Check(SimpleNamespace):
     protocol = "hookseal"
     on_error = "allow"
     report = ""  # "new" or "all"; else "new" for an entry that keeps a record of the session
+    fail_on_output = False
+    cwd = ""  # a path from the project's root, with forward slashes
+    nearest: tuple[str, ...] = ()
     found = ""  # the folder that held its program at install; `~` is the home
 
     def kinds(self, event: str) -> tuple[str, ...]:
@@ -61,13 +64,13 @@ class Check(SimpleNamespace):
 
     @property
     def names_files(self) -> bool:
-        """Whether its command has `{files}`."""
-        return any(FILES in word for word in (*self.words, self.shell))
+        """Whether its command has `{files}` or `{dirs}`."""
+        return any(FILES in word or DIRS in word for word in (*self.words, self.shell))
 
     @property
     def needs_files(self) -> bool:
         """Whether it runs only if there are files for it."""
-        return bool(self.files) or self.names_files
+        return bool(self.files or self.nearest) or self.names_files
 
     @property
     def is_formatter(self) -> bool:
@@ -112,11 +115,15 @@ class Check(SimpleNamespace):
             ("--protocol", "" if self.protocol == Check.protocol else self.protocol),
             ("--on-error", "" if self.on_error == Check.on_error else self.on_error),
             ("--report", self.report),
+            ("--cwd", self.cwd),
+            *(("--nearest", name) for name in self.nearest),
             ("--found", self.found),
             ("--handler", self.handler),
             ("--shell", self.shell),
         ]
         words = ["--no-scan"] if self.scan is None else []
+        if self.fail_on_output:
+            words.append("--fail-on-output")
         words += [word for flag, value in options if value for word in (flag, value)]
         return [*words, "--", *self.words] if self.words else words
 
@@ -189,6 +196,8 @@ def _read_option(invocation: Invocation, check: Check, flag: str, rest: list[str
             del rest[0]
         elif flag == "--no-scan":
             check.scan = None
+        elif flag == "--fail-on-output":
+            check.fail_on_output = True
         elif flag == "--seal":
             invocation.name, _, slot = rest.pop(0).rpartition(":")[0].partition(":")
             invocation.event = slot
@@ -196,7 +205,7 @@ def _read_option(invocation: Invocation, check: Check, flag: str, rest: list[str
             setattr(invocation, key, rest.pop(0))
         elif flag in _OF_CHECK:
             setattr(check, key, rest.pop(0))
-        elif flag in ("--files", "--exclude"):
+        elif flag in ("--files", "--exclude", "--nearest"):
             setattr(check, key, (*getattr(check, key), rest.pop(0)))
         elif flag == "--tools":
             check.tools = tuple(rest.pop(0).split(","))

@@ -10,7 +10,7 @@ from binascii import crc32
 
 from hookseal.runtime.edit_lines import beyond, checksum, line_checksum, read_text
 from hookseal.runtime.session_record import MAX_CHECKSUMS
-from hookseal.runtime.shell_command import words_in
+from hookseal.runtime.shell_command import folders_entered, words_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,8 +74,7 @@ def _with_lines(change: "Change", before: "Before", was_moved: bool) -> "Change"
 
 
 def _named_files(command: str, cwd: str) -> "Iterator[str]":
-    entered = re.findall(r"""(?:^|[\s;&(])cd\s+['"]?([^\s;&|'"]+)""", command[:10_000])
-    folders = [cwd, *(os.path.join(cwd, folder) for folder in entered[:3])]
+    folders = [cwd, *folders_entered(command, cwd)]
     words = words_in(command)
     for folder in folders:
         for word in words:

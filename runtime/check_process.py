@@ -28,6 +28,9 @@ class ProcessResult:
         self.failure = failure
         self.timed_out = False
         self.was_cut = False
+        self.is_missing = False  # its program was not found
+        self.sought = ""  # then which that is, and where it was looked for
+        self.folder = ""  # where it ran, from the project's root
 
 
 def run(
@@ -43,8 +46,9 @@ def run(
             argv, 0, None, pipe, pipe, pipe, cwd=cwd, env=env, start_new_session=True
         )
     except (OSError, ValueError) as error:
-        missing = isinstance(error, FileNotFoundError)
-        return ProcessResult(failure="was not found" if missing else f"could not start ({error})")
+        result = ProcessResult(failure=f"could not start ({error})")
+        result.is_missing = isinstance(error, FileNotFoundError) and error.filename != cwd
+        return result
     result, stdout, stderr = ProcessResult(), bytearray(), bytearray()
 
     def time_out() -> None:

@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 
 
 class CheckRuns:
-    def __init__(self, name: str, project: str, runner: "Runner") -> None:
+    def __init__(self, name: str, call: "Call", runner: "Runner") -> None:
         self.name = name
-        self.project = project
+        self.call = call
+        self.project = call.project
         self.runner = runner
         self.checked: list[str] = []  # the files that any check was given
         self.clean: list[str] = []  # the key of each check and file in which it found nothing
@@ -27,8 +28,10 @@ class CheckRuns:
     def feedback(self) -> "Feedback":
         if self.said is None:
             from hookseal.runtime.feedback import Feedback
+            from hookseal.runtime.projects import place_notes
 
-            self.said = Feedback(self.name, self.project, self.runner.agent.max_text)
+            limit = self.runner.agent.max_text
+            self.said = Feedback(self.name, self.project, limit, place_notes(self.call))
         return self.said
 
     @property

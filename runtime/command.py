@@ -3,42 +3,26 @@
 import os
 import re
 
-from hookseal.adapters.folders import home_folder
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
+    from collections.abc import Iterator, Sequence
 
 FILES = "{files}"
+DIRS = "{dirs}"
 PROJECT = "{project}"
 ROOT_VARIABLE = "HOOKSEAL_ROOT"
-_PROJECT_BINS = (".venv/Scripts" if os.name == "nt" else ".venv/bin", "node_modules/.bin")
+# The words after which a program takes its next argument as code.
+TAKES_A_SCRIPT = r"-[a-z]*[ce]|eval|--eval|--command|--run|-Command|/c"
 _BATCH_BYTES = 6_000 if os.name == "nt" else 100_000
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\."""
-# How to put an expansion in double quotes, by the first character of the text that holds it.
-_EXPANSION_FORMS = {
-    "'": "'\"%s\"'",  # close the single quotes, then open them again
-    '"': "%s",
-    "{": '"%s"',  # a bare placeholder
-}
+_PLACEHOLDER = r"\{(?:files|dirs|project)\}"
+_SHELLS = ("sh", "bash", "dash", "zsh")
+_ACTED_ON_BY_SHELLS = "$`;|&<>\n\"'"
 _SHELL_WORDS = ("cd", "exit", "exec", "export", "source", ".", "command", "!", ":", "eval")
 
 
-def search_path(env: "Mapping[str, str]", scope: str, project: str, found: str = "") -> str:
-    """The PATH on which a check's program is looked for, with the directory `found` last.
-
-    At user scope the project's own directories are left out, since it may be a stranger's.
-    """
-    folders = []
-    if scope != "user":
-        folders += [os.path.join(project, folder) for folder in _PROJECT_BINS]
-    inherited = env.get("PATH", os.defpath).split(os.pathsep)
-    folders += [folder for folder in inherited if os.path.isabs(folder)]
-    if found.startswith("~/"):
-        found = home_folder(env) + found[1:]
-    if found:
-        folders.append(found)
-    return os.pathsep.join(folders)
+class UnsafeNameError(Exception):
+    """A name would become part of a script, in a language that we cannot quote it for."""
 
 
 def needs_shell(command: str) -> bool:
@@ -68,49 +52,73 @@ def _escape_backslash(match: re.Match[str]) -> str:
     return "\\\\" if match[0] == "\\" else match[0]
 
 
-def with_parameters(script: str) -> str:
-    """A shell script with `{files}` as its parameters, and `{project}` as a variable."""
+def with_parameters(script: str, project: str) -> str:
+    """A shell script with `{files}` or `{dirs}` as its parameters, and `{project}` quoted."""
+    if PROJECT in script and re.search(rf"\s(?:{TAKES_A_SCRIPT})\s+['\"][^'\"]*{PROJECT}", script):
+        _check_is_harmless(project)  # it is in a further script within this one
+    # A wrapper may not pass the variable on, so that is only for a path that could do harm.
+    quoted_project = f"'{project}'" if _is_harmless(project) else f'"${ROOT_VARIABLE}"'
+    open_marks: list[str] = []  # the quotes and substitutions that the text so far has left open
 
     def replace(match: re.Match[str]) -> str:
-        text = match[0]
-        if text[0] in "'\"" and text[1:-1] == FILES:
-            return '"$@"'
-        form = _EXPANSION_FORMS.get(text[0])
-        if form is None:
-            return text
-        return text.replace(FILES, form % "$@").replace(PROJECT, form % f"${{{ROOT_VARIABLE}}}")
+        token = match[0]
+        inside = open_marks[-1] if open_marks else ""
+        if token in (FILES, DIRS, PROJECT):
+            quote = inside if inside in ("'", '"') else ""
+            value = quoted_project if token == PROJECT else '"$@"'
+            return f"{quote}{value}{quote}"  # which closes the quotes, and opens them again
+        if inside and token == {"$(": ")", "(": ")"}.get(inside, inside):
+            open_marks.pop()
+        elif inside == "'":
+            if token == "\\'":  # where a backslash escapes nothing
+                open_marks.pop()
+        elif token in ("$(", "`") or (token in ("'", '"', "(") and inside != '"'):
+            open_marks.append(token)
+        return token
 
-    return re.sub(rf"{_QUOTED}|\{{files\}}|\{{project\}}", replace, script, flags=re.S)
+    script = re.sub(r"""(?<!\S)(['"])(\{(?:files|dirs)\})\1(?!\S)""", r"\2", script)
+    comment = r"(?m:^[ \t]*#.*)"
+    return re.sub(rf"""{comment}|{_PLACEHOLDER}|\\[^{{]|\$\(|['"`()]""", replace, script)
 
 
 def script_index(words: "Sequence[str]") -> int:
-    """Where the script is in `bash -c SCRIPT`; 0 for any other command."""
-    if len(words) < 3 or os.path.basename(words[0]) not in ("sh", "bash", "dash", "zsh"):
+    """Where the script is in `bash -c SCRIPT`, also behind a wrapper; 0 for any other command."""
+    if len(words) < 3 or not re.fullmatch(r"-[a-z]*c", words[-2]):
         return 0
-    if not re.fullmatch(r"-[a-z]*c", words[-2]):
-        return 0
-    return len(words) - 1
+    is_shell = any(os.path.basename(word) in _SHELLS for word in (words[0], words[-3]))
+    # ssh joins its arguments into one more script.
+    return len(words) - 1 if is_shell and "ssh" not in words else 0
 
 
 def command_lines(
-    words: "Sequence[str]", shell: str, files: "Sequence[str]", project: str
+    words: "Sequence[str]", shell: str, files: "Sequence[str]", dirs: "Sequence[str]", project: str
 ) -> "Iterator[list[str]]":
-    """One argument list for each batch of files that fits a command line.
+    """One argument list for each batch of files, or folders, that fits a command line.
 
-    The command is the script `shell` if there is one, or else `words`.
+    The command is the script `shell` if there is one, or else `words`. Raises UnsafeNameError.
     """
     if shell:
         program = "sh" if os.name == "nt" else "/bin/sh"
         words = (program, "-c", shell)
+    names: Sequence[str] = ()
+    if any(FILES in word for word in words):
+        names = [_as_argument(file) for file in files]
+    elif any(DIRS in word for word in words):
+        names = dirs
     script = script_index(words)
-    if not any(FILES in word for word in words):
-        files = ()
-    for batch in _batches([_as_argument(file) for file in files]):
+    for batch in _batches(names):
         if script:
+            before = _filled_in(words[:script], batch, project)
             # The first word after the script is its `$0`.
-            yield [*words[:script], with_parameters(words[script]), words[0], *batch]
+            yield [*before, with_parameters(words[script], project), words[0], *batch]
         else:
             yield _filled_in(words, batch, project)
+
+
+def folders_of(files: "Sequence[str]") -> list[str]:
+    """Each file's folder once, as `./pkg`: to Go, a bare `pkg` would be some other package."""
+    folders = dict.fromkeys(os.path.dirname(file) for file in files)
+    return [os.path.join(".", each).replace(os.sep, "/") if each else "." for each in folders]
 
 
 def _as_argument(file: str) -> str:
@@ -118,20 +126,34 @@ def _as_argument(file: str) -> str:
     return f"./{file}" if file[0] in "-@" else file
 
 
-def _filled_in(words: "Sequence[str]", files: list[str], project: str) -> list[str]:
-    """Replace the placeholders. A word that has `{files}` is repeated for each file."""
+def _filled_in(words: "Sequence[str]", names: list[str], project: str) -> list[str]:
+    """Replace the placeholders. A word that has `{files}` or `{dirs}` is repeated for each name."""
     arguments = []
     for word in words:
         # Split first, so that a placeholder in a file's or the project's name stays as it is.
-        parts = [part.replace(PROJECT, project) for part in word.split(FILES)]
-        if FILES in word:
-            arguments += [file.join(parts) for file in files]
+        parts = [part.replace(PROJECT, project) for part in word.replace(DIRS, FILES).split(FILES)]
+        takes_names = len(parts) > 1
+        if len(word.split()) > 1:  # then some program may run it as a script
+            _check_is_harmless(project if PROJECT in word else "")
+            for name in names if takes_names else ():
+                _check_is_harmless(name)
+        if takes_names:
+            arguments += [name.join(parts) for name in names]
         else:
             arguments += parts
     return arguments
 
 
-def _batches(files: list[str]) -> "Iterator[list[str]]":
+def _is_harmless(name: str) -> bool:
+    return not any(character in name for character in _ACTED_ON_BY_SHELLS)
+
+
+def _check_is_harmless(name: str) -> None:
+    if not _is_harmless(name):
+        raise UnsafeNameError(f"was not run, since the name {name!r} would become part of a script")
+
+
+def _batches(files: "Sequence[str]") -> "Iterator[list[str]]":
     batch: list[str] = []
     size = 0
     for file in files:

@@ -43,11 +43,14 @@ class Dispatch:
         self.kinds = kinds
         self.event = agent.acts_like(call.event)
         self.runner = Runner(agent, invocation.scope, env)
-        self.runs = CheckRuns(invocation.name, call.project, self.runner)
+        self.runs = CheckRuns(invocation.name, call, self.runner)
         self.env = self.runner.environment(call.project)
         self.unrecorded = UnrecordedFiles(invocation, call, self.env)
         self.conclusion: Conclusion | None = None  # set by `decide`, if a check said anything
         self.has_delivered = False
+        # Of several projects, the first that objects counts the stop, or else the last.
+        self.is_last_project = True
+        self.has_counted_stop = False
 
     def decide(self) -> Verdict:
         """Run the checks, and give the verdict that the agent can act on at this event."""
@@ -182,6 +185,9 @@ class Dispatch:
         objects = verdict.verdict in ("ask", "deny")
         if objects and agent.blocks_once and not is_counted:
             return verdict
+        if not (objects or self.is_last_project):
+            return verdict
+        self.has_counted_stop = True
         whose = f"{self.event} {agent.text(self.call.raw, 'subagent') or ''}"
         stop = f"{agent.name}.{run_state.session_key(self.call)}.{run_state.short_key(whose)}"
         repeated = agent.field(self.call.raw, "repeated")

@@ -10,11 +10,11 @@ import sys
 
 from hookseal.adapters.callers import caller
 from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Call, Verdict
-from hookseal.adapters.folders import find_root, home_folder, is_inside, is_worktree
 from hookseal.adapters.registry import load_agent
 from hookseal.runtime import VERSION, run_state
 from hookseal.runtime.arguments import USAGE, Invocation, parse
-from hookseal.runtime.dispatch import Dispatch
+from hookseal.runtime.entry_run import EntryRun, keeps_record
+from hookseal.runtime.projects import Projects
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -93,55 +93,25 @@ def respond(
     call, outcome = Call(agent.name, event, raw=raw), "error"
     try:
         call, kinds = agent.read(raw, event)
-        call = located(call, agent, invocation, env)
-        if _is_elsewhere(invocation, call):
+        projects = Projects(invocation, agent, call, env)
+        call = projects.call
+        calls = projects.calls(keeps_record(invocation, agent, call))
+        if not calls:  # it is tied to some other project
             return agent, call, Verdict()
         fault = invocation.fault or (payload if isinstance(payload, str) else "")
         if fault:
             verdict = _after_fault(invocation, agent, call, fault)
         elif named and named not in (agent.native_event(event), event):
             verdict, outcome = Verdict(), "other event"
-            if _keeps_record(invocation, agent, call) and not invocation.marked:
+            if keeps_record(invocation, agent, call) and not invocation.marked:
                 _record_other_event(invocation, agent, raw, named, env)
         else:
-            verdict, outcome = _guarded_run(invocation, agent, call, kinds, env)
+            verdict, outcome = EntryRun(invocation, agent, call, kinds, env).run(calls)
     except Exception as error:
         verdict = _after_fault(invocation, agent, call, f"{type(error).__name__}: {error}"[:300])
     heartbeat = run_state.heartbeat_path(env, name, agent.name, invocation.scope, call.project)
     run_state.beat(heartbeat, agent.name, event, outcome, raw)
     return agent, call, verdict
-
-
-def _guarded_run(
-    invocation: Invocation, agent: "Agent", call: Call, kinds: list[str], env: "Mapping[str, str]"
-) -> tuple[Verdict, str]:
-    lock = run_state.RunLock(env, invocation.name)
-    if lock.is_nested():
-        # A check that starts an agent must not set itself off again; but a guard still guards.
-        if agent.acts_like(call.event) not in ("pre_tool", "permission_request"):
-            return Verdict(), "nested"
-        own = tuple(check for check in invocation.checks if not check.on)
-        invocation = invocation.but(checks=own)
-    with lock:
-        dispatch = _dispatch_class(invocation, agent, call)(
-            invocation, agent, call, kinds, lock.child_env
-        )
-        verdict = dispatch.decide()
-    a_check_failed = dispatch.runs.said is not None and dispatch.runs.said.failed
-    return verdict, "error" if a_check_failed else verdict.verdict
-
-
-def _keeps_record(invocation: Invocation, agent: "Agent", call: Call) -> bool:
-    """An entry with the mark does. So does a bridge, for a caller that names its session."""
-    return invocation.marked or bool(agent.bridge and agent.text(call.raw, "session"))
-
-
-def _dispatch_class(invocation: Invocation, agent: "Agent", call: Call) -> type[Dispatch]:
-    if not _keeps_record(invocation, agent, call):
-        return Dispatch
-    from hookseal.runtime.session_dispatch import SessionDispatch
-
-    return SessionDispatch
 
 
 def _record_other_event(
@@ -155,8 +125,9 @@ def _record_other_event(
     tell the record what the session has done."""
     call, kinds = agent.read(raw, agent.unified_event(named))
     if call.event not in STOP_EVENTS:
-        call = located(call, agent, invocation, env)
-        _guarded_run(invocation.but(checks=(), gate=False), agent, call, kinds, env)
+        projects = Projects(invocation, agent, call, env)
+        recorder = EntryRun(invocation.but(checks=(), gate=False), agent, projects.call, kinds, env)
+        recorder.run(projects.calls(keeps_record=True))
 
 
 def _after_fault(invocation: Invocation, agent: "Agent", call: Call, fault: str) -> Verdict:
@@ -166,32 +137,3 @@ def _after_fault(invocation: Invocation, agent: "Agent", call: Call, fault: str)
     if can_deny and any(check.on_error == "deny" and not check.on for check in invocation.checks):
         return agent.nearest(call.event, Verdict("deny", message))
     return Verdict(notice=f"{message} Try `hook doctor`.")
-
-
-def located(call: Call, agent: "Agent", invocation: Invocation, env: "Mapping[str, str]") -> Call:
-    """The call with its folder, project and session settled, and its files absolute."""
-    home, started_in = home_folder(env), env.get(agent.project_variable, "")
-    cwd = os.path.abspath(call.cwd or started_in or os.getcwd())
-    project = env.get("HOOKSEAL_PROJECT_DIR")
-    if not project:
-        start = call.project or cwd
-        project = find_root(start, home)
-        # The session may have moved into a subfolder, a submodule, or out of the project whose
-        # settings named this hook. Only a worktree is a project in its own right.
-        if started_in and not call.project and not (project and is_worktree(project)):
-            tied = invocation.scope != "user" or invocation.only_in
-            if is_inside(cwd, started_in) or (tied and not project):
-                start, project = started_in, find_root(started_in, home)
-        project = project or start
-    session = env.get("HOOKSEAL_SESSION_ID") or call.session or env.get(agent.session_variable)
-    return call._replace(
-        cwd=cwd,
-        project=os.path.abspath(project),
-        session=session or str(os.getppid()),
-        files=tuple(os.path.normpath(os.path.join(cwd, file)) for file in call.files),
-    )
-
-
-def _is_elsewhere(invocation: Invocation, call: Call) -> bool:
-    tied_to = invocation.only_in
-    return bool(tied_to) and os.path.realpath(call.project) != os.path.realpath(tied_to)

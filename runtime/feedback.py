@@ -37,7 +37,10 @@ class Conclusion(NamedTuple):
 class Feedback:
     """Gathers what the checks of one entry have to say, in at most `limit` bytes."""
 
-    def __init__(self, name: str, project: str, limit: int) -> None:
+    def __init__(
+        self, name: str, project: str, limit: int, about_paths: Sequence[str] = ()
+    ) -> None:
+        self.about_paths = about_paths  # said along with any findings
         self.name = name
         self.project = project
         self.limit = limit
@@ -143,7 +146,7 @@ class Feedback:
             if not is_sifted or not told.isdisjoint(answer.reading.findings)
         ]
         texts = _reasons(verdicts)
-        steps = [*notes, *(clip(text, self.limit // 4) for text in texts)]
+        steps = [*self.about_paths, *notes, *(clip(text, self.limit // 4) for text in texts)]
         envelope = render_envelope(
             self.name, reading, comparison, notes=steps, chosen=chosen, limit=self.limit
         )
@@ -170,7 +173,8 @@ def _about_the_rest(name: str, news: "News", is_for_the_person: bool) -> list[st
     if not news.counted:
         return []
     files = list(dict.fromkeys(finding.file for finding in news.counted))
-    command = shlex.join(["hook", "check", "--name", name, *(files if len(files) <= 3 else ())])
+    names_files = len(files) <= 3 and not is_for_the_person  # with files, no stop check runs
+    command = shlex.join(["hook", "check", "--name", name, *(files if names_files else ())])
     count = "1 finding is" if len(news.counted) == 1 else f"{len(news.counted)} findings are"
     if news.caused:
         count = count.replace(" ", " other ", 1)

@@ -13,12 +13,14 @@ from hookseal.runtime.findings import Reading
 from hookseal.runtime.findings.baseline import (
     Baseline,
     Comparison,
+    baseline_in_use,
     baseline_path,
     compare,
     load_baseline,
 )
 from hookseal.runtime.findings.changed_lines import ChangedLines
 from hookseal.runtime.findings.envelope import render_envelope
+from hookseal.runtime.projects import place_notes
 from hookseal.runtime.runner import Runner
 from hookseal.runtime.scan import can_scan, scan
 from hookseal.runtime.tracker import Tracker, modified_at
@@ -64,7 +66,7 @@ def with_gate(
         name,
         found.reading,
         comparison,
-        notes=[clip(text, limit // 2) for text in conclusion.texts],
+        notes=[*place_notes(call), *(clip(text, limit // 2) for text in conclusion.texts)],
         chosen=[*new, *from_other_checks],
         limit=limit,
     )
@@ -98,9 +100,14 @@ def _compare_own_work(reading: Reading, baseline: Baseline, tracker: Tracker) ->
 def _changed_since_baseline(files: set[str], tracker: Tracker) -> set[str]:
     """By the commits since the baseline's, or else by the files' times."""
     project, checkout = tracker.call.project, tracker.checkout
-    path = baseline_path(project, tracker.name)
+    path = baseline_in_use(project, tracker.name)
     try:
-        if checkout and not checkout.run("status", "--porcelain", "--ignored", "--", path):
+        is_own = path == baseline_path(project, tracker.name)
+        if (
+            checkout
+            and is_own
+            and not checkout.run("status", "--porcelain", "--ignored", "--", path)
+        ):
             commit = checkout.run("rev-list", "-1", "HEAD", "--", path).strip()
             return {relative(file, project) for file in checkout.committed_since(commit)}
     except GitError:

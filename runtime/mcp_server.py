@@ -8,6 +8,7 @@ from hookseal.adapters.folders import find_root, home_folder, is_inside
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime import VERSION
 from hookseal.runtime.arguments import Invocation
+from hookseal.runtime.linked_worktrees import is_same_project
 from hookseal.runtime.on_demand import check_now
 
 
@@ -51,7 +52,7 @@ def _check(invocation: Invocation, files: Sequence[str], folder: str) -> str:
         if not paths:
             raise HooksealError("this server was not started in a project", "give absolute paths")
         project = find_root(paths[0]) or os.path.dirname(paths[0])
-    if invocation.only_in and os.path.realpath(invocation.only_in) != os.path.realpath(project):
+    if invocation.only_in and not is_same_project(invocation.only_in, project):
         return f"{invocation.name} does not apply to this project."
     verdict = check_now(invocation, paths, project, os.environ).verdict
     return verdict.reason or verdict.notice or "No findings."

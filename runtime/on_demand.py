@@ -32,6 +32,7 @@ def scan_project(invocation: Invocation, project: str, env: Mapping[str, str]) -
     lock = RunLock(env, invocation.name)
     with lock:
         runner = Runner(load_agent("generic"), invocation.scope, lock.child_env)
+        runner.is_awaited = False
         found = scan(runner, checks, _edit(project))
     if found.crashes:
         hint = "run that command by hand; it has to print its findings, or exit 0"
@@ -62,7 +63,8 @@ def check_now(
         every = all_files(project, env)
         below = [file for file in every if any(is_inside(file, folder) for folder in folders)]
     # No tool was used, so there is no tool's name for a `match` to narrow by.
-    checks = tuple(check.but(match="", on="", tools=()) for check in invocation.checks)
+    on_edits = [check for check in invocation.checks if not check.on] or invocation.checks
+    checks = tuple(check.but(match="", on="", tools=()) for check in on_edits)
     entry, lock = invocation.but(checks=checks), RunLock(env, invocation.name)
     with lock:
         dispatch = Dispatch(entry, agent, _edit(project, [*files, *below]), EDITS, lock.child_env)

@@ -2,12 +2,16 @@
 
 import json
 import os
+import re
 import sys
 import time
 
 from hookseal.adapters.folders import relative
 from hookseal.runtime import check_process, globs
-from hookseal.runtime.command import ROOT_VARIABLE, command_lines, search_path
+from hookseal.runtime.check_folders import files_by_folder
+from hookseal.runtime.check_process import ProcessResult
+from hookseal.runtime.command import ROOT_VARIABLE, UnsafeNameError, command_lines, folders_of
+from hookseal.runtime.programs import search_path, where_sought, with_main_checkouts_scripts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,14 +25,15 @@ _MAX_WATCHED = 4 * 1024 * 1024
 
 
 def select(check: "Check", files: "Iterable[str]", project: str) -> list[str]:
-    """The files that fit the check's patterns."""
-    return [
+    """The files that fit the check's patterns, and that it has a folder to run in for."""
+    fitting = [
         file
         for file in dict.fromkeys(files)
         if (name := relative(file, project).replace(os.sep, "/"))
         and (not check.files or globs.matches(name, check.files))
         and not globs.matches(name, check.exclude)
     ]
+    return [file for group in files_by_folder(check, fitting, project).values() for file in group]
 
 
 def snapshot(files: "Iterable[str]") -> dict[str, int]:
@@ -52,28 +57,65 @@ class Runner:
         self.scope = scope
         self.env = env
         self.deadline = time.monotonic() + agent.max_timeout - 3
+        # False for a run by hand, where each folder of a scan may take the check's whole time.
+        self.is_awaited = True
 
-    def environment(self, project: str, found: str = "") -> dict[str, str]:
-        path = search_path(self.env, self.scope, project, found)
+    def environment(self, project: str, found: str = "", folder: str = "") -> dict[str, str]:
+        path = search_path(self.env, self.scope, project, found, folder)
         return {**self.env, "PATH": path, ROOT_VARIABLE: project}
 
     def results(
-        self, check: "Check", call: "Call", names: list[str] | None = None
-    ) -> "Iterator[check_process.ProcessResult]":
-        """Run the check on the call's files, or on `names`: once, or once for each batch."""
-        env = self.environment(call.project, check.found)
+        self, check: "Check", call: "Call", is_scan: bool = False
+    ) -> "Iterator[ProcessResult]":
+        """Run the check on the call's files: once in each of its folders, or once for each batch.
+
+        In a scan, `{files}` is the folder itself.
+        """
         deadline = min(self.deadline, time.monotonic() + check.timeout)
-        for payload, files in self._inputs(check, call, env):
-            words = check.words
-            if check.handler:  # -P: never import from the working folder
-                words = (sys.executable, "-PXutf8", "-m", "hookseal.runtime.handler", check.handler)
-            listed = names or [relative(file, call.project) for file in files]
-            for argv in command_lines(words, check.shell, listed, call.project):
-                seconds = max(0.1, deadline - time.monotonic())
-                result = check_process.run(argv, call.project, env, _as_json(payload), seconds)
+        groups = files_by_folder(check, call.files, call.project) or {check.cwd: []}
+        for folder, files in groups.items():
+            if is_scan and not self.is_awaited:
+                deadline = time.monotonic() + check.timeout
+            its_call = call._replace(files=tuple(files))
+            for result in self._results_in(folder, check, its_call, is_scan, deadline):
+                result.folder = folder
+                self._explain_if_missing(result, check, call.project)
                 yield result
-                if result.failure:
+                if result.timed_out:
                     return
+                if result.failure:
+                    break
+
+    def _results_in(
+        self, folder: str, check: "Check", call: "Call", is_scan: bool, deadline: float
+    ) -> "Iterator[ProcessResult]":
+        project = call.project
+        place = os.path.normpath(os.path.join(project, folder)) if folder else project
+        env = self.environment(project, check.found, folder)
+        words = with_main_checkouts_scripts(check.words, project, folder)
+        if check.handler:  # -P: never import from the working folder
+            words = [sys.executable, "-PXutf8", "-m", "hookseal.runtime.handler", check.handler]
+        for payload, files in self._inputs(check, call, env):
+            names = [relative(file, place) for file in files]
+            given = ["."] if is_scan else names
+            try:
+                for argv in command_lines(words, check.shell, given, folders_of(names), project):
+                    seconds = max(0.1, deadline - time.monotonic())
+                    yield check_process.run(argv, place, env, _as_json(payload), seconds)
+            except UnsafeNameError as error:
+                yield ProcessResult(failure=str(error))
+
+    def _explain_if_missing(self, result: ProcessResult, check: "Check", project: str) -> None:
+        program = check.words[0] if check.words else "sh"
+        if result.code == 127 and not result.stdout.strip():
+            # As sh and bash say it, and then zsh.
+            form = r"([^\s:]+): (?:command )?not found$|command not found: (\S+)$"
+            if said := re.search(form, result.stderr[-500:].strip()):
+                program, result.is_missing = said[1] or said[2], True
+        if result.is_missing:
+            where = where_sought(program, self.scope, project, result.folder, check.found)
+            result.sought = f"`{program}` was not found{where}"
+            result.failure = f"did not run: {result.sought}"
 
     def _inputs(
         self, check: "Check", call: "Call", env: dict[str, str]

@@ -7,11 +7,12 @@ from typing import NamedTuple
 from hookseal.adapters.calls import STOP_EVENTS, Call
 from hookseal.adapters.folders import relative
 from hookseal.runtime import globs
-from hookseal.runtime.answers import crash_of, has_crashed, reading_of
+from hookseal.runtime.answers import crash_of, has_crashed
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_process import ProcessResult
 from hookseal.runtime.command import needs_shell, words_of
 from hookseal.runtime.findings import Reading, merge
+from hookseal.runtime.output import fail_if_it_printed, reading_of
 from hookseal.runtime.runner import Runner, select
 from hookseal.runtime.worktree import all_files
 
@@ -46,11 +47,10 @@ def scan(runner: Runner, checks: Iterable[Check], call: Call) -> Scan:
         whole = call._replace(event="post_tool", tool="file_edit", files=tuple(chosen))
         if is_stop_check:
             whole = whole._replace(event=check.on, tool=None)
-        result = next(runner.results(check, whole, ["."]))
         names = [relative(file, call.project) for file in chosen]
-        reading = reading_of(check, result, call.project, names)
+        reading, fault = _scan_once(runner, check, whole, names)
 
-        if fault := _fault_of(result, reading):
+        if fault:
             # A test runner has no findings to record, and holds a stop by its text.
             faults = left_out if is_stop_check else crashes
             faults.append(f"the scan `{check.label}` {fault}")
@@ -59,6 +59,18 @@ def scan(runner: Runner, checks: Iterable[Check], call: Call) -> Scan:
         else:
             readings.append(_within_patterns(reading, check))
     return Scan(merge(readings), tuple(crashes), len(readings), tuple(left_out))
+
+
+def _scan_once(runner: Runner, check: Check, call: Call, names: list[str]) -> tuple[Reading, str]:
+    """What the check finds in all its folders, or else why that is not known."""
+    readings = []
+    for result in runner.results(check, call, is_scan=True):
+        fail_if_it_printed(check, result, [result.stdout, result.stderr])
+        reading = reading_of(check, result, call.project, names)
+        if fault := _fault_of(result, reading):
+            return Reading(), f"in {result.folder}/ {fault}" if result.folder else fault
+        readings.append(reading)
+    return merge(readings), ""
 
 
 def _fault_of(result: ProcessResult, reading: Reading) -> str:

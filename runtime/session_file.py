@@ -56,6 +56,14 @@ class SessionFile:
                 os.close(self._lock)
                 self._lock = None
 
+    def peek(self) -> "dict[str, Any]":
+        """The data as it is now, to read only. It needs no lock, since a write is a rename."""
+        try:
+            self._read()
+        except OSError:
+            return {}
+        return self.data
+
     def _read(self) -> None:
         self._stored, self.data = "", {}
         try:
@@ -103,14 +111,15 @@ def _take_lock(descriptor: int) -> None:
             time.sleep(0.002)
 
 
-def written_since(env: "Mapping[str, str]", moment: int) -> list[str]:
-    """The names of the session files that have changed since then, in nanoseconds."""
+def session_files(env: "Mapping[str, str]", written_since: int = 0) -> list[str]:
+    """The names of them all, or of those that have changed since a time, in nanoseconds."""
     try:
-        files = os.scandir(os.path.join(state_folder(env), "sessions"))
-        names = [each.name for each in files if each.stat().st_mtime_ns >= moment]
+        files = list(os.scandir(os.path.join(state_folder(env), "sessions")))
+        if written_since:
+            files = [each for each in files if each.stat().st_mtime_ns >= written_since]
     except OSError:
         return []
-    return [name.removesuffix(".json") for name in names if name.endswith(".json")]
+    return [each.name.removesuffix(".json") for each in files if each.name.endswith(".json")]
 
 
 def forget_old_sessions(folder: str) -> None:

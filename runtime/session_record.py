@@ -53,16 +53,22 @@ class Start(NamedTuple):
 
 
 class SessionRecord:
-    def __init__(self, file: SessionFile, may_be_lost: bool = False) -> None:
+    def __init__(self, file: SessionFile, may_be_lost: bool = False, project: str = "") -> None:
         """`may_be_lost` says that the state folder is new, so an earlier record may be gone."""
         self.file = file
         self._may_be_lost = may_be_lost
+        self._project = project
 
     def _begun(self, data: "dict[str, Any]") -> "dict[str, Any]":
         if not data:
             is_whole = not (self._may_be_lost or self.file.was_damaged)
             data.update(serial=0, changes=[], open={}, done={}, clean={}, flags=[], whole=is_whole)
+            data["project"] = self._project
         return data
+
+    def project(self) -> str:
+        """Empty if the record is damaged, which is left for its own project to find out."""
+        return str(self.file.peek().get("project", ""))
 
     def exists(self) -> bool:
         with self.file as data:

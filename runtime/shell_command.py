@@ -1,5 +1,6 @@
 """What the text of an agent's shell command tells about the files that it may change."""
 
+import os
 import re
 
 _MAX_COMMAND = 128 * 1024
@@ -34,6 +35,15 @@ def words_in(command: str) -> list[str]:
     for each in (list(dict.fromkeys(bare)), list(dict.fromkeys(quoted))):
         words += [*each[:half], *each[-half:]]
     return list(dict.fromkeys(words))
+
+
+def folders_entered(command: str, cwd: str) -> list[str]:
+    """The first few that it changes to, as absolute paths."""
+    pattern = rf"(?:^|[\s;&(])(?:cd|pushd)\s+({_QUOTED}|{_BARE})"
+    names = [
+        name.strip("'\"").replace("\\ ", " ") for name in re.findall(pattern, command[:10_000])
+    ]
+    return [os.path.normpath(os.path.join(cwd, os.path.expanduser(name))) for name in names[:3]]
 
 
 def brings_others_work(command: str) -> bool:

@@ -10,7 +10,7 @@ import time
 from hookseal.adapters.calls import EDITS, UNNAMING_KINDS
 from hookseal.adapters.folders import state_folder
 from hookseal.runtime import run_state
-from hookseal.runtime.session_file import SessionFile, written_since
+from hookseal.runtime.session_file import SessionFile, session_files
 from hookseal.runtime.session_record import Change, SessionRecord, Start
 
 TYPE_CHECKING = False
@@ -50,16 +50,14 @@ class Tracker:
         self.notices: list[str] = []
         self.subagent = agent.text(call.raw, "subagent") or ""
 
-        key = run_state.session_key(call)
-        if call.event == "subagent_stop" and agent.subagent_calls == "apart" and self.subagent:
-            key = run_state.short_key(self.subagent)  # its calls were in a session of its own
-        self.stem = f"{self.name}.{agent.name}.{invocation.scope}.{key}"
+        self.stem = f"{_session_stem(invocation, agent, call)}.{run_state.short_key(call.project)}"
         heartbeat = run_state.heartbeat_path(
             env, self.name, agent.name, invocation.scope, call.project
         )
         traces = (heartbeat, os.path.join(state_folder(env), "locks"))
         may_be_lost = not any(map(os.path.exists, traces))
-        self.record = SessionRecord(SessionFile(env, f"{self.stem}.changes"), may_be_lost)
+        file = SessionFile(env, f"{self.stem}.changes")
+        self.record = SessionRecord(file, may_be_lost, call.project)
 
     @property
     def checkout(self) -> "Checkout | None":
@@ -250,7 +248,7 @@ class Tracker:
     def _others_edits(self, since: int) -> set[tuple[str, int]]:
         """Each file that this tool has seen another session edit, with the time of that edit."""
         edits = set()
-        for name in written_since(self.env, since):
+        for name in session_files(self.env, written_since=since):
             is_this_tools = name.startswith(f"{self.name}.") and name.endswith(".changes")
             if is_this_tools and name != f"{self.stem}.changes":
                 changes = SessionRecord(SessionFile(self.env, name)).changes()
@@ -280,6 +278,24 @@ class Tracker:
         return run_state.short_key(
             call.call_id or f"{call.native_tool} {(call.command or '')[:4096]}"
         )
+
+
+def _session_stem(invocation: "Invocation", agent: "HookProtocol", call: "Call") -> str:
+    """How the names of a session's files start. Each project that it works in has its own."""
+    key = run_state.session_key(call)
+    subagent = agent.text(call.raw, "subagent")
+    if call.event == "subagent_stop" and agent.subagent_calls == "apart" and subagent:
+        key = run_state.short_key(subagent)  # its calls were in a session of its own
+    return f"{invocation.name}.{agent.name}.{invocation.scope}.{key}"
+
+
+def recorded_projects(
+    invocation: "Invocation", agent: "HookProtocol", call: "Call", env: "Mapping[str, str]"
+) -> list[str]:
+    stem = _session_stem(invocation, agent, call)
+    names = [name for name in session_files(env) if name.startswith(f"{stem}.")]
+    records = [SessionRecord(SessionFile(env, name)) for name in names if name.endswith(".changes")]
+    return [record.project() for record in records]
 
 
 def modified_at(file: str) -> int:

@@ -213,9 +213,19 @@ def all_files(project: str, env: Mapping[str, str]) -> list[str]:
     try:
         options = ("-z", "--cached", "--others", "--exclude-standard")
         names = Checkout(project, project, env).run("ls-files", *options).split("\0")
-        return sorted(os.path.join(project, name) for name in names if name)
     except GitError:
-        files = []
+        return _files_outside_git(project)
+    files = []
+    for path in (os.path.normpath(os.path.join(project, name)) for name in names if name):
+        if not os.path.isdir(path):
+            files.append(path)
+        elif _is_repository(path) and not is_worktree(path) and not os.path.islink(path):
+            files += all_files(path, env)  # git names only the folder of a submodule
+    return sorted(files)
+
+
+def _files_outside_git(project: str) -> list[str]:
+    files = []
     for folder, folders, names in os.walk(project):
         folders[:] = [f for f in folders if not f.startswith(".") and f not in _NOT_SOURCE]
         files += [os.path.join(folder, name) for name in names]

@@ -108,6 +108,11 @@ class Session:
         answers = [run_command(each, payload, env=self.env) for each in self._entries(event)]
         return Heard(answer for answer in answers if answer and answer != self._nothing(event))
 
+    def read_entries(self):
+        """As an agent does at its start, so that they stay when it moves to another folder."""
+        for event in self.agent.events:
+            self._entries(event)
+
     def _entries(self, event):
         if event not in self._commands:
             found = [installed_commands(self.agent.name, event, name) for name in self.tools]

@@ -1,7 +1,7 @@
 """`hook handoff`."""
 
 import subprocess
-from collections import Counter
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +16,7 @@ from hookseal.installer.cli.rewording import as_command
 from hookseal.installer.cli.signals import cancel_on_signals
 from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.targets import open_disk
+from hookseal.runtime.findings import without
 from hookseal.runtime.findings.baseline import compare, load_baseline
 from hookseal.runtime.on_demand import scan_project
 
@@ -66,13 +67,15 @@ def handoff_prompt(name: str, findings: Sequence[Finding], new: Sequence[Finding
 
     Those that are `new` since the baseline come first, and are marked; then errors.
     """
-    old = (Counter(findings) - Counter(new)).elements()
+    old = without(findings, new)
     labelled = [*(("(new)", each) for each in new), *(("", each) for each in old)]
     labelled.sort(key=lambda pair: (not pair[0], pair[1].severity != "error"))
     lines, room = [], _PROMPT_CHARACTERS
     for label, finding in labelled:
         place = f"{finding.file}:{finding.line}" if finding.line else finding.file
         lines.append(" ".join(f"- {place}: {finding.rule} {finding.message} {label}".split()))
+        if finding.detail:
+            lines[-1] += "\n" + textwrap.indent(finding.detail, "  ")
         room -= len(lines[-1])
         if room < 0:
             break

@@ -12,7 +12,7 @@ from hookseal.installer.definition.linters import propose, render_manifest
 from hookseal.installer.operations.detection import Detector
 from hookseal.installer.targets import open_disk
 from hookseal.installer.write.store import Store
-from hookseal.runtime.command import search_path
+from hookseal.runtime.programs import search_path
 
 DEFAULT_AGENT = "claude"
 _BY_HAND = f"""\

@@ -26,6 +26,7 @@ from hookseal.installer.plan.rules_text import tie_in
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.plan.stored_names import further_name
 from hookseal.installer.targets import Target
+from hookseal.runtime.linked_worktrees import in_main_checkout
 
 
 class Resolver:
@@ -162,7 +163,9 @@ class Resolver:
         return (origin.manifest, origin.project) == (self.source.manifest, self.disk.real_project)
 
     def _tie(self, target: Target) -> str:
-        return self.disk.project if target.scope == "user" and self._names_project_file else ""
+        if target.scope != "user" or not self._names_project_file:
+            return ""
+        return in_main_checkout(self.disk.project)  # which outlives any worktree
 
     @cached_property
     def _names_project_file(self) -> bool:

@@ -18,6 +18,7 @@ from hookseal.installer.plan.rules_text import tie_in
 from hookseal.installer.plan.stored_names import is_name_of, plain_name
 from hookseal.installer.targets import Target
 from hookseal.runtime.arguments import RECORD, Check, Invocation
+from hookseal.runtime.linked_worktrees import is_same_project
 
 
 @dataclass(eq=False, repr=False)
@@ -99,7 +100,7 @@ class Installation:
 
     @cached_property
     def is_for_another_project(self) -> bool:
-        return bool(self.tied_to) and os.path.realpath(self.tied_to) != self.disk.real_project
+        return bool(self.tied_to) and not is_same_project(self.tied_to, self.disk.project)
 
     @property
     def project_is_gone(self) -> bool:

@@ -16,16 +16,15 @@ from hookseal.formats.placements import Block, Value
 from hookseal.formats.text import lines_of
 from hookseal.installer.installed.dialects import dialect_problems
 from hookseal.installer.installed.installations import Installation, checks_in
+from hookseal.installer.installed.missing_programs import missing_program
 from hookseal.installer.installed.survey import FileEntries
-from hookseal.installer.plan.command_words import program_of
 from hookseal.installer.plan.hook_commands import parse_installed_command
 from hookseal.installer.plan.launcher_path import can_run, own_folders
 from hookseal.installer.plan.native_commands import without_seal
 from hookseal.installer.plan.rules_hiding import Hiding, files_in
 from hookseal.installer.report import Note
 from hookseal.installer.targets import flags_for
-from hookseal.runtime.arguments import Check
-from hookseal.runtime.command import PROJECT, search_path
+from hookseal.runtime.programs import search_path
 from hookseal.runtime.worktree import GitError, checkout_of
 
 _REPAIR = "run `hook doctor --fix`"
@@ -142,9 +141,9 @@ def _of_gate(installation: Installation, file: FileEntries) -> Iterator[Problem]
     if file.target.scope == "user":  # where a project without a baseline is simply not gated
         return
     if any(invocation.gate for _, invocation in installation.commands_in(file)):
-        from hookseal.runtime.findings.baseline import baseline_path  # slow to import
+        from hookseal.runtime.findings.baseline import baseline_in_use  # slow to import
 
-        path = baseline_path(installation.disk.project, installation.name)
+        path = baseline_in_use(installation.disk.project, installation.name)
         if not os.path.exists(path):
             cause = f"the gate blocks nothing, since {installation.disk.shown(path)} is not there"
             yield problem(cause, "run `hook baseline`, and commit that file", "void")
@@ -183,7 +182,10 @@ def _of_programs(installation: Installation, file: FileEntries) -> Iterator[Prob
         if invocation.fault:
             yield problem(f"the launcher will skip it: {invocation.fault}", "upgrade hookseal")
         for check in checks_in(invocation):
-            if missing := _missing_program(check, invocation.scope, project, disk):
+            if invocation.scope != "user" and not os.path.isdir(os.path.join(project, check.cwd)):
+                cause = f"its `cwd`, {check.cwd}, is not a folder of the project"
+                yield problem(cause, "correct it, then run the install again", "command_missing")
+            elif missing := missing_program(check, invocation.scope, project, disk):
                 cause = f"the command `{missing}` is not found"
                 yield problem(cause, "install it, then run the install again", "command_missing")
 
@@ -208,21 +210,6 @@ def _git_refusal(disk: Disk) -> str:
     except GitError as error:
         return str(error)
     return ""
-
-
-def _missing_program(check: Check, scope: str, project: str, disk: Disk) -> str | None:
-    """The check's program, or else the project's script that it names, if that is not there."""
-    if check.handler:
-        return None
-    program = program_of(check).replace(PROJECT, project)
-    path = search_path(disk.env, scope, project, check.found)
-    full = os.path.join(project, program) if os.path.dirname(program) else program
-    if program and not shutil.which(full, path=path):
-        return program
-    scripts = [word.replace(PROJECT, project) for word in check.words if word.startswith(PROJECT)]
-    if scripts and os.path.splitext(scripts[0])[1] and not os.path.exists(scripts[0]):
-        return scripts[0]
-    return None
 
 
 def _of_rules(file: FileEntries, entry: Entry, disk: Disk) -> Iterator[Problem]:

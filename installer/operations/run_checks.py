@@ -23,12 +23,15 @@ from hookseal.runtime.on_demand import scan_project
 def invocation_for(runnable: Runnable, disk: Disk, for_baseline: bool = False) -> Invocation:
     """The tool's checks on edited files, which look for their programs where its hooks do.
 
-    Its checks on files at a stop join them for a baseline, and stand in if there are no others.
+    Its stop checks join them if they have a `scan` of their own, for a baseline, or if there are no
+    others. A test runner has none, and so is not run by `hook check`.
     """
     tool = runnable.tool
     checks = [check_from(hook) for hook in tool.hooks if _checks_any_agents_edits(hook)]
-    if for_baseline or not checks:
-        checks += [check_from(hook).but(on=hook.on) for hook in tool.hooks if is_stop_check(hook)]
+    takes_all = for_baseline or not checks
+    for hook in filter(is_stop_check, tool.hooks):
+        if takes_all or isinstance(hook.scan, str):
+            checks.append(check_from(hook).but(on=hook.on))
     if not checks:
         hint = "give it a post_tool hook, for example with --command 'ruff check {files}'"
         raise HooksealError(f"`{tool.name}` has no check that runs on edited files", hint)

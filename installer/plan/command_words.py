@@ -127,8 +127,9 @@ def _is_project_file(word: str, before: str, project: str) -> bool:
 def is_tied(tool: Tool, project: str) -> bool:
     """Whether the tool names a project's script, and so must not run in any other project."""
     for hook in tool.hooks:
+        folder = os.path.join(project, hook.cwd or "")
         for command in (hook.command, hook.scan):
-            if isinstance(command, str) and names_project_file(command, project):
+            if isinstance(command, str) and names_project_file(command, folder):
                 return True
     return False
 

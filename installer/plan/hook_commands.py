@@ -49,6 +49,19 @@ def parse_installed_command(command: str) -> InstalledCommand | None:
     return None
 
 
+def _launcher_finder(root: str) -> str:
+    """The start of a project's command. The launcher is on PATH, in the project's .venv, or for a
+    worktree in the main checkout's. Without it, a teammate works on."""
+    own = f'"{root}/.venv/bin/$0"'
+    repository = f'$(git -C "{root}" rev-parse --path-format=absolute --git-common-dir 2>/dev/null)'
+    steps = (
+        'command -v "$0" >/dev/null && exec "$0" "$@"',
+        f'[ -x {own} ] && exec {own} "$@"',
+        f'exec "{repository}/../.venv/bin/$0" "$@"',
+    )
+    return f"sh -c '{'; '.join(steps)}' "
+
+
 class HookCommandBuilder:
     """Makes one definition's hook commands, and its MCP server."""
 
@@ -188,9 +201,7 @@ class HookCommandBuilder:
 
     def _command_line(self, event: str, argv: list[str]) -> str:
         if self.scope == "project":
-            # The launcher is on PATH or in the project's .venv; without it, a teammate works on.
-            venv = f'"{self.agent.root_in_shell}/.venv/bin/$0"'
-            finder = f"""sh -c 'command -v "$0" >/dev/null && exec "$0" "$@"; exec {venv} "$@"' """
+            finder = _launcher_finder(self.agent.root_in_shell)
             return self._or_skipped(finder + quoting.join(argv, "sh"), event, argv[0], "sh")
         if self.shell == "powershell" and self.agent.adds_call_operator:
             return quoting.join_without_call_operator(argv)

@@ -9,10 +9,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.command_words import split_command
 from hookseal.runtime import globs
 from hookseal.runtime.arguments import THEN, Check
-from hookseal.runtime.command import FILES, needs_shell, script_index
-
-# The words after which an interpreter takes its next argument as code.
-_TAKES_A_SCRIPT = r"-[a-z]*[ce]|eval|--eval|-Command|/c"
+from hookseal.runtime.command import DIRS, FILES, TAKES_A_SCRIPT, needs_shell, script_index
 
 
 def check_from(hook: Hook) -> Check:
@@ -27,6 +24,9 @@ def check_from(hook: Hook) -> Check:
         protocol=hook.protocol,
         on_error=hook.on_error,
         report="all" if hook.report == "all" else "",
+        fail_on_output=hook.fail_on_output,
+        cwd=hook.cwd or "",
+        nearest=tuple(hook.nearest),
     )
     _check_patterns("files", hook.files)
     _check_patterns("exclude", hook.exclude)
@@ -79,15 +79,18 @@ def _check_patterns(key: str, patterns: Sequence[str]) -> None:
 
 def _check_files_stay_words(words: Sequence[str], under_shell: bool) -> None:
     """Refuse {files} inside a script that is one argument, where a name would be run as code."""
+    used = [each for each in (FILES, DIRS) if any(each in word for word in words)]
+    if len(used) > 1:
+        raise HooksealError(f"a command has either {FILES} or {DIRS}", "write a hook for each")
     for index, word in enumerate(words):
-        if index == 0 or word == FILES or FILES not in word:
+        if index == 0 or not used or word == used[0] or used[0] not in word:
             continue
         if not under_shell and index == script_index(words):
             continue  # the launcher passes the files to this script as arguments
-        if re.fullmatch(_TAKES_A_SCRIPT, words[index - 1]):
+        if re.fullmatch(TAKES_A_SCRIPT, words[index - 1]):
             raise HooksealError(
-                f"{FILES} is inside the script {word!r}, where a file's name would become code",
-                f"pass {FILES} after the script, as arguments of its own",
+                f"{used[0]} is inside the script {word!r}, where a file's name would become code",
+                f"pass {used[0]} after the script, as arguments of its own",
             )
 
 
@@ -107,6 +110,9 @@ def hook_from(check: Check, event: str) -> Hook:
         protocol=check.protocol,
         on_error=check.on_error,
         report=check.report or Hook.report,
+        fail_on_output=check.fail_on_output,
+        cwd=check.cwd or None,
+        nearest=check.nearest,
     )
 
 

@@ -15,7 +15,7 @@ from hookseal.formats.text import decode, split_bom, with_lf
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hook_events import as_hook_of, is_about_edits
 from hookseal.installer.targets import Target, builtin_agents
-from hookseal.runtime.command import FILES, PROJECT
+from hookseal.runtime.command import DIRS, FILES, PROJECT
 
 _ONLY_IN = "These rules apply only in the project at "
 _GENERATED_STEP = re.compile(
@@ -188,17 +188,18 @@ def _asks_for_step(hook: Hook, agent: Agent) -> bool:
 def _step(hook: Hook, tool: Tool) -> str:
     """What a model is to do in place of a hook on edited files, or of one at a stop."""
     when = "Before you finish" if hook.on == "stop" else f"After editing {_files_of(hook)}"
-    shown = _shown(hook.command or f"{_check_command(tool)} {FILES}")
+    shown = _shown(hook, hook.command or f"{_check_command(tool)} {FILES}")
+    where = _folder_of(hook) if hook.command else "the project root"
     if "\n" not in shown:
-        return f"{when}, run {_code(shown)} from the project root and fix what it reports."
+        return f"{when}, run {_code(shown)} from {where} and fix what it reports."
     fence = _ticks(shown, 3)
-    lead = f"{when}, run this from the project root and fix what it reports:"
+    lead = f"{when}, run this from {where} and fix what it reports:"
     return f"{lead}\n\n{fence}\n{shown}\n{fence}"
 
 
 def _step_of_working_hook(hook: Hook) -> str:
     when = "Before you finish" if hook.on == "stop" else f"After you edit {_files_of(hook)}"
-    shown = _shown(hook.command or "")
+    shown = _shown(hook, hook.command or "")
     means = f" with {_code(shown)}" if shown and "\n" not in shown else ""
     if hook.scan is False and hook.on != "stop":
         return f"{when}, a hook may rewrite it{means}. Leave that to the hook."
@@ -207,13 +208,23 @@ def _step_of_working_hook(hook: Hook) -> str:
 
 def _files_of(hook: Hook) -> str:
     files = ", ".join(map(_code, hook.files)) or "a file"
+    if hook.cwd:
+        files += f" in {_code(hook.cwd)}"
     if hook.exclude:
         return f"{files} (but not {', '.join(map(_code, hook.exclude))})"
     return files
 
 
-def _shown(command: str) -> str:
-    return command.strip().replace(FILES, "<the files>").replace(PROJECT, ".")
+def _folder_of(hook: Hook) -> str:
+    if hook.nearest:
+        return f"the nearest folder above it with {' or '.join(map(_code, hook.nearest))}"
+    return _code(hook.cwd) if hook.cwd else "the project root"
+
+
+def _shown(hook: Hook, command: str) -> str:
+    root = "<the project root>" if hook.cwd or hook.nearest else "."
+    command = command.strip().replace(FILES, "<the files>").replace(DIRS, "<their folders>")
+    return command.replace(PROJECT, root)
 
 
 def _check_command(tool: Tool) -> str:

@@ -13,7 +13,7 @@ from hookseal.installer.operations.status import status
 from hookseal.installer.plan.command_words import parts_of, split_command
 from hookseal.installer.verify.sandbox import AgentRun, open_sandbox
 from hookseal.runtime import run_state
-from hookseal.runtime.command import search_path
+from hookseal.runtime.programs import search_path
 
 _EVENTS = ("session_start", "prompt_submit", "pre_tool", "post_tool", "stop")
 _KINDS = {"shell", "file_write"}

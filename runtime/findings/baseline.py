@@ -12,6 +12,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.runtime.findings import Reading
 from hookseal.runtime.findings.fingerprint import Fingerprint
 from hookseal.runtime.findings.former_readings import restated
+from hookseal.runtime.linked_worktrees import in_main_checkout
 
 FORMAT = 1
 MAX_BYTES = 64 * 1024 * 1024
@@ -51,6 +52,12 @@ def baseline_path(project: str, name: str) -> str:
     return os.path.join(project, ".hookseal", name, "baseline.json")
 
 
+def baseline_in_use(project: str, name: str) -> str:
+    """A worktree that has none goes by the main checkout's, which may not be committed yet."""
+    own = baseline_path(project, name)
+    return own if os.path.lexists(own) else baseline_path(in_main_checkout(project), name)
+
+
 def render_baseline(reading: Reading) -> str:
     """The text of the file: sorted, and a line for each fingerprint, so that diffs stay small."""
     counts = Counter(map(_fingerprint, reading.findings))
@@ -68,7 +75,7 @@ def render_baseline(reading: Reading) -> str:
 
 
 def load_baseline(project: str, name: str) -> Baseline | None:
-    path = baseline_path(project, name)
+    path = baseline_in_use(project, name)
     try:
         baseline = _parse(_read(path))
     except (FileNotFoundError, NotADirectoryError):

@@ -272,7 +272,9 @@ hookseal.runtime hookseal.runtime.runner hookseal.runtime.check_process hookseal
 hookseal.runtime.dispatch hookseal.runtime.entry hookseal.runtime.globs
 hookseal.runtime.check_runs hookseal.runtime.first_release hookseal.runtime.file_choice
 hookseal.runtime.session_dispatch hookseal.runtime.session_file hookseal.runtime.session_record
-hookseal.runtime.tracker hookseal.runtime.worktree
+hookseal.runtime.tracker hookseal.runtime.worktree hookseal.runtime.entry_run
+hookseal.runtime.projects hookseal.runtime.linked_worktrees hookseal.runtime.programs
+hookseal.runtime.check_folders
 hookseal.runtime.arguments hookseal.runtime.run_state gc collections.abc
 """
 HEAVY = {
@@ -319,3 +321,29 @@ def test_a_run_with_findings_imports_nothing_heavy(agent):
     )
     assert "F401" in answer
     assert not modules & HEAVY
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        'out="$(ECHO {files})"; echo "$out"; exit 1',
+        'out="`ECHO {files}`"; echo "$out"; exit 1',
+        'out="$(cd "{project}" && (ECHO "{files}"))"; echo "$out"; exit 1',
+        "# it's a comment\nECHO {files}",
+        'timeout 9 sh -c "cd {project} && ECHO {files}"',
+    ],
+)
+def test_a_name_stays_one_argument_in_a_substitution_and_behind_a_wrapper(
+    scratch, monkeypatch, form
+):
+    folder = scratch / "a $(touch RAN) b"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    use(Hook(form.replace("ECHO", script(ECHO))))
+    assert told_json(after_edit("my file;.py")) == ["my file;.py"]
+    assert not list(scratch.rglob("RAN"))
+
+
+def test_a_name_that_another_program_might_run_as_a_script_is_not_given_to_it(project):
+    use(Hook("watcher -x 'lint {files}'"))
+    assert "would become part of a script" in after_edit("a;touch RAN;.py")

@@ -87,7 +87,7 @@ def test_after_an_edit_a_crash_is_told_in_one_line():
     use(script("raise ValueError('boom')"), on="post_tool")
     assert after_edit().endswith("exited 1: ValueError: boom.")
     use("no-such-program", on="post_tool")
-    assert after_edit() == "lint: `no-such-program` was not found."
+    assert after_edit() == "lint: `no-such-program` was not found on PATH."
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,40 @@
+"""Whether a check's program is where its hook will look for it."""
+
+import os
+import shutil
+
+from hookseal.adapters.disk import Disk
+from hookseal.installer.plan.command_words import program_of
+from hookseal.runtime.arguments import Check
+from hookseal.runtime.check_folders import files_by_folder
+from hookseal.runtime.command import PROJECT
+from hookseal.runtime.programs import search_path, with_main_checkouts_scripts
+from hookseal.runtime.worktree import all_files
+
+
+def missing_program(check: Check, scope: str, project: str, disk: Disk) -> str | None:
+    """The check's program, or else the project's script that it names, if that is not there.
+
+    With `nearest`, it is enough that one of its folders has them.
+    """
+    if check.handler:
+        return None
+    missing = _missing_in(check.cwd, check, scope, project, disk)
+    if missing and check.nearest:
+        folders = files_by_folder(check, all_files(project, disk.env), project)
+        if not all(_missing_in(folder, check, scope, project, disk) for folder in folders):
+            return None
+    return missing
+
+
+def _missing_in(folder: str, check: Check, scope: str, project: str, disk: Disk) -> str | None:
+    check = check.but(words=tuple(with_main_checkouts_scripts(check.words, project, folder)))
+    program = program_of(check).replace(PROJECT, project)
+    path = search_path(disk.env, scope, project, check.found, folder)
+    full = os.path.join(project, folder, program) if os.path.dirname(program) else program
+    if program and not shutil.which(full, path=path):
+        return program
+    scripts = [word.replace(PROJECT, project) for word in check.words if word.startswith(PROJECT)]
+    if scripts and os.path.splitext(scripts[0])[1] and not os.path.exists(scripts[0]):
+        return scripts[0]
+    return None

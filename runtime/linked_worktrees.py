@@ -1,0 +1,86 @@
+"""A linked worktree of a project's repository is the same project. Any other checkout is not.
+
+All of this is read from git's own files, since it comes before every hook.
+"""
+
+import os
+
+from hookseal.adapters.folders import is_inside
+
+
+def counterpart(project: str, path: str) -> str | None:
+    """The project's folder in whichever of its repository's worktrees holds `path`."""
+    own_root = _checkout_around(project)
+    root = _checkout_around(path)
+    while own_root and root:
+        if root == own_root or os.path.realpath(root) == os.path.realpath(own_root):
+            return project
+        repository = _repository_of(root)
+        if repository and repository == _repository_of(own_root):
+            return root + project[len(own_root) :]
+        above = os.path.dirname(root)  # it may be a submodule, or a clone within the project
+        root = _checkout_around(above) if above != root else ""
+    return None
+
+
+def is_same_project(one: str, other: str) -> bool:
+    one = counterpart(one, other) or one
+    return os.path.realpath(one) == os.path.realpath(other)
+
+
+def in_main_checkout(project: str) -> str:
+    """For a project in a linked worktree, its folder in the main checkout; else itself."""
+    root = _checkout_around(project)
+    if not root or os.path.isdir(os.path.join(root, ".git")):
+        return project
+    main, name = os.path.split(_repository_of(root))
+    if name != ".git":  # a submodule, or a bare repository
+        return project
+    return main + project[len(root) :]
+
+
+def nested_worktrees(project: str) -> list[str]:
+    """Those that lie in the project's own folder, as paths from there that end in a slash."""
+    root = _checkout_around(project)
+    repository = _repository_of(root) if root else ""
+    try:
+        records = list(os.scandir(os.path.join(repository, "worktrees"))) if repository else []
+    except OSError:
+        return []
+    real = os.path.realpath(project)
+    folders = [os.path.dirname(_link(each.path, "gitdir")) for each in records]
+    inside = [folder for folder in folders if folder != real and is_inside(folder, real)]
+    return [os.path.relpath(folder, real).replace(os.sep, "/") + "/" for folder in inside]
+
+
+def _checkout_around(path: str) -> str:
+    while not os.path.exists(os.path.join(path, ".git")):
+        above = os.path.dirname(path)
+        if above == path:
+            return ""
+        path = above
+    return path
+
+
+def _repository_of(root: str) -> str:
+    """The real path of the git folder that all its worktrees share."""
+    git = os.path.realpath(os.path.join(root, ".git"))
+    if os.path.isdir(git):
+        return git
+    own = _link(root, ".git")
+    shared = _link(own, "commondir") if own else ""
+    if not shared:
+        return own
+    # Any folder can claim to be a worktree, so the repository has to say so too.
+    is_listed = os.path.dirname(own) == os.path.join(shared, "worktrees")
+    return shared if is_listed and _link(own, "gitdir") == git else ""
+
+
+def _link(folder: str, name: str) -> str:
+    """The real path that one of git's one-line files leads to; empty if there is no such file."""
+    try:
+        with open(os.path.join(folder, name), "rb") as file:
+            line = os.fsdecode(file.readline(4096)).strip()
+        return os.path.realpath(os.path.join(folder, line.removeprefix("gitdir: ")))
+    except (OSError, ValueError):
+        return ""
