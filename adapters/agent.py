@@ -92,8 +92,6 @@ class Agent(HookProtocol):
     unverified = "from its documentation"
     # What its user should know: under "" always, and under an event when a tool hooks that.
     caveats: dict[str, str] = {}
-    # For a bridge, which has no config to write: how to use it instead.
-    bridge = ""
     programs: tuple[str, ...] = ()
     # Its folder in the home, and the variable (then perhaps a path below it) that moves that.
     folder = ""

@@ -71,6 +71,8 @@ class HookProtocol:
     """How to read one agent's payloads, and how to write the answers that it understands."""
 
     name: str
+    # For a bridge, which has no config to write: how to use it instead.
+    bridge = ""
     # Unified event -> the agent's own name for it.
     events: dict[Event, str] = {}
     # Further events of its own -> the unified event whose answers they take, or "".

@@ -1,16 +1,42 @@
 """Running an entry's checks on the files chosen for them, and gathering what they say."""
 
+import time
+
 from hookseal.adapters.folders import relative
 from hookseal.runtime import run_state
 from hookseal.runtime.runner import snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hookseal.adapters.calls import Call
+    from collections.abc import Sequence
+    from typing import Literal
+
+    from hookseal.adapters.calls import Call, Finding
     from hookseal.runtime.answers import Answer
     from hookseal.runtime.arguments import Check
     from hookseal.runtime.feedback import Feedback
     from hookseal.runtime.runner import Runner
+
+    # A check that has "crashed" gave no usable answer: it did not start, say, or ran out of time.
+    Result = Literal["passed", "failed", "crashed", "skipped"]
+
+
+class Outcome:
+    """What came of one check, for a person. `why` is for one that crashed or was skipped."""
+
+    def __init__(
+        self,
+        label: str,
+        result: "Result",
+        seconds: float = 0,
+        findings: "Sequence[Finding]" = (),
+        why: str = "",
+    ) -> None:
+        self.label = label
+        self.result = result
+        self.seconds = seconds
+        self.findings = findings
+        self.why = why
 
 
 class CheckRuns:
@@ -21,6 +47,7 @@ class CheckRuns:
         self.runner = runner
         self.checked: list[str] = []  # the files that any check was given
         self.clean: list[str] = []  # the key of each check and file in which it found nothing
+        self.outcomes: list[Outcome] = []
         # None until a check has something to say: a clean run never imports it.
         self.said: Feedback | None = None
 
@@ -58,6 +85,7 @@ class CheckRuns:
         may_rewrite = event == "post_tool" and call.tool != "file_read"
         before = snapshot(call.files if may_rewrite else ())
 
+        began = time.monotonic()
         answers = []
         for result in self.runner.results(check, call):
             if result.code or result.failure or result.stdout or result.stderr:
@@ -67,7 +95,12 @@ class CheckRuns:
                     self.name, check, result, event, self.project, names, is_about_changes, is_spent
                 )
                 is_sifted = is_about_changes and check.report != "all"
-                answers.append(self.feedback.add(run, is_sifted=is_sifted, holds_stop=holds_stop))
+                is_repeated = result.is_missing and self._has_said(result.sought)
+                answers.append(
+                    self.feedback.add(
+                        run, is_sifted=is_sifted, holds_stop=holds_stop, is_repeated=is_repeated
+                    )
+                )
         self.checked += call.files
         if is_about_changes and all(answer.is_clean for answer in answers):
             self.clean += [run_state.check_key(check.label, file) for file in call.files]
@@ -76,4 +109,24 @@ class CheckRuns:
         rewritten = [relative(f, self.project) for f in before if after.get(f) != before[f]]
         if rewritten:
             self.feedback.add_rewrite(check, rewritten, holds_stop)
+
+        findings = [finding for answer in answers for finding in answer.reading.findings]
+        result_word = _result_of(answers, bool(rewritten))
+        self.outcomes.append(Outcome(check.label, result_word, time.monotonic() - began, findings))
         return answers
+
+    def _has_said(self, message: str) -> bool:
+        """Whether this session has heard it. A bridge's caller hears everything each time."""
+        from hookseal.runtime.session_file import is_first_time
+
+        if self.runner.agent.bridge:
+            return False
+        return not is_first_time(self.runner.env, self.call, f"{self.name} {message}")
+
+
+def _result_of(answers: "list[Answer]", has_rewritten: bool) -> "Result":
+    if any(answer.failed for answer in answers):
+        return "crashed"
+    if has_rewritten or not all(answer.is_clean for answer in answers):
+        return "failed"
+    return "passed"

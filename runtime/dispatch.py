@@ -145,9 +145,7 @@ class Dispatch:
         if self.invocation.gate:
             from hookseal.runtime.gate import with_gate
 
-            verdict = with_gate(
-                self.invocation.name, self.runner, moved, self.call, self.conclusion
-            )
+            verdict = with_gate(self.runs, moved, self.call, self.conclusion)
         return self.within_bounds(verdict, is_counted=not self.has_delivered)
 
     def finish(self) -> list[str]:
@@ -196,4 +194,5 @@ class Dispatch:
             or not objects
         ):
             return verdict
-        return Verdict(notice=f"{entry.name} still objects, but has held this turn often enough.")
+        notice = f"{entry.name} still objects, but has held this turn often enough."
+        return Verdict(notice=f"{notice} `hook log` shows why.")

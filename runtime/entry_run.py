@@ -1,8 +1,10 @@
 """One run of one entry: in each project that the call is about, and to one verdict."""
 
 from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict
-from hookseal.runtime import run_state
+from hookseal.runtime import run_log, run_state
+from hookseal.runtime.check_runs import Outcome
 from hookseal.runtime.dispatch import Dispatch
+from hookseal.runtime.pauses import Pause, pause_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +37,9 @@ class EntryRun:
         self.kinds = kinds
         self.env = env
         self.event = agent.acts_like(call.event)
+        self.verdicts: list[Verdict] = []
+        self.outcomes: list[Outcome] = []
+        self.files: list[str] = []
 
     def run(self, calls: "Sequence[Call]") -> tuple[Verdict, str]:
         """The verdict, and a word for the heartbeat. `calls` has one for each project."""
@@ -44,20 +49,57 @@ class EntryRun:
             # A check that starts an agent must not set itself off again; but a guard still guards.
             if self.event not in ("pre_tool", "permission_request"):
                 return Verdict(), "nested"
-            own = tuple(check for check in invocation.checks if not check.on)
-            invocation = invocation.but(checks=own)
+            invocation = _own_checks_alone(invocation)
 
-        verdicts, a_check_failed = [], False
+        if pause := pause_of(invocation.name, self.env):
+            self._note_pause(pause)
+            if pause.stops_guards or not self._guards():
+                return self._finished(), "paused"
+            invocation = _own_checks_alone(invocation)
+
         with lock:
-            for call in calls:
-                dispatch = self._dispatch(invocation, call, lock.child_env)
-                dispatch.is_last_project = call is calls[-1]
-                verdicts.append(dispatch.decide())
-                a_check_failed |= dispatch.runs.said is not None and dispatch.runs.said.failed
-                if dispatch.has_counted_stop or self._refuses(verdicts[-1]):
-                    break
-        verdict = _joined(verdicts)
-        return verdict, "error" if a_check_failed else verdict.verdict
+            self._run_in_each(invocation, calls, lock.child_env)
+        verdict = self._finished()
+        has_crashed = any(outcome.result == "crashed" for outcome in self.outcomes)
+        return verdict, "error" if has_crashed else verdict.verdict
+
+    def _run_in_each(
+        self, invocation: "Invocation", calls: "Sequence[Call]", env: "Mapping[str, str]"
+    ) -> None:
+        for call in calls:
+            dispatch = self._dispatch(invocation, call, env)
+            dispatch.is_last_project = call is calls[-1]
+            verdict = dispatch.decide()
+            self.verdicts.append(verdict)
+            self.outcomes += dispatch.runs.outcomes
+            self.files += dispatch.runs.checked
+            if dispatch.has_counted_stop or self._refuses(verdict):
+                return
+
+    def _finished(self) -> Verdict:
+        verdict = _joined(self.verdicts)
+        if self.outcomes or verdict.reason or verdict.notice:
+            name = self.invocation.name
+            run_log.add_run(self.env, name, self.call, self.files, self.outcomes, verdict)
+        return verdict
+
+    def _guards(self) -> bool:
+        """Whether it can refuse something here. Holding a stop is no guard."""
+        is_guarded = self.event in GUARD_EVENTS or ":" in self.event
+        has_own_checks = any(not check.on for check in self.invocation.checks)
+        return is_guarded and self.event not in STOP_EVENTS and has_own_checks
+
+    def _note_pause(self, pause: Pause) -> None:
+        from hookseal.runtime.session_file import is_first_time
+
+        if pause.stops_guards or not self._guards():
+            own = _own_checks_alone(self.invocation).checks
+            self.outcomes += [Outcome(check.label, "skipped") for check in own]
+        notice = f"{self.invocation.name}: its hooks are {pause}."
+        if pause.until is not None:
+            notice += " `hook resume` ends that."
+        if is_first_time(self.env, self.call, notice):
+            self.verdicts.append(Verdict(notice=notice))
 
     def _refuses(self, verdict: Verdict) -> bool:
         return self.event in GUARD_EVENTS and verdict.verdict == "deny"
@@ -87,9 +129,13 @@ class EntryRun:
         return invocation.but(checks=tuple(checks))
 
 
+def _own_checks_alone(invocation: "Invocation") -> "Invocation":
+    return invocation.but(checks=tuple(check for check in invocation.checks if not check.on))
+
+
 def _joined(verdicts: list[Verdict]) -> Verdict:
-    if len(verdicts) == 1:
-        return verdicts[0]
+    if len(verdicts) < 2:
+        return verdicts[0] if verdicts else Verdict()
     word = max((each.verdict for each in verdicts), key=VERDICTS.index)
     reasons = dict.fromkeys(each.reason for each in verdicts if each.reason)
     notices = dict.fromkeys(each.notice for each in verdicts if each.notice)

@@ -46,9 +46,19 @@ class Feedback:
         self.limit = limit
         self.said: list[Said] = []
 
-    def add(self, run: Run, *, is_sifted: bool = False, holds_stop: bool = False) -> Answer:
-        """`holds_stop` is for deferred feedback, which the model gets only if the stop is held."""
+    def add(
+        self,
+        run: Run,
+        *,
+        is_sifted: bool = False,
+        holds_stop: bool = False,
+        is_repeated: bool = False,
+    ) -> Answer:
+        """`holds_stop` is for deferred feedback, which the model gets only if the stop is held.
+        A failure that `is_repeated` is not told again, but it still denies if it is set to."""
         answer = read_answer(run, self.limit)
+        if is_repeated and answer.verdict.verdict != "deny":
+            answer = answer._replace(verdict=Verdict())
         if holds_stop and not answer.failed and not answer.is_clean:
             answer = answer._replace(verdict=answer.verdict._replace(verdict="deny"))
         self.said.append(Said(answer, run, is_sifted and bool(answer.reading.findings)))

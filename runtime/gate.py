@@ -8,6 +8,7 @@ from hookseal.adapters.folders import relative
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime.answers import clip
 from hookseal.runtime.arguments import Check
+from hookseal.runtime.check_runs import CheckRuns
 from hookseal.runtime.feedback import Conclusion
 from hookseal.runtime.findings import Reading
 from hookseal.runtime.findings.baseline import (
@@ -21,15 +22,13 @@ from hookseal.runtime.findings.baseline import (
 from hookseal.runtime.findings.changed_lines import ChangedLines
 from hookseal.runtime.findings.envelope import render_envelope
 from hookseal.runtime.projects import place_notes
-from hookseal.runtime.runner import Runner
 from hookseal.runtime.scan import can_scan, scan
 from hookseal.runtime.tracker import Tracker, modified_at
 from hookseal.runtime.worktree import GitError
 
 
 def with_gate(
-    name: str,
-    runner: Runner,
+    runs: CheckRuns,
     checks: Sequence[Check],
     call: Call,
     conclusion: Conclusion | None,
@@ -39,6 +38,7 @@ def with_gate(
 
     With a `tracker`, only what this session did counts.
     """
+    name, runner = runs.name, runs.runner
     conclusion = conclusion or Conclusion()
     verdict = conclusion.verdict
     try:
@@ -50,6 +50,7 @@ def with_gate(
     # The entry's moved checks may include one that is only for what a shell call changes.
     on_edits = [check for check in checks if check.is_about_edits("post_tool", runner.agent)]
     found = scan(runner, [check for check in on_edits if can_scan(check)], call)
+    runs.outcomes += found.outcomes
     verdict = _noticed(verdict, [f"{name}: {crash}" for crash in found.crashes])
     if tracker is None:
         comparison = compare(found.reading, baseline, None)

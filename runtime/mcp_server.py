@@ -54,8 +54,10 @@ def _check(invocation: Invocation, files: Sequence[str], folder: str) -> str:
         project = find_root(paths[0]) or os.path.dirname(paths[0])
     if invocation.only_in and not is_same_project(invocation.only_in, project):
         return f"{invocation.name} does not apply to this project."
-    verdict = check_now(invocation, paths, project, os.environ).verdict
-    return verdict.reason or verdict.notice or "No findings."
+    checked = check_now(invocation, paths, project, os.environ)
+    if checked.error:
+        raise checked.error
+    return checked.verdict.reason or checked.verdict.notice or "No findings."
 
 
 def serve_installed(invocation: Invocation) -> int:

@@ -75,10 +75,14 @@ def heartbeat_path(
     return os.path.join(state_folder(env), "heartbeats", f"{name}.{agent}.{where}.json")
 
 
+def time_as_text(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
 def beat(path: str, agent: str, event: str, outcome: str, payload: "Mapping[str, Any]") -> None:
     """Note that a hook fired. Of the payload, only its keys and their types are kept."""
     shape = {key[:40]: type(payload[key]).__name__ for key in list(payload)[:50]}
-    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    now = time_as_text(time.time())
     fields = {"time": now, "agent": agent, "event": event, "outcome": outcome, "shape": shape}
     write(path, json.dumps(fields))
 

@@ -1,8 +1,9 @@
 """Running a tool's checks over the whole project, for the baseline and the gate."""
 
 import os
+import time
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hookseal.adapters.calls import STOP_EVENTS, Call
 from hookseal.adapters.folders import relative
@@ -10,11 +11,15 @@ from hookseal.runtime import globs
 from hookseal.runtime.answers import crash_of, has_crashed
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_process import ProcessResult
+from hookseal.runtime.check_runs import Outcome
 from hookseal.runtime.command import needs_shell, words_of
 from hookseal.runtime.findings import Reading, merge
 from hookseal.runtime.output import fail_if_it_printed, reading_of
 from hookseal.runtime.runner import Runner, select
 from hookseal.runtime.worktree import all_files
+
+if TYPE_CHECKING:
+    from hookseal.runtime.check_runs import Result
 
 
 class Scan(NamedTuple):
@@ -24,6 +29,7 @@ class Scan(NamedTuple):
     crashes: tuple[str, ...]
     finished: int
     left_out: tuple[str, ...] = ()  # the same for stop checks, of which that is no error
+    outcomes: tuple[Outcome, ...] = ()
 
 
 def can_scan(check: Check) -> bool:
@@ -34,7 +40,7 @@ def can_scan(check: Check) -> bool:
 
 
 def scan(runner: Runner, checks: Iterable[Check], call: Call) -> Scan:
-    readings = []
+    readings, outcomes = [], []
     crashes: list[str] = []
     left_out: list[str] = []
     files = list(filter(os.path.isfile, all_files(call.project, runner.environment(call.project))))
@@ -42,27 +48,33 @@ def scan(runner: Runner, checks: Iterable[Check], call: Call) -> Scan:
         chosen = select(check, files, call.project)
         if check.needs_files and not chosen:
             readings.append(Reading())
+            outcomes.append(Outcome(check.label, "skipped", why="no file is for it"))
             continue
         is_stop_check = check.on in STOP_EVENTS
         whole = call._replace(event="post_tool", tool="file_edit", files=tuple(chosen))
         if is_stop_check:
             whole = whole._replace(event=check.on, tool=None)
-        names = [relative(file, call.project) for file in chosen]
-        reading, fault = _scan_once(runner, check, whole, names)
+        began = time.monotonic()
+        reading, fault = _scan_once(runner, check, whole)
+        seconds = time.monotonic() - began
 
         if fault:
             # A test runner has no findings to record, and holds a stop by its text.
             faults = left_out if is_stop_check else crashes
             faults.append(f"the scan `{check.label}` {fault}")
-        elif is_stop_check:  # its `files` say when it runs, and not what it is about
-            readings.append(reading)
-        else:
-            readings.append(_within_patterns(reading, check))
-    return Scan(merge(readings), tuple(crashes), len(readings), tuple(left_out))
+            outcomes.append(Outcome(check.label, "crashed", seconds, why=fault))
+            continue
+        if not is_stop_check:  # whose `files` say when it runs, and not what it is about
+            reading = _within_patterns(reading, check)
+        readings.append(reading)
+        result: Result = "failed" if reading.findings else "passed"
+        outcomes.append(Outcome(check.label, result, seconds, reading.findings))
+    return Scan(merge(readings), tuple(crashes), len(readings), tuple(left_out), tuple(outcomes))
 
 
-def _scan_once(runner: Runner, check: Check, call: Call, names: list[str]) -> tuple[Reading, str]:
+def _scan_once(runner: Runner, check: Check, call: Call) -> tuple[Reading, str]:
     """What the check finds in all its folders, or else why that is not known."""
+    names = [relative(file, call.project) for file in call.files]
     readings = []
     for result in runner.results(check, call, is_scan=True):
         fail_if_it_printed(check, result, [result.stdout, result.stderr])

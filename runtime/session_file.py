@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
+    from hookseal.adapters.calls import Call
+
 VERSION = 1
 _LOCK_SECONDS = 2
 _KEPT_SECONDS = 7 * 24 * 3600
@@ -109,6 +111,16 @@ def _take_lock(descriptor: int) -> None:
             if time.monotonic() > deadline:
                 raise TimeoutError from None
             time.sleep(0.002)
+
+
+def is_first_time(env: "Mapping[str, str]", call: "Call", message: str) -> bool:
+    """For what is said once a session. If that cannot be noted, it is said each time."""
+    key = run_state.short_key(message)
+    with SessionFile(env, f"{call.agent}.{run_state.session_key(call)}.said") as data:
+        said = data.get("keys", [])
+        if key not in said:
+            data["keys"] = [*said[-100:], key]
+    return key not in said
 
 
 def session_files(env: "Mapping[str, str]", written_since: int = 0) -> list[str]:

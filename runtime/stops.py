@@ -78,7 +78,7 @@ class SessionStop:
 
         self.has_run = True
         tracker = self.tracker
-        return with_gate(tracker.name, self.runs.runner, checks, tracker.call, conclusion, tracker)
+        return with_gate(self.runs, checks, tracker.call, conclusion, tracker)
 
     def end(self, objected: bool, held: bool) -> None:
         """Note what became of the stop. `held` counts only if the entry `objected`."""

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hookseal.installer.cli import options
-from hookseal.installer.cli.output import say, say_labelled
+from hookseal.installer.cli.output import counted, say, say_labelled
 from hookseal.installer.cli.tool_checks import given_runnable
 from hookseal.installer.operations import run_checks
 from hookseal.installer.targets import open_disk
@@ -27,7 +27,6 @@ def baseline(**flags: Any) -> None:
     change, count, left_out = run_checks.record_baseline(invocation, Store(disk))
     if change.error:
         raise change.error
-    findings = "1 finding" if count == 1 else f"{count} findings"
-    say(f"Recorded {findings} in {disk.shown(change.path)}. Commit it.")
+    say(f"Recorded {counted(count, 'finding')} in {disk.shown(change.path)}. Commit it.")
     for reason in left_out:
         say_labelled("note:", f"{reason}; it lists no findings, so it is not in the baseline")

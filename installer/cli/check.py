@@ -1,24 +1,35 @@
 """`hook check`."""
 
-import json
 import sys
+from collections import Counter
 from typing import Any
 
 import click
 
+from hookseal.adapters.calls import Finding
 from hookseal.installer.cli import options
-from hookseal.installer.cli.output import say, say_labelled
+from hookseal.installer.cli.output import counted, say, say_labelled, table_lines
 from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.operations import run_checks
 from hookseal.installer.targets import open_disk
-from hookseal.runtime.on_demand import check_now
+from hookseal.runtime.check_runs import Outcome
+from hookseal.runtime.findings import Reading, merge, without
+from hookseal.runtime.findings.baseline import compare
+from hookseal.runtime.findings.envelope import render_envelope
+from hookseal.runtime.on_demand import Checked, check_now
 
 
 @click.command()
 @options.tool_options
 @options.scope_options
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json"]),
+    help="Default: text on a terminal, and else what a model would be told.",
+)
 @click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path())
-def check(paths: tuple[str, ...], **flags: Any) -> None:
+def check(form: str | None, paths: tuple[str, ...], **flags: Any) -> None:
     """Run the tool's checks now, and show all that they find.
 
     With no FILE, scans the whole project. Exits 1 if there is anything to tell, unless that is only
@@ -31,13 +42,75 @@ def check(paths: tuple[str, ...], **flags: Any) -> None:
     disk = open_disk()
     invocation = given_checks(disk, flags)
     files = run_checks.existing_files(paths)
-    verdict, is_envelope, passes = check_now(invocation, files, disk.project, disk.env)
-    if is_envelope and sys.stdout.isatty():  # the envelope, indented for a person
-        say(json.dumps(json.loads(verdict.reason), indent=2, ensure_ascii=False))
+    checked = check_now(invocation, files, disk.project, disk.env)
+    verdict = checked.verdict
+
+    if form == "text" or (form is None and sys.stdout.isatty()):
+        _show_text(checked, lists_old_findings=bool(files))
+    elif checked.error:
+        raise checked.error
+    elif form == "json" and checked.comparison is None:
+        nothing = compare(Reading(), None, None)
+        click.echo(render_envelope(invocation.name, Reading(), nothing, notes=checked.texts))
     elif verdict.reason:
         click.echo(verdict.reason.encode(errors="replace"))
     elif not verdict.notice:
         say("No findings.", err=True)
     if verdict.notice and verdict.notice not in verdict.reason:
         say_labelled("note:", verdict.notice, err=True)
-    click.get_current_context().exit(0 if passes else 1)
+    click.get_current_context().exit(0 if checked.passes else 1)
+
+
+def _show_text(checked: Checked, lists_old_findings: bool) -> None:
+    findings = merge([Reading(tuple(each.findings)) for each in checked.outcomes]).findings
+    comparison = checked.comparison
+    has_baseline = comparison is not None and comparison.baseline is not None
+    new = list(comparison.new) if comparison and has_baseline else list(findings)
+    old = without(findings, new)
+
+    for line in table_lines([_row(outcome, Counter(new)) for outcome in checked.outcomes]):
+        say(line)
+    if new or checked.texts or (old and lists_old_findings):
+        say()
+    for finding in sorted(new, key=_place):
+        _show_finding(finding, "")
+    if lists_old_findings:
+        for finding in sorted(old, key=_place):
+            _show_finding(finding, " (in the baseline)")
+    for text in checked.texts:
+        say(text)
+    if comparison and comparison.regressed and not new:
+        say(f"The score, {comparison.score}, is below the baseline's {comparison.baseline}.")
+    if checked.error:
+        say_labelled("hint:", checked.error.hint)
+
+
+def _row(outcome: Outcome, new: Counter[Finding]) -> tuple[str, str, str]:
+    """A check whose findings are all in the baseline has passed."""
+    if outcome.result == "skipped":
+        return "skipped", outcome.label, outcome.why
+    word = "passed" if outcome.result == "passed" else "failed"
+    facts = [f"{outcome.seconds:.1f}s", outcome.why]
+    if outcome.findings:
+        new_count = (Counter(outcome.findings) & new).total()
+        old_count = len(outcome.findings) - new_count
+        if new_count:
+            facts.append(counted(new_count, "finding"))
+        elif outcome.result == "failed":
+            word = "passed"
+        if old_count:
+            facts.append(f"{old_count} in the baseline")
+    return word, outcome.label, ", ".join(fact for fact in facts if fact)
+
+
+def _place(finding: Finding) -> tuple[str, int, int]:
+    return finding.file, finding.line or 0, finding.column or 0
+
+
+def _show_finding(finding: Finding, remark: str) -> None:
+    place = ":".join(str(part) for part in _place(finding) if part)
+    level = "" if finding.severity == "error" else "warning:"
+    words = [place and f"{place}:", level, finding.rule, finding.message]
+    say(" ".join(word for word in words if word) + remark)
+    for line in (finding.detail or "").splitlines():
+        say(f"    {line}")

@@ -10,6 +10,7 @@ from hookseal.adapters.folders import MANIFEST
 from hookseal.adapters.registry import agent_names, load_agent
 from hookseal.adapters.tool import Scope, Tool
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.seals import check_name
 from hookseal.installer.cli.errors import Misuse
 from hookseal.installer.cli.group import OWN_TOOL
 from hookseal.installer.definition.source import (
@@ -51,6 +52,21 @@ def tool_options(function: F) -> F:
         ),
     )
     return decorate(function)
+
+
+def name_option(help: str) -> Callable[[F], F]:
+    """For a command that needs only a tool's name. Give that to `given_name`."""
+    return click.option("--name", metavar="N", help=help)
+
+
+def given_name(name: str | None) -> str | None:
+    """The name of the tool whose CLI we are part of, or else the one that was given."""
+    own_tool = click.get_current_context().meta.get(OWN_TOOL)
+    if isinstance(own_tool, Tool):
+        return own_tool.name
+    if name is not None:
+        check_name(name)
+    return name
 
 
 def _check_agents(ctx: click.Context, param: click.Parameter, value: Any) -> Any:

@@ -13,9 +13,9 @@ from hookseal.installer.cli.rewording import as_command
 from hookseal.installer.report import Change, Report
 
 _COLOURS = {
-    "green": "created updated deleted installed yes",
+    "green": "created updated deleted installed yes passed",
     "yellow": "modified outdated missing stale note: problem:",
-    "red": "failed unreadable error:",
+    "red": "failed crashed unreadable error:",
     "cyan": "hint:",
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words.split()}
@@ -45,6 +45,10 @@ def say_labelled(label: str, text: str, err: bool = False, indent: str = "") -> 
     say(f"{indent}{painted(label)} {message}", err)
     if hint:
         say(f"{indent}{painted('hint:')} {hint}", err)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def show_error(text: str) -> None:

@@ -11,6 +11,7 @@ from hookseal.installer.cli.output import say, say_labelled, show_json, table_li
 from hookseal.installer.operations.status import Query, examine
 from hookseal.installer.report import Status, render_notes
 from hookseal.installer.targets import open_disk
+from hookseal.runtime.pauses import pause_of
 
 _TITLES = ("TOOL", "AGENT", "SCOPE", "STATE", "FILE", "LAST FIRED")
 
@@ -55,7 +56,7 @@ def status(
     rows = [row.status for row in examination.rows]
 
     if as_json:
-        show_json([row.as_json() for row in rows])
+        show_json([row.as_json() | _pause_key(row, disk) for row in rows])
     else:
         _show_table(rows, disk)
         for note in render_notes(examination.notes):
@@ -66,6 +67,11 @@ def status(
         for step in renewal_steps(examination, flags):
             say_labelled("hint:", step)
     click.get_current_context().exit(check and not all(row.ok for row in rows))
+
+
+def _pause_key(row: Status, disk: Disk) -> dict[str, str]:
+    pause = pause_of(row.name, disk.env)
+    return {"paused": str(pause)} if pause else {}
 
 
 def _show_table(rows: list[Status], disk: Disk) -> None:

@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
+from hookseal.adapters.agent import Problem
 from hookseal.adapters.disk import Disk
 from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_install import Request, Resolution
 from hookseal.installer.installed.git_ignores import ignore_notes
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.problems import problems_of, subfolder_notes
+from hookseal.installer.plan.command_notes import command_notes
 from hookseal.installer.plan.install_plan import InstallPlan
 from hookseal.installer.report import Note
 from hookseal.installer.targets import at_scopes, broken_plugins, choose_agents, flags_for
 from hookseal.runtime.worktree import checkout_of
+
+# The kinds of problem that a first install often has, and that are not about a file.
+_OF_A_NEW_INSTALL = ("untrusted", "command_missing")
 
 
 def notes_after_install(
@@ -29,6 +34,7 @@ def notes_after_install(
         notes += map(Note, broken_plugins())
     notes += resolution.notes
     notes += _tie_notes(resolution, plans)
+    notes += _command_notes(resolution)
     notes += [note for plan in plans for note in plan.notes]
     notes += _agents_own_notes(installations)
     notes += _git_notes(installations, disk)
@@ -44,6 +50,15 @@ def _tie_notes(resolution: Resolution, plans: Sequence[InstallPlan]) -> Iterator
         if definition.tied_to and definition.target in served:
             where = f"at user scope it runs only in {definition.tied_to}"
             yield Note(f"it names a file of this project, so {where}")
+
+
+def _command_notes(resolution: Resolution) -> Iterator[Note]:
+    given = [each for each in resolution.definitions if not each.is_read_back]
+    uses = [
+        (hook, each.target.scope, bool(each.tied_to)) for each in given for hook in each.tool.hooks
+    ]
+    for hook, scope, is_tied in dict.fromkeys(uses):
+        yield from map(Note, command_notes(hook, scope, is_tied))
 
 
 def _agents_own_notes(installations: Sequence[Installation]) -> Iterator[Note]:
@@ -69,12 +84,28 @@ def _problem_notes(installations: Sequence[Installation], inventory: Inventory) 
     for installation in installations:
         namesakes = inventory.named_here(installation.name)
         for file in installation.files:
-            place = f"{file.target.agent.name} ({inventory.disk.shown(file.path)})"
-            for problem in problems_of(installation, file, namesakes):
-                places.setdefault(problem, []).append(place)
+            agent = file.target.agent.name
+            problems = problems_of(installation, file, namesakes)
+            for kind in _OF_A_NEW_INSTALL:
+                if alike := [each for each in problems if each.kind == kind]:
+                    yield Note(_as_one(alike), agent)
+            for problem in problems:
+                if problem.kind not in _OF_A_NEW_INSTALL:
+                    shown = inventory.disk.shown(file.path)
+                    places.setdefault(problem, []).append(f"{agent} ({shown})")
     for text, found_at in places.items():
         where = found_at[0] if len(found_at) == 1 else f"{len(found_at)} files"
         yield Note(f"{where}: {text}")
+
+
+def _as_one(problems: Sequence[Problem]) -> str:
+    """Several problems of one kind, with all their hints. To be untrusted once is enough."""
+    parts = [each.partition("\nhint: ") for each in problems]
+    causes = [cause for cause, _, _ in parts]
+    if problems[0].kind == "untrusted":
+        causes = causes[:1]
+    hints = dict.fromkeys(hint for _, _, hint in parts)
+    return f"{'; '.join(causes)}\nhint: {'; also '.join(hints)}"
 
 
 def _unlisted_agent_notes(source: Source, disk: Disk) -> Iterator[Note]:

@@ -60,13 +60,14 @@ class Recorded(NamedTuple):
 
 def record_baseline(invocation: Invocation, store: Store) -> Recorded:
     disk = store.disk
-    reading, _, _, left_out = scan_project(invocation, disk.project, disk.env)
+    found = scan_project(invocation, disk.project, disk.env)
+    reading = found.reading
     if not reading.complete:
         hint = "give the hook a `scan` command that lists them all"
         raise HooksealError("the scan did not list all of its findings", hint)
     path = baseline_path(disk.project, invocation.name)
     change = store.overwrite(path, render_baseline(reading))
-    return Recorded(change, len(reading.findings), left_out)
+    return Recorded(change, len(reading.findings), found.left_out)
 
 
 def baseline_for_gate(

@@ -41,6 +41,7 @@ from hookseal.installer.targets import (
     usual_target,
 )
 from hookseal.runtime import run_state
+from hookseal.runtime.pauses import pause_of
 
 
 class Query(NamedTuple):
@@ -118,8 +119,16 @@ def examine(source: Source, query: Query, disk: Disk) -> Examination:
         result.rows += _absent(source.name, query, targets, result.rows, disk)
     result.rows.sort(key=_order)
     result.notes += _tie_notes(installations)
+    if not query.committed:
+        result.notes += _pause_notes(installations, disk)
     result.notes += subfolder_notes(installations, disk)
     return result
+
+
+def _pause_notes(installations: Sequence[Installation], disk: Disk) -> list[Note]:
+    names = dict.fromkeys(each.name for each in installations if "hooks" in each.parts)
+    pauses = {name: pause_of(name, disk.env) for name in names}
+    return [Note(f"`{name}` is {pause}") for name, pause in pauses.items() if pause]
 
 
 def unlisted_agents(source: Source, inventory: Inventory) -> list[Installation]:

@@ -274,7 +274,7 @@ hookseal.runtime.check_runs hookseal.runtime.first_release hookseal.runtime.file
 hookseal.runtime.session_dispatch hookseal.runtime.session_file hookseal.runtime.session_record
 hookseal.runtime.tracker hookseal.runtime.worktree hookseal.runtime.entry_run
 hookseal.runtime.projects hookseal.runtime.linked_worktrees hookseal.runtime.programs
-hookseal.runtime.check_folders
+hookseal.runtime.check_folders hookseal.runtime.pauses hookseal.runtime.run_log
 hookseal.runtime.arguments hookseal.runtime.run_state gc collections.abc
 """
 HEAVY = {

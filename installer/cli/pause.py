@@ -1,0 +1,48 @@
+"""`hook pause`."""
+
+import sys
+
+import click
+
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.tool import suggestion
+from hookseal.formats.errors import HooksealError
+from hookseal.installer.cli import options
+from hookseal.installer.cli.output import say, say_labelled
+from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.operations import pausing
+from hookseal.installer.targets import at_scopes, choose_agents, open_disk
+
+
+@click.command()
+@options.name_option("Only this tool. Typed at a terminal, that stops its guards too.")
+@click.option("--for", "length", metavar="TIME", default="1h", help="Such as 30m. Default: 1h.")
+def pause(length: str, name: str | None = None) -> None:
+    """Switch your hooks off for a time, in every project. No config is touched.
+
+    Guards go on guarding, since an agent could run this command too.
+
+    \b
+    Example:
+      hook pause --for 30m
+    """
+    disk, name = open_disk(), options.given_name(name)
+    seconds = pausing.seconds_of(length)
+    installations = _installations(disk, name)
+    is_typed = sys.stdin.isatty() and sys.stdout.isatty()
+    paused = pausing.pause(disk, name, seconds, stops_guards=bool(name) and is_typed)
+
+    say(f"{name or 'Every tool'} is {paused}. `hook resume` ends that.")
+    if any(each.native_commands for each in installations):
+        say_labelled("note:", "a native hook does not start through hookseal, so it still runs")
+
+
+def _installations(disk: Disk, name: str | None) -> list[Installation]:
+    """Refuses a name that no tool here has, since a misspelt one would pause nothing."""
+    inventory = Inventory(disk, at_scopes(choose_agents(None), None))
+    if name is None:
+        return inventory.installations
+    if not inventory.named(name):
+        hint = suggestion(name, inventory.names()) if inventory.names() else "see `hook status`"
+        raise HooksealError(f"no tool called `{name}` is installed here", hint)
+    return inventory.named(name)

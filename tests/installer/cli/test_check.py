@@ -1,0 +1,76 @@
+"""`hook check` as a person reads it."""
+
+import json
+import re
+
+import pytest
+from driving import hook, manifest
+from sessions import commit
+
+from support import put
+
+HOOKS = """
+[[hook]]
+command = "ruff format -q --no-cache {files}"
+scan = false
+[[hook]]
+command = "ruff check --no-cache {files}"
+files = ["*.py"]
+[[hook]]
+command = "shellcheck {files}"
+files = ["*.sh"]
+[[hook]]
+on = "stop"
+files = ["*.py"]
+command = "true"
+scan = "true whole"
+"""
+
+
+@pytest.fixture(autouse=True)
+def repository():
+    commit({"a.py": "import os\n"})
+    manifest(HOOKS)
+
+
+def text(*arguments, code):
+    shown = hook("check", "--format", "text", *arguments, code=code).stdout
+    return [re.sub(r" +", " ", re.sub(r"\d+\.\ds", "1s", line)) for line in shown.splitlines()]
+
+
+def test_there_is_a_line_for_each_check_and_then_one_for_each_finding():
+    assert text(code=1) == [
+        "skipped ruff format -q --no-cache {files} it runs only on files that you name",
+        "failed ruff check --no-cache {files} 1s, 1 finding",
+        "skipped shellcheck {files} no file is for it",
+        "passed true whole 1s",
+        "",
+        "a.py:1:8: F401 `os` imported but unused",
+        " help: Remove unused import: `os`",
+    ]
+
+
+def test_findings_in_the_baseline_pass_and_are_listed_only_for_named_files(project):
+    hook("baseline")
+    assert "passed ruff check --no-cache {files} 1s, 1 in the baseline" in text(code=0)
+    put(project / "a.py", "import os\nimport re\n")
+    found = [line for line in text("a.py", code=1) if line.startswith("a.py")]
+    assert [line.split()[2:] for line in found] == [
+        ["`re`", "imported", "but", "unused"],
+        ["`os`", "imported", "but", "unused", "(in", "the", "baseline)"],
+    ]
+
+
+def test_a_check_that_cannot_run_fails_and_the_others_are_still_shown(project):
+    manifest(HOOKS.replace("true whole", "no-such-checker"))
+    shown = "\n".join(text(code=1))
+    assert "failed no-such-checker 1s, did not run: `no-such-checker` was not found" in shown
+    assert "F401" in shown
+    assert "was not found" in hook("check", code=1).stderr
+
+
+def test_json_is_always_an_envelope_and_piped_output_is_what_a_model_is_told(project):
+    assert hook("check", code=1).stdout == hook("check", "--format", "json", code=1).stdout
+    put(project / "a.py", "")
+    assert hook("check").stdout == ""
+    assert json.loads(hook("check", "--format", "json").stdout)["findings"] == []

@@ -1,0 +1,86 @@
+"""`hook log`, and what is said only once in a session."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+from driving import LINT, hook, manifest, script
+from sessions import Session, commit
+
+from hookseal.adapters.calls import Call, Verdict
+from hookseal.runtime import run_log
+
+
+def runs(*flags):
+    return json.loads(hook("log", "--json", *flags).stdout)
+
+
+def test_it_shows_each_run_with_its_checks_and_what_the_model_was_told(project):
+    commit({"a.py": ""})
+    hook("install", "--agent", "claude", *LINT)
+    assert "No hook has run yet" in hook("log").stdout
+    session = Session()
+    session.write("a.py", "x = 1\n"), session.shell("ls")
+    heard = session.write("src/b.py", "import os\n")
+
+    clean, faulty = runs()
+    assert (clean["files"], clean["checks"][0]["result"], clean["told"]) == (["a.py"], "passed", "")
+    assert (faulty["agent"], faulty["event"], faulty["told"]) == ("claude", "post_tool", heard.told)
+    assert faulty["checks"][0]["seconds"] > 0
+    head, check, told, *_ = hook("log", "-n", "1").stdout.splitlines()
+    assert head.endswith("  lint  claude  post_tool  src/b.py")
+    assert check.split()[0] == "failed" and check.endswith("ruff check {files}")
+    assert told == "  told: src/b.py:1: F401 `os` imported but unused"
+    assert runs("--name", "other") == []
+
+
+def test_it_is_private_and_holds_nothing_of_the_call_that_a_check_repeats(home):
+    fields = "call = json.load(sys.stdin); print(call['command'] or call['content']); sys.exit(1)"
+    echoes = f"command = '''{script(fields)}'''"
+    manifest(f"[[hook]]\n{echoes}\n[[hook]]\non = 'pre_tool'\ntools = 'shell'\n{echoes}")
+    hook("install", "--agent", "claude")
+    session = Session()
+    heard = session.fire("pre_tool", given=("login --token s3cret",))
+    assert "s3cret" in heard.text and "s3cret" in session.write("a.py", 'KEY = "s3cret"\n').text
+
+    (log,) = (home / ".local/state/hookseal/log").iterdir()
+    assert [run["verdict"] for run in runs()] == ["deny", "context"]
+    assert "s3cret" not in log.read_text()
+    assert log.stat().st_mode & 0o777 == 0o600
+
+
+def test_it_is_bounded_and_survives_parallel_runs_and_damage(home):
+    def add(number):
+        verdict = Verdict("context", f"{number} " * 2000)
+        run_log.add_run(os.environ, "lint", Call("claude", "stop"), [], [], verdict)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add, range(400)))
+    folder = home / ".local/state/hookseal/log"
+    with (folder / "latest.jsonl").open("ab") as file:
+        file.write(b'\xff{"cut\n[]\n')
+    add(400)
+    assert sum(file.stat().st_size for file in folder.iterdir()) < 2.2 * run_log.MAX_BYTES
+    assert runs("-n", "1")[0]["told"].startswith("400 ")
+    assert len(hook("log").stdout.splitlines()) > 1
+
+
+def test_a_missing_program_is_named_with_where_it_was_sought_once_a_session(project):
+    manifest('[[hook]]\ncommand = "true && no-lint {files}"\ncwd = "web"')
+    (project / "web").mkdir()
+    hook("install", "--agent", "claude", "--project")
+    session = Session()
+    assert session.write("web/a.py", "").told == (
+        "lint: `no-lint` was not found in web/.venv/bin, web/node_modules/.bin, .venv/bin,"
+        " node_modules/.bin or on PATH."
+    )
+    assert not session.write("web/a.py", "x")
+    assert Session(session="two").write("web/a.py", "")
+    assert [run["checks"][0]["result"] for run in runs()] == ["crashed"] * 3
+
+
+def test_a_guard_that_is_set_to_deny_when_it_is_missing_denies_every_time():
+    manifest('[[hook]]\non = "pre_tool"\ncommand = "no-guard"\non_error = "deny"')
+    hook("install", "--agent", "claude")
+    session = Session()
+    assert all('"deny"' in session.fire("pre_tool").text for _ in range(2))

@@ -1,0 +1,53 @@
+"""Notes at install: on commands that will not do what was meant, and each said once."""
+
+import pytest
+from driving import hook, manifest
+
+
+def notes(command, *flags):
+    shown = hook("install", "--agent", "claude", "--name", "t", "--command", command, *flags).stdout
+    return [line for line in shown.splitlines() if line.startswith("note:") and "git" not in line]
+
+
+@pytest.mark.parametrize(
+    ("word", "meant"),
+    [
+        ("{file}", "{files}"),
+        ("{FILES}", "{files}"),
+        ("{fiels}", "{files}"),
+        ("{staged_files}", "{files}"),
+        ("{dir}", "{dirs}"),
+        ("{project_dir}", "{project}"),
+        ("{root}", "{project}"),
+    ],
+)
+def test_a_word_like_a_placeholder_gets_the_nearest_one(word, meant):
+    assert notes(f"true {word}") == [
+        f"note: {word} is no placeholder, and stays as it is; did you mean {meant}?"
+    ]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["true '{print}' {} @{u} {{.Dir}} {files}", 'true "${FILE}" {a,b}', "python -P -m ruff"],
+)
+def test_other_braces_get_none(command):
+    assert notes(command) == []
+
+
+def test_a_cd_before_files_points_to_cwd():
+    assert notes("cd web && true {files}") == [
+        "note: after `cd web`, the paths in {files} are wrong"
+    ]
+
+
+def test_python_m_gets_a_note_at_user_scope_alone():
+    assert "has a ruff.py" in notes("python -m ruff check {files}")[0]
+    hook("uninstall")
+    assert notes("python -m ruff check {files}", "--project") == []
+
+
+def test_a_first_install_for_two_agents_says_each_thing_once():
+    manifest('[[hook]]\ncommand = "no-one {files}"\n[[hook]]\ncommand = "no-two {files}"')
+    shown = hook("install", "--agent", "claude,codex", "--project").stdout
+    assert (shown.count("untrusted"), shown.count("`no-one`"), shown.count("hint:")) == (1, 1, 2)
