@@ -111,7 +111,7 @@ class Feedback:
         told = set(chosen)
         new = tuple(finding for finding in comparison.new if finding in told)
         comparison = comparison._replace(new=new, regressed=bool(new))
-        return self._with_findings(reading, comparison, chosen, notes)
+        return self._with_findings(reading, comparison, chosen, notes, advises=not news.others)
 
     def _news(self, sifter: "Sifter", new: Sequence[Finding] | None) -> "News":
         from hookseal.runtime.findings.news import Found
@@ -148,6 +148,7 @@ class Feedback:
         comparison: Comparison,
         chosen: list[Finding] | None,
         notes: list[str],
+        advises: bool = True,
     ) -> Conclusion:
         told = set(reading.findings if chosen is None else chosen)
         verdicts = [
@@ -158,7 +159,13 @@ class Feedback:
         texts = _reasons(verdicts)
         steps = [*self.about_paths, *notes, *(clip(text, self.limit // 4) for text in texts)]
         envelope = render_envelope(
-            self.name, reading, comparison, notes=steps, chosen=chosen, limit=self.limit
+            self.name,
+            reading,
+            comparison,
+            notes=steps,
+            chosen=chosen,
+            limit=self.limit,
+            advises=advises,
         )
         word = _strongest(["context", *(each.verdict for each in verdicts)])
         return Conclusion(

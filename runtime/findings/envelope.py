@@ -42,11 +42,12 @@ def render_envelope(
     only_new: bool = False,
     chosen: Sequence[Finding] | None = None,
     limit: int = 9000,
+    advises: bool = True,
 ) -> str:
     """At most `limit` bytes of UTF-8, or `{}` if the keys alone need more (about 250).
 
     `counts` cover all that was read. With `only_new`, the list and `elided` cover the new ones;
-    with `chosen`, those, in that order.
+    with `chosen`, those, in that order. Unless it `advises`, `notes` have to say what to do.
     """
     if chosen is None and not only_new:
         ranked = _ranked(reading.findings, comparison.new)
@@ -54,7 +55,7 @@ def render_envelope(
     else:
         ranked = _ranked((), comparison.new) if chosen is None else list(chosen)
         total = len(ranked)
-    said = [_advice(reading, comparison), *notes, *reading.next_steps]
+    said = [_advice(reading, comparison) if advises else "", *notes, *reading.next_steps]
     steps = [step for step in dict.fromkeys(said) if step]
     errors = sum(finding.severity == "error" for finding in reading.findings)
     envelope: dict[str, Any] = {

@@ -3,9 +3,9 @@
 import subprocess
 
 import pytest
-from driving import LINT, hook, manifest, rows, script
+from driving import LINT, git, hook, manifest, rows, script
 
-from hookseal.adapters.headless.wire import Say
+from hookseal.adapters.headless.wire import Say, Use
 from hookseal.adapters.registry import load_agent
 from support import put
 
@@ -147,3 +147,28 @@ def test_a_turn_with_no_edit_costs_no_further_request(name, adapter, turn, insta
         requests = [*requests, next_prompt(turn, result)]
     assert_silent_about_the_draft(requests)
     assert draft.read_text() == DRAFT
+
+
+@pytest.mark.agents(only=lambda name: name == "claude")
+def test_after_it_enters_a_worktree_it_is_told_of_its_finding_there(name, adapter, turn, project):
+    linter = put(project / ".venv/bin/own-lint", '#!/bin/sh\nexec ruff check --no-cache "$@"\n')
+    linter.chmod(0o755)
+    put(project / "src/app.py", "import from_before\n")
+    git("add", "src"), git("commit", "-qm", "Add the app")
+    manifest('scope = "project"\n[[hook]]\ncommand = "own-lint {files}"\nfiles = ["src/*.py"]')
+    hook("install", "--agent", name), hook("baseline")
+    tree = project / ".claude/worktrees/fix"
+
+    result, _, model = turn(
+        Use("EnterWorktree", {"name": "fix"}),
+        adapter.script.write(tree / "src/new.py", "import os\n"),
+        adapter.script.shell("echo 'import sys' >> src/app.py"),
+    )
+
+    assert result.status == "completed"
+    assert "import sys" in (tree / "src/app.py").read_text()
+    told_in = [
+        first_with(f"`{each}` imported but unused", model.requests) for each in ("os", "sys")
+    ]
+    assert told_in == [2, 3]
+    assert first_with("`from_before` imported", model.requests) is None
