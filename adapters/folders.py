@@ -1,16 +1,19 @@
 """Which folder is the home, which the project, and where hookseal keeps what is not config."""
 
 import os
-from collections.abc import Mapping
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 MANIFEST = "hook.toml"
 
 
-def home_folder(env: Mapping[str, str]) -> str:
+def home_folder(env: "Mapping[str, str]") -> str:
     return env.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~")
 
 
-def xdg_folder(env: Mapping[str, str], variable: str, *default: str) -> str:
+def xdg_folder(env: "Mapping[str, str]", variable: str, *default: str) -> str:
     """The directory in an XDG environment variable, or else `default` below the home directory.
 
     The specification says to ignore a relative value.
@@ -19,7 +22,7 @@ def xdg_folder(env: Mapping[str, str], variable: str, *default: str) -> str:
     return value if os.path.isabs(value) else os.path.join(home_folder(env), *default)
 
 
-def state_folder(env: Mapping[str, str]) -> str:
+def state_folder(env: "Mapping[str, str]") -> str:
     return os.path.join(xdg_folder(env, "XDG_STATE_HOME", ".local", "state"), "hookseal")
 
 

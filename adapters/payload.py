@@ -34,6 +34,15 @@ def pick(payload: "Any", paths: str) -> "Any":
     return None
 
 
+def with_value(container: "Any", keys: list[str], value: object) -> "Any":
+    """A copy of nested objects, with another value below these keys."""
+    if not keys:
+        return value
+    if not isinstance(container, dict):
+        return container
+    return {**container, keys[0]: with_value(container.get(keys[0]), keys[1:], value)}
+
+
 def _member(container: "Any", key: str) -> "Any":
     if isinstance(container, dict):
         return container.get(key)
@@ -111,6 +120,14 @@ def read_input(kinds: list[str], given: "Any") -> "tuple[list[str], dict[str, An
         "old": _edited_text(given, "old"),
         "new": _edited_text(given, "new"),
     }
+
+
+def input_with_command(given: "Any", command: str) -> "dict[str, Any]":
+    """The whole input of a shell tool, with another command in it."""
+    given = given if isinstance(given, dict) else {}
+    keys = [key for key in _INPUT_KEYS["command"].split() if given.get(key) is not None]
+    key = keys[0] if keys else "command"
+    return {**given, key: [command] if isinstance(given.get(key), list) else command}
 
 
 def _input_field(given: "Any", field: str) -> "Any":

@@ -3,7 +3,7 @@
 The defaults are Claude Code's protocol, which most agents copy.
 """
 
-from hookseal.adapters.calls import EVENTS, TOOL_EVENTS, Call, Event, Verdict, VerdictWord
+from hookseal.adapters.calls import EVENTS, TOOL_EVENTS, Call, Event, Verdict
 from hookseal.adapters.payload import (
     as_text,
     decoded,
@@ -12,6 +12,7 @@ from hookseal.adapters.payload import (
     paths_in,
     pick,
     read_input,
+    with_value,
 )
 
 TYPE_CHECKING = False
@@ -96,6 +97,9 @@ class HookProtocol:
     context_at: tuple[Event, ...] = ("session_start", "prompt_submit", "post_tool")
     deny_at: tuple[Event, ...] = ("pre_tool", "stop")
     ask_at: tuple[Event, ...] = ()
+    # It acts on the answers of `rewrite` and of `redact`, the latter for tools of these kinds.
+    rewrites = False
+    redacts: tuple[str, ...] = ()
     # Where what is said after an edit does not reach the model, the files are noted at one event
     # and checked at another.
     notes_at: "Event | Literal['']" = ""
@@ -118,7 +122,7 @@ class HookProtocol:
     # Its longest time-out in seconds, and the most bytes of text that it passes on whole.
     max_timeout = 86_400
     max_text = 9_000
-    exit_codes: dict[VerdictWord, int] = {}
+    exit_codes: dict[str, int] = {}
 
     def native_event(self, event: str) -> str:
         """The agent's name for an event, which is unified or is written `agent:Name`."""
@@ -147,6 +151,13 @@ class HookProtocol:
     def field(self, payload: "Any", name: str) -> "Any":
         """The value in a payload of one of the `FIELDS`; None if it is absent."""
         return pick(payload, self.fields.get(name, FIELDS[name]))
+
+    def with_field(self, payload: "Any", name: str, value: object) -> "Any":
+        """A copy of the payload with another value for a field that it has."""
+        for path in self.fields.get(name, FIELDS[name]).split():
+            if pick(payload, path) is not None:
+                return with_value(payload, path.split("."), value)
+        return payload
 
     def text(self, payload: "Any", name: str) -> str | None:
         """Like `field`, but None for anything other than a usable string."""
@@ -265,6 +276,14 @@ class HookProtocol:
     def block(self, call: Call, reason: str) -> "Json":
         """Refuse a prompt, or keep the agent working."""
         return {"decision": "block", "reason": reason}
+
+    def rewrite(self, call: Call, tool_input: "Json") -> "Json":
+        """The answer that runs the call with this input, which is whole. It must not approve."""
+        return self.specific(call, updatedInput=tool_input)
+
+    def redact(self, call: Call, text: str) -> "Json":
+        """The answer that gives the model `text` in place of the tool's output."""
+        return self.block(call, text)
 
     def specific(self, call: Call, **fields: object) -> "Json":
         """An answer with `fields` inside Claude Code's `hookSpecificOutput` object."""

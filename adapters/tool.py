@@ -16,6 +16,9 @@ Scope = Literal["user", "project", "local"]
 SCOPES: tuple[Scope, ...] = ("user", "project", "local")
 PROTOCOLS = ("hookseal", "claude", "native")
 MAX_TIMEOUT = 86_400
+_ACTIONS = ("command", "handler", "deny", "ask")
+_RULE_EVENTS = ("pre_tool", "permission_request")
+_NEED_THE_LAUNCHER = ("files", "exclude", "cwd", "nearest", "command_match")
 
 
 class InvalidKey(HooksealError):
@@ -84,6 +87,20 @@ def _as_strings(key: str, value: object) -> tuple[str, ...]:
     return texts
 
 
+def _check_expression(key: str, pattern: str | None) -> None:
+    if pattern is None:
+        return
+    _check_text(key, pattern)
+    if "\b" in pattern:
+        hint = "a regular expression goes in single quotes in TOML, and in a raw string in Python"
+        raise InvalidKey(f"`{key}` holds a backspace, where `\\b` was meant", hint, key=key)
+    try:
+        re.compile(pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        hint = "correct the regular expression; to match all, leave it out"
+        raise InvalidKey(f"`{key}` does not compile: {error}", hint, key=key) from None
+
+
 def _is_native_event(event: object) -> bool:
     """Whether an event is written `agent:Name`."""
     return isinstance(event, str) and bool(re.fullmatch(rf"{NAME}:[A-Za-z][\w.]*", event, re.A))
@@ -91,7 +108,8 @@ def _is_native_event(event: object) -> bool:
 
 @dataclass(frozen=True)
 class Hook:
-    """One check, and when to run it. Give it a `command` or a `handler` ("pkg.mod:function").
+    """One check, and when to run it. Give it a `command`, a `handler` ("pkg.mod:function"), or
+    the reason to `deny` or to `ask`.
 
     The fields are the keys of a `[[hook]]` table in `hook.toml`.
     """
@@ -113,6 +131,9 @@ class Hook:
     fail_on_output: bool = False
     cwd: str | None = None
     nearest: Sequence[str] = ()
+    deny: str | None = None
+    ask: str | None = None
+    command_match: str | None = None
 
     def __post_init__(self) -> None:
         _keep_as_tuples(self, "tools", "files", "exclude", "agents", "nearest")
@@ -144,25 +165,41 @@ class Hook:
         object.__setattr__(self, "cwd", None if folder in (".", "{project}") else folder)
 
     def _check_action(self) -> None:
-        if (self.command is None) == (self.handler is None):
+        given = [key for key in _ACTIONS if getattr(self, key) is not None]
+        if len(given) != 1:
+            cause = "a hook needs either `command` or `handler`, or else `deny` or `ask`"
             hint = 'give it one of them, such as command = "ruff check {files}"'
-            raise InvalidKey("a hook needs either `command` or `handler`", hint, key="command")
+            raise InvalidKey(cause, hint, key=given[-1] if given else "command")
+        (action,) = given
         check_choice("protocol", self.protocol, PROTOCOLS)
-        if self.command is not None:
-            _check_text("command", self.command)
+        if action != "handler":
+            _check_text(action, getattr(self, action))
         elif not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", str(self.handler)):
             raise _cannot_be("handler", self.handler, "write `pkg.mod:function`")
-        elif self.protocol != "hookseal":
-            cause = "`protocol` is for a command, not a handler"
+        if action != "command" and self.protocol != "hookseal":
+            cause = f"`protocol` is for a command, not {'a handler' if self.handler else action}"
             raise InvalidKey(cause, "leave it out", key="protocol")
+        if self.is_rule:
+            self._check_rule(action)
         if self.protocol == "native":
             self._check_needs_no_launcher()
         if self.fail_on_output and (self.handler or self.protocol != "hookseal"):
             cause = "`fail_on_output` is for a plain command, with no `protocol`"
             raise InvalidKey(cause, "leave it out", key="fail_on_output")
 
+    def _check_rule(self, action: str) -> None:
+        if self.on == Hook.on:  # the default, at which there is nothing left to refuse
+            object.__setattr__(self, "on", "pre_tool")
+        if self.on in EVENTS and self.on not in _RULE_EVENTS:
+            hint = 'write on = "pre_tool", or give it a command'
+            raise InvalidKey(f"`{action}` means nothing at {self.on}", hint, key="on")
+        for key in ("cwd", "nearest", "fail_on_output"):
+            if getattr(self, key):
+                cause = f"`{key}` is for a command, and `{action}` starts none"
+                raise InvalidKey(cause, "leave it out", key=key)
+
     def _check_needs_no_launcher(self) -> None:
-        used = [key for key in ("files", "exclude", "cwd", "nearest") if getattr(self, key)]
+        used = [key for key in _NEED_THE_LAUNCHER if getattr(self, key)]
         used += [word for word in ("{files}", "{dirs}") if word in (self.command or "")]
         if self.on_error == "deny":
             used.append("on_error")
@@ -180,13 +217,21 @@ class Hook:
             check_choice("tools", kind, KINDS)
         if self.tools and self.on in EVENTS and self.on not in TOOL_EVENTS:
             raise InvalidKey(f"`tools` means nothing at {self.on}", "leave it out", key="tools")
-        if self.match is not None:
-            _check_text("match", self.match)
-            try:
-                re.compile(self.match)
-            except (re.error, RecursionError, OverflowError) as error:
-                hint = "correct the regular expression; to match all, leave it out"
-                raise InvalidKey(f"`match` does not compile: {error}", hint, key="match") from None
+        _check_expression("match", self.match)
+        _check_expression("command_match", self.command_match)
+        if self.command_match is None:
+            return
+        if self.on in EVENTS and self.on not in TOOL_EVENTS:
+            cause = f"`command_match` means nothing at {self.on}"
+            raise InvalidKey(cause, "leave it out", key="command_match")
+        if self.tools and "shell" not in self.tools:
+            cause = "`command_match` is for shell calls, which `tools` leaves out"
+            raise InvalidKey(cause, "leave out `tools`", key="command_match")
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it is only a reason to deny or to ask, and so starts no process."""
+        return self.deny is not None or self.ask is not None
 
     def is_for(self, agent: str) -> bool:
         return not self.agents or agent in self.agents
@@ -194,6 +239,8 @@ class Hook:
     @property
     def kinds(self) -> tuple[str, ...]:
         """The tool kinds that it runs for; none means all."""
+        if self.command_match:
+            return ("shell",)
         if self.tools:
             return tuple(self.tools)
         if self.on == "post_tool" and not self.match:

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import Call, Finding, Verdict
+from hookseal.adapters.replacements import Redact, Rewrite
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Block, File, Item, Key
@@ -41,7 +42,9 @@ __all__ = [
     "HooksealError",
     "Item",
     "Key",
+    "Redact",
     "Report",
+    "Rewrite",
     "Status",
     "Tool",
     "Verdict",

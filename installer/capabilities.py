@@ -5,7 +5,19 @@ from typing import Any
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.tool import SCOPES, Scope
 
-COLUMNS = ("Agent", "Hooks", "Findings", "Deny", "Gate", "Rules", "MCP", "Skills", "Basis")
+COLUMNS = (
+    "Agent",
+    "Hooks",
+    "Findings",
+    "Deny",
+    "Rewrite",
+    "Redact",
+    "Gate",
+    "Rules",
+    "MCP",
+    "Skills",
+    "Basis",
+)
 _WHEN = {None: "-", "post_tool": "at once", "stop": "at stop"}
 
 
@@ -30,6 +42,8 @@ def describe(agent: Agent) -> dict[str, Any]:
         "events": list(agent.events),
         "feedback_at": feedback_at,
         "denies": "pre_tool" in agent.events and "denies" in claims,
+        "rewrites": agent.rewrites,
+        "redacts": list(agent.redacts),
         "blocks_stop": "stop" in agent.events and "blocks_stop" in claims,
         "verified": agent.verified or None,
         "basis": f"verified with {agent.verified}" if agent.verified else agent.unverified,
@@ -43,7 +57,7 @@ def summary(facts: dict[str, Any]) -> list[str]:
     if facts["kind"] == "bridge":
         hooks = "bridge"
     findings = _WHEN.get(facts["feedback_at"], "next step")
-    abilities = ("denies", "blocks_stop", "rules", "mcp", "skills")
+    abilities = ("denies", "rewrites", "redacts", "blocks_stop", "rules", "mcp", "skills")
     ticks = ["yes" if facts[ability] else "-" for ability in abilities]
     return [facts["name"], hooks, findings, *ticks, facts["basis"]]
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from hookseal.adapters.calls import KINDS, Verdict
+from hookseal.adapters.calls import KINDS, Call, Verdict
 from hookseal.adapters.payload import decoded, read_input
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Tool, check_choice, check_tool
@@ -14,6 +14,7 @@ from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hook_commands import HookCommandBuilder
 from hookseal.installer.targets import Folder, Target, open_disk
 from hookseal.runtime.entry import respond
+from hookseal.runtime.response import Response
 
 # The SDK names no session, so all the guardrails of one process share one.
 _SESSION = f"openai-{os.urandom(8).hex()}"
@@ -44,29 +45,30 @@ def guardrails(tool: Tool, kind: str, project: Folder = None) -> Mapping[str, An
     definition = Definition(tool, Target(load_agent("openai"), "local"), tool.name)
     entries = HookCommandBuilder(definition, disk).invocations()
 
-    async def decide(event: str, data: Any, output: str | None = None) -> Verdict:
+    async def decide(event: str, data: Any, output: str | None = None) -> Response:
         """Run the hooks of one event. Never raises, since the SDK would end the whole run."""
         if event not in entries:
-            return Verdict()
+            return Response(definition.target.agent, Call("openai", event), Verdict())
         payload: dict[str, Any] | str
         try:
             payload = _call(data.context, kind) | {"event": event, "output": output}
             payload |= {"cwd": folder, "project": disk.project, "session": _SESSION}
         except Exception as error:
             payload = f"the call cannot be read ({type(error).__name__})"
-        _, _, verdict = await asyncio.to_thread(respond, entries[event], payload, disk.env)
-        return verdict
+        return await asyncio.to_thread(respond, entries[event], payload, disk.env)
 
     async def before(data: Any) -> ToolGuardrailFunctionOutput:
-        verdict = await decide("pre_tool", data)
+        verdict = (await decide("pre_tool", data)).verdict
         if verdict.verdict == "deny":
             return ToolGuardrailFunctionOutput.reject_content(verdict.reason)
         return ToolGuardrailFunctionOutput.allow(verdict.notice or None)
 
     async def after(data: Any) -> ToolGuardrailFunctionOutput:
-        verdict = await decide("post_tool", data, str(data.output))
-        if verdict.verdict == "context":  # the only way to add text is to replace the output
-            return ToolGuardrailFunctionOutput.reject_content(f"{data.output}\n\n{verdict.reason}")
+        response = await decide("post_tool", data, str(data.output))
+        verdict, redacted = response.verdict, (response.answer() or {}).get("output")
+        if verdict.reason or redacted is not None:  # to add text is to replace the output too
+            texts = [str(data.output) if redacted is None else redacted, verdict.reason]
+            return ToolGuardrailFunctionOutput.reject_content("\n\n".join(filter(None, texts)))
         return ToolGuardrailFunctionOutput.allow(verdict.notice or None)
 
     return {

@@ -3,6 +3,7 @@
 It starts on every tool call, so all that it imports by default is light.
 """
 
+import atexit
 import gc
 import os
 import sys
@@ -27,5 +28,14 @@ def main() -> int:
     from hookseal.runtime.entry import run
 
     code = run(sys.argv[1:])
-    gc.freeze()  # spares the collection at exit
+    atexit.register(_exit_at_once, code)
     return code
+
+
+def _exit_at_once(code: int) -> None:
+    """Taking the interpreter apart would cost a twentieth of the run."""
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    finally:
+        os._exit(code)

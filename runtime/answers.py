@@ -6,11 +6,12 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict, VerdictWord
+from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Call, Verdict, VerdictWord
 from hookseal.formats.escapes import without_escapes
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_process import ProcessResult
 from hookseal.runtime.command import PROJECT
+from hookseal.runtime.effects import READERS, BadAnswerError, Effects
 from hookseal.runtime.findings import Reading
 from hookseal.runtime.output import fail_if_it_printed, is_test_report, reading_of
 
@@ -32,6 +33,7 @@ class Answer(NamedTuple):
     reading: Reading = Reading()
     # The check gave no usable answer, and the verdict only says so.
     failed: bool = False
+    effects: Effects | None = None
 
     @property
     def is_clean(self) -> bool:
@@ -49,6 +51,7 @@ class Run(NamedTuple):
     files: Sequence[str]  # those that it was given, relative to the project
     is_about_changes: bool = False  # it judges what this session changed
     is_spent: bool = False  # it has used up its holds, and has not passed since
+    call: Call = Call("", "")
 
 
 def read_answer(run: Run, limit: int) -> Answer:
@@ -63,7 +66,7 @@ def read_answer(run: Run, limit: int) -> Answer:
         return _failure(run) if verdict is None else Answer(verdict)
     stated = _stated_in(result.stdout) if result.code >= 0 else None
     if stated is not None:
-        return _from_statement(run, stated)
+        return _from_statement(run, _with_verdict_of_exit_code(run, stated, limit))
     is_stop_check = run.is_about_changes and run.event in STOP_EVENTS and not run.check.handler
     # Any other hook gives its reason on stdout alone.
     takes_stderr = is_stop_check or run.event in _AFTER_A_TOOL
@@ -117,7 +120,8 @@ def could_not_run(check: Check, result: ProcessResult, project: str) -> bool:
 
 def _stated_in(stdout: str) -> dict[str, Any] | None:
     """The JSON object in which a check gave its verdict, alone or as its last line."""
-    if len(stdout) > _MAX_STATED:
+    # Of all answers, only a redaction has reason to be that long.
+    if len(stdout) > _MAX_STATED and '"redact"' not in stdout[:200] + stdout[-200:]:
         return None
     whole = stdout.strip()
     for text in (whole, whole.rpartition("\n")[2]):
@@ -132,16 +136,36 @@ def _stated_in(stdout: str) -> dict[str, Any] | None:
     return None
 
 
+def _with_verdict_of_exit_code(run: Run, stated: dict[str, Any], limit: int) -> dict[str, Any]:
+    """A guard that exits 1 or 2 denies, unless what it printed has a verdict of its own."""
+    if "verdict" in stated or not _can_deny(run) or run.result.code not in (1, 2):
+        return stated
+    printed = without_escapes(clip(run.result.stdout, limit)).strip()
+    is_all_json = printed.startswith("{")
+    return {**stated, "verdict": "deny", "reason": stated.get("reason") if is_all_json else printed}
+
+
+def _can_deny(run: Run) -> bool:
+    is_agents_own_event = ":" in run.event
+    return run.event in GUARD_EVENTS or is_agents_own_event
+
+
 def _from_statement(run: Run, stated: dict[str, Any]) -> Answer:
     word = "nothing" if stated.get("verdict") is None else str(stated["verdict"])
     word = _SYNONYMS.get(word, word)
+    reason, notice = str(stated.get("reason") or ""), str(stated.get("notice") or "")
+    if word in READERS:
+        try:
+            effects = READERS[word](stated, run.event, run.call)
+        except BadAnswerError as error:
+            return _failure(run._replace(result=ProcessResult(failure=str(error))))
+        return Answer(Verdict("context" if reason else "nothing", reason, notice), effects=effects)
     if word not in VERDICTS:
         unknown = ProcessResult(failure=f"gave the unknown verdict {word[:40]!r}")
         return _failure(run._replace(result=unknown))
-    reason = str(stated.get("reason") or "")
     if word in ("ask", "deny") and not reason.strip():
         reason = f"{run.name} objects to this."
-    return Answer(Verdict(word, reason, str(stated.get("notice") or "")))
+    return Answer(Verdict(word, reason, notice))
 
 
 def _from_findings(run: Run, printed: str) -> Answer:
@@ -172,9 +196,7 @@ def _from_exit_code(run: Run, printed: str) -> Answer:
         if printed and run.event in _OUTPUT_IS_CONTEXT:
             return Answer(Verdict("context", printed))
         return Answer()
-    is_agents_own_event = ":" in run.event
-    can_deny = run.event in GUARD_EVENTS or is_agents_own_event
-    if can_deny and result.code in (1, 2) and printed and not has_crashed(result):
+    if _can_deny(run) and result.code in (1, 2) and printed and not has_crashed(result):
         return Answer(Verdict("deny", printed))
     return _failure(run)
 

@@ -19,10 +19,11 @@ usage: hookseal-run --agent AGENT [--seal SEAL | --name NAME --event EVENT]
 Reads an agent's payload on stdin, runs the checks in order, and answers in that agent's form.
 `hook install` writes this command for you.
 
-CHECK: [--on EVENT] [--tools KIND,...] [--match REGEX] [--files GLOB]... [--exclude GLOB]...
+CHECK: [--on EVENT] [--tools KIND,...] [--match REGEX] [--command-match REGEX]
+       [--files GLOB]... [--exclude GLOB]...
        [--timeout SECONDS] [--scan COMMAND | --no-scan] [--protocol claude] [--on-error deny]
        [--report new|all] [--fail-on-output] [--cwd FOLDER] [--nearest NAME]... [--found FOLDER]
-       (-- WORD... | --shell TEXT | --handler MODULE:FUNCTION)
+       (-- WORD... | --shell TEXT | --handler MODULE:FUNCTION | --deny REASON | --ask REASON)
 """
 THEN = "--then"
 # Every entry written after the first release has these words. To that release's launcher they only
@@ -31,7 +32,7 @@ MARK = ["--protocol", "hookseal"]
 _OF_ENTRY = ("--agent", "--name", "--event", "--scope", "--only-in")
 _OF_CHECK = (
     *("--on", "--match", "--scan", "--protocol", "--on-error", "--report", "--cwd"),
-    *("--found", "--handler", "--shell"),
+    *("--found", "--handler", "--shell", "--deny", "--ask", "--command-match"),
 )
 # A check with this for `--on` never runs. It has its entry record what its `--tools` change, in
 # words that the first release's launcher reads and passes over.
@@ -39,14 +40,17 @@ RECORD = "record"
 
 
 class Check(SimpleNamespace):
-    """One hook as the launcher knows it. Of `words`, `shell` and `handler`, it has one."""
+    """One hook as the launcher knows it. It has one of the first five."""
 
     words: tuple[str, ...] = ()
     shell = ""
     handler = ""
+    deny = ""
+    ask = ""
     on = ""  # the event that it was written for, if that is not the entry's
     tools: tuple[str, ...] = ()
     match = ""
+    command_match = ""
     files: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     timeout: float = 30
@@ -60,7 +64,14 @@ class Check(SimpleNamespace):
     found = ""  # the folder that held its program at install; `~` is the home
 
     def kinds(self, event: str) -> tuple[str, ...]:
+        if self.command_match:
+            return ("shell",)
         return self.tools or (EDITS if event == "post_tool" and not self.match else ())
+
+    @property
+    def is_rule(self) -> bool:
+        """Whether it is only a reason to deny or to ask, and so starts no process."""
+        return bool(self.deny or self.ask)
 
     @property
     def names_files(self) -> bool:
@@ -80,6 +91,8 @@ class Check(SimpleNamespace):
         """Whether it is a check on edits that also runs on the files which a shell call changed."""
         if (self.on or event) != "post_tool" or self.protocol != "hookseal" or self.match:
             return False
+        if self.command_match:
+            return self.needs_files
         return not self.tools or ("shell" in self.tools and self.needs_files)
 
     def is_about_edits(self, event: str, agent: "HookProtocol") -> bool:
@@ -101,6 +114,8 @@ class Check(SimpleNamespace):
 
     @property
     def label(self) -> str:
+        if self.is_rule:
+            return f"{'deny' if self.deny else 'ask'}: {self.deny or self.ask}"[:120]
         return (self.handler or self.shell or " ".join(self.words))[:120]
 
     def arguments(self) -> list[str]:
@@ -108,6 +123,7 @@ class Check(SimpleNamespace):
             ("--on", self.on),
             ("--tools", ",".join(self.tools)),
             ("--match", self.match),
+            ("--command-match", self.command_match),
             *(("--files", pattern) for pattern in self.files),
             *(("--exclude", pattern) for pattern in self.exclude),
             ("--timeout", "" if self.timeout == Check.timeout else f"{self.timeout:g}"),
@@ -120,6 +136,8 @@ class Check(SimpleNamespace):
             ("--found", self.found),
             ("--handler", self.handler),
             ("--shell", self.shell),
+            ("--deny", self.deny),
+            ("--ask", self.ask),
         ]
         words = ["--no-scan"] if self.scan is None else []
         if self.fail_on_output:
@@ -140,6 +158,10 @@ class Invocation(SimpleNamespace):
     marked = False  # it has `MARK`
     checks: tuple[Check, ...] = ()
     fault = ""  # why the rest of the command line could not be read
+
+    @property
+    def has_only_rules(self) -> bool:
+        return bool(self.checks) and all(check.is_rule for check in self.checks)
 
     def but(self, **changes: object) -> "Invocation":
         return Invocation(**{**vars(self), **changes})
@@ -181,7 +203,7 @@ def parse(argv: "Sequence[str]") -> Invocation:
         elif not _read_option(invocation, check, flag, rest):
             invocation.fault = invocation.fault or f"it cannot read its argument {flag[:60]!r}"
     invocation.checks = (*invocation.checks, check)
-    if not all(check.words or check.shell or check.handler for check in invocation.checks):
+    if not all(check.label for check in invocation.checks):
         invocation.fault = invocation.fault or "it was given no command"
     return invocation
 

@@ -4,39 +4,19 @@ import time
 
 from hookseal.adapters.folders import relative
 from hookseal.runtime import run_state
+from hookseal.runtime.matching import verdict_of_rule
+from hookseal.runtime.outcome import Outcome
 from hookseal.runtime.runner import snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Literal
-
-    from hookseal.adapters.calls import Call, Finding
+    from hookseal.adapters.calls import Call
     from hookseal.runtime.answers import Answer
     from hookseal.runtime.arguments import Check
+    from hookseal.runtime.effects import Effects
     from hookseal.runtime.feedback import Feedback
+    from hookseal.runtime.outcome import Result
     from hookseal.runtime.runner import Runner
-
-    # A check that has "crashed" gave no usable answer: it did not start, say, or ran out of time.
-    Result = Literal["passed", "failed", "crashed", "skipped"]
-
-
-class Outcome:
-    """What came of one check, for a person. `why` is for one that crashed or was skipped."""
-
-    def __init__(
-        self,
-        label: str,
-        result: "Result",
-        seconds: float = 0,
-        findings: "Sequence[Finding]" = (),
-        why: str = "",
-    ) -> None:
-        self.label = label
-        self.result = result
-        self.seconds = seconds
-        self.findings = findings
-        self.why = why
 
 
 class CheckRuns:
@@ -48,6 +28,7 @@ class CheckRuns:
         self.checked: list[str] = []  # the files that any check was given
         self.clean: list[str] = []  # the key of each check and file in which it found nothing
         self.outcomes: list[Outcome] = []
+        self.effects: Effects | None = None
         # None until a check has something to say: a clean run never imports it.
         self.said: Feedback | None = None
 
@@ -92,7 +73,15 @@ class CheckRuns:
                 from hookseal.runtime.answers import Run
 
                 run = Run(
-                    self.name, check, result, event, self.project, names, is_about_changes, is_spent
+                    self.name,
+                    check,
+                    result,
+                    event,
+                    self.project,
+                    names,
+                    is_about_changes,
+                    is_spent,
+                    call,
                 )
                 is_sifted = is_about_changes and check.report != "all"
                 is_repeated = result.is_missing and self._has_said(result.sought)
@@ -101,6 +90,9 @@ class CheckRuns:
                         run, is_sifted=is_sifted, holds_stop=holds_stop, is_repeated=is_repeated
                     )
                 )
+        for answer in answers:
+            if answer.effects is not None:
+                self.effects = answer.effects.after(self.effects)
         self.checked += call.files
         if is_about_changes and all(answer.is_clean for answer in answers):
             self.clean += [run_state.check_key(check.label, file) for file in call.files]
@@ -114,6 +106,13 @@ class CheckRuns:
         result_word = _result_of(answers, bool(rewritten))
         self.outcomes.append(Outcome(check.label, result_word, time.monotonic() - began, findings))
         return answers
+
+    def apply_rule(self, check: "Check", call: "Call") -> None:
+        verdict, files = verdict_of_rule(check, self.runner.agent, call, self.runner.env)
+        if verdict.reason:
+            self.feedback.add_verdict(verdict)
+            self.outcomes.append(Outcome(check.label, "failed"))
+            self.checked += files
 
     def _has_said(self, message: str) -> bool:
         """Whether this session has heard it. A bridge's caller hears everything each time."""

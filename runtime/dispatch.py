@@ -8,13 +8,13 @@ the session, and at `delivers_at`, often the stop, the checks run on all the not
 `session_dispatch.py` chooses them from a record of what the session changed.
 """
 
-import re
-
 from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.folders import relative
 from hookseal.runtime import run_state
+from hookseal.runtime.check_folders import files_by_folder
 from hookseal.runtime.check_runs import CheckRuns
 from hookseal.runtime.first_release import UnrecordedFiles
+from hookseal.runtime.matching import is_for_call
 from hookseal.runtime.runner import Runner
 
 TYPE_CHECKING = False
@@ -92,24 +92,29 @@ class Dispatch:
 
     def applies(self, check: "Check") -> bool:
         """Whether the call is of a tool, or from a source, that the check is for."""
-        wanted = check.kinds(check.on or self.call.event)
-        if wanted and set(wanted).isdisjoint(self.kinds):
-            return False
-        if not check.match:
-            return True
-        names = [self.call.native_tool or self.agent.text(self.call.raw, "source") or ""]
-        if check.protocol == "claude" and self.call.tool:
-            from hookseal.runtime.claude_scripts import tool_name
-
-            names.append(tool_name(self.call))
-        return any(re.search(check.match, name) for name in names)
+        return is_for_call(check, self.agent, self.call, self.kinds)
 
     def _run_own(self, checks: "list[Check]") -> None:
         for check in checks:
             if self.runs.a_check_denied and self.event in GUARD_EVENTS:
                 return
-            if self.applies(check):
+            if not self.applies(check):
+                continue
+            if check.is_rule:
+                self.runs.apply_rule(check, self.call)
+            elif check.files and self.event in ("pre_tool", "permission_request"):
+                self._run_guard_of_files(check)
+            else:
                 self.run_own(check)
+            if self.runs.effects is not None:
+                self.call = self.runs.effects.applied_to(self.call, self.agent)
+
+    def _run_guard_of_files(self, check: "Check") -> None:
+        from hookseal.runtime.guarded_files import guarded_files
+
+        files = guarded_files(check, self.agent, self.call, self.env)
+        if any(files_by_folder(check, files, self.call.project).values()):
+            self.runs.run(check, self.call._replace(files=tuple(files)), self.event)
 
     # The steps that depend on how files are chosen
 

@@ -5,7 +5,6 @@ Whatever goes wrong here ends in "no opinion" and exit 0: to several agents, a f
 
 import json
 import os
-import signal
 import sys
 
 from hookseal.adapters.callers import caller
@@ -15,6 +14,7 @@ from hookseal.runtime import VERSION, run_state
 from hookseal.runtime.arguments import USAGE, Invocation, parse
 from hookseal.runtime.entry_run import EntryRun, keeps_record
 from hookseal.runtime.projects import Projects
+from hookseal.runtime.response import Response
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,20 +36,27 @@ def run(argv: "Sequence[str]") -> int:
             from hookseal.runtime.mcp_server import serve_installed
 
             return serve_installed(invocation)
-        # An agent that gives up on us, or a closed terminal, should not leave the check running.
-        for name in ("SIGTERM", "SIGHUP"):
-            if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-                signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
-        agent, call, verdict = respond(invocation, _read_payload(), os.environ)
-        answer = agent.answer(call, verdict)
-        if verdict.notice:
-            _print(2, verdict.notice)
+        if not invocation.has_only_rules:
+            _exit_on_signals()
+        response = respond(invocation, _read_payload(), os.environ)
+        answer = response.answer()
+        if response.verdict.notice:
+            _print(2, response.verdict.notice)
         if answer is not None:
             _print(1, json.dumps(answer))
-        return agent.exit_codes.get(verdict.verdict, 0)
+        return response.agent.exit_codes.get(response.word, 0)
     except (Exception, KeyboardInterrupt) as error:
         _print(2, f"hookseal: the hook was skipped: {error or type(error).__name__}")
         return 0
+
+
+def _exit_on_signals() -> None:
+    """An agent that gives up on us, or a closed terminal, should not leave a check running."""
+    import signal
+
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), lambda *_: sys.exit(0))
 
 
 def _print(descriptor: int, text: str) -> None:
@@ -82,13 +89,13 @@ def _read_payload() -> "dict[str, Any] | str":
 
 def respond(
     invocation: Invocation, payload: "dict[str, Any] | str", env: "Mapping[str, str]"
-) -> "tuple[Agent, Call, Verdict]":
-    """Whom to answer, about what, and with which verdict. A string is a payload's fault."""
+) -> Response:
+    """Run the entry on a payload. A string in its place is what was wrong with it."""
     agent, raw = load_agent(invocation.agent), payload if isinstance(payload, dict) else {}
     named = agent.text(raw, "event")
     event = invocation.event or (agent.unified_event(named) if named else "post_tool")
     if (other := caller(raw, env)) and other in agent.loaded_by:
-        return load_agent(other), Call(other, event, raw=raw), Verdict()
+        return Response(load_agent(other), Call(other, event, raw=raw), Verdict())
     name = invocation.name = invocation.name or "hook"
     call, outcome = Call(agent.name, event, raw=raw), "error"
     try:
@@ -97,21 +104,22 @@ def respond(
         call = projects.call
         calls = projects.calls(keeps_record(invocation, agent, call))
         if not calls:  # it is tied to some other project
-            return agent, call, Verdict()
+            return Response(agent, call, Verdict())
         fault = invocation.fault or (payload if isinstance(payload, str) else "")
         if fault:
-            verdict = _after_fault(invocation, agent, call, fault)
+            response = Response(agent, call, _after_fault(invocation, agent, call, fault))
         elif named and named not in (agent.native_event(event), event):
-            verdict, outcome = Verdict(), "other event"
+            response, outcome = Response(agent, call, Verdict()), "other event"
             if keeps_record(invocation, agent, call) and not invocation.marked:
                 _record_other_event(invocation, agent, raw, named, env)
         else:
-            verdict, outcome = EntryRun(invocation, agent, call, kinds, env).run(calls)
+            response, outcome = EntryRun(invocation, agent, call, kinds, env).run(calls)
     except Exception as error:
-        verdict = _after_fault(invocation, agent, call, f"{type(error).__name__}: {error}"[:300])
+        fault = f"{type(error).__name__}: {error}"[:300]
+        response = Response(agent, call, _after_fault(invocation, agent, call, fault))
     heartbeat = run_state.heartbeat_path(env, name, agent.name, invocation.scope, call.project)
     run_state.beat(heartbeat, agent.name, event, outcome, raw)
-    return agent, call, verdict
+    return response
 
 
 def _record_other_event(

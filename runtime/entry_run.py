@@ -1,22 +1,28 @@
-"""One run of one entry: in each project that the call is about, and to one verdict."""
+"""One run of one entry: in each project that the call is about, and to one answer."""
 
-from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict
-from hookseal.runtime import run_log, run_state
-from hookseal.runtime.check_runs import Outcome
-from hookseal.runtime.dispatch import Dispatch
+from hookseal.adapters.calls import EDITS, GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict
+from hookseal.runtime import run_state
+from hookseal.runtime.matching import is_for_call, verdict_of_rule
+from hookseal.runtime.outcome import Outcome
 from hookseal.runtime.pauses import Pause, pause_of
+from hookseal.runtime.response import Response
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     from hookseal.adapters.agent import Agent
     from hookseal.adapters.calls import Call
-    from hookseal.runtime.arguments import Invocation
+    from hookseal.runtime.arguments import Check, Invocation
+    from hookseal.runtime.dispatch import Dispatch
+    from hookseal.runtime.effects import Effects
 
 
 def keeps_record(invocation: "Invocation", agent: "Agent", call: "Call") -> bool:
-    """An entry with the mark does. So does a bridge, for a caller that names its session."""
+    """An entry with the mark does, unless it needs none. So does a bridge, for a caller that names
+    its session."""
+    if invocation.has_only_rules:
+        return False
     return invocation.marked or bool(agent.bridge and agent.text(call.raw, "session"))
 
 
@@ -38,30 +44,62 @@ class EntryRun:
         self.env = env
         self.event = agent.acts_like(call.event)
         self.verdicts: list[Verdict] = []
+        self.effects: Effects | None = None
         self.outcomes: list[Outcome] = []
         self.files: list[str] = []
 
-    def run(self, calls: "Sequence[Call]") -> tuple[Verdict, str]:
-        """The verdict, and a word for the heartbeat. `calls` has one for each project."""
+    def run(self, calls: "Sequence[Call]") -> tuple[Response, str]:
+        """The response, and a word for the heartbeat. `calls` has one for each project."""
         invocation = self.invocation
         lock = run_state.RunLock(self.env, invocation.name)
         if lock.is_nested():
             # A check that starts an agent must not set itself off again; but a guard still guards.
             if self.event not in ("pre_tool", "permission_request"):
-                return Verdict(), "nested"
-            invocation = _own_checks_alone(invocation)
+                return self._response(), "nested"
+            invocation = _only(invocation, lambda check: not check.on)
 
-        if pause := pause_of(invocation.name, self.env):
-            self._note_pause(pause)
-            if pause.stops_guards or not self._guards():
-                return self._finished(), "paused"
-            invocation = _own_checks_alone(invocation)
+        pause = pause_of(invocation.name, self.env)
+        if pause:
+            invocation = self._while_paused(invocation, pause)
+        if invocation.has_only_rules:
+            self._apply_rules(invocation.checks, calls)
+        elif invocation.checks or not pause:
+            with lock:
+                self._run_in_each(invocation, calls, lock.child_env)
+        if pause:
+            self._keep_to_pause(pause)
 
-        with lock:
-            self._run_in_each(invocation, calls, lock.child_env)
-        verdict = self._finished()
-        has_crashed = any(outcome.result == "crashed" for outcome in self.outcomes)
-        return verdict, "error" if has_crashed else verdict.verdict
+        response = self._response()
+        if any(outcome.result == "crashed" for outcome in self.outcomes):
+            return response, "error"
+        return response, "paused" if pause and not invocation.checks else response.word
+
+    def _response(self) -> Response:
+        name = self.invocation.name
+        response = Response(self.agent, self.call, _joined(self.verdicts))
+        if self.effects is not None:
+            response.add_effects(name, self.effects)
+        if self.outcomes or response.verdict != Verdict():
+            from hookseal.runtime.run_log import add_run
+
+            add_run(self.env, name, response, self.files, self.outcomes)
+        return response
+
+    def _apply_rules(self, rules: "Sequence[Check]", calls: "Sequence[Call]") -> None:
+        """The short way, for an entry that starts no process and keeps no record."""
+        if self.agent.ignores(self.call):
+            return
+        for call in calls:
+            for rule in rules:
+                if not is_for_call(rule, self.agent, call, self.kinds):
+                    continue
+                verdict, files = verdict_of_rule(rule, self.agent, call, self.env)
+                if verdict.reason:
+                    self.verdicts.append(self.agent.nearest(call.event, verdict))
+                    self.outcomes.append(Outcome(rule.label, "failed"))
+                    self.files += files
+                if verdict.verdict == "deny":
+                    return
 
     def _run_in_each(
         self, invocation: "Invocation", calls: "Sequence[Call]", env: "Mapping[str, str]"
@@ -71,66 +109,67 @@ class EntryRun:
             dispatch.is_last_project = call is calls[-1]
             verdict = dispatch.decide()
             self.verdicts.append(verdict)
+            self.effects = self.effects or dispatch.runs.effects
             self.outcomes += dispatch.runs.outcomes
             self.files += dispatch.runs.checked
-            if dispatch.has_counted_stop or self._refuses(verdict):
+            is_refused = self.event in GUARD_EVENTS and verdict.verdict == "deny"
+            if dispatch.has_counted_stop or is_refused:
                 return
 
-    def _finished(self) -> Verdict:
-        verdict = _joined(self.verdicts)
-        if self.outcomes or verdict.reason or verdict.notice:
-            name = self.invocation.name
-            run_log.add_run(self.env, name, self.call, self.files, self.outcomes, verdict)
-        return verdict
+    def _dispatch(
+        self, invocation: "Invocation", call: "Call", env: "Mapping[str, str]"
+    ) -> "Dispatch":
+        is_further_project = call.project != self.call.project and not (call.tool and call.files)
+        if is_further_project:
+            invocation = _only(invocation, self._is_about_changes)
+        if keeps_record(invocation, self.agent, call):
+            from hookseal.runtime.session_dispatch import SessionDispatch
 
-    def _guards(self) -> bool:
-        """Whether it can refuse something here. Holding a stop is no guard."""
-        is_guarded = self.event in GUARD_EVENTS or ":" in self.event
-        has_own_checks = any(not check.on for check in self.invocation.checks)
-        return is_guarded and self.event not in STOP_EVENTS and has_own_checks
+            return SessionDispatch(invocation, self.agent, call, self.kinds, env)
+        from hookseal.runtime.dispatch import Dispatch
 
-    def _note_pause(self, pause: Pause) -> None:
+        return Dispatch(invocation, self.agent, call, self.kinds, env)
+
+    def _is_about_changes(self, check: "Check") -> bool:
+        """Guards and notifiers are not: they run once for a call."""
+        if check.on or check.checks_shell_edits(self.event):
+            return True
+        return self.event in (*STOP_EVENTS, "post_tool", "post_tool_failure") and check.needs_files
+
+    # A pause
+
+    def _while_paused(self, invocation: "Invocation", pause: Pause) -> "Invocation":
+        """With only the checks that a pause does not stop."""
+        kept = _only(invocation, lambda check: not pause.stops_guards and self._protects(check))
+        for check in invocation.checks:
+            is_due = not check.on and is_for_call(check, self.agent, self.call, self.kinds)
+            if is_due and check not in kept.checks:
+                self.outcomes.append(Outcome(check.label, "skipped"))
+        return kept.but(gate=False)
+
+    def _protects(self, check: "Check") -> bool:
+        """Whether it is a guard, or may be a redaction: that is known only once it has answered."""
+        if check.on or self.event in STOP_EVENTS:
+            return False
+        if self.event == "post_tool":
+            is_on_edits = self.call.tool in EDITS or check.checks_shell_edits(self.event)
+            return not is_on_edits
+        return self.event in GUARD_EVENTS or ":" in self.event
+
+    def _keep_to_pause(self, pause: Pause) -> None:
         from hookseal.runtime.session_file import is_first_time
 
-        if pause.stops_guards or not self._guards():
-            own = _own_checks_alone(self.invocation).checks
-            self.outcomes += [Outcome(check.label, "skipped") for check in own]
+        if self.event == "post_tool":  # where only a redaction counts
+            self.verdicts = [Verdict(notice=each.notice) for each in self.verdicts]
         notice = f"{self.invocation.name}: its hooks are {pause}."
         if pause.until is not None:
             notice += " `hook resume` ends that."
         if is_first_time(self.env, self.call, notice):
             self.verdicts.append(Verdict(notice=notice))
 
-    def _refuses(self, verdict: Verdict) -> bool:
-        return self.event in GUARD_EVENTS and verdict.verdict == "deny"
 
-    def _dispatch(
-        self, invocation: "Invocation", call: "Call", env: "Mapping[str, str]"
-    ) -> Dispatch:
-        is_further_project = call.project != self.call.project and not (call.tool and call.files)
-        if is_further_project:
-            invocation = self._about_changes(invocation)
-        if not keeps_record(invocation, self.agent, call):
-            return Dispatch(invocation, self.agent, call, self.kinds, env)
-        from hookseal.runtime.session_dispatch import SessionDispatch
-
-        return SessionDispatch(invocation, self.agent, call, self.kinds, env)
-
-    def _about_changes(self, invocation: "Invocation") -> "Invocation":
-        """Without guards and notifiers, which run once for a call."""
-        looks_back = self.event in (*STOP_EVENTS, "post_tool", "post_tool_failure")
-        checks = [
-            check
-            for check in invocation.checks
-            if check.on
-            or check.checks_shell_edits(self.event)
-            or (looks_back and check.needs_files)
-        ]
-        return invocation.but(checks=tuple(checks))
-
-
-def _own_checks_alone(invocation: "Invocation") -> "Invocation":
-    return invocation.but(checks=tuple(check for check in invocation.checks if not check.on))
+def _only(invocation: "Invocation", is_kept: "Callable[[Check], bool]") -> "Invocation":
+    return invocation.but(checks=tuple(filter(is_kept, invocation.checks)))
 
 
 def _joined(verdicts: list[Verdict]) -> Verdict:

@@ -70,12 +70,8 @@ class Feedback:
         text = f"{self.name}: `{check.label}` changed {listed}. Read again before you edit."
         self.said.append(Said(Answer(Verdict("deny" if holds_stop else "context", text))))
 
-    def add_notice(self, text: str) -> None:
-        self.said.append(Said(Answer(Verdict(notice=text))))
-
-    @property
-    def failed(self) -> bool:
-        return any(each.answer.failed for each in self.said)
+    def add_verdict(self, verdict: Verdict) -> None:
+        self.said.append(Said(Answer(verdict)))
 
     @property
     def denies(self) -> bool:
@@ -176,7 +172,7 @@ class Feedback:
         try:
             return load_baseline(self.project, self.name)
         except HooksealError as error:
-            self.add_notice(f"{self.name}: {error}")
+            self.add_verdict(Verdict(notice=f"{self.name}: {error}"))
             return None
 
 

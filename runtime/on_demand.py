@@ -10,10 +10,10 @@ from hookseal.adapters.registry import load_agent
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime.answers import Answer
 from hookseal.runtime.arguments import Invocation
-from hookseal.runtime.check_runs import Outcome
 from hookseal.runtime.dispatch import Dispatch
 from hookseal.runtime.feedback import Conclusion, Feedback, Said
 from hookseal.runtime.findings.baseline import Comparison
+from hookseal.runtime.outcome import Outcome
 from hookseal.runtime.run_state import RunLock
 from hookseal.runtime.runner import Runner
 from hookseal.runtime.scan import Scan, can_scan, scan

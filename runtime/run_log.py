@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
     from typing import Any
 
-    from hookseal.adapters.calls import Call, Verdict
-    from hookseal.runtime.check_runs import Outcome
+    from hookseal.adapters.calls import Call
+    from hookseal.runtime.outcome import Outcome
+    from hookseal.runtime.response import Response
 
 MAX_BYTES = 256 * 1024  # of one file; the one before it is kept too
 _MAX_FILES = 20
@@ -25,11 +26,14 @@ _LEFT_OUT = "[...]"
 def add_run(
     env: "Mapping[str, str]",
     name: str,
-    call: "Call",
+    response: "Response",
     files: "Iterable[str]",
     outcomes: "Sequence[Outcome]",
-    verdict: "Verdict",
 ) -> None:
+    call, verdict = response.call, response.verdict
+    told = verdict.reason
+    if response.effects and response.effects.command is not None:
+        told = told.replace(response.effects.command, _LEFT_OUT)
     names = [relative(file, call.project) for file in dict.fromkeys(files)]
     checks = [
         {"command": each.label, "result": each.result, "seconds": round(each.seconds, 3)}
@@ -44,8 +48,8 @@ def add_run(
         "files": names[:_MAX_FILES],
         "more_files": len(names[_MAX_FILES:]),
         "checks": checks,
-        "verdict": verdict.verdict,
-        "told": _without_the_calls_text(verdict.reason, call)[:_MAX_TEXT],
+        "verdict": response.word,
+        "told": _without_the_calls_text(told, call)[:_MAX_TEXT],
         "notice": _without_the_calls_text(verdict.notice, call)[:_MAX_TEXT],
     }
     earlier, path = _paths(env)

@@ -11,15 +11,15 @@ from hookseal.runtime import globs
 from hookseal.runtime.answers import crash_of, has_crashed
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_process import ProcessResult
-from hookseal.runtime.check_runs import Outcome
 from hookseal.runtime.command import needs_shell, words_of
 from hookseal.runtime.findings import Reading, merge
+from hookseal.runtime.outcome import Outcome
 from hookseal.runtime.output import fail_if_it_printed, reading_of
 from hookseal.runtime.runner import Runner, select
 from hookseal.runtime.worktree import all_files
 
 if TYPE_CHECKING:
-    from hookseal.runtime.check_runs import Result
+    from hookseal.runtime.outcome import Result
 
 
 class Scan(NamedTuple):

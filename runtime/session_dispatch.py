@@ -4,6 +4,7 @@ from hookseal.adapters.calls import EDITS, STOP_EVENTS, Call, Verdict
 from hookseal.runtime.arguments import RECORD
 from hookseal.runtime.dispatch import Dispatch
 from hookseal.runtime.file_choice import FileChoice
+from hookseal.runtime.matching import fits_command
 from hookseal.runtime.tracker import IN_BULK, Tracker, modified_at
 
 TYPE_CHECKING = False
@@ -46,7 +47,9 @@ class SessionDispatch(Dispatch):
 
     def applies(self, check: "Check") -> bool:
         is_widened = self.call.tool == "shell" and check.checks_shell_edits(self.call.event)
-        return (is_widened and not self.lacks_events) or super().applies(check)
+        if is_widened and not self.lacks_events:
+            return fits_command(check, self.call)
+        return super().applies(check)
 
     # Keeping the record
 
@@ -91,6 +94,7 @@ class SessionDispatch(Dispatch):
         call, agent = self.call, self.agent
         if call.event != "pre_tool":
             return
+        self.tracker.call = call  # which a check may have rewritten
         if agent.sees_calls_begin and self._is_followed([]):
             self.tracker.begin_call()
         is_noted_beforehand = agent.notes_at == "pre_tool" and call.tool in EDITS

@@ -8,7 +8,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
+    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
 
 
@@ -76,7 +78,14 @@ class Claude(Agent):
     context_at = (*Agent.context_at, "pre_tool", "post_tool_failure", "subagent_start")
     deny_at = GUARD_EVENTS
     ask_at = ("pre_tool",)
+    rewrites = True
+    redacts = ("shell",)
     notice_key = "systemMessage"
+
+    def redact(self, call: "Call", text: str) -> "Json":
+        # It ignores a value that lacks the shape of the tool's own result.
+        result = {"stdout": text, "stderr": "", "interrupted": False, "isImage": False}
+        return self.specific(call, updatedToolOutput=result)
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
         for at, entry in view.disk.values(self.hook_sites(view)[0]):

@@ -34,7 +34,9 @@ class Generic(Agent):
     ask_at: tuple[Event, ...] = ("pre_tool",)
     reports_failed_calls = True
     subagent_calls = "tagged"
-    exit_codes = {"context": 1, "deny": 2, "ask": 3}
+    exit_codes = {"context": 1, "deny": 2, "ask": 3, "rewrite": 4, "redact": 5}
+    rewrites = True
+    redacts: tuple[str, ...] = KINDS
 
     def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
         call, kinds = super().read(payload, event)
@@ -55,6 +57,12 @@ class Generic(Agent):
 
     def answer(self, call: "Call", verdict: "Verdict") -> "Json":
         return verdict_as_json(verdict)
+
+    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+        return {"verdict": "rewrite", "command": tool_input["command"]}
+
+    def redact(self, call: "Call", text: str) -> "Json":
+        return {"verdict": "redact", "output": text}
 
 
 def _implied_kind(payload: "Json", call: "Call") -> str | None:

@@ -13,6 +13,7 @@ class OpenAI(Generic):
     context_at = ("post_tool",)
     deny_at = ("pre_tool",)
     ask_at = ()
+    rewrites = False
     reports_failed_calls = False
 
 

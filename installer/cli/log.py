@@ -55,6 +55,8 @@ def _show_run(run: dict[str, Any], disk: Disk) -> None:
     label = {"deny": "denied:", "ask": "asked:"}.get(run["verdict"], "told:")
     if run["verdict"] == "deny" and run["event"].endswith("stop"):
         label = "held:"
+    if done := {"rewrite": "rewrote the call", "redact": "redacted the output"}.get(run["verdict"]):
+        say(f"  {done}")
     _show_text(label, _readable(run["told"]) or "nothing")
     if run["notice"] and run["notice"] != run["told"]:
         _show_text("notice:", run["notice"])

@@ -85,11 +85,12 @@ def _defining(flags: ToolFlags) -> str:
     """The flags as they would be typed."""
     words = []
     for key, value in flags._asdict().items():
+        flag = f"--{key.replace('_', '-')}"
         if isinstance(value, str):
-            words += [f"--{key}", value]
+            words += [flag, value]
         elif value:
             for each in value:
-                words += [f"--{key}", each]
+                words += [flag, each]
     return shlex.join(words)
 
 

@@ -43,6 +43,10 @@ def tool_options(function: F) -> F:
         click.option("--command", metavar="CMD", help="What to run; {files} is the edited files."),
         click.option("--files", metavar="GLOB", multiple=True, help="Only for files that match."),
         click.option("--on", metavar="EVENT", help="When to run it. Default: post_tool."),
+        click.option("--deny", metavar="REASON", help="Instead of a command: refuse the call."),
+        click.option("--ask", metavar="REASON", help="Instead of a command: ask the person."),
+        click.option("--command-match", metavar="REGEX", help="Only for such shell commands."),
+        click.option("--tools", metavar="KIND", multiple=True, help="Only for tools of this kind."),
         click.option("--rules", metavar="FILE", type=click.Path(), help="Rules for the model."),
         click.option(
             "--manifest",

@@ -9,7 +9,18 @@ import click
 # The key in click's `Context.meta` for the `Rewording` in force, if there is one.
 REWORDING = "hookseal.rewording"
 # The options that define a tool. A tool's own CLI has no use for them.
-_DEFINING = ("name", "command", "files", "on", "rules", "manifest")
+_DEFINING = (
+    "name",
+    "command",
+    "files",
+    "on",
+    "rules",
+    "manifest",
+    "deny",
+    "ask",
+    "command_match",
+    "tools",
+)
 
 
 class Rewording:

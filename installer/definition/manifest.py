@@ -16,7 +16,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import open_document
 from hookseal.formats.text import decode, line_number, split_bom
 from hookseal.installer.git import checkout_around
-from hookseal.installer.plan.command_words import name_from
+from hookseal.installer.plan.command_words import GUARD_NAME, name_from
 from hookseal.installer.plan.hook_to_check import check_from
 from hookseal.installer.plan.rules_hiding import files_in
 
@@ -113,12 +113,17 @@ def _check_agents(names: Iterable[str]) -> None:
 def _hook(table: dict[str, Any]) -> Hook:
     _check_keys(table, HOOK_KEYS, TOOL_KEYS, "at the top, above the first [[hook]]")
     hook = Hook(**table)
+    if hook.is_rule and table.get("on", hook.on) != hook.on:
+        hint = 'write on = "pre_tool", or give it a command'
+        raise InvalidKey("after a tool, it is too late to deny or to ask", hint, key="on")
     check_from(hook)
     _check_agents(hook.agents)
     return hook
 
 
 def _tool(table: dict[str, Any], hooks: list[Hook], folder: str) -> Tool:
+    if "name" not in table and hooks and hooks[0].is_rule:
+        table["name"] = GUARD_NAME
     if "name" not in table:
         if not (hooks and hooks[0].command):
             raise HooksealError("the tool has no name", 'start the file with name = "lint"')

@@ -13,7 +13,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import check_name
 from hookseal.formats.text import MAX_BYTES
 from hookseal.installer.errors import UsageError
-from hookseal.installer.plan.command_words import name_from
+from hookseal.installer.plan.command_words import GUARD_NAME, name_from
 
 NO_TOOL_HINT = "give --command 'ruff check {files}', or write a hook.toml with `hook init`"
 
@@ -50,6 +50,10 @@ class ToolFlags(NamedTuple):
     on: str | None = None
     rules: str | None = None
     manifest: str | None = None
+    deny: str | None = None
+    ask: str | None = None
+    command_match: str | None = None
+    tools: tuple[str, ...] = ()
 
 
 def as_source(given: Source | Tool | str | None) -> Source:
@@ -108,19 +112,34 @@ def _source_of_project(name: str | None, disk: Disk) -> Source:
 
 
 def _tool_of_flags(flags: ToolFlags) -> Tool | None:
-    if flags.command is None and (flags.files or flags.on):
-        raise HooksealError("--files and --on describe a command", "add --command")
-    if flags.command is None and flags.rules is None:
+    has_hook = any(each is not None for each in (flags.command, flags.deny, flags.ask))
+    if not has_hook and (flags.files or flags.on):
+        raise HooksealError("--files and --on describe a command", "add --command, --deny or --ask")
+    if not has_hook and (flags.tools or flags.command_match is not None):
+        cause = "--tools and --command-match describe a hook"
+        raise HooksealError(cause, "add --command, --deny or --ask")
+    if not has_hook and flags.rules is None:
         return None
     if flags.manifest:
         raise HooksealError("--manifest defines the whole tool", "leave out --command and --rules")
-    hooks = []
-    if flags.command is not None:
-        hooks.append(Hook(flags.command, files=flags.files, on=flags.on or "post_tool"))
-    elif not flags.name:
+    if not (has_hook or flags.name):
         raise HooksealError("rules alone do not say what the tool is called", "add --name")
+    hooks = [_hook_of_flags(flags)] if has_hook else []
     rules = Path(flags.rules).absolute() if flags.rules else flags.rules
-    return Tool(flags.name or name_from(flags.command or ""), hooks, rules=rules)
+    name = flags.name or (GUARD_NAME if flags.command is None else name_from(flags.command))
+    return Tool(name, hooks, rules=rules)
+
+
+def _hook_of_flags(flags: ToolFlags) -> Hook:
+    return Hook(
+        flags.command,
+        deny=flags.deny,
+        ask=flags.ask,
+        on=flags.on or Hook.on,
+        tools=[kind for each in flags.tools for kind in each.split(",")],
+        command_match=flags.command_match,
+        files=flags.files,
+    )
 
 
 def _load(path: str, disk: Disk) -> Tool:

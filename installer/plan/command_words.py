@@ -14,6 +14,8 @@ from hookseal.installer.plan.launcher_path import own_folders
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.command import PROJECT, words_of
 
+# For a tool that is given no name, and has no program to take one from.
+GUARD_NAME = "guard"
 # Programs that run some other program or script, and so say nothing about the tool.
 _RUNNERS = (
     r"(python|pypy|py|ruby|perl|php)[\d.]*|node|nodejs|deno|bunx?|np[mx]|pnp[mx]|yarn|uvx?|pipx"

@@ -27,6 +27,9 @@ def check_from(hook: Hook) -> Check:
         fail_on_output=hook.fail_on_output,
         cwd=hook.cwd or "",
         nearest=tuple(hook.nearest),
+        command_match=hook.command_match or "",
+        deny=hook.deny or "",
+        ask=hook.ask or "",
     )
     _check_patterns("files", hook.files)
     _check_patterns("exclude", hook.exclude)
@@ -113,6 +116,9 @@ def hook_from(check: Check, event: str) -> Hook:
         fail_on_output=check.fail_on_output,
         cwd=check.cwd or None,
         nearest=check.nearest,
+        command_match=check.command_match or None,
+        deny=check.deny or None,
+        ask=check.ask or None,
     )
 
 

@@ -96,9 +96,10 @@ def _turn(tool: Tool, agent: Agent, kind: str, given: tuple[str, ...], project: 
             if event not in entries:
                 continue
             payload = payload_for(agent, event, kind, given, disk.project)
-            _, call, verdict = respond(parse(entries[event].arguments()), payload, env)
+            response = respond(parse(entries[event].arguments()), payload, env)
+            verdict = response.verdict
             verdicts.append(verdict)
-            if answer := agent.answer(call, verdict):
+            if answer := response.answer():
                 answers.append(answer)
             if event == "pre_tool" and verdict.verdict in ("ask", "deny"):
                 denied = True

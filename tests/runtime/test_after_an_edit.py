@@ -275,6 +275,7 @@ hookseal.runtime.session_dispatch hookseal.runtime.session_file hookseal.runtime
 hookseal.runtime.tracker hookseal.runtime.worktree hookseal.runtime.entry_run
 hookseal.runtime.projects hookseal.runtime.linked_worktrees hookseal.runtime.programs
 hookseal.runtime.check_folders hookseal.runtime.pauses hookseal.runtime.run_log
+hookseal.runtime.matching hookseal.runtime.response hookseal.runtime.outcome atexit
 hookseal.runtime.arguments hookseal.runtime.run_state gc collections.abc
 """
 HEAVY = {

@@ -8,7 +8,9 @@ from driving import LINT, hook, manifest, script
 from sessions import Session, commit
 
 from hookseal.adapters.calls import Call, Verdict
+from hookseal.adapters.registry import load_agent
 from hookseal.runtime import run_log
+from hookseal.runtime.response import Response
 
 
 def runs(*flags):
@@ -52,7 +54,8 @@ def test_it_is_private_and_holds_nothing_of_the_call_that_a_check_repeats(home):
 def test_it_is_bounded_and_survives_parallel_runs_and_damage(home):
     def add(number):
         verdict = Verdict("context", f"{number} " * 2000)
-        run_log.add_run(os.environ, "lint", Call("claude", "stop"), [], [], verdict)
+        response = Response(load_agent("claude"), Call("claude", "stop"), verdict)
+        run_log.add_run(os.environ, "lint", response, [], [])
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(add, range(400)))

@@ -1,0 +1,15 @@
+"""The two answers that replace something. Neither ever approves a call."""
+
+from hookseal.adapters._namedtuple import NamedTuple
+
+
+class Rewrite(NamedTuple):
+    """Before a shell call: run this command in the original's place."""
+
+    command: str
+
+
+class Redact(NamedTuple):
+    """After a tool: give the model this text in place of the tool's output."""
+
+    output: str

@@ -1,0 +1,155 @@
+"""Which of the paths that a call names fit a guard's `files`.
+
+A path counts by every name that leads to it: through links, from another worktree, and in another
+case or Unicode form if its file system ignores those.
+"""
+
+import os
+import sys
+
+from hookseal.adapters.folders import home_folder, is_inside
+from hookseal.adapters.payload import decoded
+from hookseal.runtime import globs
+from hookseal.runtime.linked_worktrees import counterpart
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping, Sequence
+
+    from hookseal.adapters.calls import Call
+    from hookseal.adapters.protocol import HookProtocol
+    from hookseal.runtime.arguments import Check
+
+# Past this many in one call, only a path's own spelling is looked at, and not the disk.
+_MAX_LOOKED_UP = 2000
+
+
+def guarded_files(
+    check: "Check", agent: "HookProtocol", call: "Call", env: "Mapping[str, str]"
+) -> list[str]:
+    home = home_folder(env)
+    patterns = _Patterns(check, call.project, home)
+    paths = dict.fromkeys(_named_paths(check, agent, call, home))
+    return [path for n, path in enumerate(paths) if patterns.fit(path, n < _MAX_LOOKED_UP)]
+
+
+def _named_paths(check: "Check", agent: "HookProtocol", call: "Call", home: str) -> "Iterator[str]":
+    yield from call.files
+    given = decoded(agent.field(call.raw, "input"))
+    if call.tool == "shell":
+        if check.is_rule:  # a script can read the command for itself
+            yield from _in_command(call, given, home)
+    elif call.tool != "subagent":
+        from hookseal.adapters.named_paths import paths_in_input
+
+        for name in paths_in_input(given, takes_any_key=call.tool in ("mcp", "unknown")):
+            yield from _from_folder(call.cwd, name, home)
+
+
+def _in_command(call: "Call", given: object, home: str) -> "Iterator[str]":
+    from hookseal.runtime.shell_words import shell_words
+
+    command = call.command or ""
+    folder = call.cwd
+    for key in ("workdir", "cwd", "dir_path", "directory"):  # where the tool is told to run it
+        if isinstance(given, dict) and isinstance(given.get(key), str) and "\0" not in given[key]:
+            folder = os.path.join(call.cwd, given[key])
+    folders = [folder]
+    if "cd " in command or "pushd " in command:
+        from hookseal.runtime.shell_command import folders_entered
+
+        folders += folders_entered(command, folder)
+
+    words = dict.fromkeys(shell_words(command.replace("\0", "")))
+    if command.lstrip().startswith(("apply_patch", "git apply", "patch ")):
+        from hookseal.adapters.named_paths import paths_in_patch
+
+        words |= dict.fromkeys((name, True) for name in paths_in_patch(command))
+    for word, is_certain in words:
+        for folder in folders:
+            for path in _from_folder(folder, word, home):
+                # A bare word, as in `kubectl get secrets`, is a path only if there is such a file.
+                if is_certain or "." in word or "/" in word or os.path.lexists(path):
+                    yield path
+
+
+def _from_folder(folder: str, name: str, home: str) -> "Iterator[str]":
+    start, slash, rest = name.partition("/")
+    if start in ("~", "$HOME", "${HOME}"):
+        name = home + slash + rest
+    elif start in ("$PWD", "${PWD}"):
+        name = rest
+    path = os.path.join(folder, name)
+    yield os.path.normpath(path)
+    if ".." in name:  # which after a link leads somewhere else
+        yield os.path.realpath(path)
+
+
+class _Patterns:
+    def __init__(self, check: "Check", project: str, home: str) -> None:
+        self.files = check.files
+        self.exclude = check.exclude
+        self.project = project
+        self.home = home
+
+    def fit(self, path: str, looks_at_disk: bool) -> bool:
+        if not looks_at_disk:
+            return self._fit_name(_below(self.project, path) or path)
+        real = os.path.realpath(path)
+        # A folder's own name stands for what is in it, as in a search of it or `rm -r`.
+        endings = ("", "/\0") if os.path.isdir(real) and not self._holds_project(real) else ("",)
+        spellings = [
+            self._name_of(each) + end for each in dict.fromkeys([path, real]) for end in endings
+        ]
+        if any(map(self._fit_name, spellings)):
+            return True
+        return any(map(self._fit_folded, spellings)) and _ignores_spelling(real)
+
+    def _holds_project(self, folder: str) -> bool:
+        return is_inside(os.path.realpath(self.project), folder)
+
+    def _name_of(self, path: str) -> str:
+        """From the project's root, or else from `~`, or else absolute."""
+        root = counterpart(self.project, path) or self.project
+        for start, folder in (("", root), ("~/", self.home)):
+            below = _below(folder, path) or _below(os.path.realpath(folder), path)
+            if below:
+                return start + below
+        return path.replace(os.sep, "/")
+
+    def _fit_name(self, name: str) -> bool:
+        return _fits(name, self.files, self.exclude)
+
+    def _fit_folded(self, name: str) -> bool:
+        files, exclude = ([*map(_folded, patterns)] for patterns in (self.files, self.exclude))
+        return _fits(_folded(name), files, exclude)
+
+
+def _fits(name: str, files: "Sequence[str]", exclude: "Sequence[str]") -> bool:
+    name = name.removeprefix("/")  # so that `/etc/hosts` can be a pattern
+    return globs.matches(name, files) and not globs.matches(name, exclude)
+
+
+def _below(folder: str, path: str) -> str:
+    if not is_inside(path, folder):
+        return ""
+    return path[len(folder) :].lstrip(os.sep).replace(os.sep, "/") or "."
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", text.lower())
+
+
+def _ignores_spelling(path: str) -> bool:
+    """Whether its file system does, going by the nearest name on the way up that has a letter."""
+    while (folder := os.path.dirname(path)) != path:
+        name = os.path.basename(path)
+        if name.swapcase() != name and os.path.exists(path):
+            other = os.path.join(folder, name.swapcase())
+            return os.path.exists(other) and os.path.samefile(path, other)
+        path = folder
+    return sys.platform in ("darwin", "win32")

@@ -1,0 +1,28 @@
+"""What came of one check, for a person: in the log, and in `hook check`."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Literal
+
+    from hookseal.adapters.calls import Finding
+
+    # A check that has "crashed" gave no usable answer: it did not start, say, or ran out of time.
+    Result = Literal["passed", "failed", "crashed", "skipped"]
+
+
+class Outcome:
+    def __init__(
+        self,
+        label: str,
+        result: "Result",
+        seconds: float = 0,
+        findings: "Sequence[Finding]" = (),
+        why: str = "",
+    ) -> None:
+        """`why` is for a check that crashed or was skipped."""
+        self.label = label
+        self.result = result
+        self.seconds = seconds
+        self.findings = findings
+        self.why = why
