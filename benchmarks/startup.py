@@ -130,6 +130,19 @@ def clean_edits(bench: Bench) -> list[Row]:
     ]
 
 
+def silent_guards(bench: Bench) -> list[Row]:
+    rows: list[Row] = []
+    for key, rule in (("files", ".env"), ("command_match", r"git\s+push\b.*\s(--force|-f)(\s|$)")):
+        bench.install(f"--{key.replace('_', '-')}", rule, "--deny", "No.")
+        call = bench.entries_for("Bash", {"command": "grep -n 'x = 1' a.py | head"})
+        script = bench.home / "plain.py"
+        script.write_text("import json\nimport sys\n\njson.load(sys.stdin)\n")
+        plain = partial(bench.run, [str(bench.bin / "python"), str(script)], call[0][1])
+        label = f"`deny` with `{key}`, and no opinion: against only reading the payload"
+        rows.append((label, ratio(partial(bench.run_all, call), plain, 200), 1.4))
+    return rows
+
+
 def idle_shell_call(bench: Bench) -> list[Row]:
     """`ls`, in a large repository in which the user has a file of their own open."""
     bench.install("--name", "lint", "--command", "touch checked")
@@ -189,7 +202,10 @@ def commands(bench: Bench) -> list[Row]:
     ]
 
 
+_PARTS = (clean_edits, silent_guards, idle_shell_call, memory, commands)
+
+
 def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(os.path.realpath(folder)))
-        return [*clean_edits(bench), *idle_shell_call(bench), *memory(bench), *commands(bench)]
+        return [row for part in _PARTS for row in part(bench)]

@@ -8,6 +8,7 @@ import click
 
 from hookseal.adapters.calls import Finding
 from hookseal.installer.cli import options
+from hookseal.installer.cli.check_on import MadeUpCall, check_on
 from hookseal.installer.cli.output import counted, say, say_labelled, table_lines
 from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.operations import run_checks
@@ -28,6 +29,10 @@ from hookseal.runtime.outcome import Outcome
     type=click.Choice(["text", "json"]),
     help="Default: text on a terminal, and else what a model would be told.",
 )
+@click.option("--shell", metavar="CMD", help="With --on: try a call of this shell command.")
+@click.option("--read", metavar="FILE", help="With --on: try a read of this file.")
+@click.option("--write", metavar="FILE", help="With --on: try a write to this file.")
+@click.option("--prompt", metavar="TEXT", help="With --on: try this prompt.")
 @click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path())
 def check(form: str | None, paths: tuple[str, ...], **flags: Any) -> None:
     """Run the tool's checks now, and show all that they find.
@@ -35,13 +40,22 @@ def check(form: str | None, paths: tuple[str, ...], **flags: Any) -> None:
     With no FILE, scans the whole project. Exits 1 if there is anything to tell, unless that is only
     findings which the baseline has.
 
+    With --on, tries the hooks of that event on a made-up call, and exits 1 for a denial.
+
     \b
-    Example:
+    Examples:
       hook check src/app.py
+      hook check --on pre_tool --shell 'git push --force'
     """
     disk = open_disk()
-    invocation = given_checks(disk, flags)
     files = run_checks.existing_files(paths)
+    made_up = MadeUpCall(*(flags.pop(name) for name in MadeUpCall._fields))
+    if made_up.given or flags.get("on") not in (None, "post_tool"):
+        click.get_current_context().exit(check_on(disk, made_up, files, form == "json", flags))
+
+    if flags.get("command") is None:
+        flags["on"] = None
+    invocation = given_checks(disk, flags)
     checked = check_now(invocation, files, disk.project, disk.env)
     verdict = checked.verdict
 

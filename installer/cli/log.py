@@ -1,6 +1,5 @@
 """`hook log`."""
 
-import json
 from datetime import datetime
 from typing import Any
 
@@ -8,7 +7,7 @@ import click
 
 from hookseal.adapters.disk import Disk
 from hookseal.installer.cli import options
-from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
+from hookseal.installer.cli.output import readable, say, say_labelled, show_json, table_lines
 from hookseal.installer.targets import open_disk
 from hookseal.runtime.run_log import logged_runs
 
@@ -57,22 +56,9 @@ def _show_run(run: dict[str, Any], disk: Disk) -> None:
         label = "held:"
     if done := {"rewrite": "rewrote the call", "redact": "redacted the output"}.get(run["verdict"]):
         say(f"  {done}")
-    _show_text(label, _readable(run["told"]) or "nothing")
+    _show_text(label, readable(run["told"]) or "nothing")
     if run["notice"] and run["notice"] != run["told"]:
         _show_text("notice:", run["notice"])
-
-
-def _readable(told: str) -> str:
-    """An envelope's findings as lines. Any other text stays as it is."""
-    try:
-        envelope = json.loads(told)
-        lines = [
-            f"{each['filePath']}:{each['line'] or ''}: {each['rule']} {each['message']}"
-            for each in envelope["findings"]
-        ]
-        return "\n".join([*lines, *envelope["nextSteps"]])
-    except (ValueError, KeyError, TypeError):
-        return told
 
 
 def _show_text(label: str, text: str) -> None:

@@ -51,6 +51,19 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
+def readable(told: str) -> str:
+    """An envelope's findings as lines. Any other text stays as it is."""
+    try:
+        envelope = json.loads(told)
+        lines = [
+            f"{each['filePath']}:{each['line'] or ''}: {each['rule']} {each['message']}"
+            for each in envelope["findings"]
+        ]
+        return "\n".join([*lines, *envelope["nextSteps"]])
+    except (ValueError, KeyError, TypeError):
+        return told
+
+
 def show_error(text: str) -> None:
     say_labelled("error:", text, err=True)
 

@@ -40,15 +40,17 @@ class Rewording:
     def command(self, command: click.Command) -> click.Command:
         """A copy without the options that define a tool, and with its help reworded."""
         command = copy.copy(command)
-        command.params = [param for param in command.params if param.name not in _DEFINING]
+        # For `check`, --on also says which hooks to try.
+        dropped = set(_DEFINING) - ({"on"} if command.name == "check" else set())
+        command.params = [param for param in command.params if param.name not in dropped]
         if command.help:
-            command.help = self._help(command.help)
+            command.help = self._help(command.help, dropped)
         if command.epilog:
-            command.epilog = self._help(command.epilog)
+            command.epilog = self._help(command.epilog, dropped)
         return command
 
-    def _help(self, text: str) -> str:
-        line_with_defining_option = rf"(?m)^.* --(?:{'|'.join(_DEFINING)})\b.*\n?"
+    def _help(self, text: str, dropped: set[str]) -> str:
+        line_with_defining_option = rf"(?m)^.* --(?:{'|'.join(dropped)})\b.*\n?"
         hook_in_an_example = rf"(?<=[ |&-] ){self._hook}"
         text = re.sub(line_with_defining_option, "", text)
         text = re.sub(r"\bthe tool\b|(?<= add )lint\b", self.tool_name, text)

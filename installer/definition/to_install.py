@@ -101,7 +101,7 @@ def _say_what_is_replaced(old: Installation, new: Definition, resolver: Resolver
     if old.target.scope == "user" and old_manifest != resolver.source.manifest:
         is_different = resolver.differs_from(old)
     else:
-        is_different = not old_manifest and _shares_no_program(old_commands, new.tool)
+        is_different = not old_manifest and _shares_no_program(old, new.tool)
     if not is_different:
         return []
 
@@ -113,12 +113,20 @@ def _say_what_is_replaced(old: Installation, new: Definition, resolver: Resolver
     return [Note(text, old.target.agent.name)]
 
 
-def _shares_no_program(commands: list[str], tool: Tool) -> bool:
+def _shares_no_program(old: Installation, tool: Tool) -> bool:
     def program(command: str) -> str:
         return command.strip().partition(" ")[0].strip("'\"")
 
-    programs = {program(hook.command or hook.handler or "") for hook in tool.hooks}
-    return bool(commands) and programs.isdisjoint(map(program, commands))
+    commands = {command for _, command in old.what_it_runs}
+    for hook in tool.hooks:
+        label = check_from(hook).label if hook.is_rule else hook.command or hook.handler or ""
+        # Rules from flags all get one name, so there only the same rule is the same tool.
+        if hook.is_rule and not tool._manifest:
+            if label in commands:
+                return False
+        elif program(label) in map(program, commands):
+            return False
+    return bool(commands)
 
 
 # A tool that is known only from what is installed

@@ -32,8 +32,11 @@ class Runnable(NamedTuple):
     program_folders: Mapping[str, str]
 
 
-def resolve_run(source: Source, scope: Scope | None, disk: Disk) -> Runnable:
-    """The tool to run by hand, as its hooks would run it."""
+def resolve_run(
+    source: Source, scope: Scope | None, disk: Disk, with_every_hook: bool = False
+) -> Runnable:
+    """The tool to run by hand, as its hooks would run it. One that is read back from several
+    agents has only its checks on files, unless it is asked for `with_every_hook`."""
     resolver = Resolver(source, Inventory(disk, at_scopes(choose_agents(None), None)))
     name = resolver.name()
     if source.tool is None:
@@ -48,7 +51,9 @@ def resolve_run(source: Source, scope: Scope | None, disk: Disk) -> Runnable:
     first = installations[0]
     if source.tool and not resolver.is_another_tool(first):
         return Runnable(source.tool, first.target.scope, program_folders(first))
-    return Runnable(_joined(installations), first.target.scope, program_folders(first))
+    return Runnable(
+        _joined(installations, with_every_hook), first.target.scope, program_folders(first)
+    )
 
 
 def resolve_verify(
@@ -102,8 +107,8 @@ def _commands_of(installations: list[Installation]) -> frozenset[str]:
     return frozenset(command for _, command in on_edits or runs)
 
 
-def _joined(installations: list[Installation]) -> Tool:
-    """One tool with the checks on files that any of them has, each once."""
+def _joined(installations: list[Installation], with_every_hook: bool) -> Tool:
+    """One tool with the hooks that any of them has, each once."""
     definitions = [read_back(installation) for installation in installations]
     hooks: dict[object, Hook] = {}
     for definition in definitions:
@@ -111,4 +116,6 @@ def _joined(installations: list[Installation]) -> Tool:
             if is_about_edits(hook, definition.target.agent) or is_stop_check(hook):
                 # Its `tools` are no part of this: an agent that gets findings late has them cut.
                 hooks.setdefault(replace(hook, tools=()), hook)
+            elif with_every_hook:
+                hooks.setdefault(hook, hook)
     return replace(definitions[0].tool, hooks=list(hooks.values()))

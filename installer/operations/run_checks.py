@@ -10,12 +10,13 @@ from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.to_run import Runnable
 from hookseal.installer.plan.command_words import found_at
 from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.guard_notes import is_guard
 from hookseal.installer.plan.hook_events import is_about_edits, is_stop_check
 from hookseal.installer.plan.hook_to_check import check_from
 from hookseal.installer.report import Change, Note
 from hookseal.installer.targets import choose_agents
 from hookseal.installer.write.store import Store
-from hookseal.runtime.arguments import Invocation
+from hookseal.runtime.arguments import Check, Invocation
 from hookseal.runtime.findings.baseline import baseline_path, render_baseline
 from hookseal.runtime.on_demand import scan_project
 
@@ -34,11 +35,30 @@ def invocation_for(runnable: Runnable, disk: Disk, for_baseline: bool = False) -
             checks.append(check_from(hook).but(on=hook.on))
     if not checks:
         hint = "give it a post_tool hook, for example with --command 'ruff check {files}'"
+        if any(map(is_guard, tool.hooks)):
+            hint = "to try its guards, run `hook check --on pre_tool --shell CMD`"
         raise HooksealError(f"`{tool.name}` has no check that runs on edited files", hint)
+    return _invocation("post_tool", checks, runnable, disk)
+
+
+def invocation_at(event: str, runnable: Runnable, disk: Disk) -> Invocation:
+    """The tool's hooks for one event, but for native ones, which need an agent's own payload."""
+    tool = runnable.tool
+    hooks = [hook for hook in tool.hooks if hook.protocol != "native"]
+    checks = [check_from(hook) for hook in hooks if hook.on == event]
+    if not checks:
+        events = ", ".join(dict.fromkeys(hook.on for hook in hooks))
+        hint = f"it has some at {events}" if events else "a native hook cannot be tried"
+        raise HooksealError(f"`{tool.name}` has no hook to try at {event}", hint)
+    return _invocation(event, checks, runnable, disk)
+
+
+def _invocation(event: str, checks: list[Check], runnable: Runnable, disk: Disk) -> Invocation:
     if runnable.scope != "project":
         for check in checks:
             check.found = found_at(check, disk, runnable.program_folders)
-    return Invocation(name=tool.name, event="post_tool", scope=runnable.scope, checks=tuple(checks))
+    name, scope = runnable.tool.name, runnable.scope
+    return Invocation(name=name, event=event, scope=scope, checks=tuple(checks))
 
 
 def _checks_any_agents_edits(hook: Hook) -> bool:

@@ -1,7 +1,7 @@
 """`status`: how each tool stands in each file, for each agent."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from hookseal.installer.installed.problems import (
 )
 from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.installed.unsealed import unsealed_rows
+from hookseal.installer.operations.status_notes import guard_notes, pause_notes, tie_notes
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.install_plan import plan_removal
 from hookseal.installer.report import Note, State, Status, worst
@@ -41,7 +42,6 @@ from hookseal.installer.targets import (
     usual_target,
 )
 from hookseal.runtime import run_state
-from hookseal.runtime.pauses import pause_of
 
 
 class Query(NamedTuple):
@@ -118,17 +118,12 @@ def examine(source: Source, query: Query, disk: Disk) -> Examination:
     if source.name and not source.tool:
         result.rows += _absent(source.name, query, targets, result.rows, disk)
     result.rows.sort(key=_order)
-    result.notes += _tie_notes(installations)
+    result.notes += tie_notes(installations)
     if not query.committed:
-        result.notes += _pause_notes(installations, disk)
+        result.notes += pause_notes(installations, disk)
+    result.notes += guard_notes(installations, result.resolver)
     result.notes += subfolder_notes(installations, disk)
     return result
-
-
-def _pause_notes(installations: Sequence[Installation], disk: Disk) -> list[Note]:
-    names = dict.fromkeys(each.name for each in installations if "hooks" in each.parts)
-    pauses = {name: pause_of(name, disk.env) for name in names}
-    return [Note(f"`{name}` is {pause}") for name, pause in pauses.items() if pause]
 
 
 def unlisted_agents(source: Source, inventory: Inventory) -> list[Installation]:
@@ -285,13 +280,6 @@ def _differs_note(installation: Installation, resolver: Resolver) -> Note:
     given = resolver.disk.shown(resolver.source.manifest) or "the one that was given"
     text = f"the `{installation.name}` at user scope differs from {given}, which did not install it"
     return Note(f"{text}, so it is left as it is", installation.target.agent.name)
-
-
-def _tie_notes(installations: Sequence[Installation]) -> Iterator[Note]:
-    for each in installations:
-        if each.is_for_another_project:
-            text = f"a `{each.name}` at user scope runs only in {each.tied_to}"
-            yield Note(text, each.target.agent.name)
 
 
 def _unsealed(name: str | None, targets: Sequence[Target], disk: Disk) -> list[Row]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from hookseal.adapters.calls import EVENTS, Call, Verdict
+from hookseal.adapters.calls import EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.hook_command import HookCommand
@@ -29,6 +29,8 @@ from hookseal.runtime.command import PROJECT
 MARGIN_SECONDS = 5
 # For asking git what a call has changed.
 RECORDING_SECONDS = 10
+# For a hook that starts no process.
+RULE_SECONDS = 5
 
 
 class InstalledCommand(NamedTuple):
@@ -151,11 +153,11 @@ class HookCommandBuilder:
         return HookCommand(
             event,
             event,
-            self._command_line(event, argv),
+            self._command_line(invocation, argv),
             self._timeout(invocation),
             self._tool_kinds(invocation),
             argv=tuple(argv),
-            windows=self._windows_command_line(event, argv),
+            windows=self._windows_command_line(invocation, argv),
             records_mcp=any(c.on == RECORD and "mcp" in c.tools for c in invocation.checks),
         )
 
@@ -170,6 +172,9 @@ class HookCommandBuilder:
         for check in invocation.checks:
             if check.on == RECORD:
                 seconds += RECORDING_SECONDS
+                continue
+            if check.is_rule:
+                seconds += RULE_SECONDS
                 continue
             if not check.on or runs_moved_checks:
                 seconds += check.timeout
@@ -199,34 +204,55 @@ class HookCommandBuilder:
             return kinds
         return ("shell",) if event == "post_tool_failure" else (*kinds, "shell")
 
-    def _command_line(self, event: str, argv: list[str]) -> str:
+    def _command_line(self, invocation: Invocation, argv: list[str]) -> str:
         if self.scope == "project":
-            finder = _launcher_finder(self.agent.root_in_shell)
-            return self._or_skipped(finder + quoting.join(argv, "sh"), event, argv[0], "sh")
+            command = _launcher_finder(self.agent.root_in_shell) + quoting.join(argv, "sh")
+            return self._or_skipped(command, invocation, argv[0], "sh")
         if self.shell == "powershell" and self.agent.adds_call_operator:
             return quoting.join_without_call_operator(argv)
+        must_answer = self._denies_if_skipped(invocation)
+        if self.shell == "none" and must_answer and os.name != "nt":
+            script = self._or_skipped('"$0" "$@"', invocation, argv[0], "sh")
+            return quoting.join(["sh", "-c", script, *argv], "sh")
         command = quoting.join([self._from_home(argv[0]), *argv[1:]], self.shell)
+        if self.shell == "none":
+            return command
         # Another program's usage error exits 2, which most agents take for a denial.
-        may_exit_2 = not is_launcher(argv[0]) and self.shell != "none"
-        if may_exit_2 or self.scope in self.agent.fails_closed:
-            return self._or_skipped(command, event, argv[0], self.shell)
+        may_exit_2 = not is_launcher(argv[0])
+        if must_answer or may_exit_2 or self.scope in self.agent.fails_closed:
+            return self._or_skipped(command, invocation, argv[0], self.shell)
         return command
 
-    def _windows_command_line(self, event: str, argv: list[str]) -> str:
+    def _windows_command_line(self, invocation: Invocation, argv: list[str]) -> str:
         if self.scope != "project" and os.name != "nt":
             return ""
         shell = self.agent.windows_shell
         command = quoting.join(argv, shell)
-        if self.agent.fails_closed:
-            return self._or_skipped(command, event, argv[0], shell)
+        if self.agent.fails_closed or self._denies_if_skipped(invocation):
+            return self._or_skipped(command, invocation, argv[0], shell)
         return command
 
-    def _or_skipped(self, command: str, event: str, program: str, shell: str) -> str:
-        """The command, answering "no opinion" with a notice if it fails."""
-        notice = f"The {self.tool.name} hook was skipped. Is {portable_name(program)} installed?"
-        answer = self.agent.answer(Call(self.agent.name, event), Verdict(notice=notice))
+    def _denies_if_skipped(self, invocation: Invocation) -> bool:
+        """Never at a stop, where that would be a loop."""
+        event = self.agent.acts_like(invocation.event)
+        if event not in self.agent.deny_at or event in STOP_EVENTS:
+            return False
+        return any(check.on_error == "deny" and not check.on for check in invocation.checks)
+
+    def _or_skipped(self, command: str, invocation: Invocation, program: str, shell: str) -> str:
+        """The command, with an answer for when it fails: no opinion and a notice, or a denial."""
+        name, program = self.tool.name, portable_name(program)
+        verdict = Verdict(notice=f"The {name} hook was skipped. Is {program} installed?")
+        if self._denies_if_skipped(invocation):
+            package = "hookseal" if is_launcher(program) else program
+            reason = (
+                f"The {name} guard cannot run, and is set to deny. Ask the user to install"
+                f" {package}, so that {program} is on PATH, and then to run its install command."
+            )
+            verdict = Verdict("deny", reason)
+        answer = self.agent.answer(Call(self.agent.name, invocation.event), verdict)
         if answer is None:
-            command = quoting.or_else(command, notice, shell, to_stderr=True)
+            command = quoting.or_else(command, verdict.notice, shell, to_stderr=True)
         else:
             command = quoting.or_else(command, json.dumps(answer), shell)
         if shell == "sh" and self.agent.gets_here_document:

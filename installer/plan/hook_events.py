@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import EDITS, GUARD_EVENTS, KINDS, STOP_EVENTS
+from hookseal.adapters.calls import EDITS, KINDS, STOP_EVENTS
 from hookseal.adapters.tool import Hook, Tool
+from hookseal.installer.plan.guard_notes import is_guard, notes_on_hook
 from hookseal.installer.plan.hook_to_check import check_from
 from hookseal.installer.plan.recording import recording_checks
 from hookseal.runtime.arguments import Check
@@ -95,7 +96,9 @@ def _add_check(
         other_events.append("post_tool_failure")
 
     if at_own_event and _has_event(schedule, agent, hook.on):
-        schedule.notes += _weakened_answers(agent, hook.on)
+        schedule.notes += notes_on_hook(hook, agent, may_ask=not hook.deny)
+        if hook.on in _EVENTS_WITH_CONTEXT and hook.on not in agent.context_at:
+            schedule.notes.append(f"passes no context to the model at {hook.on}")
         schedule.checks.setdefault(hook.on, []).append(at_own_event)
 
     if gate and about_edits and hook.scan is not False:
@@ -131,13 +134,14 @@ def _has_event(schedule: Schedule, agent: Agent, event: str) -> bool:
     return False
 
 
-def _weakened_answers(agent: Agent, event: str) -> list[str]:
-    notes = []
-    if event in GUARD_EVENTS and event not in agent.deny_at:
-        instead = "context" if event in agent.context_at else "a notice"
-        notes.append(f"cannot deny at {event}, so a denial becomes {instead}")
-    elif event == "pre_tool" and event not in agent.ask_at:
-        notes.append("cannot ask at pre_tool, so `ask` becomes `deny`")
-    if event in _EVENTS_WITH_CONTEXT and event not in agent.context_at:
-        notes.append(f"passes no context to the model at {event}")
-    return notes
+def void_guard_notes(tool: Tool, agent: Agent, has_hooks: bool) -> list[str]:
+    """What `status` repeats of the notes at install: those on guards that cannot do their job."""
+    guards = [hook for hook in hooks_for(tool, agent) if is_guard(hook)]
+    if guards and not has_hooks:
+        return ["has no hooks here, so no guard is enforced"]
+    schedule = Schedule()
+    for hook in guards:
+        if _has_event(schedule, agent, hook.on) and hook.protocol != "native":
+            # A script may never ask, and is not void if it does.
+            schedule.notes += notes_on_hook(hook, agent, may_ask=bool(hook.ask))
+    return schedule.notes

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from hookseal.adapters.agent import Agent, Own, Shared
@@ -20,7 +21,7 @@ from hookseal.runtime.command import DIRS, FILES, PROJECT
 _ONLY_IN = "These rules apply only in the project at "
 _GENERATED_STEP = re.compile(
     r"(?s)(Only for .*?: )?"
-    r"(After editing|After you edit|Before you finish).*?, (run|a hook) "
+    r"(?:(After editing|After you edit|Before you finish).*?, (run|a hook) |(Never|Ask the user) )"
 )
 _TIED_TO = re.compile(rf"{_ONLY_IN}(`+) ?(.+?) ?\1\. In any other")
 
@@ -46,7 +47,13 @@ def has_rules(definition: Definition) -> bool:
         return False
     if given_rules(tool):
         return True
-    return any(_asks_for_step(hook, definition.target.agent) for hook in tool.hooks)
+    agent, scope = definition.target
+    reader = Reader(agent, scope in agent.hook_files and not definition.rules_only)
+    # A guard that works says its reason when that is needed.
+    return any(
+        _is_left_to(reader, hook) if hook.is_rule else _asks_for_step(hook, agent)
+        for hook in tool.hooks
+    )
 
 
 def rules_text(definition: Definition, disk: Disk, place: Shared, readers: Sequence[Reader]) -> str:
@@ -64,7 +71,8 @@ def rules_text(definition: Definition, disk: Disk, place: Shared, readers: Seque
 
 
 def asks_to_run_by_hand(text: str) -> bool:
-    return any(step and step[3] == "run" for step in map(_GENERATED_STEP.match, text.split("\n\n")))
+    steps = filter(None, map(_GENERATED_STEP.match, text.split("\n\n")))
+    return any(step[3] == "run" or step[4] for step in steps)
 
 
 def is_generated(text: str, name: str) -> bool:
@@ -136,7 +144,7 @@ def _generated(definition: Definition, disk: Disk, place: Shared, readers: Seque
     steps = []
     for hook in tool.hooks:
         meant = [each for each in _agents_of(hook, agent) if may_read_file(each)]
-        if not meant:
+        if not meant or (hook.is_rule and hook not in by_hand):
             continue
         own = as_hook_of(hook, meant[0]) or hook
         step = _step(own, tool) if hook in by_hand else _step_of_working_hook(own)
@@ -167,6 +175,8 @@ def _is_left_to(reader: Reader, hook: Hook) -> bool:
         return False
     if not reader.has_hooks:
         return True
+    if own.is_rule:
+        return own.on not in agent.events or own.on not in agent.deny_at
     if own.on == "stop":
         return "stop" not in agent.events or "blocks_stop" not in agent.hook_claims()
     fits_a_tool = not own.match or any(re.search(own.match, name) for name in agent.tools)
@@ -182,11 +192,15 @@ def _asks_for_step(hook: Hook, agent: Agent) -> bool:
     own = as_hook_of(hook, agent)
     if own is None or own.protocol != "hookseal":
         return False  # a command of another protocol needs a payload, which a model cannot give it
+    if own.is_rule:
+        return True
     return is_about_edits(own, agent) or (own.on == "stop" and own.command is not None)
 
 
 def _step(hook: Hook, tool: Tool) -> str:
     """What a model is to do in place of a hook on edited files, or of one at a stop."""
+    if hook.is_rule:
+        return _step_of_rule(hook)
     when = "Before you finish" if hook.on == "stop" else f"After editing {_files_of(hook)}"
     shown = _shown(hook, hook.command or f"{_check_command(tool)} {FILES}")
     where = _folder_of(hook) if hook.command else "the project root"
@@ -195,6 +209,25 @@ def _step(hook: Hook, tool: Tool) -> str:
     fence = _ticks(shown, 3)
     lead = f"{when}, run this from {where} and fix what it reports:"
     return f"{lead}\n\n{fence}\n{shown}\n{fence}"
+
+
+def _step_of_rule(hook: Hook) -> str:
+    """What a model is to keep to in place of a guard."""
+    act = "use any tool"
+    if hook.command_match:
+        act = f"run a command that matches the regular expression {_code(hook.command_match)}"
+    elif hook.tools or hook.match:
+        kinds = " or ".join(kind.replace("_", " ") for kind in hook.tools)
+        act = f"use a {kinds} tool" if kinds else "use a tool"
+    if hook.match:
+        act += f" whose name matches {_code(hook.match)}"
+    if hook.files or hook.exclude:
+        spared = [*hook.exclude, *(each[1:] for each in hook.files if each.startswith("!"))]
+        guarded = [each for each in hook.files if not each.startswith("!")]
+        files = _files_of(replace(hook, files=guarded, exclude=spared))
+        act = f"read, search or change {files}" if act == "use any tool" else f"{act} on {files}"
+    reason = " ".join((hook.deny or hook.ask or "").split())
+    return f"Never {act}: {reason}" if hook.deny else f"Ask the user before you {act}: {reason}"
 
 
 def _step_of_working_hook(hook: Hook) -> str:

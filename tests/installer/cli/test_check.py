@@ -7,7 +7,7 @@ import pytest
 from driving import hook, manifest
 from sessions import commit
 
-from support import put
+from support import put, tree
 
 HOOKS = """
 [[hook]]
@@ -74,3 +74,67 @@ def test_json_is_always_an_envelope_and_piped_output_is_what_a_model_is_told(pro
     put(project / "a.py", "")
     assert hook("check").stdout == ""
     assert json.loads(hook("check", "--format", "json").stdout)["findings"] == []
+
+
+# Trying a guard or a stop hook
+
+GUARDS = """
+[[hook]]
+files = [".env"]
+deny = "Secrets."
+[[hook]]
+command_match = "push"
+ask = "Sure?"
+[[hook]]
+on = "prompt_submit"
+command = "! grep -o AKIA"
+[[hook]]
+on = "stop"
+command = "ruff check --no-cache {files}"
+files = ["*.py"]
+"""
+
+
+@pytest.mark.parametrize("is_read_back", [False, True])
+@pytest.mark.parametrize(
+    ("arguments", "code", "said"),
+    [
+        (["--on", "pre_tool", "--shell", "touch RAN .env"], 1, "Denied: Secrets."),
+        (["--on", "pre_tool", "--write", ".env"], 1, "Denied: Secrets."),
+        (["--read", "a.py"], 0, "No opinion."),
+        (["--on", "pre_tool", "--shell", "git push"], 0, "The person is asked: Sure?"),
+        (["--on", "prompt_submit", "--prompt", "Use AKIA1"], 1, "Denied: AKIA"),
+        (["--on", "stop"], 1, "Held: a.py:1: F401"),
+    ],
+)
+def test_on_tries_a_call_and_nothing_else_happens(
+    scratch, project, is_read_back, arguments, code, said
+):
+    manifest(GUARDS)
+    if is_read_back:
+        hook("install", "--agent", "claude,gemini")
+        (project / "hook.toml").unlink()
+    before = tree(scratch)
+    assert said in hook("check", *arguments, code=code).stdout
+    assert tree(scratch) == before and "No hook has run" in hook("log").stdout
+
+
+def test_a_stop_is_not_held_for_what_the_baseline_has():
+    manifest(GUARDS)
+    hook("baseline")
+    assert (
+        json.loads(hook("check", "--on", "stop", "--format", "json").stdout)["verdict"] == "nothing"
+    )
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--on", "pre_tool"],
+        ["--on", "stop", "--shell", "ls"],
+        ["--on", "pre-tool"],
+        ["--read=a", "--write=b"],
+    ],
+)
+def test_flags_that_describe_no_call_are_refused(arguments):
+    assert "hint:" in hook("check", *arguments, code=2).stderr

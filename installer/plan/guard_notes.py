@@ -1,0 +1,67 @@
+"""What keeps a hook from doing its job in one agent. A guard that is silently void does harm."""
+
+import re
+from collections.abc import Iterator
+
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, TOOL_EVENTS
+from hookseal.adapters.tool import Hook
+
+# No table lists the tools of these kinds.
+_OPEN_KINDS = ("mcp", "unknown")
+_CLAUDES_NAMES = ("Bash", "Write", "Edit", "Read", "Grep", "WebFetch", "Agent")
+
+
+def is_guard(hook: Hook) -> bool:
+    return hook.on in GUARD_EVENTS and hook.on not in STOP_EVENTS
+
+
+def notes_on_hook(hook: Hook, agent: Agent, may_ask: bool) -> list[str]:
+    """For a hook that the launcher runs, at an event that the agent has."""
+    notes = list(_weakened_answers(hook, agent, may_ask))
+    if hook.on in TOOL_EVENTS and not agent.bridge:
+        notes += _lacking_tools(hook, agent)
+        notes += _unfitting_match(hook, agent)
+    return notes
+
+
+def _weakened_answers(hook: Hook, agent: Agent, may_ask: bool) -> Iterator[str]:
+    event = hook.on
+    if event in GUARD_EVENTS and event not in agent.deny_at:
+        instead = "context" if event in agent.context_at else "a notice"
+        yield f"cannot deny at {event}, so a denial becomes {instead}"
+    elif may_ask and (hook.ask or event == "pre_tool") and event not in agent.ask_at:
+        yield f"cannot ask at {event}, so `ask` becomes `deny`"
+
+
+def _lacking_tools(hook: Hook, agent: Agent) -> Iterator[str]:
+    if not is_guard(hook):
+        return
+    its_kinds = {*" ".join(agent.tools.values()).split(), *_OPEN_KINDS}
+    lacking = [kind for kind in hook.kinds if kind not in its_kinds]
+    if not lacking:
+        return
+    is_void = len(lacking) == len(hook.kinds)
+    result = "the guard never runs" if is_void else "the guard runs only for its other `tools`"
+    note = f"has no {' or '.join(lacking)} tool, so {result}"
+    if hook.files and "shell" not in hook.kinds:
+        note += "\nhint: a `deny` hook with no `tools` also guards files in shell commands"
+    yield note
+
+
+def _unfitting_match(hook: Hook, agent: Agent) -> Iterator[str]:
+    if not hook.match or not set(hook.kinds).isdisjoint(_OPEN_KINDS):
+        return
+    names = [
+        name
+        for name, kinds in agent.tools.items()
+        if not hook.kinds or not set(hook.kinds).isdisjoint(kinds.split())
+    ]
+    if hook.protocol == "claude":
+        names += _CLAUDES_NAMES
+    may_be_for_mcp = not hook.kinds and re.search(r"(?i)mcp|__", hook.match)
+    if not may_be_for_mcp and not any(re.search(hook.match, name) for name in names):
+        yield (
+            f"`match` is searched in a tool's name, and {hook.match!r} fits none that we know of"
+            "\nhint: to search a shell command, write `command_match`"
+        )
