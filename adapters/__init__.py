@@ -1,7 +1,7 @@
 """What each agent is, and the words that all of them share.
 
-A handler imports `Call`, `Verdict` and `Finding` from here, and a plugin `Agent`, `Own` and
-`Shared`.
+A handler imports `Call`, `Verdict`, `Finding`, `Rewrite` and `Redact` from here, and a plugin
+`Agent`, `Own` and `Shared`.
 """
 
 from hookseal.adapters.agent import Agent, Own, Shared
@@ -9,9 +9,21 @@ from hookseal.adapters.calls import Call, Finding, Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hookseal.adapters.replacements import Redact, Rewrite
     from hookseal.adapters.tool import Hook, Tool
 
-__all__ = ["Agent", "Call", "Finding", "Hook", "Own", "Shared", "Tool", "Verdict"]
+__all__ = [
+    "Agent",
+    "Call",
+    "Finding",
+    "Hook",
+    "Own",
+    "Redact",
+    "Rewrite",
+    "Shared",
+    "Tool",
+    "Verdict",
+]
 
 
 def __getattr__(name: str) -> object:
@@ -19,4 +31,8 @@ def __getattr__(name: str) -> object:
         from hookseal.adapters import tool
 
         return getattr(tool, name)
+    if name in ("Redact", "Rewrite"):
+        from hookseal.adapters import replacements
+
+        return getattr(replacements, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

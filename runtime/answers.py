@@ -3,10 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Call, Verdict, VerdictWord
+from hookseal.adapters.folders import relative
 from hookseal.formats.escapes import without_escapes
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_process import ProcessResult
@@ -47,11 +47,18 @@ class Run(NamedTuple):
     check: Check
     result: ProcessResult
     event: str  # the one that the check was written for, or the unified one most like it
-    project: str
-    files: Sequence[str]  # those that it was given, relative to the project
+    call: Call
     is_about_changes: bool = False  # it judges what this session changed
     is_spent: bool = False  # it has used up its holds, and has not passed since
-    call: Call = Call("", "")
+
+    @property
+    def project(self) -> str:
+        return self.call.project
+
+    @property
+    def files(self) -> list[str]:
+        """Those that it was given, relative to the project."""
+        return [relative(file, self.project) for file in self.call.files]
 
 
 def read_answer(run: Run, limit: int) -> Answer:

@@ -32,6 +32,10 @@ class ProcessResult:
         self.sought = ""  # then which that is, and where it was looked for
         self.folder = ""  # where it ran, from the project's root
 
+    @property
+    def is_silent_success(self) -> bool:
+        return not (self.code or self.failure or self.stdout or self.stderr)
+
 
 def run(
     argv: list[str], cwd: str, env: "Mapping[str, str]", stdin: "Iterable[str]", seconds: float

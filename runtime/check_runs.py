@@ -11,7 +11,7 @@ from hookseal.runtime.runner import snapshot
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hookseal.adapters.calls import Call
-    from hookseal.runtime.answers import Answer
+    from hookseal.runtime.answers import Answer, Run
     from hookseal.runtime.arguments import Check
     from hookseal.runtime.effects import Effects
     from hookseal.runtime.feedback import Feedback
@@ -62,50 +62,42 @@ class CheckRuns:
         are what this session changed, and `holds_stop` that this is deferred feedback at a stop.
         A check that `is_spent` has used up its holds, and its text is only a notice.
         """
-        names = [relative(file, self.project) for file in call.files]
         may_rewrite = event == "post_tool" and call.tool != "file_read"
         before = snapshot(call.files if may_rewrite else ())
 
         began = time.monotonic()
         answers = []
         for result in self.runner.results(check, call):
-            if result.code or result.failure or result.stdout or result.stderr:
-                from hookseal.runtime.answers import Run
+            if result.is_silent_success:
+                continue
+            from hookseal.runtime.answers import Run
 
-                run = Run(
-                    self.name,
-                    check,
-                    result,
-                    event,
-                    self.project,
-                    names,
-                    is_about_changes,
-                    is_spent,
-                    call,
-                )
-                is_sifted = is_about_changes and check.report != "all"
-                is_repeated = result.is_missing and self._has_said(result.sought)
-                answers.append(
-                    self.feedback.add(
-                        run, is_sifted=is_sifted, holds_stop=holds_stop, is_repeated=is_repeated
-                    )
-                )
-        for answer in answers:
-            if answer.effects is not None:
-                self.effects = answer.effects.after(self.effects)
+            run = Run(self.name, check, result, event, call, is_about_changes, is_spent)
+            answers.append(self._add(run, holds_stop))
         self.checked += call.files
         if is_about_changes and all(answer.is_clean for answer in answers):
             self.clean += [run_state.check_key(check.label, file) for file in call.files]
 
-        after = snapshot(before)
-        rewritten = [relative(f, self.project) for f in before if after.get(f) != before[f]]
+        rewritten = self._rewritten_since(before)
         if rewritten:
             self.feedback.add_rewrite(check, rewritten, holds_stop)
-
-        findings = [finding for answer in answers for finding in answer.reading.findings]
-        result_word = _result_of(answers, bool(rewritten))
-        self.outcomes.append(Outcome(check.label, result_word, time.monotonic() - began, findings))
+        self.outcomes.append(_outcome(check, answers, bool(rewritten), time.monotonic() - began))
         return answers
+
+    def _add(self, run: "Run", holds_stop: bool) -> "Answer":
+        answer = self.feedback.add(
+            run,
+            is_sifted=run.is_about_changes and run.check.report != "all",
+            holds_stop=holds_stop,
+            is_repeated=run.result.is_missing and self._has_said(run.result.sought),
+        )
+        if answer.effects is not None:
+            self.effects = answer.effects.after(self.effects)
+        return answer
+
+    def _rewritten_since(self, before: dict[str, int]) -> list[str]:
+        after = snapshot(before)
+        return [relative(file, self.project) for file in before if after.get(file) != before[file]]
 
     def apply_rule(self, check: "Check", call: "Call") -> None:
         verdict, files = verdict_of_rule(check, self.runner.agent, call, self.runner.env)
@@ -123,9 +115,13 @@ class CheckRuns:
         return not is_first_time(self.runner.env, self.call, f"{self.name} {message}")
 
 
-def _result_of(answers: "list[Answer]", has_rewritten: bool) -> "Result":
+def _outcome(
+    check: "Check", answers: "list[Answer]", has_rewritten: bool, seconds: float
+) -> Outcome:
+    result: Result = "passed"
     if any(answer.failed for answer in answers):
-        return "crashed"
-    if has_rewritten or not all(answer.is_clean for answer in answers):
-        return "failed"
-    return "passed"
+        result = "crashed"
+    elif has_rewritten or not all(answer.is_clean for answer in answers):
+        result = "failed"
+    findings = [finding for answer in answers for finding in answer.reading.findings]
+    return Outcome(check.label, result, seconds, findings)

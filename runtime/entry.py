@@ -110,8 +110,7 @@ def respond(
             response = Response(agent, call, _after_fault(invocation, agent, call, fault))
         elif named and named not in (agent.native_event(event), event):
             response, outcome = Response(agent, call, Verdict()), "other event"
-            if keeps_record(invocation, agent, call) and not invocation.marked:
-                _record_other_event(invocation, agent, raw, named, env)
+            _record_other_event(invocation, agent, raw, named, env)
         else:
             response, outcome = EntryRun(invocation, agent, call, kinds, env).run(calls)
     except Exception as error:
@@ -132,7 +131,8 @@ def _record_other_event(
     """A bridge's caller may send every event to one command. Those that it runs no check for still
     tell the record what the session has done."""
     call, kinds = agent.read(raw, agent.unified_event(named))
-    if call.event not in STOP_EVENTS:
+    is_bridged = keeps_record(invocation, agent, call) and not invocation.marked
+    if is_bridged and call.event not in STOP_EVENTS:
         projects = Projects(invocation, agent, call, env)
         recorder = EntryRun(invocation.but(checks=(), gate=False), agent, projects.call, kinds, env)
         recorder.run(projects.calls(keeps_record=True))

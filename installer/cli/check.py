@@ -61,36 +61,39 @@ def check(form: str | None, paths: tuple[str, ...], **flags: Any) -> None:
 
     if form == "text" or (form is None and sys.stdout.isatty()):
         _show_text(checked, lists_old_findings=bool(files))
-    elif checked.error:
-        raise checked.error
-    elif form == "json" and checked.comparison is None:
-        nothing = compare(Reading(), None, None)
-        click.echo(render_envelope(invocation.name, Reading(), nothing, notes=checked.texts))
-    elif verdict.reason:
-        click.echo(verdict.reason.encode(errors="replace"))
-    elif not verdict.notice:
-        say("No findings.", err=True)
+    else:
+        _show_for_a_program(checked, invocation.name, always_json=form == "json")
     if verdict.notice and verdict.notice not in verdict.reason:
         say_labelled("note:", verdict.notice, err=True)
     click.get_current_context().exit(0 if checked.passes else 1)
 
 
+def _show_for_a_program(checked: Checked, name: str, always_json: bool) -> None:
+    if checked.error:
+        raise checked.error
+    if always_json and checked.comparison is None:
+        nothing = compare(Reading(), None, None)
+        click.echo(render_envelope(name, Reading(), nothing, notes=checked.texts))
+    elif checked.verdict.reason:
+        click.echo(checked.verdict.reason.encode(errors="replace"))
+    elif not checked.verdict.notice:
+        say("No findings.", err=True)
+
+
 def _show_text(checked: Checked, lists_old_findings: bool) -> None:
     findings = merge([Reading(tuple(each.findings)) for each in checked.outcomes]).findings
     comparison = checked.comparison
-    has_baseline = comparison is not None and comparison.baseline is not None
-    new = list(comparison.new) if comparison and has_baseline else list(findings)
-    old = without(findings, new)
+    new = list(findings)
+    if comparison is not None and comparison.baseline is not None:
+        new = list(comparison.new)
+    old = without(findings, new) if lists_old_findings else []
 
     for line in table_lines([_row(outcome, Counter(new)) for outcome in checked.outcomes]):
         say(line)
-    if new or checked.texts or (old and lists_old_findings):
+    if new or old or checked.texts:
         say()
-    for finding in sorted(new, key=_place):
-        _show_finding(finding, "")
-    if lists_old_findings:
-        for finding in sorted(old, key=_place):
-            _show_finding(finding, " (in the baseline)")
+    _show_findings(new, "")
+    _show_findings(old, " (in the baseline)")
     for text in checked.texts:
         say(text)
     if comparison and comparison.regressed and not new:
@@ -119,6 +122,11 @@ def _row(outcome: Outcome, new: Counter[Finding]) -> tuple[str, str, str]:
 
 def _place(finding: Finding) -> tuple[str, int, int]:
     return finding.file, finding.line or 0, finding.column or 0
+
+
+def _show_findings(findings: list[Finding], remark: str) -> None:
+    for finding in sorted(findings, key=_place):
+        _show_finding(finding, remark)
 
 
 def _show_finding(finding: Finding, remark: str) -> None:

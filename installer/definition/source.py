@@ -113,10 +113,8 @@ def _source_of_project(name: str | None, disk: Disk) -> Source:
 
 def _tool_of_flags(flags: ToolFlags) -> Tool | None:
     has_hook = any(each is not None for each in (flags.command, flags.deny, flags.ask))
-    if not has_hook and (flags.files or flags.on):
-        raise HooksealError("--files and --on describe a command", "add --command, --deny or --ask")
-    if not has_hook and (flags.tools or flags.command_match is not None):
-        cause = "--tools and --command-match describe a hook"
+    if not has_hook and any((flags.files, flags.on, flags.tools, flags.command_match)):
+        cause = "--files, --on, --tools and --command-match describe a command"
         raise HooksealError(cause, "add --command, --deny or --ask")
     if not has_hook and flags.rules is None:
         return None

@@ -107,6 +107,12 @@ class Installation:
         return bool(self.tied_to) and not os.path.isdir(self.tied_to)
 
     @property
+    def has_unmarked_commands(self) -> bool:
+        if not all(invocation.marked for _, invocation in self.commands):
+            return True
+        return not all(native.marked for native in self.native_commands)
+
+    @property
     def has_gate(self) -> bool:
         return any(invocation.gate for _, invocation in self.commands)
 

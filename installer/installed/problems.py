@@ -117,9 +117,7 @@ def _of_switches(file: FileEntries, disk: Disk, committed: bool) -> Iterator[Pro
 def _of_here_documents(installation: Installation, hooks: list[Entry]) -> Iterator[Problem]:
     """The first release's commands break when the payload is appended as a here-document."""
     agent = installation.target.agent
-    marks = [each.marked for _, each in installation.commands]
-    marks += [each.marked for each in installation.native_commands]
-    if not agent.gets_here_document or all(marks):
+    if not agent.gets_here_document or not installation.has_unmarked_commands:
         return
     loaders = [other for name in agent.loaded_by if (other := load_agent(name)).gets_here_document]
     sender = (loaders or [agent])[0].title

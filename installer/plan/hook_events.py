@@ -96,10 +96,7 @@ def _add_check(
         other_events.append("post_tool_failure")
 
     if at_own_event and _has_event(schedule, agent, hook.on):
-        schedule.notes += notes_on_hook(hook, agent, may_ask=not hook.deny)
-        if hook.on in _EVENTS_WITH_CONTEXT and hook.on not in agent.context_at:
-            schedule.notes.append(f"passes no context to the model at {hook.on}")
-        schedule.checks.setdefault(hook.on, []).append(at_own_event)
+        _add_at_own_event(schedule, hook, at_own_event, agent)
 
     if gate and about_edits and hook.scan is not False:
         if "stop" in agent.deny_at:
@@ -109,6 +106,13 @@ def _add_check(
 
     for event in dict.fromkeys(other_events):
         schedule.checks.setdefault(event, []).append(check.but(on=hook.on))
+
+
+def _add_at_own_event(schedule: Schedule, hook: Hook, check: Check, agent: Agent) -> None:
+    schedule.notes += notes_on_hook(hook, agent, may_ask=not hook.deny)
+    if hook.on in _EVENTS_WITH_CONTEXT and hook.on not in agent.context_at:
+        schedule.notes.append(f"passes no context to the model at {hook.on}")
+    schedule.checks.setdefault(hook.on, []).append(check)
 
 
 def _split_off_edits(check: Check, hook: Hook, with_shell: bool) -> tuple[Check | None, Check]:

@@ -137,10 +137,7 @@ def _generated(definition: Definition, disk: Disk, place: Shared, readers: Seque
         view = Target(other, scope).view(disk, definition.sealed_as)
         return any(view.path(each.path) == file for each in other.rules_candidates(view))
 
-    by_hand = [hook for hook in tool.hooks if any(_is_left_to(each, hook) for each in readers)]
-    if by_hand and not isinstance(place, Own):
-        by_hand = list(tool.hooks)  # so a shared block has two forms, and status knows both
-
+    by_hand = _left_to_the_model(tool, place, readers)
     steps = []
     for hook in tool.hooks:
         meant = [each for each in _agents_of(hook, agent) if may_read_file(each)]
@@ -153,6 +150,13 @@ def _generated(definition: Definition, disk: Disk, place: Shared, readers: Seque
             step = f"Only for {' and '.join(each.title or each.name for each in meant)}: {step}"
         steps.append(step)
     return _section(tool, steps)
+
+
+def _left_to_the_model(tool: Tool, place: Shared, readers: Sequence[Reader]) -> Sequence[Hook]:
+    hooks = [hook for hook in tool.hooks if any(_is_left_to(each, hook) for each in readers)]
+    if hooks and not isinstance(place, Own):
+        return tool.hooks  # so a shared block has two forms, and status knows both
+    return hooks
 
 
 def _agents_of(hook: Hook, agent: Agent) -> list[Agent]:

@@ -108,7 +108,7 @@ def public(path):
 @pytest.mark.parametrize("module", EXPORTED)
 def test_the_exported_names(module):
     names = EXPORTED[module].split()
-    added = {"installer": ["Redact", "Rewrite"]}.get(module, [])  # since the first release
+    added = ["Redact", "Rewrite"] if "Verdict" in names else []  # since the first release
     assert sorted(public(f"{module}:__all__")) == sorted([*names, *added])
     assert all(callable(public(f"{module}:{name}")) for name in names)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from driving import after_edit, hook, manifest
 
+from hookseal.adapters.calls import Call
 from hookseal.runtime.answers import Run, clip, is_test_report, read_answer
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_process import ProcessResult
@@ -33,7 +34,8 @@ def test_the_assertion_is_kept(name, noise):
     result = result_of("test_runners", name)
     result.stdout = result.stdout and f"{noise}{result.stdout}{noise}"
     result.stderr = result.stderr and f"{noise}{result.stderr}{noise}"
-    answer = read_answer(Run("tests", Check(), result, "post_tool", "/home/dev/project", ()), 9000)
+    call = Call("generic", "post_tool", project="/home/dev/project")
+    answer = read_answer(Run("tests", Check(), result, "post_tool", call), 9000)
     assert (answer.reading.findings, answer.failed) == ((), False)
     assert ASSERTIONS[name.partition("-")[0]] in clip(answer.verdict.reason, 2250)
 
