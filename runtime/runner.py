@@ -11,6 +11,7 @@ from hookseal.runtime import check_process, globs
 from hookseal.runtime.check_folders import files_by_folder
 from hookseal.runtime.check_process import ProcessResult
 from hookseal.runtime.command import ROOT_VARIABLE, UnsafeNameError, command_lines, folders_of
+from hookseal.runtime.linked_worktrees import in_main_checkout
 from hookseal.runtime.programs import search_path, where_sought, with_main_checkouts_scripts
 
 TYPE_CHECKING = False
@@ -80,6 +81,7 @@ class Runner:
             for result in self._results_in(folder, check, its_call, is_scan, deadline):
                 result.folder = folder
                 self._explain_if_missing(result, check, call.project)
+                _explain_if_not_installed(result, call.project)
                 yield result
                 if result.timed_out:
                     return
@@ -131,6 +133,17 @@ class Runner:
         env["CLAUDE_PROJECT_DIR"] = call.project
         for index, payload in enumerate(payloads(self.agent, call)):
             yield payload, call.files[index : index + 1] if call.tool else call.files
+
+
+def _explain_if_not_installed(result: ProcessResult, project: str) -> None:
+    """In a worktree without its packages, what a check of Node's finds is not the code's fault."""
+    if result.code <= 0 or result.failure or (main := in_main_checkout(project)) == project:
+        return
+    from hookseal.runtime.node_packages import package_only_in_main
+
+    here, there = (os.path.join(root, result.folder) for root in (project, main))
+    if package := package_only_in_main(f"{result.stderr}\n{result.stdout}", here, there):
+        result.failure = f"cannot run until this worktree has its packages installed ({package})"
 
 
 def _as_json(fields: dict[str, object]) -> "Iterator[str]":

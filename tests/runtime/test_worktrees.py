@@ -133,3 +133,26 @@ def test_with_several_workspace_roots_the_files_own_counts(project, scratch, age
     payload[key] = [str(project), str(scratch / "second")]
     answer = Heard([run_command(installed_command(agent, "post_tool"), payload)])
     assert 'filePath\\":\\"src/c.py' in answer.text
+
+
+@pytest.mark.parametrize(
+    ("said", "is_a_finding"),
+    [
+        ("Cannot find module '@acme/ui/button'", False),
+        ("Cannot find module 'node:fs'", False),
+        ("Cannot find module 'misspelt'", True),
+        ("Type '@acme/ui' is wrong", True),
+    ],
+)
+def test_an_import_that_only_the_main_checkout_has_is_no_finding(
+    project, tree, monkeypatch, said, is_a_finding
+):
+    for package in ("@acme/ui", "@types/node"):
+        put(project / "src/node_modules" / package / "package.json", "{}")
+    put(project / ".venv/bin/types", f'#!/bin/sh\necho "b.py:1:1: E1 {said}"; exit 1').chmod(0o755)
+    session = start(project, '[[hook]]\non = "stop"\ncommand = "types {files}"\ncwd = "src"')
+    monkeypatch.chdir(tree)
+    session.write("src/b.py", "x = 1\n")
+    heard = session.stop()
+    assert heard.is_held == is_a_finding
+    assert ("until this worktree has its packages" in heard.notice) != is_a_finding
