@@ -1,20 +1,22 @@
 """`hook init`."""
 
 import os
-import shutil
 
 import click
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import MANIFEST
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.definition.linters import propose, render_manifest
+from hookseal.installer.definition.linters import LINTERS, missing_programs, propose
+from hookseal.installer.definition.linters.linter import Proposal
+from hookseal.installer.definition.linters.manifest_text import render_manifest
+from hookseal.installer.definition.linters.project import Project
 from hookseal.installer.operations.detection import Detector
 from hookseal.installer.targets import open_disk
 from hookseal.installer.write.store import Store
-from hookseal.runtime.programs import search_path
 
 DEFAULT_AGENT = "claude"
+_MAX_NAMED = 3
 _BY_HAND = f"""\
 set one of them up, or write {MANIFEST} with a command of your own:
 
@@ -32,8 +34,9 @@ set one of them up, or write {MANIFEST} with a command of your own:
 def init(force: bool, dry_run: bool) -> None:
     """Write hook.toml for the linters and agents that this project uses.
 
-    Looks for ruff, mypy, eslint, biome, prettier, shellcheck and pre-commit, and runs none of them.
-    The agents are those that the project shows signs of, or else those on this machine.
+    Looks in every package for the linters of Python, JavaScript, TypeScript, Go, Rust and shell
+    scripts, and for pre-commit. It runs none of them. The agents are those that the project shows
+    signs of, or else those on this machine.
 
     \b
     Example:
@@ -46,15 +49,12 @@ def init(force: bool, dry_run: bool) -> None:
         raise HooksealError(
             "already exists", "see the proposal with --dry-run; --force replaces the file", path
         )
-    for name in ("pyproject.toml", "package.json"):
-        _warn_if_unreadable(disk, name)
-    proposals = propose(disk)
+    project = Project(disk)
+    proposals = propose(project)
+    _warn_of_unreadable(project.unreadable)
     if not proposals:
-        raise HooksealError(
-            "found no settings for ruff, mypy, eslint, biome, prettier, shellcheck or pre-commit",
-            _BY_HAND,
-            disk.project,
-        )
+        known = ", ".join(dict.fromkeys(linter.name for linter in LINTERS))
+        raise HooksealError(f"found no settings for {known} or pre-commit", _BY_HAND, disk.project)
     agents, how_chosen = _choose_agents(disk)
     text = render_manifest(proposals, agents)
     if dry_run:
@@ -63,8 +63,13 @@ def init(force: bool, dry_run: bool) -> None:
         return
     if error := Store(disk).overwrite(path, text).error:
         raise error
-    linters = list(dict.fromkeys(proposal.linter for proposal in proposals))
-    _report(disk, linters, agents, how_chosen)
+    click.echo(f"Wrote {os.path.relpath(path)}: {_summary(proposals)}, for {', '.join(agents)}.")
+    click.echo(how_chosen)
+    missing = missing_programs(proposals, project)
+    if missing:
+        listed = ", ".join(_with_folders(*each) for each in missing.items())
+        click.echo(f"note: not found in .venv, node_modules or PATH: {listed}")
+    click.echo(_next_steps(proposals, lacks_programs=bool(missing)))
 
 
 def _choose_agents(disk: Disk) -> tuple[list[str], str]:
@@ -80,17 +85,36 @@ def _choose_agents(disk: Disk) -> tuple[list[str], str]:
     )
 
 
-def _warn_if_unreadable(disk: Disk, name: str) -> None:
-    path = os.path.join(disk.project, name)
-    if os.path.isfile(path) and os.path.getsize(path) and disk.data(path) is None:
-        click.echo(f"note: {name} does not parse, so its settings were not looked at", err=True)
+def _warn_of_unreadable(files: list[str]) -> None:
+    for file in files[:_MAX_NAMED]:
+        click.echo(f"note: {file} does not parse, so its settings were not looked at", err=True)
+    if len(files) > _MAX_NAMED:
+        click.echo(f"note: nor do {len(files) - _MAX_NAMED} more", err=True)
 
 
-def _report(disk: Disk, linters: list[str], agents: list[str], how_chosen: str) -> None:
-    shown = os.path.relpath(os.path.join(disk.project, MANIFEST))
-    click.echo(f"Wrote {shown}: {', '.join(linters)}, for {', '.join(agents)}.")
-    click.echo(how_chosen)
-    for linter in linters:
-        if not shutil.which(linter, path=search_path(disk.env, "project", disk.project)):
-            click.echo(f"note: {linter} is not in .venv, node_modules or PATH; install it")
-    click.echo("Next: read it, try it with `hook check`, then run `hook install`.")
+def _summary(proposals: list[Proposal]) -> str:
+    after_edits = ", ".join(dict.fromkeys(each.linter for each in proposals if not each.at_stop))
+    at_stop = ", ".join(dict.fromkeys(each.linter for each in proposals if each.at_stop))
+    if not at_stop:
+        return after_edits
+    if not after_edits:
+        return f"{at_stop} at the stop"
+    return f"{after_edits} after each edit; {at_stop} at the stop"
+
+
+def _with_folders(program: str, folders: list[str]) -> str:
+    if "" in folders:
+        return program
+    if len(folders) > _MAX_NAMED:
+        return f"{program} (in {len(folders)} packages)"
+    return f"{program} (in {', '.join(folders)})"
+
+
+def _next_steps(proposals: list[Proposal], lacks_programs: bool) -> str:
+    first = "install what is missing" if lacks_programs else "read it"
+    steps = f"Next: {first}, then run `hook install`."
+    if any(each.scan for each in proposals):  # formatters have no findings to record
+        steps += (
+            "\n`hook baseline` records today's findings, so that the model hears only new ones."
+        )
+    return steps

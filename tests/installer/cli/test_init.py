@@ -7,13 +7,15 @@ import tomllib
 
 import pytest
 from click.testing import CliRunner
+from driving import hook
 
 from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli.init import init
 from hookseal.installer.definition.linters import propose
+from hookseal.installer.definition.linters.project import Project
+from hookseal.installer.definition.linters.regex_patterns import patterns_for
 from hookseal.installer.definition.manifest import load_manifest
-from hookseal.installer.definition.mypy_excludes import exclusions
 from hookseal.runtime.findings import read_output
 from support import OUTER_ENV, put, tree
 
@@ -23,7 +25,7 @@ EVERYTHING = {
     "biome.json": "{}",
     ".prettierrc": "",
     ".shellcheckrc": "",
-    ".pre-commit-config.yaml": "repos: []\n",
+    ".pre-commit-config.yaml": "repos: [{repo: x, hooks: [{id: codespell}]}]\n",
 }
 
 
@@ -34,7 +36,7 @@ def fill(project, files):
 
 def proposed(project, files):
     fill(project, files)
-    return propose(Disk(str(project), os.environ))
+    return propose(Project(Disk(str(project), os.environ)))
 
 
 def run(*arguments):
@@ -55,11 +57,28 @@ def verbs(proposals):
             {"pyproject.toml": "[dependency-groups]\nd = ['ruff>=1', 'mypy-extensions']"},
             ["ruff check"],
         ),
-        ({"requirements-dev.txt": "# ruff\nmypy==1.0\n"}, ["mypy"]),
+        ({"requirements-dev.txt": "# ruff\nmypy==1.0\n"}, ["mypy ."]),
         ({"Makefile": "lint:\n\truff format . # not mypy\n"}, ["ruff format", "ruff check"]),
-        ({"setup.cfg": "[mypy]\nstrict = True\n"}, ["mypy"]),
+        ({"setup.cfg": "[mypy]\nstrict = True\n"}, ["mypy ."]),
         ({"mypy.ini": "[mypy]\nfiles = src\n"}, ["mypy"]),
-        ({"setup.cfg": "[flake8]\n", "Makefile": "clean:\n\trm -r .mypy_cache\n"}, []),
+        ({"setup.cfg": "[flake8]\n", "Makefile": "clean:\n\trm -r .mypy_cache\n"}, ["flake8"]),
+        ({"pyproject.toml": "[tool.black]\n[tool.pylint.main]\n"}, ["black", "pylint"]),
+        (
+            {"tox.ini": "[isort]\nprofile = black\n", "Makefile": "a:\n\tisort --profile black ."},
+            [],
+        ),
+        ({"pyrightconfig.json": "// strict\n{}"}, ["pyright"]),
+        ({"Makefile": "a:\n\tmypy --strict app gone", "app/a.py": ""}, ["mypy app"]),
+        ({".oxlintrc.json": "{}", "tsconfig.json": ""}, ["oxlint", "tsc"]),
+        ({"go.mod": ""}, ["gofmt", "go vet {dirs}"]),
+        ({"go.mod": "", ".golangci.yml": ""}, ["gofmt", "golangci-lint run"]),
+        (
+            {"go.mod": "", ".golangci.yml": "linters: {default: none, enable: [unused]}"},
+            ["gofmt", "go vet {dirs}", "golangci-lint run"],
+        ),
+        ({"Cargo.toml": "[package]"}, ["rustfmt", "cargo clippy"]),
+        ({"pyproject.toml": "[tool.black]\n[tool.ruff]\n"}, ["black", "ruff check"]),
+        ({"ruff.toml": "[format]", "requirements.txt": "black"}, ["ruff format", "ruff check"]),
         ({"eslint.config.mjs": ""}, ["eslint"]),
         ({"package.json": '{"eslintConfig": {}, "prettier": {}}'}, ["prettier", "eslint"]),
         (
@@ -69,12 +88,6 @@ def verbs(proposals):
         ({"biome.jsonc": '// no\n{"formatter": {"enabled": false},}'}, ["biome lint"]),
         ({"biome.json": "{}", ".prettierrc.yaml": ""}, ["prettier", "biome lint"]),
         ({".github/workflows/ci.yml": "- run: shellcheck *.sh"}, ["shellcheck"]),
-        # pre-commit keeps its own copy of ruff, which may be the only one.
-        ({".pre-commit-config.yaml": "- id: ruff-format"}, ["pre-commit run"]),
-        (
-            {".pre-commit-config.yaml": "- id: no-commit-to-branch"},
-            ["env SKIP=no-commit-to-branch pre-commit run"],
-        ),
     ],
 )
 def test_each_linter_is_found_by_its_signs(files, expected, project):
@@ -88,8 +101,9 @@ def test_what_is_written_loads_with_formatters_first_and_unscanned(project):
     assert (data["name"], data["agents"], data["scope"]) == ("lint", ["claude"], "project")
     assert [(hook["command"].split()[0], hook["scan"] is False) for hook in data["hook"]] == [
         *((name, True) for name in ("ruff", "prettier", "pre-commit")),
-        *((name, False) for name in ("ruff", "mypy", "biome", "eslint", "shellcheck")),
+        *((name, False) for name in ("ruff", "biome", "eslint", "shellcheck", "mypy")),
     ]
+    assert [hook["command"] for hook in data["hook"] if hook.get("on") == "stop"] == ["mypy ."]
     assert len(load_manifest(str(project / "hook.toml")).hooks) == 8
 
 
@@ -168,12 +182,45 @@ def test_settings_of_the_wrong_type_are_passed_over(project):
     assert proposed(project, files) == []
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "\ufeff\r\n",
+        "[{",
+        b"\xff\xfe\0",
+        "[1]",
+        '{"references": [1, {}], "repos": [{"hooks": [1]}]}',
+    ],
+    ids=range(6),
+)
+def test_whatever_the_settings_hold_what_is_written_installs(content, project):
+    names = ["tsconfig.json", "Cargo.toml", "go.mod", ".golangci.yml", ".flake8", ".oxlintrc.json"]
+    names += ["pyrightconfig.json", "package.json", "biome.json", ".pre-commit-config.yaml", "a.ts"]
+    fill(project, {f"{folder}{name}": content for name in names for folder in ("", "a [b]/")})
+    assert len(run().output.splitlines()) < 10
+    assert "settings.json" in hook("install").stdout
+
+
+def test_a_program_is_looked_for_in_each_package(project):
+    for name in ("web", "api"):
+        fill(project, {f"{name}/.oxlintrc.json": "{}", f"{name}/a.ts": ""})
+    put(project / "web/node_modules/.bin/oxlint", "").chmod(0o755)
+    assert "or PATH: oxlint (in api)\nNext: install what is missing" in run().output
+
+
+@pytest.mark.parametrize(("sign", "can_scan"), [("ruff.toml", True), (".prettierrc", False)])
+def test_it_points_to_the_baseline_only_if_there_can_be_one(project, sign, can_scan):
+    put(project / sign, "")
+    assert ("`hook baseline`" in run().output) == can_scan
+    hook("baseline", code=0 if can_scan else 1)
+
+
 def test_a_missing_program_is_named_and_one_that_is_there_is_not_run(project):
     fill(project, {"biome.json": "{}", ".prettierrc": ""})
     put(project / "node_modules/.bin/biome", "#!/bin/sh\ntouch ran\n").chmod(0o755)
     output = run().output
-    assert "prettier is not in" in output
-    assert "biome is not in" not in output
+    assert "or PATH: prettier\n" in output
     assert not (project / "ran").exists()
 
 
@@ -195,7 +242,7 @@ def test_mypys_excludes_carry_over_exactly(regex, project):
     cache = pytest.importorskip("mypy.fscache").FileSystemCache()
     names = ["setup.py", "gen/a.py", "regen/a.py", "src/gen/a.py", "src/general.py", "a/b_pb2.py"]
     fill(project, dict.fromkeys([*names, "a/setup.py"], ""))
-    put(project / ".gitignore", "\n".join(exclusions({"exclude": [regex]})))
+    put(project / ".gitignore", "\n".join(patterns_for([regex])))
     subprocess.run(["git", "init", "-q"], check=True)
     listing = ["git", "ls-files", "--others", "--ignored", "--exclude-standard"]
     assert set(subprocess.check_output(listing, text=True).split()) == {
@@ -208,6 +255,7 @@ def test_mypys_excludes_carry_over_exactly(regex, project):
 @pytest.mark.parametrize(
     ("settings", "command"),
     [
+        ("exclude = 3", "mypy ."),
         (r"exclude = 'test_.*\.py'", "mypy ."),
         ("exclude = '^(?!src)'", "mypy ."),
         ("exclude = '^gen$'", "mypy ."),
@@ -217,7 +265,7 @@ def test_mypys_excludes_carry_over_exactly(regex, project):
         ("packages = ['app']", "mypy"),
     ],
 )
-def test_mypy_picks_its_own_files_where_patterns_cannot(settings, command, project):
+def test_mypy_picks_its_own_files(settings, command, project):
     (proposal,) = proposed(project, {"pyproject.toml": f"[tool.mypy]\n{settings}"})
     assert (proposal.command, proposal.scan) == (command, command)
 
@@ -226,6 +274,11 @@ JAVASCRIPT = "debugger\n"
 RULES = 'export default [{ignores: ["gen/"]}, {rules: {"no-debugger": "error"}}];\n'
 REAL = {
     "ruff": ("py", "import  os\n", {"ruff.toml": 'exclude = ["gen"]\n[format]\n'}),
+    "black": (
+        "py",
+        "import  os\n",
+        {"pyproject.toml": "[tool.black]\nexclude = '''\n/gen/ # why\n'''"},
+    ),
     "eslint": ("js", JAVASCRIPT, {"eslint.config.mjs": RULES}),
     "prettier": ("js", JAVASCRIPT, {".prettierrc": "{}", ".prettierignore": "gen/\n"}),
     "biome": (

@@ -1,12 +1,7 @@
-"""Which files mypy checks, as a hook's patterns: it ignores `exclude` for a file named to it."""
+"""From the regexes with which mypy and pre-commit leave files out, to a hook's patterns."""
 
-import configparser
-import os
 import re
-from collections.abc import Mapping
-from typing import Any
-
-from hookseal.adapters.disk import Disk
+from collections.abc import Iterable
 
 _GROUP = re.compile(r"(?<!\\)\((?:\?:)?((?:\\.|[^()\\])*)\)")
 _BRANCH = re.compile(r"(?:\\.|[^|\\])+")
@@ -15,50 +10,15 @@ _WILDCARDS = {"[^/]*": "*", "[^/]+": "?*", ".": "?"}
 _MAX_BRANCHES = 200
 
 
-def mypy_settings(disk: Disk) -> Mapping[str, Any] | None:
-    """The settings in the first file that mypy would read, or None if there is none."""
-    for name in ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"):
-        path = os.path.join(disk.project, name)
-        if name == "pyproject.toml":
-            settings = disk.data(path, "tool", "mypy")
-        else:
-            settings = _ini_section(disk.text(path))
-        if isinstance(settings, Mapping):
-            return settings
-        if name.endswith(".ini") and os.path.isfile(path):
-            return {}
-    return None
-
-
-def names_targets(settings: Mapping[str, Any]) -> bool:
-    """Whether `mypy` with no argument knows what to check."""
-    return any(settings.get(key) for key in ("files", "packages", "modules"))
-
-
-def exclusions(settings: Mapping[str, Any]) -> list[str] | None:
-    """Patterns for what `mypy .` leaves out, or None if patterns cannot say which files it gets."""
-    ignores = str(settings.get("exclude_gitignore")).lower() in ("true", "yes", "on", "1")
-    if ignores or names_targets(settings):
-        return None
-    exclude = settings.get("exclude") or []
-    if not isinstance(exclude, list):
-        exclude = [exclude]
+def patterns_for(regexes: Iterable[str]) -> list[str] | None:
+    """Patterns for the paths that these regexes are found in, or None if patterns cannot say."""
     patterns = []
-    for regex in exclude:
-        for branch in _branches(str(regex).strip()):
+    for regex in regexes:
+        for branch in _branches(regex.strip()):
             if (pattern := _pattern(branch)) is None:
                 return None
             patterns.append(pattern)
     return list(dict.fromkeys(patterns))
-
-
-def _ini_section(text: str) -> dict[str, str] | None:
-    parser = configparser.RawConfigParser(strict=False)
-    try:
-        parser.read_string(text.removeprefix("\ufeff"))
-    except configparser.Error:
-        return None
-    return dict(parser["mypy"]) if parser.has_section("mypy") else None
 
 
 def _branches(regex: str) -> list[str]:
@@ -84,7 +44,7 @@ def _branches(regex: str) -> list[str]:
 def _pattern(regex: str) -> str | None:
     """The .gitignore pattern for a regex with no alternatives, or None if there is none.
 
-    mypy searches anywhere in a path from the root, where a folder's path ends in a slash.
+    It is searched anywhere in a path from the root, where a folder's path ends in a slash.
     """
     body = regex.removeprefix("^").removesuffix("$")
     rooted = regex.startswith("^") and not body.startswith(".*")
