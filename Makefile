@@ -2,11 +2,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+LINTERS := $(abspath $(VENV))/linters
 SOURCE := formats adapters runtime installer
 # Which real agents `test-agents` runs; empty means all twelve. LATEST=1 ignores the pins.
 AGENTS ?=
 
-.PHONY: test lint test-agents benchmarks docs lock
+.PHONY: test lint test-linters test-agents benchmarks docs lock
 
 test: $(VENV)/.installed
 	$(BIN)/pytest -n auto
@@ -16,6 +17,12 @@ lint: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict $(SOURCE)
 	$(BIN)/lint-imports
+
+# `hook init` with the real linters. Those that cannot be installed here have their tests skipped.
+test-linters: $(VENV)/.installed
+	tests/install_linters.sh $(LINTERS) $(BIN)/python
+	PATH="$(LINTERS)/npm/node_modules/.bin:$(LINTERS)/pypi/bin:$(LINTERS)/conda/bin:$$PATH" \
+		$(BIN)/pytest -n auto -rs tests/installer/cli/test_init*.py
 
 test-agents: $(VENV)/.installed
 	$(BIN)/python tests/agents/install.py $(if $(LATEST),--latest) $(AGENTS)
