@@ -89,7 +89,7 @@ def place(
 
     placed = []
     for hook, members in groups.items():
-        nearest = _nearest_for(linter, members, taken)
+        nearest = _nearest_for(linter, members, taken, is_only_group=len(groups) == 1)
         for together in [members] if nearest else [[each] for each in members]:
             others = taken | {each.path for each in project.holders(nearest)}
             cwd = "" if nearest else together[0].path
@@ -105,9 +105,11 @@ def place(
     return placed
 
 
-def _nearest_for(linter: Linter, members: Sequence[Folder], taken: set[str]) -> tuple[str, ...]:
+def _nearest_for(
+    linter: Linter, members: Sequence[Folder], taken: set[str], is_only_group: bool
+) -> tuple[str, ...]:
     """Names that mark these folders; none if each of them needs a `cwd`."""
-    if linter.runs_in_each:
+    if linter.runs_in_each and (is_only_group or len(members) > 1):
         return linter.configs
     if len(members) == 1:
         return ()
@@ -117,8 +119,11 @@ def _nearest_for(linter: Linter, members: Sequence[Folder], taken: set[str]) -> 
         if not held:
             return ()
         names.append(held[0])
+    holders = members[0].project.holders(list(dict.fromkeys(names)))
+    if len(holders) > 2 * len(members):  # it would take longer to list the others
+        return ()
     # A package that goes by the settings above it must not get a run of its own.
-    for holder in members[0].project.holders(names):
+    for holder in holders:
         is_inner = any(is_below(holder.path, each.path) for each in members)
         if is_inner and holder.is_own and holder.path not in taken:
             return ()
@@ -145,7 +150,12 @@ def _left_to_others(
                 if each not in around_ours and not is_below(owner, each)
             ]
             patterns.append(f"/{_escaped(folders[-1])}/" if folders else f"/{_escaped(file)}")
-    return patterns
+    unique = dict.fromkeys(patterns)
+    return [each for each in unique if not any(above in unique for above in _folders_above(each))]
+
+
+def _folders_above(pattern: str) -> list[str]:
+    return [f"{each}/" for each in upward_from(pattern.rstrip("/"))[1:]]
 
 
 def _escaped(path: str) -> str:

@@ -117,6 +117,12 @@ def test_ignored_folders_and_nested_worktrees_give_no_sign(project):
     assert [each.command.split()[0] for each in init({"a.py": ""})] == ["ruff"]
 
 
+def test_a_linter_of_two_packages_among_many_does_not_list_the_rest():
+    files = {f"{name}/{file}": "" for name in "abcdef" for file in ("pyproject.toml", "x.py")}
+    hooks = init(files | {"a/pyproject.toml": MYPY, "b/pyproject.toml": MYPY})
+    assert [(each.cwd, tuple(each.exclude)) for each in hooks] == [("a", ()), ("b", ())]
+
+
 def test_each_crate_is_formatted_in_its_edition():
     manifests = {
         "Cargo.toml": '[workspace.package]\nedition = "2024"',
