@@ -39,10 +39,17 @@ def pause_of(name: str, env: "Mapping[str, str]") -> Pause | None:
             stored = run_state.read(pause_path(env, key))
             until = stored.get("until")
             if isinstance(until, int | float) and time.time() < until < 2**33:
-                return Pause(until, key == name and stored.get("guards") is True)
+                stops_guards = key == name and stored.get("guards") is True
+                return Pause(until, stops_guards and _is_private(pause_path(env, key)))
     if name in env.get(SKIP_VARIABLE, "").replace(",", " ").split():
         return Pause(None)
     return None
+
+
+def _is_private(path: str) -> bool:
+    """As `hook pause` makes it. A clone could move the state folder into itself, but git checks out
+    no private file."""
+    return os.name == "nt" or not os.stat(path).st_mode & 0o077
 
 
 def pauses_folder(env: "Mapping[str, str]") -> str:

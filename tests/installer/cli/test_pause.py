@@ -8,7 +8,7 @@ import pytest
 from driving import hook, manifest, rows
 from sessions import Session, commit
 
-from support import tree
+from support import put, tree
 
 HOOKS = """
 [[hook]]
@@ -85,6 +85,13 @@ def test_only_a_pause_by_name_at_a_terminal_stops_a_guard():
     assert not is_guarded(Session())
     assert "still paused" in hook("resume", "--name", "lint").stdout
     assert is_guarded(Session())
+
+
+def test_a_pause_that_came_with_a_clone_stops_no_guard(project):
+    put(project / "state/hookseal/pauses/lint.json", '{"until": 4000000000, "guards": true}')
+    session = Session()
+    session.env = {**os.environ, "XDG_STATE_HOME": str(project / "state")}
+    assert is_guarded(session)
 
 
 def test_a_pause_ends_by_itself():
