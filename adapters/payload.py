@@ -130,6 +130,14 @@ def input_with_command(given: "Any", command: str) -> "dict[str, Any]":
     return {**given, key: [command] if isinstance(given.get(key), list) else command}
 
 
+def input_with(given: "dict[str, Any]", field: str, value: object) -> "dict[str, Any] | None":
+    """The input of a file tool with another value for a field; None if no one key holds that."""
+    for key in _INPUT_KEYS[field].split():
+        if isinstance(given.get(key), str):
+            return {**given, key: value}
+    return None
+
+
 def _input_field(given: "Any", field: str) -> "Any":
     return pick(given, _INPUT_KEYS[field])
 

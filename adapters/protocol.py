@@ -82,12 +82,16 @@ class HookProtocol:
     tools: dict[str, str] = {}
     # What the native name of any other tool holds if it is an MCP server's.
     mcp_sign = "mcp__"
+    # How such a name is made of {server} and {tool}, unless it is those two around `mcp_sign`.
+    mcp_form = ""
     # Where this agent's payloads differ from `FIELDS`.
     fields: dict[str, str] = {}
     # Its names for a command, a file's path and that file's content, for the test helper.
     input_names = ("command", "file_path", "content")
     # Its payloads can go to a script for Claude Code as they are.
     speaks_claude = False
+    # Where it `rewrites`, that goes for what a file tool writes, too.
+    rewrites_content = True
     project_variable = ""
     session_variable = ""
     # Agents that also run the hooks in this one's files.
@@ -213,6 +217,22 @@ class HookProtocol:
         if not kinds:
             kinds = "mcp" if self.mcp_sign in native else "unknown"
         return read_input(kinds.split(), given)
+
+    def split_mcp_name(self, native: str) -> list[tuple[str, str]]:
+        """Each server and tool that an MCP tool's name may stand for: either may hold the
+        separator. The server is "" if the name lacks it."""
+        form = self.mcp_form or f"{{server}}{self.mcp_sign}{{tool}}"
+        prefix, _, rest = form.partition("{")
+        name = native.removeprefix(prefix)
+        if "{server}" not in form:
+            return [("", name)]
+        separator = rest.partition("}")[2].partition("{")[0]
+        parts = name.split(separator)
+        cuts = range(1, len(parts))
+        pairs = [(separator.join(parts[:cut]), separator.join(parts[cut:])) for cut in cuts]
+        if form.endswith("{server}"):
+            return [(server, tool) for tool, server in reversed(pairs)]
+        return pairs
 
     def ignores(self, call: Call) -> bool:
         """Whether the agent fired the event for something that is not really that event."""

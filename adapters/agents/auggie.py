@@ -54,6 +54,7 @@ class Auggie(Agent):
         "web-search": "web",
     }
     mcp_sign = "_"
+    mcp_form = "{tool}_{server}"
     input_names = ("command", "path", "file_content")
     fields = {
         "session": "conversation_id",

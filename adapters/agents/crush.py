@@ -39,6 +39,7 @@ class Crush(Agent):
         "agent": "subagent",
     }
     mcp_sign = "mcp_"
+    mcp_form = "mcp_{server}_{tool}"
     fields = {"event": "event"}
     project_variable = "CRUSH_PROJECT_DIR"
     session_variable = "CRUSH_SESSION_ID"

@@ -78,6 +78,8 @@ class Cursor(Agent):
         "Task": "subagent",
     }
     mcp_sign = "MCP:"
+    mcp_form = "MCP:{tool}"
+    rewrites_content = False
     fields = {
         "session": "conversation_id",
         "project": "workspace_roots.0",

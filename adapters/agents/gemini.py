@@ -67,6 +67,7 @@ class Gemini(Agent):
         "invoke_agent": "subagent",
     }
     mcp_sign = "mcp_"
+    mcp_form = "mcp_{server}_{tool}"
     fields = {
         "output": "tool_response prompt_response",
         "original": "tool_response.returnDisplay.originalContent",
