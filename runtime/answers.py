@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Call, Verdict, VerdictWord
 from hookseal.adapters.folders import relative
+from hookseal.adapters.protocol import HookProtocol
 from hookseal.formats.escapes import without_escapes
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_process import ProcessResult
@@ -48,6 +49,7 @@ class Run(NamedTuple):
     result: ProcessResult
     event: str  # the one that the check was written for, or the unified one most like it
     call: Call
+    agent: HookProtocol
     is_about_changes: bool = False  # it judges what this session changed
     is_spent: bool = False  # it has used up its holds, and has not passed since
 
@@ -67,10 +69,7 @@ def read_answer(run: Run, limit: int) -> Answer:
     if result.failure:
         return _failure(run)
     if run.check.protocol == "claude":
-        from hookseal.runtime.claude_scripts import verdict_of
-
-        verdict = verdict_of(result, run.event)
-        return _failure(run) if verdict is None else Answer(verdict)
+        return _from_claude_script(run)
     stated = _stated_in(result.stdout) if result.code >= 0 else None
     if stated is not None:
         return _from_statement(run, _with_verdict_of_exit_code(run, stated, limit))
@@ -88,6 +87,17 @@ def read_answer(run: Run, limit: int) -> Answer:
     if run.event in _AFTER_A_TOOL or handler_returned:
         return _from_findings(run, printed)
     return _from_exit_code(run, printed)
+
+
+def _from_claude_script(run: Run) -> Answer:
+    from hookseal.runtime.claude_answers import lacks_its_script, read_script
+
+    if lacks_its_script(run.result, run.check.shell or " ".join(run.check.words)):
+        return _failure(run)
+    said = read_script(run.name, run.result, run.agent, run.call, run.event)
+    if said is None:
+        return _failure(run)
+    return Answer(said.verdict, effects=said.effects)
 
 
 def _from_stop_check(run: Run) -> Answer:
@@ -223,6 +233,8 @@ def _failure(run: Run) -> Answer:
         verdict = Verdict(notice=f"{message} Nothing was blocked.{_advice(run)}")
         if run.result.timed_out and run.event not in STOP_EVENTS:
             verdict = Verdict("context", message, verdict.notice)
+    if run.check.protocol == "claude" and verdict.verdict == "context":
+        verdict = Verdict(notice=verdict.notice)  # Claude Code tells only the person
     return Answer(verdict, failed=True)
 
 
@@ -235,7 +247,7 @@ def _where(run: Run) -> str:
 
 
 def _advice(run: Run) -> str:
-    if run.is_about_changes or run.result.is_missing:
+    if run.is_about_changes or run.result.is_missing or run.check.protocol == "claude":
         return ""
     if run.event in STOP_EVENTS and not run.check.needs_files and not run.result.failure:
         return f" To hold the stop whenever it fails, add `files` to the hook. {_HOW_TO_DENY}"

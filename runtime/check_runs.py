@@ -72,7 +72,8 @@ class CheckRuns:
                 continue
             from hookseal.runtime.answers import Run
 
-            run = Run(self.name, check, result, event, call, is_about_changes, is_spent)
+            agent = self.runner.agent
+            run = Run(self.name, check, result, event, call, agent, is_about_changes, is_spent)
             answers.append(self._add(run, holds_stop))
         self.checked += call.files
         if is_about_changes and all(answer.is_clean for answer in answers):

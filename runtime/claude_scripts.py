@@ -1,12 +1,15 @@
-"""`protocol = "claude"`: a script written for Claude Code, run under any agent."""
+"""`protocol = "claude"`: what a script written for Claude Code is told, under any agent.
 
+`claude_answers.py` reads what it answers.
+"""
+
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from hookseal.adapters.calls import EVENTS, STOP_EVENTS, Call, Verdict
+from hookseal.adapters.calls import EVENTS, STOP_EVENTS, Call
 from hookseal.adapters.payload import decoded, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS, HookProtocol
-from hookseal.runtime.check_process import ProcessResult
 
 _TOOLS = {
     "shell": "Bash",
@@ -17,28 +20,71 @@ _TOOLS = {
     "web": "WebFetch",
     "subagent": "Agent",
 }
-_PASSED_ON = ("permission_mode", "source", "trigger", "reason", "message", "agent_id", "agent_type")
-# Where a script's answer may have its decision and its reason, as paths for `pick`.
-_DECISION = "hookSpecificOutput.permissionDecision hookSpecificOutput.decision.behavior decision"
-_REASON = (
-    "hookSpecificOutput.permissionDecisionReason hookSpecificOutput.decision.message"
-    " reason stopReason"
+# The key of its payload that Claude Code holds a matcher against, at events that have no tool.
+MATCHED_KEYS = {
+    "session_start": "source",
+    "session_end": "reason",
+    "pre_compact": "trigger",
+    "notification": "notification_type",
+    "subagent_start": "agent_type",
+    "subagent_stop": "agent_type",
+}
+_SOURCES = ("startup", "resume", "clear", "compact", "fork")
+# Claude Code's keys. An agent may spell them in camelCase.
+_PASSED_ON = (
+    *("permission_mode", "source", "trigger", "reason", "message", "title", "notification_type"),
+    *("custom_instructions", "agent_id", "agent_type", "agent_transcript_path"),
 )
+_UNKNOWN_SERVER = "unknown"
 
 
-def tool_name(call: Call) -> str:
-    """Claude Code's name for the tool in a call."""
+def matched_name(agent: HookProtocol, call: Call, match: str) -> str:
+    """What Claude Code would hold a matcher against: its name for the tool, or for the source."""
+    if call.tool:
+        return tool_name(agent, call, match)
+    payload = call.raw if agent.speaks_claude else _event_payload(agent, call)
+    return str(pick(payload, MATCHED_KEYS.get(call.event, "")) or "")
+
+
+def tool_name(agent: HookProtocol, call: Call, match: str = "") -> str:
+    """Claude Code's name for the tool in a call. Of several, the one that fits `match`."""
     native = call.native_tool or ""
-    if call.tool != "mcp" or native.startswith("mcp__"):
-        return _TOOLS.get(call.tool or "", native)
+    if agent.speaks_claude and native:
+        return native
+    if call.tool != "mcp":
+        return name_of_builtin(call.tool or "", native)
+    names = _mcp_names(agent, call, match)
+    return next((name for name in names if re.search(match, name)), names[0])
+
+
+def name_of_builtin(kind: str, native: str) -> str:
+    """Claude Code's name for another agent's tool of this kind."""
+    if kind == "search" and re.search("(?i)glob", native):
+        return "Glob"
+    if kind == "web" and re.search("(?i)search", native):
+        return "WebSearch"
+    return _TOOLS.get(kind, native)
+
+
+def _mcp_names(agent: HookProtocol, call: Call, match: str) -> list[str]:
+    """Each `mcp__server__tool` that the call may be."""
+    native = call.native_tool or ""
+    if native.startswith("mcp__"):
+        return [native]
     server = pick(call.raw, "mcp_context.server_name")
-    if not server:
-        return f"mcp__{native}"
     tool = pick(call.raw, "mcp_context.tool_name")
-    return f"mcp__{server}__{tool}"
+    if server and tool:
+        return [f"mcp__{server}__{tool}"]
+    names = []
+    for server, tool in agent.split_mcp_name(native):
+        if not server:  # only a `match` that spells out this very tool can say whose it is
+            spelt = re.search(rf"mcp__([\w-]+?)__{re.escape(tool)}(?![\w.-])", match)
+            server = spelt[1] if spelt else _UNKNOWN_SERVER
+        names.append(f"mcp__{server}__{tool}")
+    return names or [f"mcp__{_UNKNOWN_SERVER}__{native}"]
 
 
-def payloads(agent: HookProtocol, call: Call) -> Iterator[dict[str, Any]]:
+def payloads(agent: HookProtocol, call: Call, match: str = "") -> Iterator[dict[str, Any]]:
     """The call as Claude Code would send it: one payload for each file, as its tools take one."""
     if agent.speaks_claude and call.raw:
         yield call.raw
@@ -47,51 +93,59 @@ def payloads(agent: HookProtocol, call: Call) -> Iterator[dict[str, Any]]:
     if not call.tool:
         yield payload
         return
-    payload["tool_name"] = tool_name(call)
+    payload["tool_name"] = tool_name(agent, call, match)
     payload["tool_use_id"] = call.call_id or ""
     for file in call.files or [""]:
-        given = _tool_input(call, file)
-        if given is None:
-            given = decoded(agent.field(call.raw, "input")) or {}
+        given = _tool_input(agent, call, file)
         yield {**payload, "tool_input": given, **_tool_result(call, file)}
 
 
 def _event_payload(agent: HookProtocol, call: Call) -> dict[str, Any]:
     """The fields of a payload that are not about a tool."""
-    raw = call.raw or {}
-    payload = {key: raw[key] for key in _PASSED_ON if key in raw}
+    payload = {}
+    for key in _PASSED_ON:
+        in_camel_case = re.sub("_(.)", lambda found: found[1].upper(), key)
+        if (value := pick(call.raw, f"{key} {in_camel_case}")) is not None:
+            payload[key] = value
+    if call.event in MATCHED_KEYS and (source := agent.text(call.raw, "source")):
+        payload.setdefault(MATCHED_KEYS[call.event], source)
     payload["session_id"] = call.session
     payload["transcript_path"] = call.transcript or ""
     payload["cwd"] = call.cwd
-    payload["hook_event_name"] = _event_name(call.event)
+    payload["hook_event_name"] = event_name(call.event)
     if call.event == "prompt_submit":
         payload["prompt"] = call.prompt or ""
-    elif call.event == "session_start":
-        payload["source"] = "resume" if payload.get("source") == "resume" else "startup"
+    elif call.event == "session_start" and payload.get("source") not in _SOURCES:
+        payload["source"] = "startup"
+    elif call.event == "pre_compact":
+        payload.setdefault("custom_instructions", None)
     elif call.event in STOP_EVENTS:
         payload["stop_hook_active"] = bool(agent.field(call.raw, "repeated"))
         payload["last_assistant_message"] = call.output or ""
     return payload
 
 
-def _event_name(event: str) -> str:
+def event_name(event: str) -> str:
+    """Claude Code's name for a unified event, and an agent's own for any other."""
     if event in EVENTS:
         return CLAUDE_EVENTS[event]
     return event.partition(":")[2]
 
 
-def _tool_input(call: Call, file: str) -> dict[str, Any] | None:
-    inputs: dict[str, dict[str, Any]] = {
-        "shell": {"command": call.command or ""},
-        "file_write": {"file_path": file, "content": call.content or ""},
-        "file_edit": {
-            "file_path": file,
-            "old_string": call.old or "",
-            "new_string": call.new or "",
-        },
-        "file_read": {"file_path": file},
-    }
-    return inputs.get(call.tool or "")
+def _tool_input(agent: HookProtocol, call: Call, file: str) -> Any:
+    native = decoded(agent.field(call.raw, "input")) or {}
+    if call.tool == "shell":
+        given = {"command": call.command or ""}
+        if description := pick(native, "description"):
+            given["description"] = description
+        return given
+    if call.tool == "file_write":
+        return {"file_path": file, "content": call.content or ""}
+    if call.tool == "file_edit":
+        return {"file_path": file, "old_string": call.old or "", "new_string": call.new or ""}
+    if call.tool == "file_read":
+        return {"file_path": file}
+    return native
 
 
 def _tool_result(call: Call, file: str) -> dict[str, Any]:
@@ -99,47 +153,19 @@ def _tool_result(call: Call, file: str) -> dict[str, Any]:
         return {"error": call.output or ""}
     if call.event != "post_tool":
         return {}
+    return {"tool_response": _tool_response(call, file)}
+
+
+def _tool_response(call: Call, file: str) -> Any:
+    text = call.output or ""
     if call.tool == "shell":
-        return {"tool_response": {"stdout": call.output or "", "stderr": "", "interrupted": False}}
+        return {"stdout": text, "stderr": "", "interrupted": False, "isImage": False}
+    if call.tool == "file_read":
+        lines = text.count("\n") + 1
+        extent = {"numLines": lines, "startLine": 1, "totalLines": lines}
+        return {"type": "text", "file": {"filePath": file, "content": text, **extent}}
+    if call.tool == "mcp":
+        return [{"type": "text", "text": text}]
     if file:
-        return {"tool_response": {"filePath": file, "success": True}}
-    return {"tool_response": call.output}
-
-
-def verdict_of(result: ProcessResult, event: str) -> Verdict | None:
-    """What Claude Code would make of the script's answer; None if it would call it an error.
-
-    "allow" becomes no opinion: hookseal approves nothing.
-    """
-    if result.code == 2 and "can't open file" not in result.stderr:  # Python's missing script
-        return Verdict("deny", result.stderr.strip() or "Blocked by a hook.")
-    if result.code:
-        return None
-    answer = decoded(result.stdout.strip())
-    if isinstance(answer, dict):
-        return _verdict_in(answer, event)
-    if answer and event in ("session_start", "prompt_submit"):
-        return Verdict("context", answer)
-    return Verdict()
-
-
-def _verdict_in(answer: dict[str, Any], event: str) -> Verdict:
-    notice = _text(answer, "systemMessage")
-    reason = _text(answer, _REASON)
-    if answer.get("continue") is False:
-        if event in STOP_EVENTS:  # where "deny" would keep the agent working
-            return Verdict(notice=reason)
-        return Verdict("deny", reason or "Stopped.", notice)
-    decision = _text(answer, _DECISION)
-    if decision == "ask":
-        return Verdict("ask", reason or "Blocked.", notice)
-    if decision in ("deny", "block"):
-        return Verdict("deny", reason or "Blocked.", notice)
-    context = _text(answer, "hookSpecificOutput.additionalContext")
-    if context:
-        return Verdict("context", context, notice)
-    return Verdict(notice=notice)
-
-
-def _text(answer: dict[str, Any], paths: str) -> str:
-    return str(pick(answer, paths) or "")
+        return {"filePath": file, "success": True}
+    return call.output

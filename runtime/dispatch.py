@@ -95,9 +95,13 @@ class Dispatch:
         return is_for_call(check, self.agent, self.call, self.kinds)
 
     def _run_own(self, checks: "list[Check]") -> None:
+        as_sent = self.call
         for check in checks:
-            if self.runs.a_check_denied and self.event in GUARD_EVENTS:
-                return
+            is_refused = self.runs.a_check_denied and self.event in GUARD_EVENTS
+            if is_refused and check.protocol != "claude":  # Claude Code runs every script
+                continue
+            if (effects := self.runs.effects) is not None:
+                self.call = effects.seen_by(check.protocol).applied_to(as_sent, self.agent)
             if not self.applies(check):
                 continue
             if check.is_rule:
@@ -106,8 +110,8 @@ class Dispatch:
                 self._run_guard_of_files(check)
             else:
                 self.run_own(check)
-            if self.runs.effects is not None:
-                self.call = self.runs.effects.applied_to(self.call, self.agent)
+        if self.runs.effects is not None:
+            self.call = self.runs.effects.applied_to(as_sent, self.agent)
 
     def _run_guard_of_files(self, check: "Check") -> None:
         from hookseal.runtime.guarded_files import guarded_files

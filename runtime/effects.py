@@ -4,14 +4,20 @@ A new kind of answer is a field of `Effects`, a reader in `READERS`, and a step 
 agent's file then says whether it has that answer, and how it is spelt.
 """
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import Call, Verdict
-from hookseal.adapters.payload import decoded, input_with_command
+from hookseal.adapters.payload import decoded, input_with_command, pick
 from hookseal.adapters.protocol import HookProtocol
 
 Json = dict[str, Any]
+
+# Where two answers have one of these keys, their texts add up, or the later value stays whole.
+_TEXTS = ("additionalContext", "reason", "stopReason")
+_WHOLE_VALUES = ("updatedInput", "updatedToolOutput")
+_FOR_THE_MODEL = ("reason", "hookSpecificOutput.additionalContext")
 
 
 class Effects(NamedTuple):
@@ -19,7 +25,9 @@ class Effects(NamedTuple):
     output: str | None = None  # to give the model in the original's place
     # From a script that was written for Claude Code:
     tool_input: Json | None = None  # all of the call's new input, in this agent's own keys
+    unfit_input: Json | None = None  # a new input that those keys cannot hold
     own_keys: Json | None = None  # parts of an answer that this agent takes as they are
+    own_output: Any = None  # `output`, in the shape of the tool's own result
 
     def after(self, earlier: "Effects | None") -> "Effects":
         """Those of two checks together. The later one has seen what the earlier one replaced."""
@@ -27,12 +35,23 @@ class Effects(NamedTuple):
             return self
         given = {key: value for key, value in self._asdict().items() if value is not None}
         given["own_keys"] = merged(earlier.own_keys or {}, self.own_keys or {}) or None
+        if self.tool_input is not None:
+            given["command"] = self.command
+        if self.output is not None:
+            given["own_output"] = self.own_output
         return earlier._replace(**given)
+
+    def seen_by(self, protocol: str) -> "Effects":
+        """Claude Code runs its scripts side by side, so none sees the input that another gives."""
+        return self._replace(tool_input=None) if protocol == "claude" else self
+
+    def only_redaction(self) -> "Effects":
+        return Effects(output=self.output, own_output=self.own_output)
 
     def applied_to(self, call: Call, agent: HookProtocol) -> Call:
         """The call as a later check is to see it."""
         if self.output is not None:
-            call = call._replace(output=self.output)
+            call = call._replace(output=self.output, raw=self._redacted_payload(call, agent))
         tool_input = self.new_input(call, agent)
         if tool_input is None:
             return call
@@ -41,6 +60,30 @@ class Effects(NamedTuple):
         if self.command is not None:
             fields["command"] = self.command
         return call._replace(**fields, raw=agent.with_field(call.raw, "input", tool_input))
+
+    def _redacted_payload(self, call: Call, agent: HookProtocol) -> Any:
+        """A script is given Claude Code's own payload, and must not bring back what was hidden."""
+        if not agent.speaks_claude:
+            return call.raw
+        response = self.own_output
+        if response is None and call.tool in agent.redacts:
+            answer = agent.redact(call, self.output or "")
+            response = pick(answer, "hookSpecificOutput.updatedToolOutput")
+        return call.raw if response is None else agent.with_field(call.raw, "output", response)
+
+    def new_call_as_text(self, call: Call, agent: HookProtocol) -> str:
+        """The new command, or else the new input; "" if the call stays as it is."""
+        command = self.applied_to(call, agent).command
+        if command != call.command:
+            return command or ""
+        tool_input = self.tool_input if self.unfit_input is None else self.unfit_input
+        return "" if tool_input is None else json.dumps(tool_input, ensure_ascii=False)
+
+    @property
+    def told(self) -> str:
+        """What `own_keys` says to the model."""
+        texts = [pick(self.own_keys, path) for path in _FOR_THE_MODEL]
+        return "\n\n".join(filter(None, texts))
 
     def new_input(self, call: Call, agent: HookProtocol) -> Json | None:
         if self.command is None:
@@ -81,7 +124,7 @@ READERS: Mapping[str, Callable[[Json, str, Call], Effects]] = {
 class Settled(NamedTuple):
     verdict: Verdict
     keys: Json  # to add to the agent's answer for that verdict
-    word: str = ""  # "rewrite" or "redact", if that is done
+    word: str = ""  # "rewrite", "redact" or "context", if the keys do that
 
 
 def settle(
@@ -90,12 +133,18 @@ def settle(
     """Put the effects in the agent's own form, or where it lacks one, do the nearest safe thing."""
     keys = effects.own_keys or {}
     tool_input = effects.new_input(call, agent)
+    if effects.unfit_input is not None and verdict.verdict != "deny":
+        return Settled(_instead_of_rewrite(name, agent, call, verdict, effects), keys)
     if tool_input is not None and verdict.verdict != "deny":
         if not agent.rewrites:
             return Settled(_instead_of_rewrite(name, agent, call, verdict, effects), keys)
         return Settled(verdict, merged(keys, agent.rewrite(call, tool_input)), "rewrite")
     if effects.output is None:
-        return Settled(verdict, keys)
+        is_context = verdict.verdict == "nothing" and effects.told
+        return Settled(verdict, keys, "context" if is_context else "")
+    if effects.own_output is not None:
+        redaction = agent.specific(call, updatedToolOutput=effects.own_output)
+        return Settled(verdict, merged(keys, redaction), "redact")
 
     if call.event != "post_tool" or call.tool not in agent.redacts:
         lost = f"{name} would redact this output, but cannot here, so the model has seen it."
@@ -110,18 +159,21 @@ def settle(
 def _instead_of_rewrite(
     name: str, agent: HookProtocol, call: Call, verdict: Verdict, effects: Effects
 ) -> Verdict:
-    if effects.command is not None:
-        reason = f"{name}: run this command instead:\n{effects.command}"
-    else:
-        reason = f"{name}: make this call with this input instead:\n{effects.tool_input}"
+    advice = "make this call with this input"
+    if effects.applied_to(call, agent).command != call.command:
+        advice = "run this command"
+    reason = f"{name}: {advice} instead:\n{effects.new_call_as_text(call, agent)}"
     reasons = "\n\n".join(filter(None, [reason, verdict.reason]))
     return agent.nearest(call.event, Verdict("deny", reasons, verdict.notice))
 
 
 def merged(one: Json, other: Json) -> Json:
-    """The keys of both, and of an object that both have. For any other key, `other` wins."""
+    """Two answers as one. Objects and texts add up; for any other key, `other` wins."""
     both = {**one, **other}
     for key in one.keys() & other.keys():
-        if isinstance(one[key], dict) and isinstance(other[key], dict):
-            both[key] = {**one[key], **other[key]}
+        first, second = one[key], other[key]
+        if isinstance(first, dict) and isinstance(second, dict) and key not in _WHOLE_VALUES:
+            both[key] = merged(first, second)
+        elif key in _TEXTS and first != second:
+            both[key] = f"{first}\n\n{second}"
     return both

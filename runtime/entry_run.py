@@ -161,6 +161,7 @@ class EntryRun:
 
         if self.event == "post_tool":  # where only a redaction counts
             self.verdicts = [Verdict(notice=each.notice) for each in self.verdicts]
+            self.effects = self.effects and self.effects.only_redaction()
         notice = f"{self.invocation.name}: its hooks are {pause}."
         if pause.until is not None:
             notice += " `hook resume` ends that."

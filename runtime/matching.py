@@ -29,10 +29,10 @@ def is_for_call(
     if not check.match:
         return True
     names = [call.native_tool or agent.text(call.raw, "source") or ""]
-    if check.protocol == "claude" and call.tool:
-        from hookseal.runtime.claude_scripts import tool_name
+    if check.protocol == "claude":
+        from hookseal.runtime.claude_scripts import matched_name
 
-        names.append(tool_name(call))
+        names.append(matched_name(agent, call, check.match) or names[0])
     return any(re.search(check.match, name) for name in names)
 
 

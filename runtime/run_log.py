@@ -32,8 +32,10 @@ def add_run(
 ) -> None:
     call, verdict = response.call, response.verdict
     told = verdict.reason
-    if response.effects and response.effects.command is not None:
-        told = told.replace(response.effects.command, _LEFT_OUT)
+    if (effects := response.effects) is not None:
+        told = "\n\n".join(filter(None, [told, effects.told]))
+        if new_call := effects.new_call_as_text(call, response.agent):
+            told = told.replace(new_call, _LEFT_OUT)
     names = [relative(file, call.project) for file in dict.fromkeys(files)]
     checks = [
         {"command": each.label, "result": each.result, "seconds": round(each.seconds, 3)}

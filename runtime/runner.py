@@ -131,7 +131,7 @@ class Runner:
         from hookseal.runtime.claude_scripts import payloads
 
         env["CLAUDE_PROJECT_DIR"] = call.project
-        for index, payload in enumerate(payloads(self.agent, call)):
+        for index, payload in enumerate(payloads(self.agent, call, check.match)):
             yield payload, call.files[index : index + 1] if call.tool else call.files
 
 
