@@ -7,6 +7,7 @@ import click
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import MANIFEST
 from hookseal.formats.errors import HooksealError
+from hookseal.installer.cli.init_from import init_from
 from hookseal.installer.definition.linters import LINTERS, missing_programs, propose
 from hookseal.installer.definition.linters.linter import Proposal
 from hookseal.installer.definition.linters.manifest_text import render_manifest
@@ -31,7 +32,13 @@ set one of them up, or write {MANIFEST} with a command of your own:
 @click.command()
 @click.option("--force", is_flag=True, help=f"Replace an existing {MANIFEST}.")
 @click.option("--dry-run", is_flag=True, help="Print the file instead of writing it.")
-def init(force: bool, dry_run: bool) -> None:
+@click.option(
+    "--from",
+    "source",
+    type=click.Choice(["claude"]),
+    help="Instead, carry this agent's hand-written hooks over to the other agents.",
+)
+def init(force: bool, dry_run: bool, source: str | None) -> None:
     """Write hook.toml for the linters and agents that this project uses.
 
     Looks in every package for the linters of Python, JavaScript, TypeScript, Go, Rust and shell
@@ -49,6 +56,9 @@ def init(force: bool, dry_run: bool) -> None:
         raise HooksealError(
             "already exists", "see the proposal with --dry-run; --force replaces the file", path
         )
+    if source:
+        init_from(disk, source, dry_run)
+        return
     project = Project(disk)
     proposals = propose(project)
     _warn_of_unreadable(project.unreadable)
