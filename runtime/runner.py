@@ -103,7 +103,8 @@ class Runner:
             try:
                 for argv in command_lines(words, check.shell, given, folders_of(names), project):
                     seconds = max(0.1, deadline - time.monotonic())
-                    yield check_process.run(argv, place, env, _as_json(payload), seconds)
+                    started = _as_started(argv, check)
+                    yield check_process.run(started, place, env, _as_json(payload), seconds)
             except UnsafeNameError as error:
                 yield ProcessResult(failure=str(error))
 
@@ -144,6 +145,13 @@ def _explain_if_not_installed(result: ProcessResult, project: str) -> None:
     here, there = (os.path.join(root, result.folder) for root in (project, main))
     if package := package_only_in_main(f"{result.stderr}\n{result.stdout}", here, there):
         result.failure = f"cannot run until this worktree has its packages installed ({package})"
+
+
+def _as_started(argv: list[str], check: "Check") -> list[str]:
+    """Claude Code starts every command with sh, which also runs a script that has no `#!` line."""
+    if check.protocol != "claude" or check.shell or os.name == "nt":
+        return argv
+    return ["/bin/sh", "-c", '"$@"', "sh", *argv]
 
 
 def _as_json(fields: dict[str, object]) -> "Iterator[str]":

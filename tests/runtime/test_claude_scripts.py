@@ -156,7 +156,7 @@ def test_an_odd_answer_does_not_void_a_denial(odd):
     "command",
     [
         *("sh gone.sh", "bash gone.sh", f"{PYTHON} gone.py", "node gone.js", "sh -c '. ./gone.sh'"),
-        *('"$CLAUDE_PROJECT_DIR"/x.sh', 'echo Hi. >&2; sh "$CLAUDE_PROJECT_DIR/a b.sh"'),
+        *("./x.sh", '"$CLAUDE_PROJECT_DIR"/x.sh', 'echo Hi. >&2; sh "$CLAUDE_PROJECT_DIR/a b.sh"'),
     ],
 )
 def test_a_missing_script_is_a_crash(command, on_error):
@@ -169,6 +169,11 @@ def test_a_denial_that_sounds_like_a_missing_script_denies(project, reason):
     put(project / "guard.sh", f"echo {shlex.quote(reason)} >&2; exit 2")
     (answer,) = use("sh guard.sh").fire("pre_tool")
     assert answer["hookSpecificOutput"]["permissionDecisionReason"] == reason
+
+
+def test_a_script_with_no_first_line_runs(project):
+    put(project / "guard.sh", "echo No. >&2; exit 2").chmod(0o755)
+    assert use("./guard.sh").fire("pre_tool") == [before(**DENY)]
 
 
 def test_claude_codes_tools_keep_their_own_names(told):
