@@ -49,9 +49,9 @@ class Run(NamedTuple):
     result: ProcessResult
     event: str  # the one that the check was written for, or the unified one most like it
     call: Call
-    agent: HookProtocol
     is_about_changes: bool = False  # it judges what this session changed
     is_spent: bool = False  # it has used up its holds, and has not passed since
+    agent: HookProtocol = HookProtocol()
 
     @property
     def project(self) -> str:

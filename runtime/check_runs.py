@@ -73,7 +73,7 @@ class CheckRuns:
             from hookseal.runtime.answers import Run
 
             agent = self.runner.agent
-            run = Run(self.name, check, result, event, call, agent, is_about_changes, is_spent)
+            run = Run(self.name, check, result, event, call, is_about_changes, is_spent, agent)
             answers.append(self._add(run, holds_stop))
         self.checked += call.files
         if is_about_changes and all(answer.is_clean for answer in answers):
