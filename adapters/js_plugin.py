@@ -3,9 +3,10 @@
 import json
 import os
 import re
+from itertools import pairwise
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import Verdict, verdict_as_json
+from hookseal.adapters.calls import STOP_EVENTS, Verdict, verdict_as_json
 from hookseal.formats.placements import File, Placement
 
 TYPE_CHECKING = False
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 
 _TABLE = "const HOOKS = "
 _STATEMENT_START = r"(?m)^(?=import |const |function |async function |export )"
+_REFUSAL = (
+    "The {name} guard could not run, so this is denied: {launcher} is missing or failed. Ask the"
+    " user to install hookseal (`pipx install hookseal`), or to run `hook doctor`."
+)
 
 
 class JsPluginAgent(Agent):
@@ -34,20 +39,32 @@ class JsPluginAgent(Agent):
         return [File(file, "") for file in view.matching(self.hook_files[view.scope])]
 
     def hook_placements(self, view: "View", commands: "list[HookCommand]") -> list[Placement]:
-        runner = _shim("run.js").replace(_TABLE + "{}", _TABLE + self._table(commands))
+        runner = _shim("run.js").replace(_TABLE + "{}", _TABLE + self._table(view.name, commands))
         text = f"{runner}\n{_shim(self.template)}"
         # Prettier would reformat it, which is an edit as far as the seal can tell.
         text = re.sub(_STATEMENT_START, "// prettier-ignore\n", text)
         return [File(view.path(self.hook_files[view.scope]), text).but(slot="hooks")]
 
-    def _table(self, commands: "list[HookCommand]") -> str:
+    def _table(self, name: str, commands: "list[HookCommand]") -> str:
         """A JSON object with a line for each native event."""
-        table = {
-            self.native_event(command.event): {"argv": command.argv, "seconds": command.timeout}
-            for command in commands
-        }
+        table = {self.native_event(each.event): self._row(name, each) for each in commands}
         rows = [f"  {json.dumps(event)}: {json.dumps(row)}" for event, row in table.items()]
         return "{\n" + ",\n".join(rows) + "\n}"
+
+    def _row(self, name: str, command: "HookCommand") -> "Json":
+        row: Json = {"argv": command.argv, "seconds": command.timeout}
+        event = command.event
+        # Never at a stop, where a launcher that stays missing would be a loop.
+        if event in self.deny_at and event not in STOP_EVENTS and _denies_on_error(command.argv):
+            row["refusal"] = _REFUSAL.format(name=name, launcher=os.path.basename(command.argv[0]))
+            row["spares"] = self._tools_outside(command.kinds)
+        return row
+
+    def _tools_outside(self, kinds: tuple[str, ...]) -> list[str]:
+        """The native tools that an entry for these kinds is surely not for."""
+        if not kinds:
+            return []
+        return [tool for tool, its in self.tools.items() if set(kinds).isdisjoint(its.split())]
 
     def commands_in(self, value: "Any") -> list[str]:
         import shlex
@@ -61,6 +78,17 @@ class JsPluginAgent(Agent):
 
     def answer(self, call: "Call", verdict: Verdict) -> "Json | None":
         return None if verdict == Verdict() else verdict_as_json(verdict)
+
+
+def _denies_on_error(argv: tuple[str, ...]) -> bool:
+    """Whether a check has `--on-error deny` among its options, which end at its `--`."""
+    is_option = True
+    for word, following in pairwise(argv):
+        if word in ("--", "--then"):
+            is_option = word == "--then"
+        elif is_option and (word, following) == ("--on-error", "deny"):
+            return True
+    return False
 
 
 def _shim(name: str) -> str:

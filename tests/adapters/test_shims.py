@@ -1,11 +1,12 @@
 """The generated plugins, loaded by Node with a stand-in for their host."""
 
 import json
+import os
 import shutil
 import subprocess
 
 import pytest
-from driving import script
+from driving import git, script
 
 from hookseal.installer import Hook, Tool, install
 from support import OUTER_ENV, put
@@ -42,13 +43,23 @@ console.log(JSON.stringify([await before("rm x"), await before("ls"), end]))
 """
 
 
-def run(project, agent, host, launcher=()):
-    hooks = [Hook("ruff check {files}"), Hook(script(GUARD), on="pre_tool", tools=["shell"])]
-    report = install(Tool("lint", hooks, launcher=launcher), [agent], "user")
-    shutil.copy(next(c.path for c in report.changes if "plugins" in c.path), project / "plugin.mjs")
-    put(project / "a.py", "import os\n")
-    done = subprocess.run([NODE, put(project / "host.mjs", host)], capture_output=True, check=True)
+def put_plugin(folder, agent, tool, scope="user"):
+    report = install(tool, [agent], scope)
+    shutil.copy(next(c.path for c in report.changes if "plugins" in c.path), folder / "plugin.mjs")
+
+
+def load(folder, host, **options):
+    command = [NODE, put(folder / "host.mjs", host)]
+    done = subprocess.run(command, capture_output=True, check=True, cwd=folder, **options)
     return json.loads(done.stdout)
+
+
+def run(project, agent, host, launcher=(), on_error="allow"):
+    guard = Hook(script(GUARD), on="pre_tool", tools=["shell"], on_error=on_error)
+    hooks = [Hook("ruff check {files}", on_error=on_error), guard]
+    put_plugin(project, agent, Tool("lint", hooks, launcher=launcher))
+    put(project / "a.py", "import os\n")
+    return load(project, host)
 
 
 @pytest.mark.parametrize("agent", ["opencode", "kilocode"])
@@ -69,3 +80,47 @@ def test_the_amp_plugin_denies_and_holds_findings_for_the_stop(project):
         {"action": "allow"},
     )
     assert end["action"] == "continue" and "F401" in end["userMessage"]
+
+
+@pytest.mark.parametrize("body", [None, "exit 1", "echo Usage", "echo null", "kill -9 $$"])
+def test_a_guard_that_must_not_fail_denies_without_its_launcher(project, scratch, body):
+    launcher = scratch / "run"
+    if body:
+        put(launcher, f"#!/bin/sh\n{body}\n").chmod(0o755)
+
+    _, harmless, output = run(project, "opencode", OPENCODE, [str(launcher)], on_error="deny")
+    assert "install hookseal" in harmless
+    assert output == "Wrote."
+
+    _, harmless, end = run(project, "amp", AMP, [str(launcher)], on_error="deny")
+    assert harmless["action"] == "reject-and-continue"
+    assert end is None
+
+
+def test_with_its_launcher_such_a_guard_denies_only_what_it_should(project):
+    assert run(project, "opencode", OPENCODE, on_error="deny")[:2] == ["NO-RM", None]
+
+
+def test_without_its_launcher_a_shell_guard_spares_other_tools(project):
+    host = OPENCODE.replace('tool: "bash"', 'tool: "read"')
+    assert run(project, "opencode", host, ["/gone/run"], on_error="deny")[:2] == [None, None]
+
+
+def test_the_words_of_a_checks_own_command_are_not_its_options(project):
+    guard = Hook("true --on-error deny", on="pre_tool")
+    put_plugin(project, "opencode", Tool("lint", [guard], launcher=["/gone/run"]))
+    assert load(project, OPENCODE)[:2] == [None, None]
+
+
+@pytest.mark.parametrize("start", ["linked", "linked/src", "project/src"])
+def test_the_launcher_is_found_in_the_main_checkouts_venv(project, scratch, start):
+    git("init"), git("commit", "--allow-empty", "-m", "start")
+    git("worktree", "add", scratch / "linked")
+    (project / ".venv/bin").mkdir(parents=True)
+    (project / ".venv/bin/hookseal-run").symlink_to(shutil.which("hookseal-run"))
+    (scratch / start).mkdir(exist_ok=True)
+    guard = Hook(deny="NO-RM", on="pre_tool", command_match="rm")
+    put_plugin(scratch / start, "opencode", Tool("lint", [guard]), "project")
+
+    said = load(scratch / start, OPENCODE, env={**os.environ, "PATH": os.defpath})
+    assert said[:2] == ["NO-RM", None]
