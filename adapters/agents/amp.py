@@ -49,6 +49,8 @@ class Amp(JsPluginAgent):
         "edit_file": "file_edit",
         "apply_patch": "file_edit file_write",
         "Read": "file_read",
+        "Grep": "search",
+        "glob": "search",
     }
     input_names = ("command", "path", "content")
     fields = {

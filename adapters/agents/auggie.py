@@ -48,12 +48,14 @@ class Auggie(Agent):
         "launch-process": "shell",
         "save-file": "file_write",
         "str-replace-editor": "file_edit",
+        "apply_patch": "file_edit file_write",
+        "remove-files": "file_edit file_write",
         "view": "file_read",
         "codebase-retrieval": "search",
         "web-fetch": "web",
         "web-search": "web",
     }
-    mcp_sign = "_"
+    mcp_sign = "_"  # for a payload that lacks `is_mcp_tool`
     mcp_form = "{tool}_{server}"
     input_names = ("command", "path", "file_content")
     fields = {
@@ -65,6 +67,14 @@ class Auggie(Agent):
     project_variable = "AUGMENT_PROJECT_DIR"
     session_variable = "AUGMENT_CONVERSATION_ID"
     context_at = ("session_start", "post_tool")
+
+    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+        call, kinds = super().read(payload, event)
+        if payload.get("is_mcp_tool") is True:
+            kinds = ["mcp"]
+        elif payload.get("is_mcp_tool") is False and call.tool == "mcp":
+            kinds = ["unknown"]
+        return call._replace(tool=kinds[0] if kinds else None), kinds
 
     def hook_sites(self, view: "View") -> "list[Placement]":
         scripts = [File(script, "") for script in view.marked(f"{_SCRIPTS[view.scope]}/*.sh")]

@@ -3,6 +3,7 @@
 import os
 
 from hookseal.adapters.agent import Agent, Own, Shared
+from hookseal.adapters.payload import pick
 from hookseal.formats.placements import File
 
 TYPE_CHECKING = False
@@ -85,6 +86,11 @@ class Cline(Agent):
     max_timeout = 120
 
     def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+        # It passes on what the model wrote, and takes that in many forms.
+        if native == "run_commands":
+            given = {"commands": _command_lines(given)}
+        elif native == "read_files" and not isinstance(given, dict):
+            given = {"files": given}
         kinds, fields = super().read_tool(native, given)
         if native != "editor" or not isinstance(given, dict):
             return kinds, fields
@@ -127,6 +133,21 @@ class Cline(Agent):
             if not os.path.lexists(path) and path not in taken:
                 return path
         return paths[0]
+
+
+def _command_lines(given: object) -> list[str]:
+    """The commands in a string, a list, an object around either, or a program with `args`."""
+    if isinstance(given, str):
+        return [given]
+    if isinstance(given, list):
+        return [line for each in given for line in _command_lines(each)]
+    if not isinstance(given, dict):
+        return []
+    if "commands" not in given and isinstance(given.get("args"), list):
+        import shlex
+
+        return [shlex.join(map(str, [given.get("command", ""), *given["args"]]))]
+    return _command_lines(pick(given, "commands command cmd"))
 
 
 AGENT = Cline()

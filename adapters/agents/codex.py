@@ -63,8 +63,13 @@ class Codex(Agent):
         "session_start session_end prompt_submit pre_tool post_tool permission_request stop"
         " subagent_start subagent_stop pre_compact"
     )
-    tools = {"Bash": "shell", "apply_patch": "file_edit file_write", "spawn_agent": "subagent"}
-    context_at = (*Agent.context_at, "pre_tool")
+    tools = {
+        "Bash": "shell",
+        "apply_patch": "file_edit file_write",
+        "view_image": "file_read",
+        "spawn_agent": "subagent",
+    }
+    context_at = (*Agent.context_at, "pre_tool", "subagent_start")
     deny_at = GUARD_EVENTS
     subagent_calls = "tagged"
     notice_key = "systemMessage"

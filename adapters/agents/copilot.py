@@ -1,6 +1,8 @@
 """GitHub Copilot CLI."""
 
 from hookseal.adapters.agent import Agent, Own, Shared, problem, untrusted_folder
+from hookseal.adapters.calls import GUARD_EVENTS
+from hookseal.adapters.payload import pick
 from hookseal.formats.placements import Requirement
 
 TYPE_CHECKING = False
@@ -20,6 +22,8 @@ _LOCAL_SETTINGS = ".github/copilot/settings.local.json"
 _EVERYWHERE = 'applyTo: "**"'
 # An entry under Claude Code's name for an event gets snake_case keys, and Claude's tool names.
 _FROM_CLAUDE = {"Bash": "bash", "Write": "create", "Edit": "edit", "Read": "view"}
+# The tools that `str_replace_editor` stands for. Its other commands edit.
+_EDITOR_COMMANDS = {"view": "view", "create": "create"}
 
 
 class Copilot(Agent):
@@ -76,10 +80,12 @@ class Copilot(Agent):
         "edit": "file_edit",
         "apply_patch": "file_edit file_write",
         "view": "file_read",
+        "str_replace_editor": "file_edit file_write file_read",
         "grep": "search",
         "rg": "search",
         "glob": "search",
         "web_fetch": "web",
+        "web_search": "web",
         "task": "subagent",
     }
     mcp_sign = "-"
@@ -89,17 +95,20 @@ class Copilot(Agent):
         "session": "sessionId session_id",
         "transcript": "transcriptPath transcript_path",
         "native_tool": "toolName tool_name",
-        "input": "toolArgs tool_input",
+        "input": "toolArgs toolInput tool_input",
         "output": "toolResult tool_result.text_result_for_llm error response",
         "prompt": "prompt initialPrompt",
-        "source": "source agentType reason",
+        "source": "source trigger notification_type agentType reason",
         "subagent": "agentId",
     }
     project_variable = "COPILOT_PROJECT_DIR"
-    context_at = (*Agent.context_at, "pre_tool")
+    context_at = (*Agent.context_at, "pre_tool", "post_tool_failure", "subagent_start")
+    deny_at = GUARD_EVENTS
     ask_at = ("pre_tool",)
 
     def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+        if native == "str_replace_editor":
+            native = _EDITOR_COMMANDS.get(str(pick(given, "command")), "edit")
         return super().read_tool(_FROM_CLAUDE.get(native, native), given)
 
     def dialect_of(self, file: str) -> tuple[str, ...]:
@@ -133,6 +142,8 @@ class Copilot(Agent):
         return {"additionalContext": text}
 
     def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+        if call.event == "permission_request":
+            return {"behavior": "deny", "message": reason}
         return {"permissionDecision": verdict, "permissionDecisionReason": reason}
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":

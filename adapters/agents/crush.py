@@ -36,6 +36,11 @@ class Crush(Agent):
         "edit": "file_edit",
         "multiedit": "file_edit",
         "view": "file_read",
+        "grep": "search",
+        "glob": "search",
+        "ls": "search",
+        "fetch": "web",
+        "download": "web",
         "agent": "subagent",
     }
     mcp_sign = "mcp_"

@@ -73,8 +73,13 @@ class Cursor(Agent):
     tools = {
         "Shell": "shell",
         "Write": "file_write file_edit",
+        "Delete": "file_edit file_write",
         "Read": "file_read",
         "Grep": "search",
+        "List": "search",
+        "Fetch": "web",
+        "WebFetch": "web",
+        "WebSearch": "web",
         "Task": "subagent",
     }
     mcp_sign = "MCP:"

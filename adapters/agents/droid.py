@@ -55,10 +55,12 @@ class Droid(Agent):
         "Read": "file_read",
         "Grep": "search",
         "Glob": "search",
+        "LS": "search",
         "FetchUrl": "web",
         "WebSearch": "web",
         "Task": "subagent",
     }
+    mcp_sign = "___"
     project_variable = "FACTORY_PROJECT_DIR"
     deny_at = ("prompt_submit", "pre_tool", "stop", "subagent_stop")
     plan_modes = ("plan", "spec")

@@ -59,6 +59,7 @@ class Gemini(Agent):
         "write_file": "file_write",
         "replace": "file_edit",
         "read_file": "file_read",
+        "read_many_files": "file_read",
         "grep_search": "search",
         "glob": "search",
         "list_directory": "search",

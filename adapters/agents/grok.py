@@ -36,6 +36,7 @@ class Grok(Agent):
     )
     tools = {
         "run_terminal_command": "shell",
+        "monitor": "shell",
         "write": "file_write",
         "search_replace": "file_edit file_write",
         "hashline_edit": "file_edit",
@@ -60,7 +61,7 @@ class Grok(Agent):
     project_variable = "GROK_WORKSPACE_ROOT"
     session_variable = "GROK_SESSION_ID"
     context_at = ("post_tool",)
-    deny_at = ("pre_tool", "stop", "subagent_stop")
+    deny_at = ("prompt_submit", "pre_tool", "stop", "subagent_stop")
 
     def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
         kinds, fields = super().read_tool(native, given)

@@ -3,6 +3,12 @@
 from hookseal.adapters.agent import Own
 from hookseal.adapters.agents.opencode import OpenCode
 
+# Tools of its own whose names look like an MCP server's.
+_NOT_MCP = (
+    "board_post board_read cancel_wakeup cron_create cron_delete cron_list kilo_local_recall"
+    " link_pr schedule_wakeup"
+)
+
 
 class Kilocode(OpenCode):
     name = "kilocode"
@@ -27,7 +33,13 @@ class Kilocode(OpenCode):
     hook_files = {"user": "{own}/plugins/{name}.js", "project": ".kilo/plugins/{name}.js"}
 
     events = {**OpenCode.events, "stop": "session.idle"}
-    tools = {**OpenCode.tools, "background_process": "shell"}
+    tools = {
+        **OpenCode.tools,
+        "background_process": "shell",
+        "notebook_edit": "file_edit",
+        "semantic_search": "search",
+        **dict.fromkeys(_NOT_MCP.split(), "unknown"),
+    }
 
 
 AGENT = Kilocode()

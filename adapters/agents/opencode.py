@@ -55,7 +55,9 @@ class OpenCode(JsPluginAgent):
         "grep": "search",
         "glob": "search",
         "webfetch": "web",
+        "websearch": "web",
         "task": "subagent",
+        "plan_exit": "unknown",
     }
     mcp_sign = "_"  # nothing surer tells an MCP server's tool from one of its own
     input_names = ("command", "filePath", "content")

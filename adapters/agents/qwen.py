@@ -34,13 +34,16 @@ class Qwen(Agent):
     events = CLAUDE_EVENTS
     tools = {
         "run_shell_command": "shell",
+        "monitor": "shell",
         "write_file": "file_write",
         "edit": "file_edit",
         "notebook_edit": "file_edit",
         "read_file": "file_read",
         "grep_search": "search",
         "glob": "search",
+        "list_directory": "search",
         "web_fetch": "web",
+        "web_search": "web",
         "agent": "subagent",
     }
     project_variable = "QWEN_PROJECT_DIR"
