@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Past this many in one call, only a path's own spelling is looked at, and not the disk.
 _MAX_LOOKED_UP = 2000
+# Where a shell tool is told to run its command.
+_FOLDER_KEYS = ("workdir", "cwd", "Cwd", "dir_path", "directory", "working_directory")
 
 
 def guarded_files(
@@ -51,7 +53,7 @@ def _in_command(call: "Call", given: object, home: str) -> "Iterator[str]":
 
     command = call.command or ""
     folder = call.cwd
-    for key in ("workdir", "cwd", "dir_path", "directory"):  # where the tool is told to run it
+    for key in _FOLDER_KEYS:
         if isinstance(given, dict) and isinstance(given.get(key), str) and "\0" not in given[key]:
             folder = os.path.join(call.cwd, given[key])
     folders = [folder]

@@ -98,3 +98,10 @@ def test_copilots_request_for_permission_is_read_and_denied():
     guarded("copilot", on="permission_request", command_match="^cat")
     payload = {"sessionId": "one", "toolName": "bash", "toolInput": CAT}
     assert fire("copilot", "permission_request", payload) == {"behavior": "deny", "message": REASON}
+
+
+def test_a_command_is_read_from_the_folder_that_cursor_runs_it_in(project):
+    session = guarded("cursor", on="pre_tool", files=["/keys/a.pem"])
+    given = {"command": "cat a.pem", "working_directory": str(project / "keys")}
+    assert REASON in session.fire("pre_tool", input=given).text
+    assert not session.fire("pre_tool", input={"command": "cat a.pem"})
