@@ -91,6 +91,7 @@ class Agent(HookProtocol):
     verified = ""
     unverified = "from its documentation"
     # What its user should know: under "" always, and under an event when a tool hooks that.
+    # Those under "rewrite" and "redact" are only listed, as an install cannot tell who needs them.
     caveats: dict[str, str] = {}
     programs: tuple[str, ...] = ()
     # Its folder in the home, and the variable (then perhaps a path below it) that moves that.

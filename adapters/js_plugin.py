@@ -6,7 +6,7 @@ import re
 from itertools import pairwise
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import STOP_EVENTS, Verdict, verdict_as_json
+from hookseal.adapters.calls import STOP_EVENTS, VERDICTS, Verdict, verdict_as_json
 from hookseal.formats.placements import File, Placement
 
 TYPE_CHECKING = False
@@ -34,6 +34,7 @@ class JsPluginAgent(Agent):
     closed_events = True
     seals_commands = False
     takes_native = False
+    encodes_output = False
 
     def hook_sites(self, view: "View") -> list[Placement]:
         return [File(file, "") for file in view.matching(self.hook_files[view.scope])]
@@ -77,7 +78,14 @@ class JsPluginAgent(Agent):
             return []
 
     def answer(self, call: "Call", verdict: Verdict) -> "Json | None":
+        assert verdict.verdict in VERDICTS, verdict  # the plugin would pass over any other word
         return None if verdict == Verdict() else verdict_as_json(verdict)
+
+    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+        return {"verdict": "rewrite", "input": tool_input}
+
+    def redact(self, call: "Call", text: str) -> "Json":
+        return {"verdict": "redact", "output": text}
 
 
 def _denies_on_error(argv: tuple[str, ...]) -> bool:

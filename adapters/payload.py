@@ -60,6 +60,9 @@ def as_text(value: "Any") -> str | None:
     if isinstance(value, dict):
         if "stdout" in value:
             return as_text([value["stdout"], value.get("stderr")])
+        if value.get("structuredContent") is not None:  # the model may get either part
+            parts = [as_text(value.get("content")), json.dumps(value["structuredContent"])]
+            return as_text(list(dict.fromkeys(parts)))
         for key in _OUTPUT_KEYS:
             if value.get(key) is not None:
                 return as_text(value[key])

@@ -86,6 +86,8 @@ class HookProtocol:
     mcp_form = ""
     # Where this agent's payloads differ from `FIELDS`.
     fields: dict[str, str] = {}
+    # An output that is a string may be a result encoded as JSON, rather than the text itself.
+    encodes_output = True
     # Its names for a command, a file's path and that file's content, for the test helper.
     input_names = ("command", "file_path", "content")
     # Its payloads can go to a script for Claude Code as they are.
@@ -182,7 +184,9 @@ class HookProtocol:
         """
         project = self.text(payload, "project") or ""
         native = self.text(payload, "native_tool")
-        result = decoded(self.field(payload, "output"))
+        result = self.field(payload, "output")
+        if self.encodes_output:
+            result = decoded(result)
         kinds: list[str] = []
         given: Json = {}
         if native or event in TOOL_EVENTS:

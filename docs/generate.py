@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import EVENTS
+from hookseal.adapters.calls import EVENTS, KINDS
 from hookseal.adapters.disk import Disk, alternatives
 from hookseal.adapters.tool import SCOPES
 from hookseal.installer.capabilities import COLUMNS, describe, summary
@@ -28,6 +28,10 @@ def files_row(agent: Agent, scope: str) -> list[str]:
     return [agent.name, f"**{scope}**" if scope == agent.default_scope else scope, *cells]
 
 
+def kinds_cell(kinds: Sequence[str]) -> str:
+    return "all" if set(kinds) == set(KINDS) else ", ".join(f"`{kind}`" for kind in kinds)
+
+
 def sections() -> dict[str, str]:
     every = builtin_agents()
     agents = [agent for agent in every if not agent.bridge]
@@ -37,8 +41,10 @@ def sections() -> dict[str, str]:
         for agent in agents
         if agent.hook_files and set(EVENTS) - set(agent.events)
     ]
+    redacting = [[agent.name, kinds_cell(agent.redacts)] for agent in agents if agent.redacts]
     return {
         "support": table(COLUMNS, (summary(describe(agent)) for agent in every)),
+        "redacts": table(("Agent", "Tool kinds whose output can be redacted"), redacting),
         "events": table(("Agent", "Events that it lacks"), lacking),
         "files": table(
             ("Agent", "Scope", "Hooks", "Rules", "MCP", "Skills"),

@@ -1,6 +1,7 @@
 """Amp."""
 
 from hookseal.adapters.agent import Shared, existing
+from hookseal.adapters.calls import KINDS
 from hookseal.adapters.js_plugin import JsPluginAgent
 
 TYPE_CHECKING = False
@@ -13,7 +14,8 @@ class Amp(JsPluginAgent):
     name = "amp"
     title = "Amp"
     caveats = {
-        "pre_tool": "a guard with no opinion has to answer `allow`, which may skip its own rules"
+        "pre_tool": "a guard with no opinion has to answer `allow`, which may skip its own rules",
+        "redact": "a redaction does not reach the error of a tool that failed",
     }
     programs = ("amp",)
     folder = "~/.config/amp"
@@ -69,6 +71,7 @@ class Amp(JsPluginAgent):
     notes_at = "post_tool"
     delivers_at = "stop"
     pre_tool_may_approve = True
+    redacts = KINDS
 
     def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
         # Its tools' names vary, so the plugin asks Amp what a call runs and what it changes.

@@ -1,7 +1,10 @@
 """Claude Code."""
 
+import json
+
 from hookseal.adapters.agent import Agent, Own, existing, problem
 from hookseal.adapters.calls import GUARD_EVENTS
+from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 
 TYPE_CHECKING = False
@@ -24,6 +27,12 @@ class Claude(Agent):
     name = "claude"
     title = "Claude Code"
     verified = "2.1.358"
+    caveats = {
+        "redact": (
+            "a redaction does not reach a command or tool that failed, a subagent's report, or"
+            " what is in an image or a PDF"
+        )
+    }
     programs = ("claude",)
     folder = "~/.claude"
     moved_by = "CLAUDE_CONFIG_DIR"
@@ -70,6 +79,7 @@ class Claude(Agent):
         "Task": "subagent",
     }
     fields = {"original": "tool_response.originalFile"}
+    encodes_output = False
     reports_failed_calls = True
     subagent_calls = "tagged"
     speaks_claude = True
@@ -79,13 +89,19 @@ class Claude(Agent):
     deny_at = GUARD_EVENTS
     ask_at = ("pre_tool",)
     rewrites = True
-    redacts = ("shell",)
+    redacts = ("shell", "file_read", "search", "web", "mcp")
     notice_key = "systemMessage"
 
+    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+        call, kinds = super().read(payload, event)
+        if call.tool in ("file_read", "search", "web"):
+            text = pick(payload.get("tool_response"), "file.content content filenames results")
+            if text is not None:
+                call = call._replace(output=_whole_text(text))
+        return call, kinds
+
     def redact(self, call: "Call", text: str) -> "Json":
-        # It ignores a value that lacks the shape of the tool's own result.
-        result = {"stdout": text, "stderr": "", "interrupted": False, "isImage": False}
-        return self.specific(call, updatedToolOutput=result)
+        return self.specific(call, updatedToolOutput=_result_with(call, text))
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
         for at, entry in view.disk.values(self.hook_sites(view)[0]):
@@ -100,6 +116,44 @@ class Claude(Agent):
         for managed in _MANAGED:
             if view.disk.data(managed, "allowManagedHooksOnly") is True:
                 yield problem(f"{managed} allows managed hooks only", "ask your administrator")
+
+
+def _whole_text(value: object) -> str:
+    """A string, or a list's items on a line each."""
+    if isinstance(value, list):
+        return "\n".join(map(_whole_text, value))
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _result_with(call: "Call", text: str) -> object:
+    """The tool's result with another text. Claude Code ignores one that lacks the tool's shape."""
+    original = pick(call.raw, "tool_response")
+    if call.tool == "mcp":
+        return text if isinstance(original, str) else [{"type": "text", "text": text}]
+    result: Json = original if isinstance(original, dict) else {}
+    lines = text.split("\n")
+    if call.tool == "shell":
+        # Not its other keys, some of which hold the output again, or name a file that does.
+        kept: Json = {k: v for k, v in result.items() if k in ("interrupted", "backgroundTaskId")}
+        return {"stdout": text, "stderr": "", "interrupted": False, "isImage": False, **kept}
+    if call.tool == "file_read":  # as a text file, which a notebook's result may become too
+        file = {
+            "filePath": pick(result, "file.filePath") or "".join(call.files[:1]),
+            "content": text,
+            "numLines": len(lines),
+            "startLine": pick(result, "file.startLine") or 1,
+            "totalLines": pick(result, "file.totalLines") or len(lines),
+        }
+        return {"type": "text", "file": file}
+    if call.native_tool == "WebSearch":
+        return {**result, "results": [text]}
+    if call.tool == "web":
+        return {**result, "result": text}
+    if call.native_tool == "Glob":
+        return {**result, "filenames": lines}
+    if "content" in result:
+        return {**result, "content": text}
+    return {"mode": "content", "numFiles": 0, "filenames": [], "content": text}
 
 
 def _is_complete(entry: object) -> bool:

@@ -26,7 +26,10 @@ class Cline(Agent):
     name = "cline"
     title = "Cline"
     verified = "3.0.76"
-    caveats = {"prompt_submit": "prompt_submit does not fire for a headless prompt"}
+    caveats = {
+        "prompt_submit": "prompt_submit does not fire for a headless prompt",
+        "pre_tool": "three denied calls in a row end a headless task, unless `--retries` is higher",
+    }
     programs = ("cline",)
     folder = "~/.cline"
     moved_by = "CLINE_DIR"
@@ -82,6 +85,7 @@ class Cline(Agent):
     }
     context_at = ("pre_tool", "post_tool")
     deny_at = ("pre_tool",)
+    rewrites = True
     subagent_calls = "untagged"
     max_timeout = 120
 
@@ -107,6 +111,11 @@ class Cline(Agent):
         if call.native_tool in self.tools:
             return {"overrideInput": {}, "contextModification": reason}
         return {"cancel": True, "errorMessage": reason}
+
+    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+        if call.tool == "shell":  # in its plainest form, so that no old `args` go with it
+            tool_input = {"commands": _command_lines(pick(tool_input, "command commands"))}
+        return {"overrideInput": tool_input}
 
     def hook_sites(self, view: "View") -> "list[Placement]":
         scripts = view.marked(f"{self.hook_files[view.scope]}/*")

@@ -30,7 +30,10 @@ class Codex(Agent):
     name = "codex"
     title = "Codex CLI"
     verified = "0.177.3"
-    caveats = {"session_end": "it gives session_end three seconds at most"}
+    caveats = {
+        "session_end": "it gives session_end three seconds at most",
+        "redact": "a redaction does not reach what a command prints while it is still running",
+    }
     programs = ("codex",)
     folder = "~/.codex"
     moved_by = "CODEX_HOME"
@@ -71,6 +74,9 @@ class Codex(Agent):
     }
     context_at = (*Agent.context_at, "pre_tool", "subagent_start")
     deny_at = GUARD_EVENTS
+    rewrites = True
+    redacts = ("shell", "mcp")
+    encodes_output = False
     subagent_calls = "tagged"
     notice_key = "systemMessage"
 
@@ -79,6 +85,10 @@ class Codex(Agent):
         if verdict.verdict != "nothing":
             verdict = verdict._replace(notice="")
         return super().answer(call, verdict)
+
+    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+        # Without `allow` the original runs. It approves nothing here: the sandbox and rules apply.
+        return self.specific(call, permissionDecision="allow", updatedInput=tool_input)
 
     def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
         value = super().hook_value(launch)

@@ -1,7 +1,7 @@
 """GitHub Copilot CLI."""
 
 from hookseal.adapters.agent import Agent, Own, Shared, problem, untrusted_folder
-from hookseal.adapters.calls import GUARD_EVENTS
+from hookseal.adapters.calls import GUARD_EVENTS, KINDS
 from hookseal.adapters.payload import pick
 from hookseal.formats.placements import Requirement
 
@@ -30,6 +30,12 @@ class Copilot(Agent):
     name = "copilot"
     title = "GitHub Copilot CLI"
     verified = "1.0.102"
+    caveats = {
+        "redact": (
+            "a redaction does not reach a tool that failed, though it does a failed command; a long"
+            " command's later output comes from `read_bash`, whose kind is `unknown`"
+        )
+    }
     programs = ("copilot",)
     folder = "~/.copilot"
     moved_by = "COPILOT_HOME"
@@ -101,10 +107,13 @@ class Copilot(Agent):
         "source": "source trigger notification_type agentType reason",
         "subagent": "agentId",
     }
+    encodes_output = False
     project_variable = "COPILOT_PROJECT_DIR"
     context_at = (*Agent.context_at, "pre_tool", "post_tool_failure", "subagent_start")
     deny_at = GUARD_EVENTS
     ask_at = ("pre_tool",)
+    rewrites = True
+    redacts = KINDS
 
     def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
         if native == "str_replace_editor":
@@ -145,6 +154,12 @@ class Copilot(Agent):
         if call.event == "permission_request":
             return {"behavior": "deny", "message": reason}
         return {"permissionDecision": verdict, "permissionDecisionReason": reason}
+
+    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+        return {"modifiedArgs": tool_input}
+
+    def redact(self, call: "Call", text: str) -> "Json":
+        return {"modifiedResult": {"resultType": "success", "textResultForLlm": text}}
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
         if view.scope != "local" and view.disk.data(file, "disableAllHooks") is True:

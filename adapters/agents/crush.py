@@ -49,6 +49,7 @@ class Crush(Agent):
     project_variable = "CRUSH_PROJECT_DIR"
     session_variable = "CRUSH_SESSION_ID"
     context_at = deny_at = ("pre_tool",)
+    rewrites = True
     notes_at = delivers_at = "pre_tool"
 
     def context(self, call: "Call", text: str) -> "Json":
@@ -56,6 +57,9 @@ class Crush(Agent):
 
     def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
         return {"decision": "deny", "reason": reason}
+
+    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+        return {"updated_input": tool_input}
 
     def mcp_value(self, server: "dict[str, Any]") -> "dict[str, Any]":
         return {"type": "stdio", **server}

@@ -20,7 +20,8 @@ class Cursor(Agent):
     name = "cursor"
     title = "Cursor"
     caveats = {
-        "pre_tool": "a guard with no opinion has to answer `allow`, which may skip its own prompt"
+        "pre_tool": "a guard with no opinion has to answer `allow`, which may skip its own prompt",
+        "redact": "a redaction reaches only MCP tools",
     }
     programs = ("cursor-agent", "cursor")
     folder = "~/.cursor"
@@ -97,6 +98,8 @@ class Cursor(Agent):
     project_variable = "CURSOR_PROJECT_DIR"
     context_at = ("session_start", "post_tool", "post_tool_failure")
     deny_at = ("prompt_submit", "pre_tool", "stop", "subagent_stop")
+    rewrites = True
+    redacts = ("mcp",)
 
     def dialect_of(self, file: str) -> tuple[str, ...]:
         return ("comments",) if file.endswith("hooks.json") else ()
@@ -134,6 +137,12 @@ class Cursor(Agent):
         if call.event == "prompt_submit":
             return {"continue": False, "user_message": reason}
         return {"followup_message": reason}
+
+    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+        return {"updated_input": tool_input}
+
+    def redact(self, call: "Call", text: str) -> "Json":
+        return {"updated_mcp_tool_output": text}
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
         document = view.disk.document(file)

@@ -3,7 +3,7 @@
 import os
 
 from hookseal.adapters.agent import Agent, Own, Shared, problem, untrusted_folder
-from hookseal.adapters.calls import EDITS
+from hookseal.adapters.calls import EDITS, KINDS
 from hookseal.adapters.payload import pick
 from hookseal.formats.placements import Block
 
@@ -25,7 +25,10 @@ class Gemini(Agent):
     name = "gemini"
     title = "Gemini CLI"
     verified = "0.72.0"
-    caveats = {"pre_compact": "pre_compact fires before every model request"}
+    caveats = {
+        "pre_compact": "pre_compact fires before every model request",
+        "redact": "the model gets a redacted output as the tool's error",
+    }
     programs = ("gemini",)
     folder = "~/.gemini"
     moved_by = "GEMINI_CLI_HOME/.gemini"
@@ -73,9 +76,12 @@ class Gemini(Agent):
         "output": "tool_response prompt_response",
         "original": "tool_response.returnDisplay.originalContent",
     }
+    encodes_output = False
     project_variable = "GEMINI_PROJECT_DIR"
     session_variable = "GEMINI_SESSION_ID"
     deny_at = ("prompt_submit", "pre_tool", "stop")  # "ask" hangs a headless run
+    rewrites = True
+    redacts = KINDS
     notice_key = "systemMessage"
 
     def ignores(self, call: "Call") -> bool:
@@ -85,6 +91,12 @@ class Gemini(Agent):
 
     def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
         return {"decision": "deny", "reason": reason}
+
+    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+        return self.specific(call, tool_input=tool_input)
+
+    def redact(self, call: "Call", text: str) -> "Json":
+        return {"decision": "deny", "reason": text}
 
     def rules_candidates(self, view: "View") -> tuple[Shared, ...]:
         if view.scope not in _CONTEXT:

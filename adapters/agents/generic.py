@@ -29,6 +29,7 @@ class Generic(Agent):
         "mode": "mode",
         "subagent": "subagent",
     }
+    encodes_output = False
     context_at: tuple[Event, ...] = EVENTS
     deny_at: tuple[Event, ...] = GUARD_EVENTS
     ask_at: tuple[Event, ...] = ("pre_tool",)

@@ -14,7 +14,7 @@ class Kilocode(OpenCode):
     name = "kilocode"
     title = "Kilo Code"
     verified = "7.7.9"
-    caveats = {}
+    caveats = {"redact": OpenCode.caveats["redact"]}
     programs = ("kilo", "kilocode")
     folder = "{config}/kilo"
     signs = (".kilo", ".kilocode", "kilo.json", "kilo.jsonc")

@@ -12,6 +12,8 @@ class Mcp(Generic):
     events = {"post_tool": "post_tool"}
     deny_at = ()
     ask_at = ()
+    rewrites = False
+    redacts = ()
 
 
 AGENT = Mcp()

@@ -1,6 +1,7 @@
 """OpenCode."""
 
 from hookseal.adapters.agent import Shared, existing
+from hookseal.adapters.calls import KINDS
 from hookseal.adapters.js_plugin import JsPluginAgent
 
 TYPE_CHECKING = False
@@ -16,7 +17,10 @@ class OpenCode(JsPluginAgent):
     name = "opencode"
     title = "OpenCode"
     verified = "1.19.5"
-    caveats = {"stop": "it has no stop hook, so stop checks run after each text from the model"}
+    caveats = {
+        "stop": "it has no stop hook, so stop checks run after each text from the model",
+        "redact": "a redaction does not reach a tool that failed, though it does a failed command",
+    }
     programs: tuple[str, ...] = ("opencode",)
     folder = "{config}/opencode"
     signs: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc")
@@ -73,6 +77,8 @@ class OpenCode(JsPluginAgent):
         "prompt": "output.parts",
         "repeated": "repeated",
     }
+    rewrites = True
+    redacts = KINDS
 
     def mcp_value(self, server: "dict[str, Any]") -> "dict[str, Any]":
         value = {"type": "local", "command": [server["command"], *server["args"]]}

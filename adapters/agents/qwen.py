@@ -1,7 +1,7 @@
 """Qwen Code. Its config looks like Gemini's, but its events and answers are Claude Code's."""
 
 from hookseal.adapters.agent import Agent, Own, untrusted_folder
-from hookseal.adapters.calls import GUARD_EVENTS
+from hookseal.adapters.calls import GUARD_EVENTS, KINDS
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 
 TYPE_CHECKING = False
@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
+    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
 
 
@@ -17,6 +18,7 @@ class Qwen(Agent):
     name = "qwen"
     title = "Qwen Code"
     verified = "0.24.4"
+    caveats = {"redact": "a redaction does not reach a command or tool that failed"}
     programs = ("qwen",)
     folder = "~/.qwen"
     moved_by = "QWEN_HOME"
@@ -46,6 +48,7 @@ class Qwen(Agent):
         "web_search": "web",
         "agent": "subagent",
     }
+    encodes_output = False
     project_variable = "QWEN_PROJECT_DIR"
     session_variable = "QWEN_CODE_SESSION_ID"
     context_at = (*Agent.context_at, "post_tool_failure")
@@ -53,11 +56,15 @@ class Qwen(Agent):
     reports_failed_calls = True
     subagent_calls = "untagged"
     ask_at = ("pre_tool",)
+    redacts = KINDS
     notice_key = "systemMessage"
     max_timeout = 999  # it reads 1000 or more as milliseconds
 
     def ignores(self, call: "Call") -> bool:
         return call.event == "prompt_submit" and not call.prompt  # sent after every tool round
+
+    def redact(self, call: "Call", text: str) -> "Json":
+        return {"continue": False, "stopReason": text}  # the turn goes on all the same
 
     def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
         from hookseal.adapters.agents.gemini import folder_trust

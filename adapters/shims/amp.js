@@ -26,6 +26,6 @@ export default function (amp) {
   on("tool.call", ({ verdict, reason }) =>
     verdict === "deny" ? { action: "reject-and-continue", message: reason } : { action: "allow" },
   )
-  on("tool.result", () => undefined)
+  on("tool.result", ({ verdict, output }) => (verdict === "redact" ? { status: "done", output } : undefined))
   on("agent.end", ({ verdict, reason }) => (verdict === "deny" ? { action: "continue", userMessage: reason } : undefined))
 }

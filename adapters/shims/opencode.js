@@ -1,3 +1,13 @@
+function redact(result, text) {
+  if (Array.isArray(result.content)) {
+    // An MCP tool's result, of which the model may get either part.
+    result.content = [{ type: "text", text }]
+    delete result.structuredContent
+  } else {
+    result.output = text
+  }
+}
+
 // Only functions may be exported, and an exception before a tool denies it.
 export const Hookseal = async ({ client, directory }) => {
   const started = new Map() // session -> what the session_start hook said
@@ -54,9 +64,11 @@ export const Hookseal = async ({ client, directory }) => {
     "tool.execute.before": async (input, output) => {
       const answer = await ask("tool.execute.before", { input, output })
       if (answer.verdict === "deny") throw new Error(answer.reason)
+      if (answer.verdict === "rewrite") Object.assign(output.args, answer.input) // a new object is ignored
     },
     "tool.execute.after": async (input, output) => {
       const answer = await ask("tool.execute.after", { input, output })
+      if (answer.verdict === "redact") redact(output, answer.output)
       if (answer.verdict !== "context") return
       if (Array.isArray(output.content)) output.content.push({ type: "text", text: answer.reason })
       else output.output = `${output.output ?? ""}\n\n${answer.reason}`

@@ -29,6 +29,10 @@ from hookseal.installer.testing.payloads import events_of_a_call, payload_for
 # The marks are put together at run time, so that no echo of a command can pass for an answer.
 _FINDS = "import sys; print(sys.argv[1] + ':1:1: C1 ' + 'contract'.upper()); sys.exit(1)"
 _GUARDS = "import sys; 'danger' in sys.stdin.read() and (print('refused'.upper()), sys.exit(2))"
+_REPLACES = (
+    "import json, sys; word, key = sys.argv[1:]; "
+    "'swap' in sys.stdin.read() and print(json.dumps({'verdict': word, key: 'swapped'.upper()}))"
+)
 
 
 def _expect(holds: object, promise: str) -> None:
@@ -57,7 +61,7 @@ def _check_tables(agent: Agent) -> None:
         ("a scope", [agent.default_scope, *(scope for t in tables for scope in t)], SCOPES),
         ("an event", [*agent.events, *agent.context_at, *agent.deny_at, *agent.ask_at], EVENTS),
         ("one of its events", moves, agent.events),
-        ("a tool kind", " ".join(agent.tools.values()).split(), KINDS),
+        ("a tool kind", [*" ".join(agent.tools.values()).split(), *agent.redacts], KINDS),
         ("a field", agent.fields, FIELDS),
     ):
         for word in words:
@@ -79,11 +83,15 @@ def _environment(root: Path) -> dict[str, str]:
 
 
 def _contract_tool() -> Tool:
-    """A tool with a linter that always has a finding, and a guard that refuses "danger"."""
+    """A tool with a linter that always has a finding, a guard that refuses "danger", and checks
+    that rewrite the command "swap" and redact its output."""
     python = shlex.quote(sys.executable)
     linter = Hook(f"{python} -c {shlex.quote(_FINDS)} {{files}}", files=["*.py"])
     guard = Hook(f"{python} -c {shlex.quote(_GUARDS)}", on="pre_tool", tools=["shell"])
-    return Tool("contract", [linter, guard])
+    replaces = f"{python} -c {shlex.quote(_REPLACES)}"
+    rewriter = Hook(f"{replaces} rewrite command", on="pre_tool", tools=["shell"])
+    redactor = Hook(f"{replaces} redact output", tools=["shell"])
+    return Tool("contract", [linter, guard, rewriter, redactor])
 
 
 def _check_scope(target: Target, root: Path) -> None:
@@ -160,6 +168,13 @@ def _check_answers(target: Target, disk: Disk, where: str) -> None:
     _expect(has_findings == ("feedback" in claims), f"{where}: findings are in an answer")
     refused = "REFUSED" in call("pre_tool", "shell", "danger")
     _expect(refused == ("denies" in claims), f"{where}: a guard's reason is in its answer")
+    if agent.rewrites:
+        answer = call("pre_tool", "shell", "swap")
+        is_rewritten = "SWAPPED" in answer and not re.search('"(deny|block)"', answer)
+        _expect(is_rewritten, f"{where}: a rewritten command is in an answer that does not deny")
+    if "shell" in agent.redacts:
+        answer = call("post_tool", "shell", "swap")
+        _expect("SWAPPED" in answer, f"{where}: a redacted output is in its answer")
     for event in commands:
         quiet = call(event, "shell", "ls") + fire(event, '{"cut": ')
         _expect(not re.search('"(deny|block)"', quiet), f"{where}: {event} blocks nothing")

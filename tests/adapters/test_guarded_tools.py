@@ -89,7 +89,8 @@ def test_a_prompt_or_a_subagents_stop_is_blocked(agent, event):
 
 @pytest.mark.parametrize("event", ["post_tool_failure", "subagent_start"])
 def test_copilot_takes_context(event):
-    assert install(Tool("lint", [Hook("echo Note.; exit 1", on=event)]), ["copilot"]).ok
+    says = """echo '{"verdict": "context", "reason": "Note."}'"""
+    assert install(Tool("lint", [Hook(says, on=event)]), ["copilot"]).ok
     (answer,) = Session("copilot").fire(event)
     assert "Note." in answer["additionalContext"]
 

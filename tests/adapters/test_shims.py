@@ -124,3 +124,54 @@ def test_the_launcher_is_found_in_the_main_checkouts_venv(project, scratch, star
 
     said = load(scratch / start, OPENCODE, env={**os.environ, "PATH": os.defpath})
     assert said[:2] == ["NO-RM", None]
+
+
+REPLACING = """
+call = json.load(sys.stdin)
+if call["event"] == "pre_tool":
+    print(json.dumps({"verdict": "rewrite", "command": "p" + call["command"]}))
+else:
+    print(json.dumps({"verdict": "redact", "output": call["output"].replace("KEY", "***")}))
+"""
+OPENCODE_REPLACES = """
+const module = await import("./plugin.mjs")
+const hooks = await module.Hookseal({ directory: process.cwd(), client: {} })
+const args = { command: "npm test", timeout: 5 }
+await hooks["tool.execute.before"]({ tool: "bash", sessionID: "s" }, { args })
+const own = { output: "a KEY" }
+const served = { content: [{ type: "text", text: "a KEY" }], structuredContent: { a: "KEY" } }
+await hooks["tool.execute.after"]({ tool: "bash", sessionID: "s", args }, own)
+await hooks["tool.execute.after"]({ tool: "demo_ping", sessionID: "s", args: {} }, served)
+console.log(JSON.stringify([args, own, served]))
+"""
+AMP_REPLACES = """
+const on = {}
+const plugin = await import("./plugin.mjs")
+plugin.default({ on: (e, f) => (on[e] = f) })
+const call = { thread: { id: "T" }, tool: "Bash", input: { command: "npm test" } }
+const result = (output) => on["tool.result"]({ ...call, status: "done", output })
+const said = [await on["tool.call"](call), await result({ output: "a KEY" }), await result("a")]
+console.log(JSON.stringify(said))
+"""
+
+
+def replacing():
+    command = script(REPLACING)
+    before = Hook(command, on="pre_tool", tools=["shell"])
+    return Tool("lint", [before, Hook(command, tools=["shell", "mcp"])])
+
+
+def test_the_opencode_plugin_rewrites_and_redacts(project):
+    put_plugin(project, "opencode", replacing())
+    assert load(project, OPENCODE_REPLACES) == [
+        {"command": "pnpm test", "timeout": 5},
+        {"output": "a ***"},
+        {"content": [{"type": "text", "text": "a ***"}]},
+    ]
+
+
+def test_the_amp_plugin_redacts_and_names_the_command_that_it_cannot_rewrite(project):
+    put_plugin(project, "amp", replacing())
+    before, redacted, unchanged = load(project, AMP_REPLACES)
+    assert before["action"] == "reject-and-continue" and "pnpm test" in before["message"]
+    assert (redacted, unchanged) == ({"status": "done", "output": "a ***"}, None)
