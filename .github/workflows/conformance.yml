@@ -31,4 +31,6 @@ jobs:
           node-version: "22"
       - name: Allow the network namespace that the agents run in
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Install ripgrep, which some agents' search tools would otherwise download
+        run: sudo apt-get update && sudo apt-get install -y ripgrep
       - run: make test-agents LATEST=1 AGENTS=${{ matrix.agent }}

@@ -18,10 +18,12 @@ class Say:
 
 @dataclass(frozen=True)
 class Use:
-    """Call a tool. A string as `input` makes it a free-form tool call (OpenAI Responses)."""
+    """Call a tool. In OpenAI Responses, a string as `input` makes it a free-form tool call, and
+    an MCP server's tool is in a `namespace`."""
 
     name: str
     input: dict[str, Any] | str
+    namespace: str = ""
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,8 @@ def responses(step: Say | Use, number: int, model: str) -> Reply:
         item |= {"type": "message", "role": "assistant", "content": [part]}
     else:
         item |= {"call_id": f"call_{number}", "name": step.name}
+        if step.namespace:
+            item["namespace"] = step.namespace
         if isinstance(step.input, str):
             item |= {"type": "custom_tool_call", "input": step.input}
         else:

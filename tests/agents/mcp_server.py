@@ -19,6 +19,9 @@ def answer(message, note):
         note()
         tool = {"name": "ping", "description": "Ping", "inputSchema": {"type": "object"}}
         return {**reply, "result": {"tools": [tool]}}
+    if message["method"] == "tools/call":
+        text = f"pong {os.environ.get('DEMO_TOKEN')}"
+        return {**reply, "result": {"content": [{"type": "text", "text": text}]}}
     return {**reply, "error": {"code": -32601, "message": "no such method"}}
 
 
