@@ -28,6 +28,9 @@ _WAS_EMPTY = "commandRegex"
 class Droid(Agent):
     name = "droid"
     title = "Factory Droid"
+    caveats = {
+        "rewrite": "it may ask permission for a rewritten command where the original needed none"
+    }
     programs = ("droid",)
     folder = "~/.factory"
     signs = (".factory",)
@@ -63,6 +66,7 @@ class Droid(Agent):
     mcp_sign = "___"
     project_variable = "FACTORY_PROJECT_DIR"
     deny_at = ("prompt_submit", "pre_tool", "stop", "subagent_stop")
+    rewrites = True
     plan_modes = ("plan", "spec")
     notice_key = "systemMessage"
 

@@ -24,6 +24,7 @@ def plugins(verdict, **fields):
 REWRITES = {
     "claude": specific("PreToolUse", updatedInput=NEW),
     "codex": specific("PreToolUse", permissionDecision="allow", updatedInput=NEW),
+    "droid": specific("PreToolUse", updatedInput=NEW),
     "gemini": specific("BeforeTool", tool_input=NEW),
     "copilot": {"modifiedArgs": NEW},
     "cursor": {"updated_input": NEW},
