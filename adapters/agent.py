@@ -174,6 +174,10 @@ class Agent(HookProtocol):
             claims.add("blocks_stop")
         return claims
 
+    def as_first_released(self) -> "Agent":
+        """The agent as far as an entry that the first release wrote can steer it."""
+        return self
+
     def dialect_of(self, file: str) -> tuple[str, ...]:
         """The extensions to JSON that the agent accepts in this file."""
         return self.dialect
