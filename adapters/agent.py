@@ -129,6 +129,8 @@ class Agent(HookProtocol):
     mcp_matcher = ""
     # Events that the first release did not hook, so that its installs rightly lack them.
     newer_events: tuple[str, ...] = ()
+    # Tools that the first release did not know, so that its matchers rightly lack them.
+    newer_tools: tuple[str, ...] = ()
     timeout_key = "timeout"
     timeout_unit = 1
     # What it takes in JSON files: "comments", "commas" (trailing ones) and "bom".
@@ -175,8 +177,11 @@ class Agent(HookProtocol):
         return claims
 
     def as_first_released(self) -> "Agent":
-        """The agent as far as an entry that the first release wrote can steer it."""
-        return self
+        """The agent as the first release knew it, for the entries which that release wrote."""
+        older = object.__new__(type(self))  # not `copy`, which the hook process would have to load
+        vars(older).update(vars(self))
+        older.tools = {k: v for k, v in self.tools.items() if k not in self.newer_tools}
+        return older
 
     def dialect_of(self, file: str) -> tuple[str, ...]:
         """The extensions to JSON that the agent accepts in this file."""

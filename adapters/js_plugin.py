@@ -37,10 +37,8 @@ class JsPluginAgent(Agent):
     encodes_output = False
 
     def as_first_released(self) -> Agent:
-        from copy import copy
-
+        older = super().as_first_released()
         # That release's plugin passes over these two answers without a word.
-        older = copy(self)
         older.rewrites, older.redacts = False, ()
         return older
 

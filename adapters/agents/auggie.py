@@ -55,6 +55,7 @@ class Auggie(Agent):
         "web-fetch": "web",
         "web-search": "web",
     }
+    newer_tools = ("apply_patch", "remove-files")
     mcp_sign = "_"  # for a payload that lacks `is_mcp_tool`
     mcp_form = "{tool}_{server}"
     input_names = ("command", "path", "file_content")

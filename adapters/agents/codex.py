@@ -72,6 +72,7 @@ class Codex(Agent):
         "view_image": "file_read",
         "spawn_agent": "subagent",
     }
+    newer_tools = ("view_image",)
     context_at = (*Agent.context_at, "pre_tool", "subagent_start")
     deny_at = GUARD_EVENTS
     rewrites = True

@@ -94,6 +94,7 @@ class Copilot(Agent):
         "web_search": "web",
         "task": "subagent",
     }
+    newer_tools = ("str_replace_editor", "web_search")
     mcp_sign = "-"
     input_names = ("command", "path", "file_text")
     fields = {

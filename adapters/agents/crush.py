@@ -43,6 +43,7 @@ class Crush(Agent):
         "download": "web",
         "agent": "subagent",
     }
+    newer_tools = ("grep", "glob", "ls", "fetch", "download")
     mcp_sign = "mcp_"
     mcp_form = "mcp_{server}_{tool}"
     fields = {"event": "event"}

@@ -83,6 +83,7 @@ class Cursor(Agent):
         "WebSearch": "web",
         "Task": "subagent",
     }
+    newer_tools = ("Delete", "List", "Fetch", "WebFetch", "WebSearch")
     mcp_sign = "MCP:"
     mcp_form = "MCP:{tool}"
     rewrites_content = False

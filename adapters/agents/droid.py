@@ -63,6 +63,7 @@ class Droid(Agent):
         "WebSearch": "web",
         "Task": "subagent",
     }
+    newer_tools = ("LS",)
     mcp_sign = "___"
     project_variable = "FACTORY_PROJECT_DIR"
     deny_at = ("prompt_submit", "pre_tool", "stop", "subagent_stop")

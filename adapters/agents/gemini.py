@@ -70,6 +70,7 @@ class Gemini(Agent):
         "google_web_search": "web",
         "invoke_agent": "subagent",
     }
+    newer_tools = ("read_many_files",)
     mcp_sign = "mcp_"
     mcp_form = "mcp_{server}_{tool}"
     fields = {

@@ -50,6 +50,7 @@ class Goose(Agent):
         "read_image": "file_read",
         "delegate": "subagent",
     }
+    newer_tools = ("delegate",)
     mcp_sign = "__"
     input_names = ("command", "path", "content")
     fields = {"event": "event", "cwd": "working_dir", "prompt": "message"}

@@ -47,6 +47,7 @@ class Grok(Agent):
         "web_fetch": "web",
         "spawn_subagent": "subagent",
     }
+    newer_tools = ("monitor",)
     mcp_sign = "__"
     fields = {
         "session": "sessionId",

@@ -48,6 +48,7 @@ class Qwen(Agent):
         "web_search": "web",
         "agent": "subagent",
     }
+    newer_tools = ("monitor", "list_directory", "web_search")
     encodes_output = False
     project_variable = "QWEN_PROJECT_DIR"
     session_variable = "QWEN_CODE_SESSION_ID"

@@ -7,7 +7,9 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from hookseal.adapters.calls import KINDS
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.calls import KINDS, ToolKind
+from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.editors.markers import split_head
 from hookseal.formats.entries import Entry
@@ -171,16 +173,35 @@ def _native_hook(installation: Installation, slot: str, entries: list[Entry]) ->
 
     settings = _settings(values[0], installation) if values else {}
     matcher, timeout = settings.get("matcher"), settings.get(agent.timeout_key)
+    # With no kinds and no matcher, a hook at post_tool would be for edits alone.
+    kinds = KINDS if event == "post_tool" and not matcher else ()
+    may_be_older = isinstance(matcher, str) and not installation.is_marked("hooks")
+    if may_be_older and (older_kinds := _kinds_behind_older_matcher(str(matcher), agent)):
+        kinds, matcher = older_kinds, None
     return Hook(
         commands[0],
         on=event,
         protocol="native",
         agents=[agent.name],
         match=matcher or None,
-        # With neither of these, a hook at post_tool would be for edits alone.
-        tools=KINDS if event == "post_tool" and not matcher else (),
+        tools=kinds,
         timeout=timeout / agent.timeout_unit if isinstance(timeout, int | float) else Hook.timeout,
     )
+
+
+def _kinds_behind_older_matcher(matcher: str, agent: Agent) -> tuple[ToolKind, ...]:
+    """The kinds for which the first release wrote this matcher, if they have more tools now."""
+    older = agent.as_first_released()
+    named = set(re.findall(r"[\w-]+", matcher))
+    kinds = []
+    for kind in KINDS:
+        tools = {tool for tool, its_kinds in older.tools.items() if kind in its_kinds.split()}
+        if tools and tools <= named:
+            kinds.append(kind)
+    command = HookCommand("", "", "", 0, tuple(kinds))
+    if older.matcher(command) == matcher and agent.matcher(command) != matcher:
+        return tuple(kinds)
+    return ()
 
 
 def _settings(entry: Entry, installation: Installation) -> dict[str, Any]:

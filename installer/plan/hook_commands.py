@@ -271,7 +271,10 @@ class HookCommandBuilder:
         command = command.replace(PROJECT, f'"{root}"' if "$" in root else root)
         command = with_seal(command, self._seal(slot), self.agent, self.shell)
         timeout = min(math.ceil(hook.timeout), self.agent.max_timeout)
-        return HookCommand(hook.on, slot, command, timeout, hook.kinds, hook.match or "")
+        native = HookCommand(hook.on, slot, command, timeout, hook.kinds, hook.match or "")
+        if self.definition.as_first_release:
+            return native._replace(kinds=(), match=self.agent.as_first_released().matcher(native))
+        return native
 
     def _refuse_project_file(self, command: str) -> None:
         if self.scope == "user" and names_project_file(command, self.disk.project):

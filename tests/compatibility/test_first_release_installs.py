@@ -134,3 +134,11 @@ def test_a_tied_tool_is_updated_in_place(special, home):
     assert (home / ".claude/settings.json").read_text().count("--seal lint:post_tool:") == 1
     hook("uninstall")
     assert tree(home) == {}
+
+
+def test_a_renewal_adds_the_tools_that_its_matchers_lacked(lay_out_install, project):
+    lay_out_install(FROZEN["source"], FROZEN["every"]["qwen project"]["installed"])
+    (project / "hook.toml").unlink()
+    hook("install")
+    groups = json.loads((project / ".qwen/settings.json").read_text())["hooks"]["PreToolUse"]
+    assert {"monitor" in group["matcher"] for group in groups} == {True}
