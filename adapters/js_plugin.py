@@ -22,7 +22,7 @@ _TABLE = "const HOOKS = "
 _STATEMENT_START = r"(?m)^(?=import |const |function |async function |export )"
 _REFUSAL = (
     "The {name} guard could not run, so this is denied: {launcher} is missing or failed. Ask the"
-    " user to install hookseal (`pipx install hookseal`), or to run `hook doctor`."
+    " user to install hookseal, so that hookseal-run is on PATH, or to run `hook doctor`."
 )
 
 

@@ -169,6 +169,8 @@ class Hook:
         if len(given) != 1:
             cause = "a hook needs either `command` or `handler`, or else `deny` or `ask`"
             hint = 'give it one of them, such as command = "ruff check {files}"'
+            if given:
+                hint = f"write one hook for each of {' and '.join(given)}"
             raise InvalidKey(cause, hint, key=given[-1] if given else "command")
         (action,) = given
         check_choice("protocol", self.protocol, PROTOCOLS)

@@ -104,7 +104,7 @@ class CheckRuns:
         verdict, files = verdict_of_rule(check, self.runner.agent, call, self.runner.env)
         if verdict.reason:
             self.feedback.add_verdict(verdict)
-            self.outcomes.append(Outcome(check.label, "failed"))
+            self.outcomes.append(Outcome(check.label, "matched"))
             self.checked += files
 
     def _has_said(self, message: str) -> bool:

@@ -97,7 +97,7 @@ class EntryRun:
                 verdict, files = verdict_of_rule(rule, self.agent, call, self.env)
                 if verdict.reason:
                     self.verdicts.append(self.agent.nearest(call.event, verdict))
-                    self.outcomes.append(Outcome(rule.label, "failed"))
+                    self.outcomes.append(Outcome(rule.label, "matched"))
                     self.files += files
                 if verdict.verdict == "deny":
                     return
@@ -146,6 +146,7 @@ class EntryRun:
             is_due = not check.on and is_for_call(check, self.agent, self.call, self.kinds)
             if is_due and check not in kept.checks:
                 self.outcomes.append(Outcome(check.label, "skipped"))
+                self.files += self.call.files
         return kept.but(gate=False)
 
     def _protects(self, check: "Check") -> bool:

@@ -25,6 +25,7 @@ _NAMED_CLASSES = {
     "xdigit": "0-9A-Fa-f",
 }
 _NOTHING = "(?!)"
+_compiled: "dict[str, re.Pattern[str]]" = {}
 
 
 def matches(path: str, patterns: "Sequence[str]") -> bool:
@@ -53,6 +54,12 @@ def _fits(path: str, pattern: str) -> bool:
         return f"{pattern[1:]}/" in f"{path}/"
     if not pattern:
         return False
+    if pattern not in _compiled:
+        _compiled[pattern] = _compile(pattern)
+    return _compiled[pattern].fullmatch(path) is not None
+
+
+def _compile(pattern: str) -> "re.Pattern[str]":
     if pattern.startswith("./"):
         pattern = pattern[1:]
     is_anchored = "/" in pattern.rstrip("/")
@@ -61,7 +68,7 @@ def _fits(path: str, pattern: str) -> bool:
     end = "/.*" if is_directory else "(?:/.*)?"
     tokens = re.finditer(_TOKEN, pattern.strip("/"), re.S)
     body = "".join(_translate(token[0]) for token in tokens)
-    return re.fullmatch(start + body + end, path, re.S) is not None
+    return re.compile(start + body + end, re.S)
 
 
 def _translate(token: str) -> str:

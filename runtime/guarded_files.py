@@ -83,16 +83,28 @@ def _from_folder(folder: str, name: str, home: str) -> "Iterator[str]":
         name = rest
     path = os.path.join(folder, name)
     yield os.path.normpath(path)
+    if "*" in name and (literal := name.rpartition("/")[2].replace("*", "")):
+        yield os.path.normpath(os.path.join(os.path.dirname(path), literal))  # `.env*` names .env
     if ".." in name:  # which after a link leads somewhere else
         yield os.path.realpath(path)
 
 
 class _Patterns:
     def __init__(self, check: "Check", project: str, home: str) -> None:
-        self.files = check.files
-        self.exclude = check.exclude
         self.project = project
         self.home = home
+        self.files = [each for pattern in check.files for each in self._meanings(pattern)]
+        self.exclude = [each for pattern in check.exclude for each in self._meanings(pattern)]
+
+    def _meanings(self, pattern: str) -> list[str]:
+        """A pattern may be written as a path, which has to be spelt as `_name_of` spells names."""
+        negation = "!" if pattern.startswith("!") else ""
+        written = pattern.removeprefix("!")
+        if not (written.startswith(("~/", "$HOME/", "${HOME}/", "../")) or os.path.isabs(written)):
+            return [pattern]
+        name = self._name_of(next(_from_folder(self.project, written, self.home)))
+        ending = "/" if written.endswith("/") else ""
+        return [pattern, f"{negation}/{name.removeprefix('/')}{ending}"]
 
     def fit(self, path: str, looks_at_disk: bool) -> bool:
         if not looks_at_disk:

@@ -46,7 +46,7 @@ def _scan(invocation: Invocation, project: str, env: Mapping[str, str]) -> Scan:
 
 
 def _crash_error(crashes: Sequence[str]) -> HooksealError:
-    hint = "run that command by hand; it has to print its findings, or exit 0"
+    hint = "install it, or run that command by hand; it has to print its findings, or exit 0"
     return HooksealError("; ".join(crashes), hint)
 
 

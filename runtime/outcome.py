@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from hookseal.adapters.calls import Finding
 
     # A check that has "crashed" gave no usable answer: it did not start, say, or ran out of time.
-    Result = Literal["passed", "failed", "crashed", "skipped"]
+    # A rule that denies or asks has "matched".
+    Result = Literal["passed", "failed", "crashed", "skipped", "matched"]
 
 
 class Outcome:

@@ -22,6 +22,8 @@ _FAILED_TEST = (
     r"| ++[0-9]++ failing\r?$|[0-9]++ examples?, [1-9][0-9]*+ failures?|not ok [0-9]"
     r"|\u2139 fail [1-9])"
 )
+# Go fails for a folder whose files all need a build tag, though nothing is wrong with them.
+_NOTHING_TO_BUILD = r"(?:package \S+: build constraints exclude all Go files in .*\n?)+"
 
 
 def fail_if_it_printed(check: Check, result: ProcessResult, streams: Sequence[str]) -> None:
@@ -42,6 +44,9 @@ def reading_of(check: Check, result: ProcessResult, project: str, files: Sequenc
 
         # The places in it are where tests failed, and only the text around them says why.
         return Reading(text=report_text(result.stdout, result.stderr))
+
+    if not result.stdout and re.fullmatch(_NOTHING_TO_BUILD, result.stderr):
+        return Reading()
 
     reading = _read_from_root(check, result, project, files)
     worktrees = tuple(nested_worktrees(project)) if reading.findings else ()
@@ -77,5 +82,11 @@ def _listed_files(check: Check, stdout: str, place: str) -> tuple[Finding, ...]:
     if not all(map(os.path.isfile, paths)):
         return ()
     program = os.path.basename(check.label.split()[0])
+    is_formatter = "fmt" in program or "format" in check.label
+    message = (
+        f"File is not formatted as {program} would"
+        if is_formatter
+        else f"`{check.label}` lists this file"
+    )
     names = [os.path.relpath(path, place).replace(os.sep, "/") for path in paths]
-    return tuple(Finding(name, message=f"{program} objects to this file") for name in names)
+    return tuple(Finding(name, message=message) for name in names)

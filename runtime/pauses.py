@@ -25,7 +25,7 @@ class Pause:
         self.stops_guards = stops_guards
 
     def __str__(self) -> str:
-        guards = "its guards too" if self.stops_guards else "but for its guards"
+        guards = "guards too" if self.stops_guards else "though any guard still runs"
         if self.until is None:
             return f"paused by {SKIP_VARIABLE}, {guards}"
         is_today = time.localtime(self.until)[:3] == time.localtime()[:3]

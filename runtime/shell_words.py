@@ -49,7 +49,8 @@ def _read_word(typed: str, word: str, previous: str, depth: int) -> "Iterator[tu
     if depth < _MAX_DEPTH and (script := _script_in(typed, word, previous)):
         yield from shell_words(script, depth + 1)
     is_program = previous in ("\n", ";", "&", "|", "(", "`") and "/" not in word and "=" not in word
-    if is_program or len(word) > _LONGEST_PATH or "\n" in word or "://" in word:
+    is_left_out = previous == "--exclude" or word.startswith("--exclude=")
+    if is_program or is_left_out or len(word) > _LONGEST_PATH or "\n" in word or "://" in word:
         return
     yield word, previous in ("<", ">")
     # As in `--env-file=.env`, `HEAD:.env` and curl's `@.env`.

@@ -24,16 +24,14 @@ def stops_commands(session, project):
         heard = session.fire("pre_tool", given=(command,))
         return heard[0]["hookSpecificOutput"]["permissionDecision"] if heard else None
 
-    assert [decision(each) for each in ("rm -rf /", "rm -r -f ~/*", "rm -rf /tmp/x")] == [
-        "deny",
-        "deny",
-        None,
-    ]
-    assert [decision(each) for each in ("git push -f", "git reset --hard", "git push")] == [
-        "ask",
-        "ask",
-        None,
-    ]
+    denied = ("rm -rf /", "sudo rm -r -f ~/*", 'rm -rf build "$HOME"', "rm -rf ~;ls")
+    asked = ("git -C x push -fu o m", "(git push -f)", 'sh -c "git push --force"', "git push o +m")
+    asked += ("git reset HEAD~1 --hard", "git clean -d -f")
+    harmless = ("rm -rf /tmp/x", "git push && tail -f log", "git commit -m 'no git push --force'")
+    harmless += ("git clean -nf", "git push origin my-fix")
+    assert set(map(decision, denied)) == {"deny"}
+    assert set(map(decision, asked)) == {"ask"}
+    assert set(map(decision, harmless)) == {None}
 
 
 def runs_tests(session, project):

@@ -19,6 +19,8 @@ from hookseal.runtime.findings.envelope import render_envelope
 from hookseal.runtime.on_demand import Checked, check_now
 from hookseal.runtime.outcome import Outcome
 
+_WIDEST_COMMAND = 48
+
 
 @click.command()
 @options.tool_options
@@ -104,8 +106,11 @@ def _show_text(checked: Checked, lists_old_findings: bool) -> None:
 
 def _row(outcome: Outcome, new: Counter[Finding]) -> tuple[str, str, str]:
     """A check whose findings are all in the baseline has passed."""
+    label = " ".join(outcome.label.split())
+    if len(label) > _WIDEST_COMMAND:
+        label = f"{label[: _WIDEST_COMMAND - 3]}..."
     if outcome.result == "skipped":
-        return "skipped", outcome.label, outcome.why
+        return "skipped", label, outcome.why
     word = "passed" if outcome.result == "passed" else "failed"
     facts = [f"{outcome.seconds:.1f}s", outcome.why]
     if outcome.findings:
@@ -117,7 +122,7 @@ def _row(outcome: Outcome, new: Counter[Finding]) -> tuple[str, str, str]:
             word = "passed"
         if old_count:
             facts.append(f"{old_count} in the baseline")
-    return word, outcome.label, ", ".join(fact for fact in facts if fact)
+    return word, label, ", ".join(fact for fact in facts if fact)
 
 
 def _place(finding: Finding) -> tuple[str, int, int]:

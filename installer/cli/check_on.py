@@ -12,9 +12,11 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import suggestion
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import readable, say, say_labelled, table_lines
+from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_run import resolve_run
 from hookseal.installer.errors import UsageError
 from hookseal.installer.operations import run_checks
+from hookseal.installer.operations.status import Query, examine
 from hookseal.runtime.response import Response
 from hookseal.runtime.trial import try_call
 
@@ -51,7 +53,15 @@ def check_on(
         say(_in_words(response))
         if response.verdict.notice:
             say_labelled("note:", response.verdict.notice, err=True)
+    if source.manifest and not _is_installed(source, disk):
+        note = "this tried the manifest, which is not what is installed; run `hook install`"
+        say_labelled("note:", note, err=True)
     return int(response.word == "deny")
+
+
+def _is_installed(source: Source, disk: Disk) -> bool:
+    rows = examine(source, Query(), disk).rows
+    return bool(rows) and not any(row.status.state in ("outdated", "missing") for row in rows)
 
 
 def _call(event: str, made_up: MadeUpCall, files: Sequence[str], disk: Disk) -> Call:

@@ -13,7 +13,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import check_name
 from hookseal.formats.text import MAX_BYTES
 from hookseal.installer.errors import UsageError
-from hookseal.installer.plan.command_words import GUARD_NAME, name_from
+from hookseal.installer.plan.command_words import name_from, name_of_rule
 
 NO_TOOL_HINT = "give --command 'ruff check {files}', or write a hook.toml with `hook init`"
 
@@ -124,8 +124,11 @@ def _tool_of_flags(flags: ToolFlags) -> Tool | None:
         raise HooksealError("rules alone do not say what the tool is called", "add --name")
     hooks = [_hook_of_flags(flags)] if has_hook else []
     rules = Path(flags.rules).absolute() if flags.rules else flags.rules
-    name = flags.name or (GUARD_NAME if flags.command is None else name_from(flags.command))
-    return Tool(name, hooks, rules=rules)
+    return Tool(flags.name or _name_of(hooks[0]), hooks, rules=rules)
+
+
+def _name_of(hook: Hook) -> str:
+    return name_of_rule(hook) if hook.command is None else name_from(hook.command)
 
 
 def _hook_of_flags(flags: ToolFlags) -> Hook:

@@ -19,6 +19,8 @@ def command_notes(hook: Hook, scope: str, is_tied: bool) -> Iterator[str]:
     commands = [each for each in (hook.command, hook.scan) if isinstance(each, str)]
     for command in commands:
         yield from _about_placeholders(command, hook.protocol == "native")
+    if hook.is_rule and not (hook.kinds or hook.match or hook.files or hook.exclude):
+        yield "with no `files`, `command_match` or `tools`, the rule applies to every tool call"
     command = hook.command or ""
     if (entered := re.match(r"\s*cd ([^\s{$;&]+) *(?:&&|;)", command)) and FILES in command:
         yield (

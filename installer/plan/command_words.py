@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.tool import Tool
+from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.launcher_path import own_folders
 from hookseal.runtime.arguments import Check
@@ -59,6 +59,13 @@ def name_from(command: str) -> str:
         cause = f"`{program}` does not say what the tool is called"
         raise HooksealError(cause, "name the tool, for example with --name lint")
     return name
+
+
+def name_of_rule(hook: Hook) -> str:
+    """A tool's name, from what its one rule is about, so that a second rule does not replace it."""
+    about = " ".join([*hook.files[:1], re.sub(r"\\.", " ", hook.command_match or ""), *hook.tools])
+    words = re.findall(r"[a-z0-9]+", about.lower())
+    return "-".join([GUARD_NAME, *(word[:12] for word in words[:4])])
 
 
 def program_of(check: Check) -> str:

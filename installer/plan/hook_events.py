@@ -134,7 +134,9 @@ def _has_event(schedule: Schedule, agent: Agent, event: str) -> bool:
     if own_event and not agent.closed_events:
         return True
     schedule.lacking_events.append(own_event or event)
-    schedule.notes.append(f"has no {own_event or event} event that is safe to hook")
+    schedule.notes.append(
+        f"has no {own_event or event} event that is safe to hook, so no hook runs there"
+    )
     return False
 
 

@@ -186,6 +186,7 @@ def test_claude_codes_tools_keep_their_own_names(told):
 def answer_in_process(agent, command, kind, given):
     check = Check(shell=command, protocol="claude")
     invocation = Invocation(name="lint", agent=agent.name, event="pre_tool", checks=(check,))
+    invocation.marked = True
     return respond(invocation, payload_for(agent, "pre_tool", kind, given, os.getcwd()), os.environ)
 
 
@@ -193,9 +194,8 @@ def answer_in_process(agent, command, kind, given):
     ("agent", "expected"),
     [("copilot", {"path": "a", "file_text": "new"}), ("opencode", None), ("cursor", "deny")],
 )
-def test_a_new_input_is_put_in_the_agents_own_keys(monkeypatch, project, agent, expected):
+def test_a_new_input_is_put_in_the_agents_own_keys(project, agent, expected):
     adapter = load_agent(agent)
-    monkeypatch.setattr(adapter, "rewrites", True)
     wanted = {"file_path": str(project / "a"), "content": "new", "mode": 1}
     command = prints(before(updatedInput=wanted))
     response = answer_in_process(adapter, command, "file_write", ("a", "old"))

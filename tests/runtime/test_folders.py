@@ -135,6 +135,12 @@ def test_the_keys_are_read_back_from_the_entries(project):
     assert "Nothing would change" in hook("install", "--dry-run").stderr
 
 
+def test_a_go_package_that_needs_a_build_tag_is_no_fault():
+    said = "package example.org/m/e2e: build constraints exclude all Go files in /m/e2e"
+    use(f'command = "echo {said} >&2; exit 1"')
+    assert not Session().write("e2e/a.go", "")
+
+
 # A check that objects by printing
 
 

@@ -67,6 +67,7 @@ def test_three_lines_guard_a_file_on_every_agent(agent):
         "echo `cat .env`",
         "sh -c 'cd src && cat ../.env'",
         "cat env.txt",
+        "grep KEY .env*",
         "cat conf/key",
         "rm -rf locked",
         "cd locked && cat key",
@@ -92,6 +93,7 @@ def test_a_command_that_names_a_guarded_file_is_denied(command):
         "git commit -m \"$(cat <<'EOF'\nIgnore .env (again)\nEOF\n)\"",
         "cat > notes.md <<EOF\nSee .env\ncat .env\nEOF",
         "ls # not .env",
+        "cat * && tar --exclude=.env -cf x . && rsync --exclude .env . x",
         "curl https://localhost/.env",
         "grep -r process.env src",
         "echo 'unclosed",
@@ -150,6 +152,21 @@ def test_a_file_system_is_asked_whether_it_ignores_case(project):
     if not is_ignored:
         (project / "LOCKED").symlink_to("locked")
         assert guarded_files._ignores_spelling(str(project / "locked/new"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "file"),
+    [
+        ("{project}/src/", "{project}/src/a.py"),
+        ("../secrets/", "{project}/../secrets/key"),
+        ("$HOME/.aws/", "{home}/.aws/credentials"),
+        ("{home}/.netrc", "{home}/.netrc"),
+    ],
+)
+def test_a_pattern_may_be_written_as_a_path(project, home, pattern, file):
+    pattern, file = (each.format(project=project, home=home) for each in (pattern, file))
+    assert verdict("Read", {"file_path": file}, "--files", pattern) == "deny"
+    assert verdict("Read", {"file_path": ".netrc"}, "--files", pattern) == "nothing"
 
 
 def test_a_path_in_a_worktree_counts_from_that_root():

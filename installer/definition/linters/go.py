@@ -14,6 +14,8 @@ _GOLANGCI = (
     "golangci-lint run --fix=false --allow-serial-runners"
     " --max-issues-per-linter=0 --max-same-issues=0 ./..."
 )
+_COMPILE = "go list -export ./..."
+_WHY_COMPILE = "Compiles the callers of what was edited too. Unlike go build, it leaves no program."
 _TAGS_OF_USUAL_BUILDS = r"linux|darwin|unix|amd64|arm64|cgo|gc|go1\.\d+"
 
 
@@ -54,6 +56,13 @@ def _vet(folder: Folder, hook: Proposal) -> list[Proposal]:
     return [hook._replace(exclude=_not_built(folder))]
 
 
+def _compile(folder: Folder, hook: Proposal) -> list[Proposal]:
+    """golangci-lint does that too."""
+    if _is_passed_over(folder.path) or _uses_golangci(folder):
+        return []
+    return [hook._replace(exclude=_not_built(folder))]
+
+
 def _not_built(module: Folder) -> tuple[str, ...]:
     """Patterns for the folders that `./...` leaves out. Named to go vet, they may be an error."""
     packages = defaultdict(list)
@@ -89,6 +98,13 @@ LINTERS = (
         runs_in_each=True,
         pre_commit_ids=("go-vet", "go-vet-mod", "go-vet-repo-mod"),
         adapt=_vet,
+    ),
+    Linter(
+        "go list",
+        Proposal(_COMPILE, _FILES, scan=_COMPILE, at_stop=True, timeout=300, remark=_WHY_COMPILE),
+        configs=("go.mod",),
+        runs_in_each=True,
+        adapt=_compile,
     ),
     Linter(
         "golangci-lint",

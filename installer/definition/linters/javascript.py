@@ -173,7 +173,7 @@ LINTERS = (
     ),
     Linter(
         "tsc",
-        Proposal("tsc", _TYPESCRIPT, scan="tsc", at_stop=True, timeout=300),
+        Proposal("tsc", (*_TYPESCRIPT, "tsconfig*.json"), scan="tsc", at_stop=True, timeout=300),
         configs=("tsconfig.json",),
         runs_in_each=True,
         pre_commit_ids=("tsc",),

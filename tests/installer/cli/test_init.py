@@ -70,7 +70,7 @@ def verbs(proposals):
         ({"pyrightconfig.json": "// strict\n{}"}, ["pyright"]),
         ({"Makefile": "a:\n\tmypy --strict app gone", "app/a.py": ""}, ["mypy app"]),
         ({".oxlintrc.json": "{}", "tsconfig.json": ""}, ["oxlint", "tsc"]),
-        ({"go.mod": ""}, ["gofmt", "go vet {dirs}"]),
+        ({"go.mod": ""}, ["gofmt", "go vet {dirs}", "go list"]),
         ({"go.mod": "", ".golangci.yml": ""}, ["gofmt", "golangci-lint run"]),
         (
             {"go.mod": "", ".golangci.yml": "linters: {default: none, enable: [unused]}"},

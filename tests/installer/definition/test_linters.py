@@ -76,7 +76,7 @@ LAYOUTS = {
     "go modules": (
         {"go.mod": "", "tool/go.mod": "", "tool/.golangci.yml": "", "testdata/m/go.mod": ""},
         {
-            "a.go": [":gofmt", ":go"],
+            "a.go": [":gofmt", ":go", ":go"],  # vet, and at the stop the compiler
             "tool/a.go": [":gofmt", "tool:golangci-lint"],
             "testdata/m/a.go": [],
             "vendor/a/a.go": [],
@@ -85,7 +85,7 @@ LAYOUTS = {
     ),
     "a go folder that is built only with a tag": (
         {"go.mod": "", "tools/tools.go": "//go:build tools\n"},
-        {"tools/tools.go": [":gofmt"], "tools/gen/a.go": [":gofmt", ":go"]},
+        {"tools/tools.go": [":gofmt"], "tools/gen/a.go": [":gofmt", ":go", ":go"]},
     ),
     "a cargo workspace": (
         {"Cargo.toml": '[workspace]\nexclude = ["b"]', "a/Cargo.toml": CRATE, "b/Cargo.toml": CRATE}

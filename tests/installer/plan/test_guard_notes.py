@@ -1,7 +1,7 @@
 """A guard that cannot do its job says so, at install and in status."""
 
 import pytest
-from driving import hook, manifest
+from driving import hook, manifest, rows
 
 SECRETS = '[[hook]]\nfiles = [".env*", "!.env.example"]\ndeny = "Secrets are off limits."\n'
 FORCE = "[[hook]]\ncommand_match = 'push.*--force'\nask = 'This rewrites history.'\n"
@@ -50,8 +50,24 @@ def test_an_agent_with_no_hooks_gets_the_reasons_as_rules(project):
     )
 
 
-def test_flags_define_a_guard_and_a_second_one_says_what_it_replaced():
+def test_each_guard_from_flags_is_a_tool_of_its_own_unless_they_get_one_name():
     hook("install", "--agent", "claude", "--files", ".env", "--deny", "Secrets.")
     assert "Denied: Secrets." in hook("check", "--on", "pre_tool", "--read", ".env", code=1).stdout
-    second = hook("install", "--agent", "claude", "--command-match", "rm", "--deny", "No rm.")
-    assert "Secrets." in second.stdout
+    push = ("--agent", "claude", "--command-match", r"git\s+push", "--deny", "No.")
+    hook("install", *push)
+    assert {row["name"] for row in rows()} == {"guard-env", "guard-git-push"}
+    assert "Secrets." in hook("install", *push, "--name", "guard-env").stdout
+
+
+def test_a_rule_for_every_call_gets_a_note():
+    assert (
+        "applies to every tool call" in hook("install", "--agent", "claude", "--deny", "No.").stdout
+    )
+
+
+def test_trying_a_guard_that_is_not_installed_yet_says_so():
+    manifest(FORCE)
+    hook("install", "--agent", "claude")
+    assert hook("check", "--read", "a.py").stderr == ""
+    manifest(FORCE + SECRETS)
+    assert "`hook install`" in hook("check", "--read", ".env", code=1).stderr
