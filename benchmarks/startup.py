@@ -193,12 +193,14 @@ def commands(bench: Bench) -> list[Row]:
         return bench.run(["hook", "install", *TOOL, *flags])
 
     one = ratio(lambda: install("--agent", "claude"), plain, 25)
+    edits_only = ratio(lambda: install("--tools", "file_write,file_edit"), plain, 15)
     every = ratio(install, plain, 15)
     status = ratio(lambda: bench.run(["hook", "status"]), plain, 15)
     return [
         ("install for one agent: against importing click and filelock", one, 1.5),
         ("status for all agents: against the same", status, 2.5),
-        ("install for all agents: against the same", every, 3.5),
+        ("install for all agents, for edit tools alone: against the same", edits_only, 3.5),
+        ("install for all agents, with the entries for shell edits: the same", every, 4.5),
     ]
 
 

@@ -28,7 +28,9 @@ def main() -> int:
     from hookseal.runtime.entry import run
 
     code = run(sys.argv[1:])
-    atexit.register(_exit_at_once, code)
+    gc.freeze()  # spares the collection at exit
+    if os.path.basename(sys.argv[0]).startswith("hookseal-run"):  # any other may have more to do
+        atexit.register(_exit_at_once, code)
     return code
 
 

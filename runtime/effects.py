@@ -142,6 +142,13 @@ def settle(
     if effects.output is None:
         is_context = verdict.verdict == "nothing" and effects.told
         return Settled(verdict, keys, "context" if is_context else "")
+    return _redacted(name, agent, call, verdict, effects)
+
+
+def _redacted(
+    name: str, agent: HookProtocol, call: Call, verdict: Verdict, effects: Effects
+) -> Settled:
+    keys = effects.own_keys or {}
     if effects.own_output is not None:
         redaction = agent.specific(call, updatedToolOutput=effects.own_output)
         return Settled(verdict, merged(keys, redaction), "redact")
@@ -150,7 +157,7 @@ def settle(
         lost = f"{name} would redact this output, but cannot here, so the model has seen it."
         return Settled(verdict._replace(notice=f"{verdict.notice}\n{lost}".strip()), keys)
     # Several agents drop a hook's other words once it has replaced the output.
-    text = effects.output
+    text = effects.output or ""
     if verdict.reason and not agent.bridge:
         text, verdict = f"{text}\n\n{verdict.reason}", Verdict(notice=verdict.notice)
     return Settled(verdict, merged(keys, agent.redact(call, text or "(redacted)")), "redact")
