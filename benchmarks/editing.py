@@ -156,7 +156,7 @@ def _yaml_installs() -> Iterator[Row]:
     """A whole `install` of three hooks, and then of a new version, in Hermes's config."""
     text = _repeated("key{0:04}:\n  name: n{0}\n  size: 10\n")(3000)
     assert len(text) >= 100_000
-    rounds = 3
+    rounds = 6
     with tempfile.TemporaryDirectory() as folder:
         env = {"HOME": folder, "USERPROFILE": folder, "PATH": os.defpath}
         config = pathlib.Path(folder, ".hermes", "config.yaml")
