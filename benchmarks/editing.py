@@ -170,7 +170,8 @@ def _yaml_installs() -> Iterator[Row]:
                 report = install(tool, ["hermes"], "user", folder, env=env)
                 assert report.ok and report.diff
 
-            return _ratio(work, lambda: compose_uncached(text), rounds)
+            # Two parses take about as long as the work, so the best of each is equally lucky.
+            return 2 * _ratio(work, lambda: [compose_uncached(text) for _ in range(2)], rounds)
 
         first = ratio_of(_guarded_linter("-a"), text)
         upgrade = ratio_of(_guarded_linter("-b"), config.read_text("utf-8"))

@@ -2,8 +2,10 @@
 
 import json
 import os
+import signal
 import subprocess
 import time
+from functools import partial
 
 import pytest
 from driving import (
@@ -242,7 +244,9 @@ def test_a_check_that_hangs_is_ended_with_its_tree_and_the_model_is_told(scratch
 def test_a_check_does_not_outlive_a_hook_that_is_ended(scratch, name):
     ends_the_hook = f"import signal; os.kill(os.getppid(), signal.SIG{name}); time.sleep(100)"
     use(script(SPAWNS.format((False,)) + ends_the_hook), on="post_tool")
-    assert after_edit(timeout=60) is None
+    # Under nohup the signal is ignored, and the hook rightly keeps it so.
+    heeds_it = partial(signal.signal, signal.Signals[f"SIG{name}"], signal.SIG_DFL)
+    assert after_edit(timeout=60, preexec_fn=heeds_it) is None
     wait_until_gone(pids(scratch))
 
 
