@@ -56,7 +56,10 @@ TOOL_EVENTS: tuple[Event, ...] = (
     "permission_request",
 )
 STOP_EVENTS: tuple[Event, ...] = ("stop", "subagent_stop")
-GUARD_EVENTS: tuple[Event, ...] = ("prompt_submit", "pre_tool", "permission_request", *STOP_EVENTS)
+BEFORE_A_TOOL: tuple[Event, ...] = ("pre_tool", "permission_request")
+# At these a denial refuses something, where at a stop it keeps the agent working.
+REFUSING_EVENTS: tuple[Event, ...] = ("prompt_submit", *BEFORE_A_TOOL)
+GUARD_EVENTS: tuple[Event, ...] = (*REFUSING_EVENTS, *STOP_EVENTS)
 KINDS: tuple[ToolKind, ...] = (
     "shell",
     "file_write",

@@ -3,7 +3,7 @@
 The defaults are Claude Code's protocol, which most agents copy.
 """
 
-from hookseal.adapters.calls import EVENTS, TOOL_EVENTS, Call, Event, Verdict
+from hookseal.adapters.calls import BEFORE_A_TOOL, EVENTS, TOOL_EVENTS, Call, Event, Verdict
 from hookseal.adapters.payload import (
     as_text,
     decoded,
@@ -279,7 +279,7 @@ class HookProtocol:
         return said
 
     def _refusal(self, call: Call, verdict: Verdict) -> "Json":
-        if self.acts_like(call.event) in ("pre_tool", "permission_request"):
+        if self.acts_like(call.event) in BEFORE_A_TOOL:
             return self.refuse_tool(call, verdict.verdict, verdict.reason)
         return self.block(call, verdict.reason)
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from hookseal.adapters.calls import EDITS, EVENTS, KINDS, TOOL_EVENTS
+from hookseal.adapters.calls import BEFORE_A_TOOL, EDITS, EVENTS, KINDS, TOOL_EVENTS
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import NAME, check_name
 
@@ -17,7 +17,6 @@ SCOPES: tuple[Scope, ...] = ("user", "project", "local")
 PROTOCOLS = ("hookseal", "claude", "native")
 MAX_TIMEOUT = 86_400
 _ACTIONS = ("command", "handler", "deny", "ask")
-_RULE_EVENTS = ("pre_tool", "permission_request")
 _NEED_THE_LAUNCHER = ("files", "exclude", "cwd", "nearest", "command_match")
 
 
@@ -192,7 +191,7 @@ class Hook:
     def _check_rule(self, action: str) -> None:
         if self.on == Hook.on:  # the default, at which there is nothing left to refuse
             object.__setattr__(self, "on", "pre_tool")
-        if self.on in EVENTS and self.on not in _RULE_EVENTS:
+        if self.on in EVENTS and self.on not in BEFORE_A_TOOL:
             hint = 'write on = "pre_tool", or give it a command'
             raise InvalidKey(f"`{action}` means nothing at {self.on}", hint, key="on")
         for key in ("cwd", "nearest", "fail_on_output"):

@@ -11,7 +11,7 @@ from hookseal.adapters.calls import EVENTS, STOP_EVENTS, Call
 from hookseal.adapters.payload import decoded, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS, HookProtocol
 
-_TOOLS = {
+TOOL_NAMES = {
     "shell": "Bash",
     "file_write": "Write",
     "file_edit": "Edit",
@@ -63,7 +63,7 @@ def name_of_builtin(kind: str, native: str) -> str:
         return "Glob"
     if kind == "web" and re.search("(?i)search", native):
         return "WebSearch"
-    return _TOOLS.get(kind, native)
+    return TOOL_NAMES.get(kind, native)
 
 
 def _mcp_names(agent: HookProtocol, call: Call, match: str) -> list[str]:

@@ -8,7 +8,7 @@ the session, and at `delivers_at`, often the stop, the checks run on all the not
 `session_dispatch.py` chooses them from a record of what the session changed.
 """
 
-from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Call, Verdict
+from hookseal.adapters.calls import BEFORE_A_TOOL, GUARD_EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.folders import relative
 from hookseal.runtime import run_state
 from hookseal.runtime.check_folders import files_by_folder
@@ -106,7 +106,7 @@ class Dispatch:
                 continue
             if check.is_rule:
                 self.runs.apply_rule(check, self.call)
-            elif check.files and self.event in ("pre_tool", "permission_request"):
+            elif check.files and self.event in BEFORE_A_TOOL:
                 self._run_guard_of_files(check)
             else:
                 self.run_own(check)

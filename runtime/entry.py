@@ -8,7 +8,7 @@ import os
 import sys
 
 from hookseal.adapters.callers import caller
-from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Call, Verdict
+from hookseal.adapters.calls import REFUSING_EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.registry import load_agent
 from hookseal.runtime import VERSION, run_state
 from hookseal.runtime.arguments import USAGE, Invocation, parse
@@ -141,7 +141,7 @@ def _record_other_event(
 def _after_fault(invocation: Invocation, agent: "Agent", call: Call, fault: str) -> Verdict:
     message = f"{invocation.name}: hookseal could not run the hook: {fault}."
     # Never at a stop, where a fault that comes again would be a loop.
-    can_deny = call.event in GUARD_EVENTS and call.event not in STOP_EVENTS and not invocation.fault
+    can_deny = call.event in REFUSING_EVENTS and not invocation.fault
     if can_deny and any(check.on_error == "deny" and not check.on for check in invocation.checks):
         return agent.nearest(call.event, Verdict("deny", message))
     return Verdict(notice=f"{message} Try `hook doctor`.")

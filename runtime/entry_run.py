@@ -1,6 +1,13 @@
 """One run of one entry: in each project that the call is about, and to one answer."""
 
-from hookseal.adapters.calls import EDITS, GUARD_EVENTS, STOP_EVENTS, VERDICTS, Verdict
+from hookseal.adapters.calls import (
+    BEFORE_A_TOOL,
+    EDITS,
+    GUARD_EVENTS,
+    STOP_EVENTS,
+    VERDICTS,
+    Verdict,
+)
 from hookseal.runtime import run_state
 from hookseal.runtime.matching import is_for_call, verdict_of_rule
 from hookseal.runtime.outcome import Outcome
@@ -54,7 +61,7 @@ class EntryRun:
         lock = run_state.RunLock(self.env, invocation.name)
         if lock.is_nested():
             # A check that starts an agent must not set itself off again; but a guard still guards.
-            if self.event not in ("pre_tool", "permission_request"):
+            if self.event not in BEFORE_A_TOOL:
                 return self._response(), "nested"
             invocation = _only(invocation, lambda check: not check.on)
 

@@ -188,9 +188,9 @@ def _about_the_rest(name: str, news: "News", is_for_the_person: bool) -> list[st
     files = list(dict.fromkeys(finding.file for finding in news.counted))
     names_files = len(files) <= 3 and not is_for_the_person  # with files, no stop check runs
     command = shlex.join(["hook", "check", "--name", name, *(files if names_files else ())])
-    count = "1 finding is" if len(news.counted) == 1 else f"{len(news.counted)} findings are"
-    if news.caused:
-        count = count.replace(" ", " other ", 1)
+    other = "other " if news.caused else ""
+    noun = "finding is" if len(news.counted) == 1 else "findings are"
+    count = f"{len(news.counted)} {other}{noun}"
     who = "the agent" if is_for_the_person else "you"
     return [f"{name}: {count} not on lines that {who} changed. `{command}` lists them."]
 

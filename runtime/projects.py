@@ -2,7 +2,7 @@
 
 import os
 
-from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Call
+from hookseal.adapters.calls import REFUSING_EVENTS, STOP_EVENTS, Call
 from hookseal.adapters.folders import find_root, home_folder, is_inside
 from hookseal.runtime.linked_worktrees import counterpart, is_same_project
 
@@ -99,8 +99,7 @@ class Projects:
 
     def _guards_one_project(self) -> bool:
         """Then its script is that project's, whichever root of the workspace a file is in."""
-        event = self.agent.acts_like(self.call.event)
-        is_guard = event in GUARD_EVENTS and event not in STOP_EVENTS
+        is_guard = self.agent.acts_like(self.call.event) in REFUSING_EVENTS
         return is_guard and not self.is_for_any and self.started_in in self.workspace
 
     def _reached_by_command(self) -> list[str]:

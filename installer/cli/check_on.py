@@ -16,7 +16,6 @@ from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_run import resolve_run
 from hookseal.installer.errors import UsageError
 from hookseal.installer.operations import run_checks
-from hookseal.installer.operations.status import Query, examine
 from hookseal.runtime.response import Response
 from hookseal.runtime.trial import try_call
 
@@ -60,6 +59,8 @@ def check_on(
 
 
 def _is_installed(source: Source, disk: Disk) -> bool:
+    from hookseal.installer.operations.status import Query, examine  # slow to import
+
     rows = examine(source, Query(), disk).rows
     return bool(rows) and not any(row.status.state in ("outdated", "missing") for row in rows)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from hookseal.adapters.calls import GUARD_EVENTS
+from hookseal.adapters.calls import REFUSING_EVENTS
 from hookseal.adapters.disk import Disk
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.installed.installations import Installation
@@ -32,7 +32,7 @@ def _may_guard(installation: Installation, resolver: Resolver) -> bool:
     """A quick look, which spares reading most definitions back."""
     if resolver.source.tool and resolver.source.name == installation.name:
         return any(map(is_guard, resolver.source.tool.hooks))
-    return any(event in GUARD_EVENTS for event, _ in installation.what_it_runs)
+    return any(event in REFUSING_EVENTS for event, _ in installation.what_it_runs)
 
 
 def tie_notes(installations: Sequence[Installation]) -> Iterator[Note]:

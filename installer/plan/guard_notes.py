@@ -4,16 +4,15 @@ import re
 from collections.abc import Iterator
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, TOOL_EVENTS
+from hookseal.adapters.calls import GUARD_EVENTS, REFUSING_EVENTS, TOOL_EVENTS
 from hookseal.adapters.tool import Hook
 
 # No table lists the tools of these kinds.
 _OPEN_KINDS = ("mcp", "unknown")
-_CLAUDES_NAMES = ("Bash", "Write", "Edit", "Read", "Grep", "WebFetch", "Agent")
 
 
 def is_guard(hook: Hook) -> bool:
-    return hook.on in GUARD_EVENTS and hook.on not in STOP_EVENTS
+    return hook.on in REFUSING_EVENTS
 
 
 def notes_on_hook(hook: Hook, agent: Agent, may_ask: bool) -> list[str]:
@@ -58,7 +57,9 @@ def _unfitting_match(hook: Hook, agent: Agent) -> Iterator[str]:
         if not hook.kinds or not set(hook.kinds).isdisjoint(kinds.split())
     ]
     if hook.protocol == "claude":
-        names += _CLAUDES_NAMES
+        from hookseal.runtime.claude_scripts import TOOL_NAMES  # few installs need it
+
+        names += TOOL_NAMES.values()
     may_be_for_mcp = not hook.kinds and re.search(r"(?i)mcp|__", hook.match)
     if not may_be_for_mcp and not any(re.search(hook.match, name) for name in names):
         yield (

@@ -98,14 +98,21 @@ def _add_check(
     if at_own_event and _has_event(schedule, agent, hook.on):
         _add_at_own_event(schedule, hook, at_own_event, agent)
 
-    if gate and about_edits and hook.scan is not False:
-        if "stop" in agent.deny_at:
-            other_events.append("stop")
-        else:
-            schedule.notes.append("cannot block a stop, so its gate is `regressed` in the findings")
+    if gate and about_edits:
+        other_events += _events_of_gate(schedule, hook, agent)
 
     for event in dict.fromkeys(other_events):
         schedule.checks.setdefault(event, []).append(check.but(on=hook.on))
+
+
+def _events_of_gate(schedule: Schedule, hook: Hook, agent: Agent) -> list[str]:
+    """Where the gate scans with a check on edits. If nowhere, the schedule says so."""
+    if hook.scan is False:
+        return []
+    if "stop" not in agent.deny_at:
+        schedule.notes.append("cannot block a stop, so its gate is `regressed` in the findings")
+        return []
+    return ["stop"]
 
 
 def _add_at_own_event(schedule: Schedule, hook: Hook, check: Check, agent: Agent) -> None:
