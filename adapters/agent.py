@@ -301,6 +301,13 @@ class Agent(HookProtocol):
         """
         yield from ()
 
+    def file_it_would_hide(self, view: "View") -> str:
+        """Return the user's file that the agent would stop reading after an install at this scope.
+
+        Empty if there is none. An install then leaves out what would hide it.
+        """
+        return ""
+
     def hook_notes(self, view: "View") -> "Iterator[str]":
         """What the user should be told when hooks are installed here."""
         yield from ()

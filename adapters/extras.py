@@ -28,11 +28,13 @@ _REPLACED = (
     {"command"},
     {"mcp"},
     {"file"},
+    {"file", "contains"},
     {"block"},
     {"block", "file"},
     {"file", "path", "item"},
     {"file", "path", "value"},
 )
+_REPLACED_KEYS = ("command", "mcp", "block", "file", "contains", "path", "item", "value")
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ def checked_replaces(given: object) -> tuple[str | dict[str, Any], ...]:
 
 def _checked_table(table: dict[str, Any]) -> dict[str, Any]:
     for key in table:
-        check_choice("replaces", key, ("command", "mcp", "block", "file", "path", "item", "value"))
+        check_choice("replaces", key, _REPLACED_KEYS)
     if set(table) not in _REPLACED:
         hint = "write a table for each command, server, block, file or value"
         raise cannot_be("replaces", table, hint)
@@ -139,12 +141,11 @@ def _checked_table(table: dict[str, Any]) -> dict[str, Any]:
             raise cannot_be("file", SETTINGS, "name the commands or the values in it")
     if "block" in table:
         table["block"] = _checked_markers(table["block"])
-    if "mcp" in table:
-        check_text("mcp", table["mcp"])
-    if "command" in table:
-        check_text("command", table["command"])
-        if not re.search(r"\w", table["command"]):
-            raise cannot_be("command", table["command"], "name the program in the pattern")
+    for key in ("mcp", "contains", "command"):
+        if key in table:
+            check_text(key, table[key])
+    if "command" in table and not re.search(r"\w", table["command"]):
+        raise cannot_be("command", table["command"], "name the program in the pattern")
     return table
 
 

@@ -96,6 +96,9 @@ class HookProtocol:
     speaks_claude = False
     # Where it `rewrites`, that goes for what a file tool writes, too.
     rewrites_content = True
+    # For a shell call, the payload's `cwd` is the command's own folder, which may be anywhere. The
+    # hook's process starts in the session's.
+    sends_folder_of_command = False
     project_variable = ""
     session_variable = ""
     # Agents that also run the hooks in this one's files.

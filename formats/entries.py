@@ -86,6 +86,12 @@ class Entry(NamedTuple):
     at: KeyPath = ()  # where it is: keys and indexes, or the numbers of its marker lines
     path: KeyPath = ()  # the keys that a placement would name for it
     labels: Labels = Labels()
+    is_exact: bool = True  # false if it matches only by an earlier, looser kind of hash
+
+    @property
+    def is_all_ours(self) -> bool:
+        """Whether its seal proves that nobody else wrote any of it."""
+        return self.intact and self.is_exact and self.seal.hash != UNSEALED
 
     @property
     def agents(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ Every command uses this one step: uninstall wants nothing, and status only reads
 """
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
@@ -18,8 +18,7 @@ from hookseal.formats.file_types import DATA_FORMATS, comment_syntax, open_docum
 from hookseal.formats.placements import Asset, Block, OldFile, Placement, Site, Value
 from hookseal.formats.text import check_size, split_bom
 
-# An editor class, which is called with a text, a tool's name, the sites and the ledger's record.
-EditorClass = Callable[[str | None, str, Any, LedgerRecord], Editor[Any]]
+EditorClass = type[Editor[Any]]
 EntryWord = Literal["installed", "outdated", "modified", "missing"]
 
 
@@ -42,6 +41,7 @@ class Outcome(NamedTuple):
     text: str | None
     record: LedgerRecord
     entry_states: list[EntryState]
+    discards: bool = False  # the edit removes or overwrites what no intact seal covers
 
 
 class _Pairing(NamedTuple):
@@ -88,32 +88,33 @@ def reconcile(
     if old_file := old_file_entry(text, name, sites, record):
         entry_states.append(EntryState("outdated", old_file.site.agents, None, old_file))
         text, record = None, LedgerRecord()
+    discards = old_file is not None
     sites = [site for site in sites if not isinstance(site, OldFile)]
     if not sites:
-        return Outcome(text, record, entry_states)
+        return Outcome(text, record, entry_states, discards)
 
     bom, original = _split_off_bom(text, sites)
     body = original
     for editor_class, its_sites in _sites_by_editor(sites).items():
-        editor = editor_class(body, name, its_sites, record)
         its_wanted = _merge_by_slot([it for it in wanted if _editor_for(it) is editor_class])
+        editor = editor_class(body, name, its_sites, record, its_wanted)
         entry_states += _entry_states(editor, its_wanted)
         if edit:
             _edit(editor, its_wanted, force)
         if editor_class is Blocks and editor.text != body:
             _check_still_parses(its_sites[0].file, body, editor.text)
-        body = editor.text
+        body, discards = editor.text, discards or editor.has_discarded
 
     if body == original:
-        return Outcome(text, record, entry_states)
+        return Outcome(text, record, entry_states, discards)
     if _is_blank(original, sites):
         record.kept_file = original is not None
     if _is_blank(body, sites) and not wanted and not record.kept_file:
-        return Outcome(None, LedgerRecord(), entry_states)
+        return Outcome(None, LedgerRecord(), entry_states, discards)
     if body is None:
-        return Outcome(None, record, entry_states)
+        return Outcome(None, record, entry_states, discards)
     check_size(len(body))
-    return Outcome(bom + body, record, entry_states)
+    return Outcome(bom + body, record, entry_states, discards)
 
 
 def survey(
@@ -281,6 +282,7 @@ def _update(editor: Editor[Any], entry: Entry, placement: Placement) -> None:
     """Rewrite the entry if its content differs from the placement, or else only its labels."""
     labels = _labels_of_other_agents(editor, entry).joined(Labels.of(placement))
     if not entry.intact or entry.seal.hash != editor.hash(placement):
+        editor.has_discarded |= not entry.is_all_ours
         editor.update(entry, labels.applied_to(placement))
     elif entry.agents and labels != entry.labels:
         editor.relabel(entry, labels)
@@ -301,6 +303,7 @@ def _remove_unwanted(editor: Editor[Any], wanted: list[Placement], force: bool) 
         if labels.agents:
             editor.relabel(entry, labels)
         else:
+            editor.has_discarded |= not entry.is_all_ours
             editor.remove(entry)
             removed = True
 

@@ -4,11 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 
 from hookseal.adapters.programs import command_to_start
+from hookseal.runtime.worktree import LOCATION_VARIABLES
 
 TIMEOUT_SECONDS = 4
 _LINK_MODE = b"120000 "
-# Git sets these for its own hooks. They would make it answer for another folder than ours.
-_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def checkout_around(folder: str, home: str) -> str | None:
@@ -64,7 +63,7 @@ def _ask(
     """The records that a git command prints with `-z`, or None if it fails."""
     # No file monitor: a repository's config could name any program as that.
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
-    env = {name: value for name, value in env.items() if name not in _LOCATION_VARIABLES}
+    env = {name: value for name, value in env.items() if name not in LOCATION_VARIABLES}
     import subprocess  # slow to import, and most installs never ask git
 
     try:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.disk import Disk, View
-from hookseal.adapters.folders import find_root, home_folder
+from hookseal.adapters.folders import find_root, home_folder, is_inside, is_same_folder
 from hookseal.adapters.keys import check_choice
 from hookseal.adapters.registry import agent_names, builtin_names, load_agent
 from hookseal.adapters.tool import SCOPES, Scope, Tool
 from hookseal.formats.errors import HooksealError
 
+# Among agents' names, this stands for every agent that has config to write.
+ALL = "all"
 Agents = Iterable[str] | None
 Folder = str | os.PathLike[str] | None
 Environment = Mapping[str, str] | None
@@ -67,6 +69,12 @@ def usual_target(agent: Agent, tool: Tool | None, scope: Scope | None) -> Target
     return Target(agent, scope or agent.default_scope)
 
 
+def is_projects_manifest(tool: Tool, disk: Disk) -> bool:
+    """Return whether a tool is defined by a file of the project. The home is no project."""
+    is_in_project = bool(tool._manifest) and is_inside(tool._manifest, disk.real_project)
+    return is_in_project and not is_same_folder(disk.project, disk.home)
+
+
 def scope_flag(scope: str) -> str:
     return "--global" if scope == "user" else f"--{scope}"
 
@@ -86,9 +94,9 @@ def names_in(agents: Agents) -> list[str]:
 
 
 def choose_agents(names: Agents) -> list[Agent]:
-    """The named agents and those that they cover; with no names, all that have config to write."""
-    named = [load_agent(name) for name in names_in(names)]
-    if not named:
+    """The named agents and those that they cover; with none or `ALL`, all that have config."""
+    named = [load_agent(name) for name in names_in(names) if name != ALL]
+    if not named or ALL in names_in(names):
         return [agent for agent in _load_all()[0] if not agent.bridge]
     covered = [load_agent(name) for agent in named for name in agent.covers]
     return list({agent.name: agent for agent in [*named, *covered]}.values())

@@ -10,7 +10,7 @@ import sys
 
 __all__ = ["main"]
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 # False in a program that only uses us as a library.
 is_own_process = False
 

@@ -4,13 +4,14 @@ import re
 from types import SimpleNamespace
 
 from hookseal.adapters.calls import EDITS
-from hookseal.runtime.command import DIRS, FILES
+from hookseal.runtime.command import DIRS, FILES, script_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from hookseal.adapters.protocol import HookProtocol
+    from hookseal.runtime.shell import Word
 
 USAGE = """\
 usage: hookseal-run --agent AGENT [--seal SEAL | --name NAME --event EVENT]
@@ -116,6 +117,20 @@ class Check(SimpleNamespace):
     def but(self, **changes: object) -> "Check":
         return Check(**{**vars(self), **changes})
 
+    def with_commands_edited(self, edit: "Callable[[list[Word]], list[Word]]") -> "Check":
+        """Return a copy in which the words of each simple command have been through `edit`."""
+        from hookseal.runtime.shell import Word, with_commands_edited
+
+        if self.shell:
+            return self.but(shell=with_commands_edited(self.shell, edit))
+        if script := script_index(self.words):
+            edited = with_commands_edited(self.words[script], edit)
+            return self.but(words=(*self.words[:script], edited))
+        if not self.words:
+            return self
+        words = edit([Word(word, word) for word in self.words])
+        return self.but(words=tuple(word.text for word in words))
+
     @property
     def label(self) -> str:
         if self.is_rule:
@@ -166,6 +181,11 @@ class Invocation(SimpleNamespace):
     @property
     def has_only_rules(self) -> bool:
         return bool(self.checks) and all(check.is_rule for check in self.checks)
+
+    @property
+    def is_for_any_project(self) -> bool:
+        """Whether it may be started in a stranger's repository."""
+        return self.scope == "user" and not self.only_in
 
     def but(self, **changes: object) -> "Invocation":
         return Invocation(**{**vars(self), **changes})

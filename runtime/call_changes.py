@@ -26,7 +26,8 @@ def with_command(start: Start, command: str | None) -> Start:
 
 def changes_since(start: Start, checkout: "Checkout", until: int | None = None) -> list[Change]:
     """Raises GitError. `until` is for a call whose end was not seen."""
-    files, committed, head = checkout.status()
+    status = checkout.status()
+    files, committed, head = status.dirty, status.committed, status.head
     has_new_head = bool(head) and head != start.head
     # An alias or a script can do what the command's own text does not show.
     if has_new_head and checkout.has_moved_without_a_commit(start.head):

@@ -11,6 +11,8 @@ FILES = "{files}"
 DIRS = "{dirs}"
 PROJECT = "{project}"
 ROOT_VARIABLE = "HOOKSEAL_ROOT"
+# Keeps `python -m` from importing out of the working directory, which may be a stranger's.
+SAFE_PATH = {"PYTHONSAFEPATH": "1"}
 # The words after which a program takes its next argument as code.
 TAKES_A_SCRIPT = r"-[a-z]*[ce]|eval|--eval|--command|--run|-Command|/c"
 _BATCH_BYTES = 6_000 if os.name == "nt" else 100_000
@@ -36,6 +38,18 @@ def needs_shell(command: str) -> bool:
     if re.search(r"[|&;<>()$`*?\[\n]|(?:^|\s)[~#]|^\w+=", bare):
         return True
     return bare.split()[0] in _SHELL_WORDS
+
+
+def runs_python_module(script: str, words: "Sequence[str]" = ()) -> bool:
+    """Return whether a command, as a script or as words, has a `python -m` or a `python -c`.
+
+    A test runner does not count: it is meant to import the project's code.
+    """
+    text = script or " ".join(words)
+    python = r"""(?<![\w.-])(?:python|pypy|py)[\d.]*(?:\.exe)?['"]?"""
+    options = r"(?:\s+(?:-[XW]\s+\S+|-\S+))*?"
+    module = r"\s+-[bBdEiIOPqsSuvx]*(?:c|m(?!\s*(?:pytest|unittest)\b))"
+    return "py" in text and bool(re.search(python + options + module, text))
 
 
 def words_of(command: str) -> tuple[str, ...]:

@@ -42,7 +42,7 @@ class Dispatch:
         self.call = call
         self.kinds = kinds
         self.event = agent.acts_like(call.event)
-        self.runner = Runner(agent, invocation.scope, env)
+        self.runner = Runner(agent, invocation, env)
         self.runs = CheckRuns(invocation.name, call, self.runner)
         self.env = self.runner.environment(call.project)
         self.unrecorded = UnrecordedFiles(invocation, call, self.env)

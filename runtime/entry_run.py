@@ -90,8 +90,14 @@ class EntryRun:
         if self.outcomes or response.verdict != Verdict():
             from hookseal.runtime.run_log import add_run
 
-            add_run(self.env, name, response, self.files, self.outcomes)
+            add_run(self.env, name, response, self.files, self.outcomes, self._has_run_guard())
         return response
+
+    def _has_run_guard(self) -> bool:
+        """Return whether a guard's script or handler ran. What it says may quote a secret."""
+        ran = {each.label for each in self.outcomes if each.result != "skipped"}
+        scripts = [check for check in self.invocation.checks if not check.is_rule]
+        return any(check.label in ran and self._protects(check) for check in scripts)
 
     def _apply_rules(self, rules: "Sequence[Check]", calls: "Sequence[Call]") -> None:
         """The short way, for an entry that starts no process and keeps no record."""
@@ -160,7 +166,7 @@ class EntryRun:
         """Whether it is a guard, or may be a redaction: that is known only once it has answered."""
         if check.on or self.event in STOP_EVENTS:
             return False
-        if self.event == "post_tool":
+        if self.event in ("post_tool", "post_tool_failure"):
             is_on_edits = self.call.tool in EDITS or check.checks_shell_edits(self.event)
             return not is_on_edits
         return self.event in GUARD_EVENTS or ":" in self.event

@@ -18,7 +18,7 @@ _MAX_SEARCHED = 4 * 1024 * 1024
 
 class FileChoice:
     def __init__(self, invocation: "Invocation", call: "Call", env: "Mapping[str, str]") -> None:
-        self.is_for_any_project = invocation.scope == "user" and not invocation.only_in
+        self.is_for_any_project = invocation.is_for_any_project
         self.call = call
         self.home = home_folder(env)
 

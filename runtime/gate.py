@@ -49,9 +49,9 @@ def with_gate(
         return verdict
     # The entry's moved checks may include one that is only for what a shell call changes.
     on_edits = [check for check in checks if check.is_about_edits("post_tool", runner.agent)]
-    found = scan(runner, [check for check in on_edits if can_scan(check)], call)
+    found = scan(runner, [check for check in on_edits if can_scan(check)], call, True)
     runs.outcomes += found.outcomes
-    verdict = _noticed(verdict, [f"{name}: {crash}" for crash in found.crashes])
+    verdict = _noticed(verdict, [f"{name}: {crash}" for crash in (*found.crashes, *found.notes)])
     if tracker is None:
         comparison = compare(found.reading, baseline, None)
     else:

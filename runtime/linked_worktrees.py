@@ -15,8 +15,8 @@ def counterpart(project: str, path: str) -> str | None:
     while own_root and root:
         if is_same_folder(root, own_root):
             return project
-        repository = _repository_of(root)
-        if repository and repository == _repository_of(own_root):
+        repository = repository_of(root)
+        if repository and repository == repository_of(own_root):
             return root + project[len(own_root) :]
         above = os.path.dirname(root)  # it may be a submodule, or a clone within the project
         root = _checkout_around(above) if above != root else ""
@@ -33,7 +33,7 @@ def in_main_checkout(project: str) -> str:
     root = _checkout_around(project)
     if not root or os.path.isdir(os.path.join(root, ".git")):
         return project
-    main, name = os.path.split(_repository_of(root))
+    main, name = os.path.split(repository_of(root))
     if name != ".git":  # a submodule, or a bare repository
         return project
     return main + project[len(root) :]
@@ -42,7 +42,7 @@ def in_main_checkout(project: str) -> str:
 def nested_worktrees(project: str) -> list[str]:
     """Those that lie in the project's own folder, as paths from there that end in a slash."""
     root = _checkout_around(project)
-    repository = _repository_of(root) if root else ""
+    repository = repository_of(root) if root else ""
     try:
         records = list(os.scandir(os.path.join(repository, "worktrees"))) if repository else []
     except OSError:
@@ -62,7 +62,7 @@ def _checkout_around(path: str) -> str:
     return path
 
 
-def _repository_of(root: str) -> str:
+def repository_of(root: str) -> str:
     """The real path of the git folder that all its worktrees share."""
     git = os.path.realpath(os.path.join(root, ".git"))
     if os.path.isdir(git):

@@ -57,7 +57,11 @@ def _check(invocation: Invocation, files: Sequence[str], folder: str) -> str:
     checked = check_now(invocation, paths, project, os.environ)
     if checked.error:
         raise checked.error
-    return checked.verdict.reason or checked.verdict.notice or "No findings."
+    verdict = checked.verdict
+    texts = [verdict.reason or verdict.notice or "No findings.", *checked.notes]
+    if verdict.notice not in texts[0]:
+        texts.append(verdict.notice)
+    return "\n".join(texts)
 
 
 def serve_installed(invocation: Invocation) -> int:

@@ -5,19 +5,17 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hookseal.adapters.calls import EDITS, Call, Verdict
-from hookseal.adapters.folders import is_inside
 from hookseal.adapters.registry import load_agent
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime.answers import Answer
 from hookseal.runtime.arguments import Invocation
-from hookseal.runtime.dispatch import Dispatch
 from hookseal.runtime.feedback import Conclusion, Feedback, Said
-from hookseal.runtime.findings.baseline import Comparison
+from hookseal.runtime.findings.baseline import Comparison, baseline_in_use
 from hookseal.runtime.outcome import Outcome
 from hookseal.runtime.run_state import RunLock
 from hookseal.runtime.runner import Runner
-from hookseal.runtime.scan import Scan, can_scan, scan
-from hookseal.runtime.worktree import all_files
+from hookseal.runtime.scan import Scan, can_scan, left_out_notes, scan
+from hookseal.runtime.trial import Trial, files_below
 
 
 def _edit(project: str, files: Sequence[str] = ()) -> Call:
@@ -25,28 +23,36 @@ def _edit(project: str, files: Sequence[str] = ()) -> Call:
     return call._replace(cwd=project, project=project, session=str(os.getpid()))
 
 
-def scan_project(invocation: Invocation, project: str, env: Mapping[str, str]) -> Scan:
+def scan_project(
+    invocation: Invocation, project: str, env: Mapping[str, str], to_record: bool = False
+) -> Scan:
     """Scan the whole project. A scan that crashed is an error: its silence is no clean result."""
-    found = _scan(invocation, project, env)
+    found = _scan(invocation, project, env, to_record)
     if found.crashes:
         raise _crash_error(found.crashes)
     return found
 
 
-def _scan(invocation: Invocation, project: str, env: Mapping[str, str]) -> Scan:
+def _scan(
+    invocation: Invocation, project: str, env: Mapping[str, str], to_record: bool = False
+) -> Scan:
     checks = [check for check in invocation.checks if can_scan(check)]
     if not checks:
         hint = "give one of its hooks a `scan` command, or name the files to check"
         raise HooksealError(f"`{invocation.name}` has no check that can scan the project", hint)
     lock = RunLock(env, invocation.name)
     with lock:
-        runner = Runner(load_agent("generic"), invocation.scope, lock.child_env)
+        runner = Runner(load_agent("generic"), invocation, lock.child_env)
         runner.is_awaited = False
-        return scan(runner, checks, _edit(project))
+        has_baseline = os.path.exists(baseline_in_use(project, invocation.name))
+        return scan(runner, checks, _edit(project), to_record or has_baseline)
 
 
 def _crash_error(crashes: Sequence[str]) -> HooksealError:
-    hint = "install it, or run that command by hand; it has to print its findings, or exit 0"
+    hint = (
+        "install it, or run that command by hand; it has to print its findings or exit 0, and"
+        " change no file. Give a check that fixes a `scan` that only reports, or `scan = false`"
+    )
     return HooksealError("; ".join(crashes), hint)
 
 
@@ -57,6 +63,7 @@ class Checked(NamedTuple):
     outcomes: Sequence[Outcome]  # one for each check
     texts: Sequence[str]  # what checks said that is no finding
     error: HooksealError | None = None  # a scan crashed, so the rest is not the whole result
+    notes: Sequence[str] = ()  # for the person; they fail nothing
 
 
 def check_now(
@@ -73,6 +80,7 @@ def check_now(
     unscanned = [check for check in invocation.checks if not can_scan(check)]
     outcomes = [*(Outcome(each.label, "skipped", why=why) for each in unscanned), *found.outcomes]
     checked = _checked(conclusion.verdict, conclusion, feedback, outcomes)
+    checked = checked._replace(notes=[*left_out_notes(outcomes), *found.notes])
     if crashes := (*found.crashes, *found.left_out):
         return checked._replace(passes=False, error=_crash_error(crashes))
     return checked
@@ -81,30 +89,20 @@ def check_now(
 def _check_files(
     invocation: Invocation, files: Sequence[str], project: str, env: Mapping[str, str]
 ) -> Checked:
-    folders = list(filter(os.path.isdir, files))
-    below = []
-    if folders:
-        every = all_files(project, env)
-        below = [file for file in every if any(is_inside(file, folder) for folder in folders)]
     on_edits = [check for check in invocation.checks if not check.on] or invocation.checks
     # No tool was used, so there is no tool's name for a `match` to narrow by.
     checks = tuple(check.but(match="", on="", tools=()) for check in on_edits)
     entry, lock = invocation.but(checks=checks), RunLock(env, invocation.name)
-    call = _edit(project, [*files, *below])
     with lock:
-        dispatch = Dispatch(entry, load_agent("generic"), call, EDITS, lock.child_env)
-        verdict = dispatch.decide()
+        trial = Trial(entry, load_agent("generic"), _edit(project, files), EDITS, lock.child_env)
+        trial.unnamed = files_below(files, project, env)
+        verdict = trial.decide_with_protection()
 
-    ran, outcomes = list(dispatch.runs.outcomes), []
-    for check in invocation.checks:
-        if check not in on_edits:
-            outcomes.append(Outcome(check.label, "skipped", why="it checks the whole project"))
-        elif ran and ran[0].label == check.label:
-            outcomes.append(ran.pop(0))
-        else:
-            outcomes.append(Outcome(check.label, "skipped", why="no file is for it"))
-    conclusion = dispatch.conclusion or Conclusion()
-    return _checked(verdict, conclusion, dispatch.runs.feedback, outcomes)
+    why = "it checks the whole project"
+    others = [check for check in invocation.checks if check not in on_edits]
+    outcomes = [*trial.runs.outcomes, *(Outcome(each.label, "skipped", why=why) for each in others)]
+    checked = _checked(verdict, trial.conclusion or Conclusion(), trial.runs.feedback, outcomes)
+    return checked._replace(notes=[*left_out_notes(outcomes), *trial.notes])
 
 
 def _checked(

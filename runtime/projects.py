@@ -38,11 +38,14 @@ class Projects:
         self.started_in = _named_folder(env.get(agent.project_variable, ""))
         self.workspace = list(map(_named_folder, agent.workspace_roots(call.raw)))
         # Otherwise the entry belongs to one project, and is of no use in any other.
-        self.is_for_any = invocation.scope == "user" and not invocation.only_in
+        self.is_for_any = invocation.is_for_any_project
 
         cwd = os.path.abspath(_named_folder(call.cwd) or self.started_in or os.getcwd())
         named = _named_folder(call.project)
-        project = os.path.abspath(env.get("HOOKSEAL_PROJECT_DIR") or self._standing_in(named, cwd))
+        is_commands_folder = agent.sends_folder_of_command and call.tool == "shell"
+        standing = os.getcwd() if is_commands_folder else cwd
+        project = env.get("HOOKSEAL_PROJECT_DIR") or self._standing_in(named, standing)
+        project = os.path.abspath(project)
         files = [os.path.normpath(os.path.join(cwd, native_path(file))) for file in call.files]
         session = env.get("HOOKSEAL_SESSION_ID") or call.session or env.get(agent.session_variable)
         # The call with its folder, project and session settled, and its files absolute.

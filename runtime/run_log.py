@@ -29,13 +29,16 @@ def add_run(
     response: "Response",
     files: "Iterable[str]",
     outcomes: "Sequence[Outcome]",
+    has_run_guard: bool = False,
 ) -> None:
     call, verdict = response.call, response.verdict
-    told = verdict.reason
+    told, notice = verdict.reason, verdict.notice
     if (effects := response.effects) is not None:
         told = "\n\n".join(filter(None, [told, effects.told]))
         if new_call := effects.new_call_as_text(call, response.agent):
             told = told.replace(new_call, _LEFT_OUT)
+    if has_run_guard:
+        told, notice = told and _LEFT_OUT, notice and _LEFT_OUT
     names = [relative(file, call.project) for file in dict.fromkeys(files)]
     checks = [
         {"command": each.label, "result": each.result, "seconds": round(each.seconds, 3)}
@@ -52,7 +55,7 @@ def add_run(
         "checks": checks,
         "verdict": response.word,
         "told": _without_the_calls_text(told, call)[:_MAX_TEXT],
-        "notice": _without_the_calls_text(verdict.notice, call)[:_MAX_TEXT],
+        "notice": _without_the_calls_text(notice, call)[:_MAX_TEXT],
     }
     earlier, path = _paths(env)
     try:

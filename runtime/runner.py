@@ -10,7 +10,14 @@ from hookseal.adapters.folders import relative
 from hookseal.runtime import check_process, globs
 from hookseal.runtime.check_folders import files_by_folder
 from hookseal.runtime.check_process import ProcessResult
-from hookseal.runtime.command import ROOT_VARIABLE, UnsafeNameError, command_lines, folders_of
+from hookseal.runtime.command import (
+    ROOT_VARIABLE,
+    SAFE_PATH,
+    UnsafeNameError,
+    command_lines,
+    folders_of,
+    runs_python_module,
+)
 from hookseal.runtime.linked_worktrees import in_main_checkout
 from hookseal.runtime.programs import (
     search_path,
@@ -25,7 +32,7 @@ if TYPE_CHECKING:
 
     from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import HookProtocol
-    from hookseal.runtime.arguments import Check
+    from hookseal.runtime.arguments import Check, Invocation
 
 _MAX_WATCHED = 4 * 1024 * 1024
 
@@ -58,16 +65,28 @@ def snapshot(files: "Iterable[str]") -> dict[str, int]:
 class Runner:
     """Starts checks for one entry, which share the agent's time limit."""
 
-    def __init__(self, agent: "HookProtocol", scope: str, env: "Mapping[str, str]") -> None:
+    def __init__(
+        self, agent: "HookProtocol", entry: "Invocation", env: "Mapping[str, str]"
+    ) -> None:
         self.agent = agent
-        self.scope = scope
+        self.entry = entry
+        self.scope = entry.scope
         self.env = env
         self.deadline = time.monotonic() + agent.max_timeout - 3
         # False for a run by hand, where each folder of a scan may take the check's whole time.
         self.is_awaited = True
+        self.programs_from = ""  # the real project, if checks run in a copy of some of its files
+        self.runs: list[tuple[Check, Call, bool]] = []  # the arguments of each call of `results`
+
+    def for_copy_of(self, project: str, env: "Mapping[str, str]") -> "Runner":
+        """Return a runner for a scratch folder, which finds its programs in the real project."""
+        runner = Runner(self.agent, self.entry, env)
+        runner.deadline, runner.is_awaited = self.deadline, self.is_awaited
+        runner.programs_from = project
+        return runner
 
     def environment(self, project: str, found: str = "", folder: str = "") -> dict[str, str]:
-        path = search_path(self.env, self.scope, project, found, folder)
+        path = search_path(self.env, self.scope, self.programs_from or project, found, folder)
         return {**self.env, "PATH": path, ROOT_VARIABLE: project, **windows_variables(self.scope)}
 
     def results(
@@ -77,6 +96,7 @@ class Runner:
 
         In a scan, `{files}` is the folder itself.
         """
+        self.runs.append((check, call, is_scan))
         deadline = min(self.deadline, time.monotonic() + check.timeout)
         groups = files_by_folder(check, call.files, call.project) or {check.cwd: []}
         for folder, files in groups.items():
@@ -99,6 +119,8 @@ class Runner:
         project = call.project
         place = os.path.normpath(os.path.join(project, folder)) if folder else project
         env = self.environment(project, check.found, folder)
+        if self.entry.is_for_any_project and runs_python_module(check.shell, check.words):
+            env |= SAFE_PATH
         words = with_main_checkouts_scripts(check.words, project, folder)
         if check.handler:
             yield _result_of_handler(check.handler, call, place, env, deadline)

@@ -15,11 +15,16 @@ from hookseal.runtime.command import needs_shell, words_of
 from hookseal.runtime.findings import Reading, merge
 from hookseal.runtime.outcome import Outcome
 from hookseal.runtime.output import fail_if_it_printed, reading_of
+from hookseal.runtime.protection import Protection
 from hookseal.runtime.runner import Runner, select
-from hookseal.runtime.worktree import all_files
+from hookseal.runtime.worktree import all_files, checkout_of
+from hookseal.runtime.writers import without_writing
 
 if TYPE_CHECKING:
     from hookseal.runtime.outcome import Result
+
+
+WRITES = "it rewrites files, so it runs only on files that you name"
 
 
 class Scan(NamedTuple):
@@ -30,6 +35,7 @@ class Scan(NamedTuple):
     finished: int
     left_out: tuple[str, ...] = ()  # the same for stop checks, of which that is no error
     outcomes: tuple[Outcome, ...] = ()
+    notes: tuple[str, ...] = ()  # for the person, about files that changed meanwhile
 
 
 def can_scan(check: Check) -> bool:
@@ -39,37 +45,85 @@ def can_scan(check: Check) -> bool:
     return bool(check.scan) or check.protocol == Check.protocol
 
 
-def scan(runner: Runner, checks: Iterable[Check], call: Call) -> Scan:
+def scan(runner: Runner, checks: Iterable[Check], call: Call, is_for_baseline: bool) -> Scan:
+    """Run the checks on the whole project, and leave its files as they were.
+
+    A scan that `is_for_baseline`, to record it or to compare with it, drops the findings in
+    files that would not be committed.
+    """
+    checks, env = list(map(_as_scan, checks)), runner.environment(call.project)
+    files = list(filter(os.path.isfile, all_files(call.project, env)))
+    protection = Protection(runner, checks, call.project)
+    scans = [_scan_with(runner, check, call, files) for check in checks]
+    damage = protection.finish()
+
     readings, outcomes = [], []
     crashes: list[str] = []
     left_out: list[str] = []
-    files = list(filter(os.path.isfile, all_files(call.project, runner.environment(call.project))))
-    for check in map(_as_scan, checks):
-        chosen = select(check, files, call.project)
-        if check.needs_files and not chosen:
-            readings.append(Reading())
-            outcomes.append(Outcome(check.label, "skipped", why="no file is for it"))
-            continue
-        is_stop_check = check.on in STOP_EVENTS
-        whole = call._replace(event="post_tool", tool="file_edit", files=tuple(chosen))
-        if is_stop_check:
-            whole = whole._replace(event=check.on, tool=None)
-        began = time.monotonic()
-        reading, fault = _scan_once(runner, check, whole)
-        seconds = time.monotonic() - began
-
-        if fault:
+    for check, (reading, outcome, started_as) in zip(checks, scans, strict=True):
+        if rewrite := damage.by_check.get(started_as):
+            outcome = Outcome(check.label, "crashed", outcome.seconds, why=rewrite)
+        if outcome.result == "crashed":
             # A test runner has no findings to record, and holds a stop by its text.
-            faults = left_out if is_stop_check else crashes
-            faults.append(f"the scan `{check.label}` {fault}")
-            outcomes.append(Outcome(check.label, "crashed", seconds, why=fault))
-            continue
-        if not is_stop_check:  # whose `files` say when it runs, and not what it is about
-            reading = _within_patterns(reading, check, call.project)
-        readings.append(reading)
-        result: Result = "failed" if reading.findings else "passed"
-        outcomes.append(Outcome(check.label, result, seconds, reading.findings))
-    return Scan(merge(readings), tuple(crashes), len(readings), tuple(left_out), tuple(outcomes))
+            faults = left_out if check.on in STOP_EVENTS and not rewrite else crashes
+            faults.append(f"the scan `{check.label}` {outcome.why}")
+        else:
+            if is_for_baseline and checkout_of(call.project, env):
+                reading = _without_private_files(reading, files, call.project)
+                if outcome.findings and not reading.findings:
+                    outcome.result = "passed"
+                outcome.findings = reading.findings
+            readings.append(reading)
+        outcomes.append(outcome)
+    return Scan(
+        merge(readings),
+        tuple(crashes),
+        len(readings),
+        tuple(left_out),
+        tuple(outcomes),
+        tuple(damage.notes),
+    )
+
+
+def left_out_notes(outcomes: Iterable[Outcome]) -> list[str]:
+    """Name the formatters that did not run, so that silence is not taken for a clean result."""
+    return [f"`{each.label}` is left out: {WRITES}" for each in outcomes if each.why is WRITES]
+
+
+def _scan_with(
+    runner: Runner, check: Check, call: Call, files: list[str]
+) -> tuple[Reading, Outcome, str]:
+    """Return what one check finds, how it went, and the label of the command that was started."""
+    chosen = select(check, files, call.project)
+    if check.needs_files and not chosen:
+        return Reading(), Outcome(check.label, "skipped", why="no file is for it"), ""
+    harmless = without_writing(check)
+    if harmless is None:
+        return Reading(), Outcome(check.label, "skipped", why=WRITES), ""
+    is_stop_check = check.on in STOP_EVENTS
+    whole = call._replace(event="post_tool", tool="file_edit", files=tuple(chosen))
+    if is_stop_check:
+        whole = whole._replace(event=check.on, tool=None)
+    began = time.monotonic()
+    reading, fault = _scan_once(runner, harmless, whole)
+    seconds = time.monotonic() - began
+
+    if fault:
+        return reading, Outcome(check.label, "crashed", seconds, why=fault), harmless.label
+    if not is_stop_check:  # whose `files` say when it runs, and not what it is about
+        reading = _within_patterns(reading, check, call.project)
+    result: Result = "failed" if reading.findings else "passed"
+    return reading, Outcome(check.label, result, seconds, reading.findings), harmless.label
+
+
+def _without_private_files(reading: Reading, files: list[str], project: str) -> Reading:
+    """Drop the findings in files that git ignores, and in files outside the project."""
+    if not reading.findings:
+        return reading
+    shared = set(files)
+    paths = {f.file: os.path.normpath(os.path.join(project, f.file)) for f in reading.findings}
+    private = {name for name, path in paths.items() if path not in shared and os.path.isfile(path)}
+    return reading._replace(findings=tuple(f for f in reading.findings if f.file not in private))
 
 
 def _scan_once(runner: Runner, check: Check, call: Call) -> tuple[Reading, str]:

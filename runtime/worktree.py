@@ -1,18 +1,30 @@
 """Asking git which files a project has, and which of them have changed."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from hookseal.adapters.folders import home_folder, is_same_folder, is_worktree
 
 SECONDS = 4
 _NOT_SOURCE = ("node_modules", "__pycache__", "venv")
+# Git sets these for its own hooks. They would make it answer for another folder than ours.
+LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _SUBMODULE = "160000"
 _MOVES = ("checkout", "pull", "merge", "rebase", "reset", "revert", "cherry-pick")
 
 
 class GitError(Exception):
     """git failed or was too slow, so nothing is known to have changed."""
+
+
+class Status:
+    """What one `git status` says, with absolute paths."""
+
+    def __init__(self) -> None:
+        self.head = ""
+        self.dirty: list[str] = []
+        self.committed: list[str] = []  # in submodules, since the commit that HEAD records
+        self.ignored: list[str] = []  # files, and directories that are ignored whole
 
 
 class Checkout:
@@ -23,7 +35,7 @@ class Checkout:
         self.folder = folder
         self.env = env
 
-    def run(self, *arguments: str) -> str:
+    def run(self, *arguments: str, stdin: str = "") -> str:
         import subprocess  # an install needs this module, but never runs git through it
 
         from hookseal.adapters.programs import command_to_start
@@ -41,7 +53,7 @@ class Checkout:
                 command_to_start([*command, *arguments], self.env, self.folder),
                 cwd=self.folder,
                 env=self.env,
-                stdin=subprocess.DEVNULL,
+                input=os.fsencode(stdin),
                 capture_output=True,
                 timeout=SECONDS,
             )
@@ -87,31 +99,78 @@ class Checkout:
 
     def dirty_files(self) -> list[str]:
         """Those that differ from HEAD or are untracked, deleted ones too, and in submodules."""
-        return self.status()[0]
+        return self.status().dirty
 
-    def status(self) -> tuple[list[str], list[str], str]:
-        """The dirty files, those committed in submodules, and HEAD, from one `git status`."""
+    def status(self, with_ignored: bool = False) -> Status:
         options = "--porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all"
+        if with_ignored:
+            options += " --ignored=matching"
         output = self.run("status", *options.split(), "--ignore-submodules=none", "--", ".")
-        dirty: list[str] = []
-        committed: list[str] = []
-        head = ""
+        status = Status()
         for line in output.split("\0"):
             if line.startswith("# branch.oid ") and not line.endswith("(initial)"):
-                head = line.split()[-1]
+                status.head = line.split()[-1]
             elif line.startswith("? "):
-                dirty += self._untracked(line[2:])
+                status.dirty += self._untracked(line[2:])
+            elif line.startswith("! "):
+                status.ignored.append(self._path(line[2:]))
             elif line.startswith("u "):
-                dirty.append(self._path(line.split(" ", 10)[10]))
+                status.dirty.append(self._path(line.split(" ", 10)[10]))
             elif line.startswith("1 "):
                 fields = line.split(" ", 8)
                 if fields[2].startswith("S"):
-                    inner_dirty, inner_committed = self._in_submodule(fields[8], fields[6])
-                    dirty += inner_dirty
-                    committed += inner_committed
+                    inner = self._in_submodule(fields[8], fields[6])
+                    status.dirty += inner.dirty
+                    status.committed += inner.committed
                 else:
-                    dirty.append(self._path(fields[8]))
-        return dirty, committed, head
+                    status.dirty.append(self._path(fields[8]))
+        return status
+
+    def unwatched_files(self) -> list[str]:
+        """Return the files whose changes git hides, for `assume-unchanged` or `skip-worktree`."""
+        entries = self.run("ls-files", "-z", "-v", "--full-name").split("\0")
+        return [self._path(entry[2:]) for entry in entries if entry[:1] not in "HM"]
+
+    def committed_contents(self, commit: str, files: Collection[str]) -> dict[str, bytes]:
+        """Return the bytes that a checkout of the commit would give each of these files.
+
+        A file in a submodule comes from that submodule's HEAD. One that is not in the commit, or
+        is a link there, is left out.
+        """
+        by_root: dict[str, list[str]] = {}
+        for file in files:
+            if inner := checkout_of(os.path.dirname(file), self.env):
+                by_root.setdefault(inner.root, []).append(file)
+        contents: dict[str, bytes] = {}
+        for root, its_files in by_root.items():
+            inner = Checkout(root, root, self.env)
+            if its_commit := commit if root == self.root else inner.head():
+                contents |= inner._checked_out(its_commit, its_files)
+        return contents
+
+    def _checked_out(self, commit: str, files: list[str]) -> dict[str, bytes]:
+        """Check the files out into a temporary folder, through an index of its own."""
+        import tempfile
+
+        wanted = {os.path.relpath(file, self.root).replace(os.sep, "/") for file in files}
+        entries = [
+            entry
+            for entry in self.run("ls-tree", "-r", "-z", commit).split("\0")
+            if entry.startswith("100") and entry.partition("\t")[2] in wanted
+        ]
+        contents = {}
+        with tempfile.TemporaryDirectory() as folder:
+            index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+            git = Checkout(self.root, self.root, {**self.env, **index})
+            git.run("update-index", "-z", "--index-info", stdin="".join(f"{e}\0" for e in entries))
+            git.run("checkout-index", "--all", f"--prefix={folder}/files/")
+            for name in (entry.partition("\t")[2] for entry in entries):
+                with open(os.path.join(folder, "files", name), "rb") as file:
+                    contents[self._path(name)] = file.read()
+        return contents
+
+    def git_folder(self) -> str:
+        return os.path.normpath(_git_folder(self.root))
 
     def committed_since(self, commit: str) -> list[str]:
         """The files that differ between a commit and HEAD. No commit means from the beginning."""
@@ -124,7 +183,7 @@ class Checkout:
         for summary, name in zip(fields[::2], fields[1::2], strict=False):
             _, new_mode, old_commit, *_ = summary.split()
             if new_mode == _SUBMODULE:
-                files += self._in_submodule(name, old_commit)[1]
+                files += self._in_submodule(name, old_commit).committed
             else:
                 files.append(self._path(name))
         return files
@@ -141,18 +200,18 @@ class Checkout:
             return []
         return Checkout(path, path, self.env).dirty_files()
 
-    def _in_submodule(self, name: str, recorded_commit: str) -> tuple[list[str], list[str]]:
+    def _in_submodule(self, name: str, recorded_commit: str) -> Status:
         path = self._path(name)
         if not _is_repository(path):
-            return [], []
+            return Status()
         submodule = Checkout(path, path, self.env)
-        dirty, committed, head = submodule.status()
-        if head and head != recorded_commit and recorded_commit.strip("0"):
+        status = submodule.status()
+        if status.head and status.head != recorded_commit and recorded_commit.strip("0"):
             try:
-                committed += submodule.committed_since(recorded_commit)
+                status.committed += submodule.committed_since(recorded_commit)
             except GitError:  # the recorded commit has not been fetched
                 pass
-        return dirty, committed
+        return status
 
 
 def checkout_of(folder: str, env: Mapping[str, str]) -> Checkout | None:
@@ -218,7 +277,7 @@ def all_files(project: str, env: Mapping[str, str]) -> list[str]:
         options = ("-z", "--cached", "--others", "--exclude-standard")
         names = Checkout(project, project, env).run("ls-files", *options).split("\0")
     except GitError:
-        return _files_outside_git(project)
+        return sorted(walk_source(project))
     files = []
     for path in (os.path.normpath(os.path.join(project, name)) for name in names if name):
         if not os.path.isdir(path):
@@ -228,9 +287,12 @@ def all_files(project: str, env: Mapping[str, str]) -> list[str]:
     return sorted(files)
 
 
-def _files_outside_git(project: str) -> list[str]:
-    files = []
-    for folder, folders, names in os.walk(project):
-        folders[:] = [f for f in folders if not f.startswith(".") and f not in _NOT_SOURCE]
-        files += [os.path.join(folder, name) for name in names]
-    return sorted(files)
+def walk_source(top: str) -> Iterator[str]:
+    """Yield the files below a directory, but for those in hidden folders and dependencies."""
+    for folder, folders, names in os.walk(top):
+        folders[:] = filter(is_source_folder, folders)
+        yield from (os.path.join(folder, name) for name in names)
+
+
+def is_source_folder(name: str) -> bool:
+    return not name.startswith(".") and name not in _NOT_SOURCE

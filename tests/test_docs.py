@@ -12,7 +12,12 @@ from needs import need
 from hookseal.installer import load_manifest
 from support import ROOT, examples, put
 
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CONTRIBUTING.md",
+    ROOT / "CHANGELOG.md",
+    *sorted(ROOT.glob("docs/*.md")),
+]
 # Their examples start real agents, so the conformance suite runs those.
 WITH_AGENTS = ("headless.md", "verify.md")
 

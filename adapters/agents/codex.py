@@ -91,6 +91,7 @@ class Codex(Agent):
     rewrites = True
     redacts = ("shell", "mcp")
     encodes_output = False
+    sends_folder_of_command = True
     subagent_calls = "tagged"
     notice_key = "systemMessage"
 

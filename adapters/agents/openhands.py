@@ -93,11 +93,15 @@ class OpenHands(Agent):
             placements.append(item)
         return placements
 
+    def file_it_would_hide(self, view: "View") -> str:
+        if view.scope != "project" or view.exists(_PROJECTS) or _is_one_file(view):
+            return ""
+        return view.path(_USERS) if _has_own_hooks(view) else ""
+
     def hook_notes(self, view: "View") -> "Iterator[str]":
         if view.scope != "project" or _is_one_file(view):
             return
-        _, table = _table_in(view, view.path(_USERS))
-        if any(table.values()):
+        if _has_own_hooks(view):
             yield (
                 f"your hooks in {view.shown(_USERS)} do not run in this project, because OpenHands"
                 f" reads only {_PROJECTS} here"
@@ -150,6 +154,14 @@ def _table_in(view: "View", file: str) -> "tuple[tuple[str, ...], dict[str, Any]
         return (), top
     table = view.disk.data(file, "hooks")
     return ("hooks",), table if isinstance(table, dict) else {}
+
+
+def _has_own_hooks(view: "View") -> bool:
+    """Return whether the user's file has any hook, or may have one and does not parse."""
+    file = view.path(_USERS)
+    if view.disk.data(file) is None:
+        return bool(view.disk.text(file).strip())
+    return any(_table_in(view, file)[1].values())
 
 
 def _is_one_file(view: "View") -> bool:

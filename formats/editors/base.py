@@ -13,16 +13,24 @@ P = TypeVar("P", bound=Placement)
 class Editor(ABC, Generic[P]):
     """Finds and edits the sealed entries in one file, on behalf of the tool `name`.
 
-    Edits change `text` and `record`. A `text` of None means that there is no file.
+    Edits change `text` and `record`. A `text` of None means that there is no file. `wanted` is
+    what the tool wants there, by which an entry that someone has edited can be recognised.
     """
 
     def __init__(
-        self, text: str | None, name: str, sites: Sequence[Site], record: LedgerRecord
+        self,
+        text: str | None,
+        name: str,
+        sites: Sequence[Site],
+        record: LedgerRecord,
+        wanted: Sequence[P] = (),
     ) -> None:
         self.text = text
         self.name = name
         self.sites = sites
         self.record = record
+        self.wanted = wanted
+        self.has_discarded = False  # an edit removed or overwrote what no intact seal covers
 
     @abstractmethod
     def entries(self) -> list[Entry]:

@@ -3,7 +3,7 @@
 import re
 
 from hookseal.formats.editors.markdown import raw_spans
-from hookseal.formats.editors.marked import MarkedEditor, hash_body
+from hookseal.formats.editors.marked import MarkedEditor
 from hookseal.formats.editors.markers import (
     find_blocks,
     find_markers,
@@ -36,7 +36,7 @@ class Blocks(MarkedEditor):
         for begin, end in blocks:
             body = with_lf("".join(lines[begin.line + 1 : end.line])).strip("\n")
             at = (begin.line, end.line)
-            if entry := self._entry(begin, body, hash_body(body, self.syntax), at):
+            if entry := self._entry(begin, body, at):
                 found.append(entry)
         return [*found, *self._taken_over(text)]
 
@@ -53,7 +53,7 @@ class Blocks(MarkedEditor):
         return list(found.values())
 
     def hash(self, placement: Text) -> str:
-        return hash_body(with_lf(placement.text).strip("\n"), self.syntax)
+        return self._hash(with_lf(placement.text).strip("\n"))
 
     def _render(self, placement: Text) -> str:
         # Blank lines inside the markers keep Prettier from joining them to the text.

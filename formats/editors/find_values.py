@@ -1,7 +1,7 @@
 """Finding the values at a site, and the sealed ones among them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, count
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from hookseal.formats.carriers import (
     without_key,
 )
 from hookseal.formats.documents.base import Comment, Document
+from hookseal.formats.editors.likeness import is_edited_form
 from hookseal.formats.entries import UNSEALED, Entry, LedgerRecord
 from hookseal.formats.paths import KeyPath
 from hookseal.formats.placements import ANY, GROUP_HOOKS, Item, Value, ValueSite
@@ -98,15 +99,20 @@ def seal_comment(document: Document, seal: Seal) -> Comment:
     return next(c for c in document.comments() if c.text == f"{COMMENT_PREFIX}{seal}")
 
 
-def sealed_at(document: Document, site: ValueSite, record: LedgerRecord) -> Iterator[Entry]:
-    """Yield every tool's entries at one site. If it names no carrier, all carriers are searched."""
+def sealed_at(
+    document: Document, site: ValueSite, record: LedgerRecord, known: Sequence[Value]
+) -> Iterator[Entry]:
+    """Yield every tool's entries at one site. If it names no carrier, all carriers are searched.
+
+    `known` are the placements whose values the caller has.
+    """
     if site.carrier != "comment":
         for located in _may_hold_seal(document, site):
             if entry := _sealed_inside(located, site):
                 yield entry
     has_seal_comments = document.holds_comments and COMMENT_PREFIX in document.text
     if site.carrier in (None, "comment") and has_seal_comments:
-        yield from _sealed_by_comment(document, site)
+        yield from _sealed_by_comment(document, site, known)
     if site.carrier is None and record.ledger_values:
         yield from _sealed_by_ledger(document, site, record)
 
@@ -159,7 +165,9 @@ def _split_off_seal(value: Any, carrier: str | None) -> tuple[Seal | None, Any]:
     return None, value
 
 
-def _sealed_by_comment(document: Document, site: ValueSite) -> Iterator[Entry]:
+def _sealed_by_comment(
+    document: Document, site: ValueSite, known: Sequence[Value]
+) -> Iterator[Entry]:
     values = list(values_at(document.data, site))
     comments = document.comments()
     comment_ends = {comment.start: comment.end for comment in comments}
@@ -173,13 +181,28 @@ def _sealed_by_comment(document: Document, site: ValueSite) -> Iterator[Entry]:
         line_below = comment.end
         while line_below in comment_ends:  # other comments may stand between it and its value
             line_below = comment_ends[line_below]
-        yield _entry_for_comment(document, site, seal, values, line_below)
+        yield _entry_for_comment(document, site, seal, values, line_below, known)
 
 
 def _entry_for_comment(
-    document: Document, site: ValueSite, seal: Seal, values: list[LocatedValue], line_below: int
+    document: Document,
+    site: ValueSite,
+    seal: Seal,
+    values: list[LocatedValue],
+    line_below: int,
+    known: Sequence[Value],
 ) -> Entry:
-    """Find the value that a comment seals: by its hash, and by its line where that leaves doubt."""
+    """Find the value that a comment seals: by its hash, and by its line where that leaves doubt.
+
+    A value that is removed leaves the comment above its neighbour. So in a list, a changed value
+    counts only if it is plainly the tool's own.
+    """
+
+    def is_ours_edited(located: LocatedValue) -> bool:
+        ours = [each.value for each in known if each.path == located.path]
+        if ours and not isinstance(site, Item):
+            return True
+        return _has_gained_a_key(located, seal) or is_edited_form(located.value, ours, seal.name)
 
     def on_line_below(candidates: list[LocatedValue]) -> list[LocatedValue]:
         return [located for located in candidates if _is_on_line(document, located, line_below)]
@@ -191,14 +214,21 @@ def _entry_for_comment(
         return unchanged[-1].as_entry(seal, site, intact=True)
 
     edited = values
-    if len(values) > 1 or isinstance(site, Item) or ANY in site.path:
-        edited = on_line_below(values)
+    if isinstance(site, Item) or ANY in site.path:
+        edited = list(filter(is_ours_edited, on_line_below(values)))
     if len(edited) == 1:
         return edited[0].as_entry(seal, site, intact=False)
     # Either the value is gone, which leaves just the comment to remove, or it cannot be told from
     # the others on its line.
     value_is_gone = not edited
     return Entry(seal, value_is_gone, site, None, (), site.path)
+
+
+def _has_gained_a_key(located: LocatedValue, seal: Seal) -> bool:
+    """Return whether the value is the sealed mapping with one more key."""
+    mapping = located.value if isinstance(located.value, dict) else {}
+    lesser = ({key: mapping[key] for key in mapping if key != added} for added in mapping)
+    return any(located.hash(each) == seal.hash for each in lesser)
 
 
 def _with_hash(values: list[LocatedValue], hash: str) -> list[LocatedValue]:

@@ -63,15 +63,19 @@ def parsed_spans(text: str) -> tuple[Span, ...]:
 
 
 @lru_cache(maxsize=32)
-def hash_markdown(text: str) -> str:
-    """Hash the parsed tokens, with white space folded, so that reformatting changes nothing."""
-    return hash_data(plain_meaning(text) or parsed_meaning(text))
+def hash_markdown(text: str, folds_code: bool = False) -> str:
+    """Hash the parsed tokens, so that reformatting the prose changes nothing.
+
+    With `folds_code`, return the hash of seals from before version 0.2, to which the white space
+    in a code block meant nothing either.
+    """
+    return hash_data(plain_meaning(text) or parsed_meaning(text, folds_code))
 
 
-def parsed_meaning(text: str) -> list[Any]:
+def parsed_meaning(text: str, folds_code: bool = False) -> list[Any]:
     """Return the data that is hashed for a text: its tokens and its link definitions."""
     env: dict[str, Any] = {}
-    meaning = list(_meaning(_parse(text, True, env)))
+    meaning = list(_meaning(_parse(text, True, env), folds_code))
     links = sorted([label, link["href"]] for label, link in env.get("references", {}).items())
     return [meaning, links]
 
@@ -111,7 +115,7 @@ def _plain_inline(line: str) -> list[list[Any]]:
     return tokens
 
 
-def _meaning(tokens: "Iterable[Token]") -> Iterator[list[Any]]:
+def _meaning(tokens: "Iterable[Token]", folds_code: bool = False) -> Iterator[list[Any]]:
     """Yield the tokens as plain data, with each run of text and line breaks joined into one."""
     words = ""
     for token in tokens:
@@ -123,16 +127,18 @@ def _meaning(tokens: "Iterable[Token]") -> Iterator[list[Any]]:
             if words.strip():
                 yield ["text", _fold(words)]
             words = ""
-            yield _token_meaning(token)
+            yield _token_meaning(token, folds_code)
     if words.strip():
         yield ["text", _fold(words)]
 
 
-def _token_meaning(token: "Token") -> list[Any]:
+def _token_meaning(token: "Token", folds_code: bool) -> list[Any]:
     if token.children is not None:
         return [token.type, token.attrs, list(_meaning(token.children))]
-    if token.type in _CODE:
+    if token.type in _CODE and folds_code:
         return ["code", _fold(token.content)]
+    if token.type in _CODE:
+        return ["code", [line.rstrip() for line in token.content.split("\n") if line.strip()]]
     return [token.type, token.tag, token.attrs, _fold(token.content)]
 
 

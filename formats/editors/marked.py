@@ -10,11 +10,11 @@ from hookseal.formats.seals import Seal, hash_text
 from hookseal.formats.text import lines_of, newline_near, with_lf
 
 
-def hash_body(text: str, syntax: str) -> str:
+def hash_body(text: str, syntax: str, folds_code: bool = False) -> str:
     """Hash the text that a marker seals, ignoring line endings and Markdown's formatting."""
     if syntax != MARKDOWN:
         return hash_text(with_lf(text).rstrip("\n"))
-    return hash_markdown(text)
+    return hash_markdown(text, folds_code)
 
 
 class MarkedEditor(Editor[Text]):
@@ -24,12 +24,17 @@ class MarkedEditor(Editor[Text]):
     def syntax(self) -> str:
         return comment_syntax(self.sites[0])
 
-    def _entry(self, marker: Marker, body: str, hash: str, at: tuple[int, ...]) -> Entry | None:
+    def _hash(self, body: str, folds_code: bool = False) -> str:
+        return hash_body(body, self.syntax, folds_code)
+
+    def _entry(self, marker: Marker, body: str, at: tuple[int, ...]) -> Entry | None:
         """Return the marker's entry, or None if no site covers its slot."""
-        intact = hash == marker.seal.hash
+        seal = marker.seal
         for site in self.sites:
-            if marker.seal.slot.startswith(site.slot):
-                return Entry(marker.seal, intact, site, body, at, labels=marker.labels)
+            if seal.slot.startswith(site.slot):
+                is_exact = self._hash(body) == seal.hash
+                intact = is_exact or self._hash(body, folds_code=True) == seal.hash
+                return Entry(seal, intact, site, body, at, (), marker.labels, is_exact)
         return None
 
     def _marker(self, kind: str, placement: Text) -> str:

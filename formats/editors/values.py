@@ -49,9 +49,15 @@ class Values(Editor[Value]):
     sites: Sequence[ValueSite]
 
     def __init__(
-        self, text: str | None, name: str, sites: Sequence[ValueSite], record: LedgerRecord
+        self,
+        text: str | None,
+        name: str,
+        sites: Sequence[ValueSite],
+        record: LedgerRecord,
+        wanted: Sequence[Value] = (),
     ) -> None:
-        super().__init__(text, name, [s for s in sites if not isinstance(s, Requirement)], record)
+        for_entries = [site for site in sites if not isinstance(site, Requirement)]
+        super().__init__(text, name, for_entries, record, wanted)
         self.requirements = {s.path[0]: s.value for s in sites if isinstance(s, Requirement)}
         self.document = open_document(text or "", data_format(sites[0]))
         self._seals: dict[int, tuple[Value, Seal, Any]] = {}  # by the placement's identity
@@ -66,10 +72,11 @@ class Values(Editor[Value]):
         return self._cached[1]
 
     def _find_entries(self) -> list[Entry]:
+        known = [each for each in (*self.wanted, *self.sites) if each.value is not None]
         sealed = {
             (entry.seal, entry.at): entry
             for site in self.sites
-            for entry in sealed_at(self.document, site, self.record)
+            for entry in sealed_at(self.document, site, self.record, known)
         }
         owned = {entry.at for entry in sealed.values()}
         taken_over = {
@@ -212,6 +219,7 @@ class Values(Editor[Value]):
                 "remove that key if you want this value instead; hookseal never overwrites it,"
                 " unless the tool names it in `replaces`",
             )
+        self.has_discarded = True
         self.document = self.document.replace(placement.path, self._sealed(placement)[1])
         self._seal_outside(placement, placement.path)
 

@@ -30,15 +30,15 @@ class WholeFile(MarkedEditor):
             raise misplaced(markers[1], "is there twice")
         lines, at = lines_of(text), markers[0].line
         body = with_lf("".join(lines[:at] + lines[at + 1 :]))
-        entry = self._entry(markers[0], body, self._hash(body), (at,))
+        entry = self._entry(markers[0], body, (at,))
         return [entry] if entry else []
 
-    def _hash(self, text: str) -> str:
+    def _hash(self, body: str, folds_code: bool = False) -> str:
         if self.syntax != MARKDOWN:
-            return hash_body(text, self.syntax)
-        head, rest = split_head(text)
+            return hash_body(body, self.syntax)
+        head, rest = split_head(body)
         words = re.sub(r"[\"']", "", head).split()  # Prettier changes front matter's quotes
-        return hash_data([words, hash_body(rest, MARKDOWN)])
+        return hash_data([words, hash_body(rest, MARKDOWN, folds_code)])
 
     def hash(self, placement: Text) -> str:
         return self._hash(placement.text)

@@ -8,6 +8,7 @@ from hookseal.installer.cli import options
 from hookseal.installer.cli.output import counted, say, say_labelled
 from hookseal.installer.cli.tool_checks import given_runnable
 from hookseal.installer.operations import run_checks
+from hookseal.installer.report import render_notes
 from hookseal.installer.targets import open_disk
 from hookseal.installer.write.store import Store
 
@@ -24,9 +25,10 @@ def baseline(**flags: Any) -> None:
     """
     disk = open_disk()
     invocation = run_checks.invocation_for(given_runnable(disk, flags), disk, for_baseline=True)
-    change, count, left_out = run_checks.record_baseline(invocation, Store(disk))
+    store = Store(disk)
+    change, count, notes = run_checks.record_baseline(invocation, store)
     if change.error:
         raise change.error
     say(f"Recorded {counted(count, 'finding')} in {disk.shown(change.path)}. Commit it.")
-    for reason in left_out:
-        say_labelled("note:", f"{reason}; it lists no findings, so it is not in the baseline")
+    for note in [*notes, *render_notes(store.notes)]:
+        say_labelled("note:", note)

@@ -61,6 +61,8 @@ def check(form: str | None, paths: tuple[str, ...], **flags: Any) -> None:
     checked = check_now(invocation, files, disk.project, disk.env)
     verdict = checked.verdict
 
+    for note in checked.notes:
+        say_labelled("note:", note, err=True)
     if form == "text" or (form is None and sys.stdout.isatty()):
         _show_text(checked, lists_old_findings=bool(files))
     else:

@@ -17,7 +17,7 @@ from hookseal.installer.definition.to_run import resolve_run
 from hookseal.installer.errors import UsageError
 from hookseal.installer.operations import run_checks
 from hookseal.runtime.response import Response
-from hookseal.runtime.trial import try_call
+from hookseal.runtime.trial import REWROTE, try_call
 
 
 class MadeUpCall(NamedTuple):
@@ -36,7 +36,7 @@ class MadeUpCall(NamedTuple):
 def check_on(
     disk: Disk, made_up: MadeUpCall, files: Sequence[str], as_json: bool, flags: dict[str, Any]
 ) -> int:
-    """Gives the exit code: 1 for a denial."""
+    """Gives the exit code: 1 for a denial, or if a check rewrote files that nobody named."""
     event = flags.get("on") or ("prompt_submit" if made_up.prompt is not None else "pre_tool")
     call = _call(event, made_up, files, disk)
     defines_hook = any(flags.get(key) is not None for key in ("command", "deny", "ask"))
@@ -50,12 +50,12 @@ def check_on(
         for line in table_lines([(each.result, each.label) for each in outcomes]):
             say(line)
         say(_in_words(response))
-        if response.verdict.notice:
-            say_labelled("note:", response.verdict.notice, err=True)
+    if response.verdict.notice:
+        say_labelled("note:", response.verdict.notice, err=True)
     if source.manifest and not _is_installed(source, disk):
         note = "this tried the manifest, which is not what is installed; run `hook install`"
         say_labelled("note:", note, err=True)
-    return int(response.word == "deny")
+    return int(response.word == "deny" or any(each.why is REWROTE for each in outcomes))
 
 
 def _is_installed(source: Source, disk: Disk) -> bool:

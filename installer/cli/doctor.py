@@ -12,6 +12,7 @@ from hookseal.installer.operations.doctor import bundle, repair
 from hookseal.installer.operations.status import Examination, Query, Row, examine
 from hookseal.installer.report import render_notes
 from hookseal.installer.targets import open_disk
+from hookseal.installer.write.store import Store
 
 _CAUSES = {
     "outdated": "outdated: the tool's definition has changed",
@@ -46,7 +47,10 @@ def doctor(agents: tuple[str, ...], fix: bool, bundle_file: str | None, **flags:
     query = Query(agents, options.chosen_scope(), other_tools=other_tools)
 
     if fix:
-        show_changes(repair(examine(source, query, disk)), disk)
+        store = Store(disk)
+        show_changes(repair(examine(source, query, disk), store), disk)
+        for note in render_notes(store.notes):
+            say_labelled("note:", note)
     examination = examine(source, query, disk)
     ailing = [row for row in examination.rows if not row.status.ok]
     for row in ailing:

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from hookseal.adapters.calls import Finding
+from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli import options
 from hookseal.installer.cli.errors import Misuse
@@ -16,7 +17,8 @@ from hookseal.installer.cli.rewording import as_command
 from hookseal.installer.cli.signals import cancel_on_signals
 from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.targets import open_disk
-from hookseal.runtime.findings import without
+from hookseal.runtime.arguments import Invocation
+from hookseal.runtime.findings import Reading, without
 from hookseal.runtime.findings.baseline import compare, load_baseline
 from hookseal.runtime.on_demand import scan_project
 
@@ -41,7 +43,7 @@ def handoff(agent: str | None, headless: bool, only_print: bool, **flags: Any) -
         raise Misuse(HooksealError("no agent is named", "add --agent, or --print"))
     disk, ctx = open_disk(), click.get_current_context()
     invocation = given_checks(disk, flags)
-    reading = scan_project(invocation, disk.project, disk.env).reading
+    reading = _scanned(invocation, disk)
     findings = reading.findings
     if not findings:
         say("No findings: there is nothing to hand off.", err=True)
@@ -57,9 +59,16 @@ def handoff(agent: str | None, headless: bool, only_print: bool, **flags: Any) -
         ctx.exit(subprocess.call(interactive_command(agent, prompt), cwd=disk.project))
     say(f"Handing {len(findings)} findings to {agent}...", err=True)
     _run_headless(agent, prompt, disk.project)
-    left = scan_project(invocation, disk.project, disk.env).reading.findings
+    left = _scanned(invocation, disk).findings
     say(f"Findings: {len(findings)} before, {len(left)} now.")
     ctx.exit(bool(left))
+
+
+def _scanned(invocation: Invocation, disk: Disk) -> Reading:
+    found = scan_project(invocation, disk.project, disk.env)
+    for note in found.notes:
+        say_labelled("note:", note, err=True)
+    return found.reading
 
 
 def handoff_prompt(name: str, findings: Sequence[Finding], new: Sequence[Finding]) -> str:

@@ -7,14 +7,13 @@ import click
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import MANIFEST
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.cli.init_from import init_from
+from hookseal.installer.cli.init_from import init_from, write_manifest
 from hookseal.installer.definition.linters import LINTERS, missing_programs, propose
 from hookseal.installer.definition.linters.linter import Proposal
 from hookseal.installer.definition.linters.manifest_text import render_manifest
 from hookseal.installer.definition.linters.project import Project
 from hookseal.installer.operations.detection import Detector
 from hookseal.installer.targets import open_disk
-from hookseal.installer.write.store import Store
 
 DEFAULT_AGENT = "claude"
 _MAX_NAMED = 3
@@ -71,8 +70,7 @@ def init(force: bool, dry_run: bool, source: str | None) -> None:
         click.echo(text, nl=False)
         click.echo(how_chosen, err=True)
         return
-    if error := Store(disk).overwrite(path, text).error:
-        raise error
+    write_manifest(disk, path, text)
     click.echo(f"Wrote {os.path.relpath(path)}: {_summary(proposals)}, for {', '.join(agents)}.")
     click.echo(how_chosen)
     missing = missing_programs(proposals, project)

@@ -20,6 +20,7 @@ from hookseal.installer.definition.from_claude import (
     render_manifest,
 )
 from hookseal.installer.operations.detection import Detector
+from hookseal.installer.report import render_notes
 from hookseal.installer.targets import Target
 from hookseal.installer.write.store import Store
 
@@ -59,8 +60,7 @@ def init_from(disk: Disk, name: str, dry_run: bool) -> None:
         click.echo(f"Hooks carried over: {summary}", err=True)
     else:
         manifest = os.path.join(disk.project, MANIFEST)
-        if error := Store(disk).overwrite(manifest, text).error:
-            raise error
+        write_manifest(disk, manifest, text)
         click.echo(f"Wrote {os.path.relpath(manifest)}. Hooks carried over: {summary}")
     click.echo(how_chosen, err=dry_run)
     for note in notes:
@@ -139,3 +139,12 @@ def _about_personal_hooks(disk: Disk, source: Agent) -> Iterator[str]:
             f"the hooks in {os.path.relpath(path, disk.project)} are yours alone, and {MANIFEST}"
             " gets committed, so they are not carried over"
         )
+
+
+def write_manifest(disk: Disk, path: str, text: str) -> None:
+    """Write hook.toml, and say where any earlier one is kept."""
+    store = Store(disk)
+    if error := store.overwrite(path, text).error:
+        raise error
+    for note in render_notes(store.notes):
+        click.echo(f"note: {note}")

@@ -8,14 +8,14 @@ import click
 from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli import options
-from hookseal.installer.cli.output import say, say_labelled, show_report
+from hookseal.installer.cli.output import say, show_report
 from hookseal.installer.operations.install import install as install_tool
 from hookseal.installer.targets import choose_agents, open_disk
 
 
 @click.command()
 @options.tool_options
-@options.agent_option("Install for this agent; repeat for more. Default: all.")
+@options.agent_option("Install for this agent, or `all`; repeat for more. Default: yours.")
 @click.option("--detected", is_flag=True, help="Only for the agents that are on this machine.")
 @options.scope_options
 @click.option("--rules-only", is_flag=True, help="Install the rules, and no hooks.")
@@ -40,11 +40,10 @@ def install(
     \b
     Examples:
       hook install --agent claude --command "ruff check {files}" --files "*.py"
-      hook install --detected --project --dry-run
+      hook install --project --dry-run
     """
     disk = open_disk()
     source = options.given_source(disk, flags)
-    is_for_every_agent = source.tool and not (agents or source.tool.agents or detected)
     if detected:
         tools_agents = source.tool.agents if source.tool else ()
         source = source._replace(detected_agents=_detected(agents or tools_agents, disk))
@@ -61,9 +60,6 @@ def install(
         force=force,
     )
     show_report(report, disk, as_json)
-    if is_for_every_agent and not as_json:
-        hint = "that was every agent; --detected keeps to those you have"
-        say_labelled("hint:", hint, err=dry_run)
     has_written = report.ok and report.diff and not dry_run
     if has_written and not as_json:
         say("Next: start a new agent session. `hook status` shows when a hook last fired.")

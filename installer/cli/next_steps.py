@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from hookseal.adapters.tool import Tool
+from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import ToolFlags
 from hookseal.installer.operations.status import Examination, Row
 from hookseal.installer.report import State
@@ -28,9 +28,7 @@ def next_steps(
 
     unlisted = [row for row in rows if row.installation in examination.unlisted]
     listed = [row for row in rows if row not in unlisted]
-    tool = examination.resolver.source.tool
-    has_extras = any(row.installation and "extras" in row.installation.parts for row in listed)
-    if has_extras or (tool and _needs_install(tool)):
+    if any(_needs_install(row, examination.resolver) for row in listed):
         commands = _install_commands(listed, examination, flags)
     else:
         defining = _defining(ToolFlags(**flags))
@@ -43,10 +41,17 @@ def next_steps(
     return steps
 
 
-def _needs_install(tool: Tool) -> bool:
-    """The doctor leaves extras alone, and the files that `replaces` names."""
-    tables = [each for each in tool.replaces if not isinstance(each, str)]
-    return bool(tool.extras) or any("file" in table for table in tables)
+def _needs_install(row: Row, resolver: Resolver) -> bool:
+    """The doctor leaves extras alone, takes nothing over, and changes no hook at user scope."""
+    tool, installation = resolver.source.tool, row.installation
+    if tool and (tool.extras or tool.replaces):
+        return True
+    if installation is None:
+        return False
+    if "extras" in installation.parts:
+        return True
+    is_given = not resolver.definition_of(installation).is_read_back
+    return is_given and resolver.definition_to_repair(installation).is_read_back
 
 
 def _steps_in_other_projects(rows: Sequence[Row]) -> list[str]:
@@ -90,8 +95,19 @@ def _install_commands(
     return [
         _command("install", tool, where, rules_only, more)
         for (tool, rules_only), group in groups.items()
-        for where in flags_for(row.target for row in group)
+        for where in _places(group, resolver)
     ]
+
+
+def _places(rows: Sequence[Row], resolver: Resolver) -> list[str]:
+    """Return the flags for these rows' agents and scopes.
+
+    For a manifest that stays in its project, `--global` would make its hooks run in every project.
+    """
+    places = flags_for(row.target for row in rows)
+    if resolver.stays_in_project and rows[0].status.name == resolver.source.name:
+        return [place.removesuffix(" --global") for place in places]
+    return places
 
 
 def _defining(flags: ToolFlags) -> str:

@@ -20,6 +20,7 @@ from hookseal.installer.definition.source import (
     source_of_own_cli,
 )
 from hookseal.installer.plan.launcher_path import own_command
+from hookseal.installer.targets import ALL
 
 F = TypeVar("F", bound=Callable[..., Any])
 _SCOPE = "hookseal.scope"
@@ -82,7 +83,8 @@ def _check_agents(ctx: click.Context, param: click.Parameter, value: Any) -> Any
         return value
     names = tuple(name for text in value for name in text.split(","))
     for name in names:
-        _check_agent(name)
+        if name != ALL:
+            _check_agent(name)
     return names
 
 

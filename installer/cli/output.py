@@ -99,7 +99,7 @@ def show_changes(changes: Iterable[Change], disk: Disk, err: bool = False) -> No
         elif change.modified:
             show_error(
                 f"{change.path}: our entry was edited by hand, so it is left as it is\n"
-                "hint: to discard the edit, run the command again with --force"
+                "hint: to discard the edit, run the command again with --force, which keeps a copy"
             )
 
 

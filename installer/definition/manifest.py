@@ -21,6 +21,7 @@ from hookseal.installer.git import checkout_around
 from hookseal.installer.plan.command_words import GUARD_NAME, name_from
 from hookseal.installer.plan.hook_to_check import check_from
 from hookseal.installer.plan.rules_hiding import files_in
+from hookseal.installer.targets import ALL
 
 TOOL_KEYS = (
     "name",
@@ -153,7 +154,7 @@ def _tool(table: dict[str, Any], hooks: list[Hook], folder: str) -> Tool:
     elif "skill" in table:
         table["skill"] = _from_folder(folder, table["skill"])
     tool = Tool(hooks=hooks, **table)
-    _check_agents(tool.agents)
+    _check_agents(name for name in tool.agents if name != ALL)
     if not isinstance(tool.mcp, bool):
         _check_agents(tool.mcp.get("entry", ()), "mcp")
     return tool

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import state_folder
+from hookseal.formats.seals import hash_data
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hook_events import schedule_hooks
 from hookseal.installer.targets import Target
@@ -26,12 +27,20 @@ class Origins:
     def record(self, definition: Definition) -> None:
         manifest = definition.tool._manifest
         stamp = _checkout_stamp(manifest)
-        origin = Origin(manifest, self.disk.real_project, _is_partial(definition), stamp)
+        project, runs = self.disk.real_project, _hash_of_what_runs(definition)
+        origin = Origin(manifest, project, _is_partial(definition), stamp, runs)
+        if "hooks" not in definition.parts:
+            origin = origin._replace(runs="")
         # A project's own installations have no other origin than that project.
         if definition.target.scope == "user" or origin.is_partial:
             self._save(definition.sealed_as, definition.target, origin)
         else:
             self.forget(definition.sealed_as, definition.target)
+
+    def has_installed(self, definition: Definition) -> bool:
+        """Return whether an install put exactly these hooks and this server in place."""
+        origin = self.of(definition.sealed_as, definition.target)
+        return origin is not None and origin.runs == _hash_of_what_runs(definition)
 
     def forget(self, sealed_as: str, target: Target) -> None:
         self._save(sealed_as, target, None)
@@ -47,6 +56,11 @@ class Origins:
         else:
             folder = self.disk.real_project
         return f"installation:{sealed_as}:{agent.name}:{scope}:{folder}"
+
+
+def _hash_of_what_runs(definition: Definition) -> str:
+    tool = definition.tool
+    return hash_data([[vars(hook) for hook in tool.hooks], tool.mcp, definition.tied_to])
 
 
 def _checkout_stamp(manifest: str) -> str:

@@ -1,10 +1,11 @@
 """The one answer to "what should be there?", for each installation.
 
-Three rules hold it together:
+Four rules hold it together:
 
 - A definition that is read back from an installation is used for that installation alone.
 - A manifest speaks for an installation at user scope only if it made that installation. Only
   `install` lets it take one over.
+- A project's manifest that names no scope stays in its project.
 - Tools of one name that are tied to different projects live side by side.
 """
 
@@ -12,7 +13,8 @@ import os
 from dataclasses import replace
 from functools import cached_property
 
-from hookseal.adapters.tool import Tool
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.tool import SCOPES, Scope, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.from_installed import program_folders, read_back
 from hookseal.installer.definition.origins import Origins
@@ -21,18 +23,22 @@ from hookseal.installer.errors import UsageError
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.plan.command_words import is_tied
 from hookseal.installer.plan.definition import PARTS, Definition
+from hookseal.installer.plan.hook_events import hooks_for
+from hookseal.installer.plan.hook_to_check import check_from
 from hookseal.installer.plan.rules_files import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules_text import tie_in
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.plan.stored_names import further_name
-from hookseal.installer.targets import Target
+from hookseal.installer.targets import Target, is_projects_manifest, usual_target
 from hookseal.runtime.linked_worktrees import in_main_checkout
 
 
 class Resolver:
     """Sets what a command was given against what is installed."""
 
-    def __init__(self, source: Source, inventory: Inventory) -> None:
+    def __init__(self, source: Source, inventory: Inventory, scope: Scope | None = None) -> None:
+        """`scope` is the one that an install was told to use."""
+        self.scope = scope
         self.source = source
         self.inventory = inventory
         self.disk = inventory.disk
@@ -51,10 +57,20 @@ class Resolver:
         return names[0]
 
     def definition_of(self, installation: Installation) -> Definition:
-        """What an installation should hold, as the user installed it: for status and repair."""
+        """What an installation should hold, as the user installed it."""
         if not self.speaks_for(installation):
             return read_back(installation)
         return self.given_at(installation.target, rules_only=installation.is_rules_only)
+
+    def definition_to_repair(self, installation: Installation) -> Definition:
+        """Like `definition_of`, but at user scope only with hooks that an install has put there.
+
+        The manifest may be another branch's by now.
+        """
+        definition = self.definition_of(installation)
+        if installation.target.scope == "user" and not self.origins.has_installed(definition):
+            return read_back(installation)
+        return definition
 
     def speaks_for(self, installation: Installation) -> bool:
         """Whether the given tool is the definition of this installation."""
@@ -82,6 +98,12 @@ class Resolver:
 
     def differs_from(self, installation: Installation) -> bool:
         """Whether an install of the given tool would leave something else there than it holds."""
+        if (
+            self.stays_in_project
+            and installation.target.scope == "user"
+            and not installation.tied_to
+        ):
+            return Resolver(self.source, self.inventory, "user").differs_from(installation)
         if self.taken_over_at(installation.target) is not installation:
             return True
         given = self.given_at(installation.target, rules_only=installation.is_rules_only)
@@ -98,11 +120,54 @@ class Resolver:
 
     # Where the given tool goes
 
+    def targets_of(self, agent: Agent, scope: Scope | None) -> list[Target]:
+        """Return where an install, with this scope flag or none, puts the given tool."""
+        if scope or not self.stays_in_project:
+            return [usual_target(agent, self._tool, scope)]
+        targets = [Target(agent, each) for each in SCOPES]
+        if installed := [target for target in targets if self._is_installed_at(target)]:
+            return installed
+        return [Target(agent, "project" if self._has_project_scope(agent) else "user")]
+
+    @cached_property
+    def stays_in_project(self) -> bool:
+        """Whether the given tool is a project's manifest, and nothing names a scope for it."""
+        tool = self.source.tool
+        if tool is None or tool.scope or self.scope:
+            return False
+        return is_projects_manifest(tool, self.disk)
+
+    def _has_project_scope(self, agent: Agent) -> bool:
+        if hooks_for(self._tool, agent) and "user" in agent.hook_files:
+            has_place = "project" in agent.hook_files
+        else:
+            has_place = bool(agent.claims("project")) or not agent.claims("user")
+        view = Target(agent, "project").view(self.disk, self._tool.name)
+        return has_place and not agent.file_it_would_hide(view)
+
+    def _is_installed_at(self, target: Target) -> bool:
+        installations = self.inventory.named_here(self._tool.name, target)
+        return any(
+            each.is_certain and (target.scope != "user" or each.tied_to or self._is_own(each))
+            for each in installations
+        )
+
+    def _is_own(self, installation: Installation) -> bool:
+        """Return whether the given manifest made a user's installation.
+
+        If the ledger does not say who made it, it must run none but the manifest's commands.
+        """
+        if self.origins.of(installation.sealed_as, installation.target):
+            return self._was_installed_here(installation)
+        hooks = hooks_for(self._tool, installation.target.agent)
+        commands = {command for _, command in installation.what_it_runs}
+        return commands <= {check_from(hook).label for hook in hooks}
+
     def given_at(self, target: Target, *, rules_only: bool = False) -> Definition:
         """The given tool, as an install at this target would write it."""
         earlier, tied_to = self.taken_over_at(target), self._tie(target)
         definition = Definition(
-            self._tool,
+            _tied_parts(self._tool) if tied_to and self.stays_in_project else self._tool,
             target,
             earlier.sealed_as if earlier else self.free_name(self._tool.name, target, tied_to),
             ("rules",) if rules_only else PARTS,
@@ -163,9 +228,14 @@ class Resolver:
         return (origin.manifest, origin.project) == (self.source.manifest, self.disk.real_project)
 
     def _tie(self, target: Target) -> str:
-        if target.scope != "user" or not self._names_project_file:
+        if target.scope != "user" or not (self._names_project_file or self._is_kept_here(target)):
             return ""
         return in_main_checkout(self.disk.project)  # which outlives any worktree
+
+    def _is_kept_here(self, target: Target) -> bool:
+        """An installation that this manifest made for every project stays one."""
+        here = self.inventory.named_here(self._tool.name, target)
+        return self.stays_in_project and not any(self._is_own(e) for e in here if not e.tied_to)
 
     @cached_property
     def _names_project_file(self) -> bool:
@@ -175,3 +245,10 @@ class Resolver:
     def _tool(self) -> Tool:
         assert self.source.tool is not None
         return self.source.tool
+
+
+def _tied_parts(tool: Tool) -> Tool:
+    """Return the tool without what would act on every project: its native hooks, a server of its
+    own, and what it replaces. Only the launcher can keep to one project."""
+    hooks = [hook for hook in tool.hooks if hook.protocol != "native"]
+    return replace(tool, hooks=hooks, mcp=tool.mcp is True, replaces=())

@@ -1,5 +1,6 @@
 """Which installations an install makes or renews, and with which definition each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ _GIVE_DEFINITION = "give its definition: with --manifest, with --command, or in 
 class Request(NamedTuple):
     """What an install was asked for, beside the tool."""
 
-    agents: list[str]  # none means the tool's own, or else all
+    agents: list[str]  # none means the tool's own, or else those in use
     scope: Scope | None
     rules_only: bool
     quality_gate: bool
@@ -46,9 +47,15 @@ class Resolution:
     notes: list[Note] = field(default_factory=list)
 
 
-def resolve_install(source: Source, request: Request, disk: Disk) -> Resolution:
+# Finds the agents that an install is for, if none is named.
+AgentFinder = Callable[[Resolver], list[Agent]]
+
+
+def resolve_install(
+    source: Source, request: Request, disk: Disk, agents_in_use: AgentFinder
+) -> Resolution:
     if source.tool:
-        resolution = _given_tool(source, source.tool, request, disk)
+        resolution = _given_tool(source, source.tool, request, disk, agents_in_use)
     else:
         resolution = _installed_tool(source, request, disk)
     if request.quality_gate and request.rules_only:
@@ -61,13 +68,28 @@ def resolve_install(source: Source, request: Request, disk: Disk) -> Resolution:
 # A tool that is given with its definition
 
 
-def _given_tool(source: Source, tool: Tool, request: Request, disk: Disk) -> Resolution:
-    agents = choose_agents(request.agents or source.detected_agents or tool.agents)
-    targets = [usual_target(agent, tool, request.scope) for agent in agents]
-    resolver = Resolver(source, Inventory(disk, targets))
+def _given_tool(
+    source: Source, tool: Tool, request: Request, disk: Disk, agents_in_use: AgentFinder
+) -> Resolution:
+    named = request.agents or source.detected_agents or tool.agents
+    agents = choose_agents(named)
+    # A manifest that names no scope keeps to the one at which it is installed, so all are read.
+    scope = request.scope or tool.scope
+    looked_at = [usual_target(agent, tool, request.scope) for agent in agents]
+    if scope is None and source.manifest:
+        looked_at = at_scopes(agents, None)
+    resolver = Resolver(source, Inventory(disk, looked_at), request.scope)
     resolution = Resolution(tool.name, resolver.inventory)
-    for target in targets:
+    if not named and (in_use := agents_in_use(resolver)):
+        agents = in_use
+    elif not named:
+        text = "no agent was found on this machine or in this project, so that was every agent"
+        resolution.notes.append(Note(f"{text}\nhint: --agent names those that you use"))
+    for target in [each for agent in agents for each in resolver.targets_of(agent, request.scope)]:
         definition = resolver.given_at(target, rules_only=request.rules_only)
+        if definition.tool != tool:
+            text = "is tied to this project, which native hooks, a server and `replaces` cannot be"
+            resolution.notes.append(Note(f"{text}, so it gets none of those", target.agent.name))
         resolution.definitions.append(definition)
         for other in resolver.inventory.named_here(tool.name, target):
             if other.sealed_as == definition.sealed_as:

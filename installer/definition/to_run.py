@@ -30,6 +30,7 @@ class Runnable(NamedTuple):
     tool: Tool
     scope: Scope
     program_folders: Mapping[str, str]
+    tied_to: str = ""  # the only project in which it runs, if it is at user scope
 
 
 def resolve_run(
@@ -49,11 +50,10 @@ def resolve_run(
         # At local scope, a hook finds what it would find at either of the others.
         return Runnable(source.tool, scope or checked_scope(source.tool.scope) or "local", {})
     first = installations[0]
-    if source.tool and not resolver.is_another_tool(first):
-        return Runnable(source.tool, first.target.scope, program_folders(first))
-    return Runnable(
-        _joined(installations, with_every_hook), first.target.scope, program_folders(first)
-    )
+    tool = source.tool
+    if tool is None or resolver.is_another_tool(first):
+        tool = _joined(installations, with_every_hook)
+    return Runnable(tool, first.target.scope, program_folders(first), first.tied_to)
 
 
 def resolve_verify(

@@ -30,7 +30,7 @@ def ignore_notes(disk: Disk, files_by_scope: Mapping[str, Sequence[str]]) -> lis
     if exposed := [path for path in local if path not in ignored]:
         notes.append(
             f"git does not ignore {_named(exposed, disk)}, so what is meant for you alone could be"
-            " committed; list each in .gitignore or .git/info/exclude, and untrack it if need be"
+            " committed; untrack it with `git rm --cached`, or list it in .gitignore"
         )
     if withheld := [path for path in shared if path in ignored]:
         notes.append(

@@ -36,6 +36,11 @@ class Installation:
         return [entry for file in self.files for entry in file.by_part.get(part, ())]
 
     @property
+    def is_certain(self) -> bool:
+        """Whether it is more than a seal in an unreadable file that many agents share."""
+        return bool(self.files) or any(file.is_config for file in self.unreadable)
+
+    @property
     def parts(self) -> tuple[Part, ...]:
         return tuple(part for part in PARTS if self.entries(part))
 

@@ -1,16 +1,20 @@
 """Carrying out a plan, file by file."""
 
+import os
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.placements import Placement, Value
+from hookseal.formats.placements import File, Placement, Value
 from hookseal.installer.installed.dialects import refuse_trailing_comma
 from hookseal.installer.installed.survey import traces
+from hookseal.installer.operations.local_files import exclude_local_files
 from hookseal.installer.plan.install_plan import plan_removal
 from hookseal.installer.plan.plan import InstallPlan
 from hookseal.installer.plan.sites import entries_of
-from hookseal.installer.report import Change
+from hookseal.installer.plan.skills import SLOT as SKILL_SLOT
+from hookseal.installer.report import Change, Note
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import SLOT as EXTRA_SLOT
 from hookseal.installer.write.noted_extras import ExtraSite, NotedExtras
@@ -20,17 +24,66 @@ from hookseal.installer.write.store import Job, Store, jobs_for
 def apply_plan(plan: InstallPlan, store: Store) -> list[Change]:
     """Reconcile each of the plan's files. One that has nothing of the tool's goes unreported.
 
-    What the tool replaces in other files goes last, and only where all else has been written.
+    What the tool replaces in other files goes only where all else has been written. Whole files
+    are removed last, since an entry that had to stay may need them.
     """
     jobs = jobs_for(plan.sites, plan.wanted, plan.confined)
-    last = [job for job in jobs if job.path in plan.taking_over and not job.wanted]
+    takeovers = [job for job in jobs if job.path in plan.taking_over and not job.wanted]
+    removals = [job for job in jobs if _removes_whole_file(job) and job not in takeovers]
     _note_extras(plan, store, jobs)  # first, in case this run is killed
-    changes = _apply_jobs(plan, store, [job for job in jobs if job not in last])
+    last = {job.real for job in (*takeovers, *removals)}
+    changes = _apply_jobs(plan, store, [job for job in jobs if job.real not in last])
     failed = {agent for change in changes if change.error for agent in change.agents}
-    changes += _apply_jobs(plan, store, [job for job in last if failed.isdisjoint(job.agents)])
-    unfinished = {change.path for change in changes if change.error or change.modified}
+    removals += [job for job in takeovers if failed.isdisjoint(job.agents)]
+
+    needed = _still_needed(plan, store, removals, _unfinished_files(changes))
+    changes += _apply_jobs(plan, store, [job for job in removals if job.path not in needed])
+    unfinished = _unfinished_files(changes) | needed
     _note_extras(plan, store, [job for job in jobs if job.path in unfinished])
-    return changes
+    return changes + exclude_local_files(plan, store, unfinished)
+
+
+def _removes_whole_file(job: Job) -> bool:
+    """A skill's files are left out: they have an order of their own."""
+    is_whole_file = all(type(site) is File and site.slot != SKILL_SLOT for site in job.sites)
+    return is_whole_file and not job.wanted and os.path.exists(job.real)
+
+
+def _unfinished_files(changes: Sequence[Change]) -> set[str]:
+    return {change.path for change in changes if change.error or change.modified}
+
+
+def _still_needed(
+    plan: InstallPlan, store: Store, removals: Sequence[Job], unfinished: set[str]
+) -> set[str]:
+    """Return the whole files that have to stay, because a file that stays unfinished names them."""
+    whole = [job for job in removals if all(isinstance(site, File) for site in job.sites)]
+    states = {job.path: _states_in(plan.sealed_as, job, store) for job in whole}
+    edited = {path for path in states if "modified" in states[path] and not store.force}
+    users, needed = sorted(unfinished | edited), set[str]()
+    for user in users:  # which grows, since a script may need another
+        text = store.disk.text(user)
+        for job in whole:
+            if states[job.path] and job.path not in users and _is_named_in(text, job):
+                needed.add(job.path)
+                users.append(job.path)
+                shown, its_user = store.disk.shown(job.path), store.disk.shown(user)
+                store.notes.append(Note(f"{shown} stays for as long as {its_user} needs it"))
+    return needed
+
+
+def _states_in(sealed_as: str, job: Job, store: Store) -> set[str]:
+    try:
+        return {each.state for each in store.entry_states(sealed_as, job)}
+    except HooksealError:
+        return set()
+
+
+def _is_named_in(text: str, job: Job) -> bool:
+    name = os.path.basename(job.path)
+    if job.sites[0].slot.startswith(EXTRA_SLOT):  # a module is named without its suffix
+        name = os.path.splitext(name)[0]
+    return bool(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text))
 
 
 def _apply_jobs(plan: InstallPlan, store: Store, jobs: Sequence[Job]) -> list[Change]:
@@ -46,11 +99,8 @@ def _apply_jobs(plan: InstallPlan, store: Store, jobs: Sequence[Job]) -> list[Ch
 
 
 def _has_entries(sealed_as: str, job: Job, store: Store) -> bool:
-    """Sealed ones, or ones to take over."""
-    try:
-        return sealed_as in traces(job.path) or bool(store.entry_states(sealed_as, job))
-    except HooksealError:
-        return False
+    """Return whether a file has entries of the tool: sealed ones, or ones to take over."""
+    return sealed_as in traces(job.path) or bool(_states_in(sealed_as, job, store))
 
 
 def _note_extras(plan: InstallPlan, store: Store, unfinished: Sequence[Job]) -> None:

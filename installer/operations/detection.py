@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import islice
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.programs import find_program
+from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.installed.survey import take_survey
 from hookseal.installer.operations.apply import remove
 from hookseal.installer.plan.definition import PARTS
@@ -30,7 +32,10 @@ class Detector:
         self.disk = disk
         self.agents = choose_agents(None)
         self._ledger = Store(disk).ledger
-        self._ours = _files_an_uninstall_deletes(disk, self.agents)
+
+    @cached_property
+    def _ours(self) -> set[str]:
+        return _files_an_uninstall_deletes(self.disk, self.agents)
 
     def is_here(self, agent: Agent) -> bool:
         """Its program is on PATH, or it has left something in the home or the project."""
@@ -70,6 +75,18 @@ class Detector:
             if not is_another_agents and os.path.realpath(file) not in self._ours:
                 return True
         return False
+
+
+def agents_in_use(resolver: Resolver) -> list[Agent]:
+    """Return the agents that are on this machine, have signs in the project, or have the tool."""
+    detector = Detector(resolver.disk)
+    installations = resolver.inventory.named_here(resolver.name())
+    with_the_tool = {each.target.agent.name for each in installations if each.is_certain}
+    return [
+        agent
+        for agent in detector.agents
+        if agent.name in with_the_tool or detector.is_here(agent) or detector.is_used(agent)
+    ]
 
 
 def _files_an_uninstall_deletes(disk: Disk, agents: Sequence[Agent]) -> set[str]:

@@ -3,6 +3,7 @@
 import platform
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from hookseal.adapters.agent import as_problem
@@ -19,17 +20,19 @@ from hookseal.installer.write.store import Store
 from hookseal.runtime import VERSION, run_state
 
 
-def repair(examination: Examination) -> list[Change]:
+def repair(examination: Examination, store: Store) -> list[Change]:
     """Install again wherever that helps, each installation from its own definition.
 
-    It makes no new installation and no extra. Hand edits and trust are the user's, and stay.
+    It makes no new installation and no extra, and takes nothing over. Hand edits and trust are
+    the user's, and stay.
     """
     resolver = examination.resolver
     broken = [row.installation for row in examination.rows if row.installation and _is_fixable(row)]
-    definitions = [_repaired(installation, resolver) for installation in dict.fromkeys(broken)]
+    # A seal in a file that cannot be read does not say which agents it is for.
+    definitions = [_repaired(each, resolver) for each in dict.fromkeys(broken) if each.files]
     changes = []
     for plan in plan_install(resolver.disk, definitions, relocate=True):
-        changes += apply_plan(plan, Store(resolver.disk))
+        changes += apply_plan(plan, store)
     return [change for change in changes if change.action != "unchanged"]
 
 
@@ -40,7 +43,8 @@ def _is_fixable(row: Row) -> bool:
 
 
 def _repaired(installation: Installation, resolver: Resolver) -> Definition:
-    definition = resolver.definition_of(installation)
+    definition = resolver.definition_to_repair(installation)
+    definition = definition._replace(tool=replace(definition.tool, replaces=()))
     if installation.parts == ("rules",) and not installation.is_marked():
         # The first release did not note `--rules-only`, so the rest may have been declined.
         return definition._replace(parts=("rules",), marks_rules=False)

@@ -14,6 +14,7 @@ from hookseal.installer.definition.to_install import Request, Resolution, resolv
 from hookseal.installer.errors import UsageError
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.operations.apply import apply_plan, record_trust, remove, unfinished_agents
+from hookseal.installer.operations.detection import agents_in_use
 from hookseal.installer.operations.install_notes import notes_after_install, takeover_notes
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hook_events import hooks_for, is_about_edits
@@ -51,7 +52,8 @@ def install(
 ) -> Report:
     """Put the tool's hooks and rules into each agent's config, or update them in place.
 
-    `agents` defaults to the tool's, or else all; `scope` to the tool's, or else each agent's own.
+    `agents` defaults to the tool's, or else to those in use here; ["all"] is every agent. `scope`
+    defaults to the tool's; for a project's manifest, to that project; or else to each agent's own.
     A wrong call raises `HooksealError` before anything is written. A file that cannot be edited
     does not stop the others: its change in the report says why. `env` stands in for the process's
     environment, HOME included. (The command line passes a `Source` in place of the tool.)
@@ -63,7 +65,7 @@ def install(
     _refuse_broken_native_commands(source, disk)
 
     # Resolve: which installations, and what each should hold.
-    resolution = resolve_install(source, request, disk)
+    resolution = resolve_install(source, request, disk, agents_in_use)
 
     # Plan: what is wanted in which file.
     plans = plan_install(disk, resolution.definitions, force=force)
@@ -85,8 +87,8 @@ def install(
 
     # Report.
     if agents is not None and not request.agents:
-        notes.append(Note("`agents` is empty, which means the tool's agents, or else all of them"))
-    notes += takeover_notes(store)
+        notes.append(Note("`agents` is empty, which means the tool's agents, or else those in use"))
+    notes += [*takeover_notes(store), *store.notes]
     notes += notes_after_install(source, request, resolution, plans)
     return Report(resolution.name, tuple(changes), tuple(render_notes(notes)), dry_run)
 

@@ -74,16 +74,13 @@ def _tie_notes(resolution: Resolution, plans: Sequence[InstallPlan]) -> Iterator
     for definition in resolution.definitions:
         if definition.tied_to and definition.target in served:
             where = f"at user scope it runs only in {definition.tied_to}"
-            yield Note(f"it names a file of this project, so {where}")
+            yield Note(f"it belongs to this project, so {where}")
 
 
 def _command_notes(resolution: Resolution) -> Iterator[Note]:
     given = [each for each in resolution.definitions if not each.is_read_back]
-    uses = [
-        (hook, each.target.scope, bool(each.tied_to)) for each in given for hook in each.tool.hooks
-    ]
-    for hook, scope, is_tied in dict.fromkeys(uses):
-        yield from map(Note, command_notes(hook, scope, is_tied))
+    for hook in dict.fromkeys(hook for each in given for hook in each.tool.hooks):
+        yield from map(Note, command_notes(hook))
 
 
 def _agents_own_notes(installations: Sequence[Installation]) -> Iterator[Note]:

@@ -17,8 +17,9 @@ from hookseal.installer.report import Change, Note
 from hookseal.installer.targets import choose_agents
 from hookseal.installer.write.store import Store
 from hookseal.runtime.arguments import Check, Invocation
-from hookseal.runtime.findings.baseline import baseline_path, render_baseline
+from hookseal.runtime.findings.baseline import baseline_path, is_as_rendered, render_baseline
 from hookseal.runtime.on_demand import scan_project
+from hookseal.runtime.scan import left_out_notes
 
 
 def invocation_for(runnable: Runnable, disk: Disk, for_baseline: bool = False) -> Invocation:
@@ -57,8 +58,8 @@ def _invocation(event: str, checks: list[Check], runnable: Runnable, disk: Disk)
     if runnable.scope != "project":
         for check in checks:
             check.found = found_at(check, disk, runnable.program_folders)
-    name, scope = runnable.tool.name, runnable.scope
-    return Invocation(name=name, event=event, scope=scope, checks=tuple(checks))
+    name, scope, only_in = runnable.tool.name, runnable.scope, runnable.tied_to
+    return Invocation(name=name, event=event, scope=scope, only_in=only_in, checks=tuple(checks))
 
 
 def _checks_any_agents_edits(hook: Hook) -> bool:
@@ -75,19 +76,23 @@ def existing_files(files: Sequence[str]) -> list[str]:
 class Recorded(NamedTuple):
     change: Change
     findings: int
-    left_out: tuple[str, ...]  # why a stop check is not in it
+    notes: list[str]  # on the checks that are not in it, and on files that changed meanwhile
 
 
 def record_baseline(invocation: Invocation, store: Store) -> Recorded:
     disk = store.disk
-    found = scan_project(invocation, disk.project, disk.env)
+    found = scan_project(invocation, disk.project, disk.env, to_record=True)
     reading = found.reading
     if not reading.complete:
         hint = "give the hook a `scan` command that lists them all"
         raise HooksealError("the scan did not list all of its findings", hint)
     path = baseline_path(disk.project, invocation.name)
-    change = store.overwrite(path, render_baseline(reading))
-    return Recorded(change, len(reading.findings), found.left_out)
+    change = store.overwrite(path, render_baseline(reading), is_as_rendered)
+    notes = [
+        f"{each}; it lists no findings, so it is not in the baseline" for each in found.left_out
+    ]
+    notes += [*left_out_notes(found.outcomes), *found.notes]
+    return Recorded(change, len(reading.findings), notes)
 
 
 def baseline_for_gate(
@@ -100,7 +105,7 @@ def baseline_for_gate(
         definitions, key=lambda each: (not each.tool.hooks, each.target.scope == "user")
     )
     scope: Scope = "user" if definition.target.scope == "user" else "local"
-    runnable = Runnable(definition.tool, scope, definition.program_folders)
+    runnable = Runnable(definition.tool, scope, definition.program_folders, definition.tied_to)
     invocation = invocation_for(runnable, disk, for_baseline=True)
     if all(check.on for check in invocation.checks):
         hint = "give it a post_tool hook; for a stop check, `hook baseline` is enough"
@@ -113,5 +118,8 @@ def baseline_for_gate(
         return [], [kept] if say_if_kept else []
     if store.dry_run:
         return [], [Note(f"a real run also scans the project, and records {shown}")]
-    change, count, _ = record_baseline(invocation, store)
-    return [change], [Note(f"the baseline holds {count} findings; commit {shown}")]
+    change, count, notes = record_baseline(invocation, store)
+    return [change], [
+        *map(Note, notes),
+        Note(f"the baseline holds {count} findings; commit {shown}"),
+    ]

@@ -10,7 +10,7 @@ from hookseal.formats.file_types import data_format
 from hookseal.formats.placements import Block, File, Item, Key, Placement, Text, Value
 from hookseal.formats.seals import check_name
 from hookseal.formats.writable import checked_value
-from hookseal.installer.report import Report, Status, state_of_file
+from hookseal.installer.report import Report, Status, render_notes, state_of_file
 from hookseal.installer.write.store import Job, Store, jobs_for
 
 
@@ -24,7 +24,7 @@ def place(
     """
     store = Store(Disk(os.getcwd(), os.environ), dry_run, force)
     changes = tuple(store.apply(name, job) for job in _jobs(name, placements))
-    return Report(name, changes, dry_run=dry_run)
+    return Report(name, changes, tuple(render_notes(store.notes)), dry_run)
 
 
 def retract(
@@ -33,7 +33,7 @@ def retract(
     """Remove what `name` has at the placements' files and paths, whatever value it has."""
     store = Store(Disk(os.getcwd(), os.environ), dry_run, force)
     changes = tuple(store.apply(name, job._replace(wanted=[])) for job in _jobs(name, placements))
-    return Report(name, changes, dry_run=dry_run)
+    return Report(name, changes, tuple(render_notes(store.notes)), dry_run)
 
 
 def inspect(name: str, placements: Iterable[Placement]) -> list[Status]:

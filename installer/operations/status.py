@@ -25,11 +25,13 @@ from hookseal.installer.installed.problems import (
 )
 from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.installed.unsealed import unsealed_rows
+from hookseal.installer.operations.detection import agents_in_use
 from hookseal.installer.operations.status_notes import guard_notes, pause_notes, tie_notes
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.install_plan import plan_removal
 from hookseal.installer.report import Note, State, Status, worst
 from hookseal.installer.targets import (
+    ALL,
     Agents,
     Environment,
     Folder,
@@ -257,22 +259,26 @@ def _definitions(
     definitions, present = [], set()
     for installation in resolver.inventory.named_here(tool.name):
         target = installation.target
-        if target not in targets:
+        if target not in targets or not installation.is_certain:
             continue
         if resolver.is_another_tool(installation):
             result.notes.append(_differs_note(installation, resolver))
             # It counts as there only if an install would take its place.
             is_in_its_place = resolver.taken_over_at(target) is installation
-            if not is_in_its_place or target != usual_target(target.agent, tool, query.scope):
+            if not is_in_its_place or target not in resolver.targets_of(target.agent, query.scope):
                 continue
         elif resolver.speaks_for(installation):
             definition = resolver.definition_of(installation)
             definitions.append(to_judge_by(definition, installation))
         present.add(target.agent.name)
 
-    if query.agents or tool.agents or not present:
-        for agent in choose_agents(query.agents or tool.agents):
-            target = usual_target(agent, tool, query.scope)
+    agents = []
+    if query.agents or tool.agents:
+        agents = choose_agents(query.agents or tool.agents)
+    elif not present:
+        agents = agents_in_use(resolver) or choose_agents(None)
+    for agent in agents:
+        for target in resolver.targets_of(agent, query.scope):
             if agent.name not in present and target in targets:
                 definitions.append(resolver.given_at(target))
     if query.rules_only:
@@ -306,7 +312,7 @@ def _absent(
     absent = []
     for target in targets:
         agent = target.agent
-        is_asked_about = not query.agents or agent.name in query.agents
+        is_asked_about = not query.agents or not {agent.name, ALL}.isdisjoint(query.agents)
         is_usual = target == usual_target(agent, None, query.scope)
         if not (is_asked_about and is_usual) or agent.name in present:
             continue

@@ -67,6 +67,7 @@ def uninstall(
             if not dry_run and target.agent.name not in unfinished_agents(changes):
                 resolver.origins.forget(sealed_as, target)
 
+    notes += store.notes
     baseline = baseline_path(disk.project, name)
     if disk.text(baseline):
         notes.append(Note(f"the baseline {disk.shown(baseline)} is left as it is"))

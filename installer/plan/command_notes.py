@@ -15,7 +15,7 @@ _MEANT = {
 }
 
 
-def command_notes(hook: Hook, scope: str, is_tied: bool) -> Iterator[str]:
+def command_notes(hook: Hook) -> Iterator[str]:
     commands = [each for each in (hook.command, hook.scan) if isinstance(each, str)]
     for command in commands:
         yield from _about_placeholders(command, hook.protocol == "native")
@@ -30,12 +30,6 @@ def command_notes(hook: Hook, scope: str, is_tied: bool) -> Iterator[str]:
         yield (
             f"after `cd {entered[1]}`, the paths in {FILES} are wrong"
             f'\nhint: leave that out, and write cwd = "{entered[1]}" in hook.toml'
-        )
-    module = re.match(r"\s*(?:\S*/)?python[\d.]* +(?:-[^PIm ]+ +)*-m *([\w.]+)", command)
-    if module and scope == "user" and not is_tied:
-        yield (
-            f"in a project that has a {module[1].partition('.')[0]}.py, `python -m` runs that file"
-            "\nhint: write `python -P -m`, or name the program itself"
         )
 
 

@@ -84,6 +84,13 @@ def is_safe_git_hook(path: str, disk: Disk) -> bool:
     return is_inside(real, disk.real_project) and not is_gits_own
 
 
+def is_shared_git_hook(path: str, disk: Disk) -> bool:
+    """Return whether `core.hooksPath` puts a git hook where other repositories may run it too."""
+    folder = os.path.realpath(os.path.dirname(path))
+    checkout = checkout_around(disk.project, disk.home) or disk.real_project
+    return not is_inside(folder, checkout) and ".git" not in folder.split(os.sep)
+
+
 @lru_cache(maxsize=1)  # one command has one `Disk`
 def git_hooks_folder(disk: Disk) -> str | None:
     if not checkout_around(disk.project, disk.home):

@@ -9,15 +9,19 @@ from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.extras import SETTINGS, Extra
-from hookseal.adapters.folders import is_inside
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import comment_syntax, data_format
 from hookseal.formats.paths import leads_to
 from hookseal.formats.placements import File, Key, Placement, Value
 from hookseal.formats.writable import checked_value
-from hookseal.installer.git import checkout_around
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.extra_files import ExtraFile, NoSuchFile, area_of, extra_file
+from hookseal.installer.plan.extra_files import (
+    ExtraFile,
+    NoSuchFile,
+    area_of,
+    extra_file,
+    is_shared_git_hook,
+)
 from hookseal.installer.plan.lost_extras import dropped_sites
 from hookseal.installer.plan.plan import InstallPlan
 from hookseal.installer.report import Note
@@ -179,7 +183,6 @@ def _about_git_hook(file: ExtraFile, disk: Disk) -> Iterator[str]:
     closest = get_close_matches(file.name, _GIT_HOOKS.split(), 1, 0.8)
     if closest and closest != [file.name]:
         yield f"git has no hook called {file.name}\nhint: did you mean {closest[0]}?"
-    folder = os.path.realpath(os.path.dirname(file.path))
-    checkout = checkout_around(disk.project, disk.home) or disk.real_project
-    if not is_inside(folder, checkout) and ".git" not in folder.split(os.sep):
-        yield f"core.hooksPath is {disk.shown(folder)}, so other repositories may run this git hook"
+    if is_shared_git_hook(file.path, disk):
+        folder = disk.shown(os.path.dirname(file.path))
+        yield f"core.hooksPath is {folder}, so other repositories may run this git hook"

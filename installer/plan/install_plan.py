@@ -143,6 +143,8 @@ class _Planner:
             lack = f"no hooks at {scope} scope" if agent.hook_files else "no hooks to use"
             self.plan.note(target, f"{lack}, so nothing is enforced")
             return
+        if self._would_hide_users_file(target, "hooks"):
+            return
         builder = HookCommandBuilder(definition, self.disk)
         self.plan.lacking_events[target] = builder.schedule.lacking_events
         self.plan.note(target, *builder.schedule.notes)
@@ -157,6 +159,17 @@ class _Planner:
             placements, notes = with_entry_keys(placements, commands, hooks, agent)
             self.plan.note(target, *notes)
         self.plan.want(target, [labelled(placement) for placement in placements])
+
+    def _would_hide_users_file(self, target: Target, what: str) -> bool:
+        """Return whether writing the agent's config would switch the user's off, and note that."""
+        hidden = target.agent.file_it_would_hide(target.view(self.disk, self.sealed_as))
+        if hidden:
+            self.plan.note(
+                target,
+                f"gets no {what} at {target.scope} scope, since that would switch off yours in"
+                f" {self.disk.shown(hidden)}; --global would not",
+            )
+        return bool(hidden)
 
     def _add_server(self, definition: Definition) -> None:
         target = definition.target
@@ -257,7 +270,10 @@ class _Planner:
             readers = readers_beside(definition, definitions, rules)
             text = rules_text(definition, self.disk, rules.chosen[target], readers)
             rules_only = [target.agent.name] if definition.rules_only else []
-            for placement in rules.placements(target, text):
+            file, *links = rules.placements(target, text)
+            if links and self._would_hide_users_file(target, "link to the rules"):
+                links = []
+            for placement in (file, *links):
                 self.plan.want(target, [labelled(placement, definition.marks_rules, rules_only)])
             self.plan.notes += map(Note, rules.notes(target))
 

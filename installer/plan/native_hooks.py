@@ -24,8 +24,9 @@ from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.native_commands import with_seal
 from hookseal.installer.plan.native_needs import as_path, needs_of
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.command import PROJECT
+from hookseal.runtime.command import PROJECT, SAFE_PATH, runs_python_module
 
+_SAFELY = "env PYTHONSAFEPATH=1 "  # for an agent that starts no shell
 _SHELL_TO_RUN = r"\b(?:ba|da|z)?sh(?: +-\w+)* +-\w*c +$"
 
 
@@ -47,6 +48,10 @@ def native_command(
     if scope != "project":  # committed files hold no path of this machine
         command = _with_absolute_program(command, definition, disk, shell)
     steps = [*_standing_down(agent), *_skipping_if_missing(command, hook, definition)]
+    if scope == "user" and runs_python_module(command):
+        steps += [f"export {name}={value}" for name, value in SAFE_PATH.items()]
+        if shell == "none" and not command.startswith(_SAFELY):
+            command = f"{_SAFELY}{command}"
     seal = str(Seal(definition.sealed_as, slot, BLANK_HASH))
     return entry._replace(command=with_seal(command, seal, steps, agent, shell))
 

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.disk import Disk, alternatives
+from hookseal.adapters.disk import Disk, alternatives, read_bytes
 from hookseal.adapters.folders import is_inside
+from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.native_needs import Word, as_path
 from hookseal.installer.plan.old_commands import mentions
 from hookseal.installer.plan.sites import sites_of
@@ -28,6 +29,27 @@ def reason_to_leave(path: str, disk: Disk) -> str:
     if path in _shared_files(disk):
         return "others write there too, so name the commands, servers, blocks or values in it"
     return ""
+
+
+def lacking_sign(path: str, table: Mapping[str, Any], name: str) -> str:
+    """Say why a file does not look like one of the tool `name`; empty if it does.
+
+    `table` is the element of `replaces` that names it. A person may have a file of that name too.
+    """
+    try:
+        content = (read_bytes(path) or b"").decode(errors="replace")
+    except HooksealError as error:
+        return error.cause
+    named = f"{table['file'].replace('{name}', name)}\n{content}"
+    if "contains" in table:
+        return "" if table["contains"] in named else f"it does not have {table['contains']!r}"
+    # As a word, also in `demoPlugin` and `demo_lint`.
+    if re.search(rf"(?<![A-Za-z])(?i:{name.replace('-', '[-_ ]?')})(?![a-z])", named):
+        return ""
+    return (
+        f"neither its path nor its text has `{name}`"
+        "\nhint: if it is this tool's, give some of its text as `contains`"
+    )
 
 
 def _shared_files(disk: Disk) -> set[str]:

@@ -10,7 +10,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Placement, Value
 from hookseal.formats.seals import BLANK_HASH, Seal
 from hookseal.installer.targets import Target
-from hookseal.runtime.command import PROJECT
+from hookseal.runtime.command import PROJECT, SAFE_PATH, runs_python_module
 
 # The keys that each adapter spells in its agent's way, and the type that they have before that.
 _COMMON = {"command": str, "args": list, "env": dict, "cwd": str}
@@ -33,6 +33,9 @@ def own_server_placements(given: Mapping[str, Any], target: Target, view: View) 
     # Committed files hold no path of this machine.
     root = agent.root_in_server if target.scope == "project" else view.disk.project
     server = _with_root(server, root)
+    starts_anywhere = target.scope == "user" and "cwd" not in server
+    if starts_anywhere and runs_python_module("", [server["command"], *server["args"]]):
+        server["env"] = SAFE_PATH | server["env"]
     server["env"][VARIABLE] = str(Seal(view.name, "mcp", BLANK_HASH))
     return [_with_keys(each, further, agent.name) for each in agent.mcp_placements(view, server)]
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from hookseal.formats.placements import Placement, Text
+from hookseal.formats.placements import File, Placement, Text
 from hookseal.installer.report import Note
 from hookseal.installer.targets import Target
+from hookseal.installer.write.noted_extras import SLOT as EXTRA_SLOT
 from hookseal.installer.write.noted_extras import ExtraSite
 
 
@@ -26,6 +27,8 @@ class InstallPlan:
     taking_over: set[str] = field(default_factory=set)
     # For each target whose extras are planned: each site, and whether an extra is wanted there.
     extras: dict[Target, dict[ExtraSite, bool]] = field(default_factory=dict)
+    # The files that belong to a local installation, each with its agent.
+    local_files: dict[tuple[str, str], None] = field(default_factory=dict)
     _looked_at: set[tuple[str, str]] = field(default_factory=set)  # an agent's name, and a file
 
     def note(self, target: Target, *texts: str) -> None:
@@ -42,6 +45,10 @@ class InstallPlan:
             self._looked_at.add((target.agent.name, site.file))
             if in_project:
                 self.confined.add(site.file)
+            # An extra's value or block is in a file that others may want to commit.
+            is_own_file = isinstance(site, File) or not site.slot.startswith(EXTRA_SLOT)
+            if in_project and target.scope == "local" and is_own_file:
+                self.local_files[site.file, target.agent.name] = None
 
     def want(self, target: Target, placements: Iterable[Placement]) -> None:
         for placement in placements:

@@ -26,6 +26,7 @@ def readers_beside(
         if each.target in rules.chosen and rules.file_of(each.target) == file:
             agent, scope = each.target
             gets_hooks = "hooks" in each.parts and scope in agent.hook_files
+            gets_hooks &= not agent.file_it_would_hide(each.target.view(rules.disk, rules.name))
             readers.append(Reader(agent, gets_hooks or _has_hooks(each.target, rules)))
 
     planned_names = {each.target.agent.name for each in planned if "rules" in each.parts}

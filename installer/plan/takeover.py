@@ -14,18 +14,25 @@ from hookseal.formats.file_types import MARKDOWN
 from hookseal.formats.placements import ANY, Block, Item, Key, OldFile, Placement, Value
 from hookseal.formats.seals import hash_data
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.extra_files import ExtraFile, NoSuchFile, area_of, extra_file
+from hookseal.installer.plan.extra_files import (
+    ExtraFile,
+    NoSuchFile,
+    area_of,
+    extra_file,
+    is_shared_git_hook,
+)
 from hookseal.installer.plan.old_commands import fits_pattern, mentions, program_name
 from hookseal.installer.plan.old_files import (
     file_that_still_runs,
     is_for_other_agents,
+    lacking_sign,
     reason_to_leave,
 )
 from hookseal.installer.plan.plan import InstallPlan
 from hookseal.installer.plan.rules_files import SLOT as RULES_SLOT
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.report import Note
-from hookseal.installer.targets import Target
+from hookseal.installer.targets import Target, is_projects_manifest
 
 # No seal has this slot, so a site with it finds only what is unsealed.
 SLOT = "replaced"
@@ -178,10 +185,21 @@ class _Takeover:
                 tables += [{"file": extra.file, "block": each} for each in markers]
         for table in tables:
             file = self._file(table["file"])
-            if file and (site := self._named_site(table, file)):
+            if file and self._is_beyond_reach(file):
+                text = f"`replaces` leaves {self.disk.shown(file.path)}: it is not this project's"
+                self.notes.append(Note(f"{text}\nhint: to take it, install with --global"))
+            elif file and (site := self._named_site(table, file)):
                 if file.area == "project":
                     self.confined.add(file.path)
                 yield site
+
+    def _is_beyond_reach(self, file: ExtraFile) -> bool:
+        """Return whether a project's manifest, at that project's scope, names a personal file."""
+        if self.target.scope == "user" or not is_projects_manifest(self.definition.tool, self.disk):
+            return False
+        if file.area == "git_hooks":
+            return is_shared_git_hook(file.path, self.disk) and os.path.lexists(file.path)
+        return file.area == "agent" and os.path.lexists(file.path)
 
     def _file(self, template: str) -> ExtraFile | None:
         if area_of(template, self.target) not in self.definition.extras_in:
@@ -198,15 +216,16 @@ class _Takeover:
             if kind in table:
                 site = file.site(kind, table["path"]).as_placement()
                 return site.but(replaces=partial(_equals, table[kind]))
-        return self._whole_file(file)
+        return self._whole_file(file, table)
 
-    def _whole_file(self, file: ExtraFile) -> OldFile | None:
+    def _whole_file(self, file: ExtraFile, table: Mapping[str, Any]) -> OldFile | None:
         agent = self.target.agent
         if not os.path.lexists(file.path):
             return None
         if file.area == "project" and is_for_other_agents(file.path, agent, self.disk):
             return None
-        if reason := reason_to_leave(file.path, self.disk):
+        reason = reason_to_leave(file.path, self.disk)
+        if reason := reason or lacking_sign(file.path, table, self.definition.tool.name):
             self.notes.append(Note(f"`replaces` leaves {self.disk.shown(file.path)}: {reason}"))
             return None
         if self.keeps_hooks and file.area != "git_hooks" and not self._is_prose(file.path):

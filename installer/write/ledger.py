@@ -23,6 +23,7 @@ class Origin(NamedTuple):
     project: str  # the one that the install was run in
     is_partial: bool  # the tool has hooks that are not the same for every agent
     checkout: str  # tells the manifest's checkout from a later clone at the same path
+    runs: str = ""  # a hash of the hooks and the server that were installed
 
 
 class Ledger:
@@ -103,6 +104,7 @@ class Ledger:
                 str(stored["project"]),
                 stored["is_partial"] is True,
                 str(stored["checkout"]),
+                str(stored.get("runs", "")),
             )
         except (TypeError, KeyError):
             return None

@@ -4,12 +4,11 @@ import errno
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import is_inside
-from hookseal.formats.diff import unified_diff
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.placements import Asset, Placement, Text, Value
@@ -77,15 +76,13 @@ def check_encodes(text: str, file: str) -> None:
 
 
 @contextmanager
-def write_errors_explained(
-    path: str, old: str | None = None, new: str | None = None
-) -> Iterator[None]:
-    """Turn a failure to write into a refusal; for a read-only file, one with the change in it."""
+def write_errors_explained(diff: Callable[[], str] = str) -> Iterator[None]:
+    """Turn a failure to write into a refusal; for a read-only file, one with the `diff` in it."""
     try:
         yield
     except OSError as error:
         if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-            hint = f"make it writable, or make this change by hand:\n{unified_diff(path, old, new)}"
+            hint = f"make it writable, or make this change by hand:\n{diff()}"
             raise HooksealError("the file or its folder is read-only", hint.rstrip()) from None
         raise HooksealError(
             f"cannot be written: {error.strerror or error}",

@@ -2,9 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, read_bytes
@@ -12,13 +12,14 @@ from hookseal.adapters.folders import folded, is_inside, relative, state_folder
 from hookseal.formats.diff import unified_diff
 from hookseal.formats.entries import UNSEALED, LedgerRecord
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.placements import Asset, Block, File, Placement
+from hookseal.formats.masking import masked, strings_in
+from hookseal.formats.placements import Asset, Block, File, Placement, Text, Value
 from hookseal.formats.reconcile import EntryState, Outcome, reconcile
 from hookseal.formats.text import decode
-from hookseal.installer.report import Action, Change
+from hookseal.installer.report import Action, Change, Note
 from hookseal.installer.write.folders import Folders
 from hookseal.installer.write.ledger import Ledger
-from hookseal.installer.write.locked_file import Changed, LockedFile
+from hookseal.installer.write.locked_file import Changed, LockedFile, adopt, make_state_folder
 from hookseal.installer.write.refusals import (
     BUSY,
     check_encodes,
@@ -29,6 +30,7 @@ from hookseal.installer.write.refusals import (
     write_errors_explained,
 )
 from hookseal.installer.write.shell_syntax import check_script_still_parses
+from hookseal.runtime.kept_copies import KeptCopies
 
 TRIES = 50
 
@@ -84,7 +86,10 @@ class Store:
         self.folders = Folders(disk, self.ledger)
         # Each unsealed entry that this command has replaced or removed, with its file.
         self.taken_over: list[tuple[str, EntryState]] = []
+        self.notes: list[Note] = []  # on the copies that it kept, and files that had to stay
         self._has_cleared_up = False
+        self._copies = KeptCopies(disk.project, disk.env)
+        self._kept: set[str] = set()  # the real files that have a copy in that folder
 
     def read(self, job: Job) -> str | None:
         """The file's text, or what a dry run has planned for it. None is no file."""
@@ -134,7 +139,8 @@ class Store:
             dict.fromkeys(a for entry_state in outcome.entry_states for a in entry_state.agents)
         )
         modified = not self.force and any(s.state == "modified" for s in outcome.entry_states)
-        return self._change(job.path, job.real, old, new)._replace(agents=agents, modified=modified)
+        change = self._change(job.path, job.real, old, new, _own_strings(job, outcome))
+        return change._replace(agents=agents, modified=modified)
 
     def _clear_up(self) -> None:
         """Take away the temporary files and empty folders of runs that were killed."""
@@ -191,15 +197,34 @@ class Store:
                 return text, outcome
         with file.locked():
             for attempt in range(TRIES):
-                with write_errors_explained(job.path):
+                with write_errors_explained():
                     file.recover()
                 text = self.read(job)
                 record, outcome = decide(text)
-                with suppress(Changed), write_errors_explained(job.path, text, outcome.text):
+                if outcome.discards and text is not None:
+                    self._keep(job.path, job.real, text.encode(errors="surrogateescape"))
+                by_hand = partial(_diff, job.path, text, outcome.text, _own_strings(job, outcome))
+                with suppress(Changed), write_errors_explained(by_hand):
                     self._write(job, file, text, record, outcome)
                     return text, outcome
                 time.sleep(os.urandom(1)[0] * attempt / 100_000)
         raise BUSY.at(job.path)
+
+    def _keep(self, path: str, real: str, content: bytes) -> None:
+        """Keep a copy of a file before it loses anything. Without one, it is not changed."""
+        if real in self._kept:  # an earlier step of this command has changed it already
+            self._copies = KeptCopies(self.disk.project, self.disk.env)
+        try:
+            make_state_folder(os.path.dirname(self._copies.path_for(path)))
+            copy = self._copies.keep(path, content)
+        except OSError as error:
+            raise HooksealError(
+                f"a copy cannot be kept in {self._copies.folder}: {error.strerror}",
+                "make room there, or set XDG_STATE_HOME to a folder that you can write to",
+            ) from None
+        adopt(copy)
+        self._kept.add(real)
+        self.notes.append(Note(f"{self.disk.shown(path)} as it was is kept in {copy}"))
 
     def _write(
         self, job: Job, file: LockedFile, old: str | None, record: LedgerRecord, outcome: Outcome
@@ -237,8 +262,13 @@ class Store:
                 self.folders.prune(path, file.folder)
             self.ledger.note_finished(file.real)
 
-    def overwrite(self, path: str, text: str) -> Change:
-        """Write a project file that is wholly ours and stays after an uninstall."""
+    def overwrite(
+        self, path: str, text: str, is_all_ours: Callable[[str], bool] = lambda _: False
+    ) -> Change:
+        """Write a project file that has no seal, and that stays after an uninstall.
+
+        A copy of its earlier text is kept, unless `is_all_ours` says that nobody wrote any of it.
+        """
         file = LockedFile(os.path.realpath(path), self.state)
         try:
             check_in_project(file.real, self.disk)
@@ -247,18 +277,22 @@ class Store:
             if old is not None:
                 check_not_a_link(file.real, old.decode(errors="replace"), self.disk)
             if not self.dry_run and old != text.encode():
-                with file.locked(), write_errors_explained(path, None, text):
+                with file.locked(), write_errors_explained(partial(unified_diff, path, None, text)):
                     file.recover()
                     old = read_bytes(file.real)
+                    if old and not is_all_ours(old.decode(errors="replace")):
+                        self._keep(path, file.real, old)
                     self._put(path, file, old, text.encode(), False)
         except Changed:
             return Change(path, "failed", error=BUSY.at(path))
         except HooksealError as error:
             return Change(path, "failed", error=error.at(path))
         old_text = None if old is None else old.decode(errors="replace")
-        return self._change(path, file.real, old_text, text)
+        return self._change(path, file.real, old_text, text, [text])
 
-    def _change(self, path: str, real: str, old: str | None, new: str | None) -> Change:
+    def _change(
+        self, path: str, real: str, old: str | None, new: str | None, ours: Collection[str]
+    ) -> Change:
         if old == new:
             return Change(path, "unchanged")
         action: Action = "updated"
@@ -269,8 +303,24 @@ class Store:
         label = real
         if is_inside(folded(real), folded(self.disk.real_project)):
             label = relative(real, self.disk.real_project)
-        diff = unified_diff(label, old, new)
-        return Change(path, action, diff=diff.encode(errors="replace").decode())
+        return Change(path, action, diff=_diff(label, old, new, ours))
+
+
+def _diff(label: str, old: str | None, new: str | None, ours: Collection[str]) -> str:
+    """Return the diff of a change, without anyone else's secrets."""
+    diff = unified_diff(label, old, new)
+    if old:
+        diff = masked(diff, label, old, ours)
+    return diff.encode(errors="replace").decode()
+
+
+def _own_strings(job: Job, outcome: Outcome) -> set[str]:
+    """Return the strings that the tool writes in a file, or wrote there before."""
+    values = [each.value for each in job.wanted if isinstance(each, Value)]
+    values += [each.text for each in job.wanted if isinstance(each, Text)]
+    entries = [state.entry for state in outcome.entry_states if state.entry]
+    values += [entry.value for entry in entries if entry.is_all_ours]
+    return set(strings_in(values))
 
 
 def _encoded(text: str | None) -> bytes | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import Finding
+from hookseal.adapters.folders import home_folder
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime.findings import Reading
 from hookseal.runtime.findings.fingerprint import Fingerprint
@@ -61,15 +62,29 @@ def baseline_in_use(project: str, name: str) -> str:
 def render_baseline(reading: Reading) -> str:
     """The text of the file: sorted, and a line for each fingerprint, so that diffs stay small."""
     counts = Counter(map(_fingerprint, reading.findings))
+    score = _score(counts.items()) if reading.score is None else reading.score
+    has_own_score = reading.score is not None
+    return _render(Baseline(score, has_own_score, counts, reading.complete, reading.elided))
+
+
+def is_as_rendered(text: str) -> bool:
+    """Return whether a baseline's text has nothing in it that a person wrote."""
+    try:
+        return _render(_parse(text)) == text.replace("\r\n", "\n")
+    except HooksealError:
+        return False
+
+
+def _render(baseline: Baseline) -> str:
     head = {
         "version": FORMAT,
-        "score": _score(counts.items()) if reading.score is None else reading.score,
-        "ownScore": reading.score is not None,
-        "complete": reading.complete,
-        "elided": reading.elided,
+        "score": baseline.score,
+        "ownScore": baseline.own_score,
+        "complete": baseline.complete,
+        "elided": baseline.elided,
     }
     fields = "".join(f'  "{key}": {json.dumps(value)},\n' for key, value in head.items())
-    rows = ",\n".join(f"    {_row(*entry)}" for entry in sorted(counts.items()))
+    rows = ",\n".join(f"    {_row(*entry)}" for entry in sorted(baseline.fingerprints.items()))
     findings = f"[\n{rows}\n  ]" if rows else "[]"
     return f'{{\n{fields}  "findings": {findings}\n}}\n'
 
@@ -144,7 +159,7 @@ def _identity(fingerprint: Fingerprint) -> tuple[str, str]:
     if is_rust_lint or (fingerprint.file.endswith(".go") and rule == "typecheck"):
         rule = ""
     # Cut short, since numbers of other lengths move the end of a message that was cut.
-    return rule, _NUMBER.sub("#", fingerprint.message)[: _MESSAGE - 50]
+    return rule, _NUMBER.sub("#", _without_home(fingerprint.message))[: _MESSAGE - 50]
 
 
 def _new(findings: Sequence[Finding], before: Counter[Fingerprint]) -> tuple[Finding, ...]:
@@ -186,7 +201,15 @@ def _fingerprint(finding: Finding) -> Fingerprint:
     # A message that names its own file must still match after a move.
     if "." in finding.file or "/" in finding.file:
         message = message.replace(finding.file, "{file}")
-    return Fingerprint(finding.file, finding.rule, message[:_MESSAGE], finding.severity)
+    return Fingerprint(
+        finding.file, finding.rule, _without_home(message)[:_MESSAGE], finding.severity
+    )
+
+
+def _without_home(message: str) -> str:
+    """Write `~` for the home directory, whose path a committed file must not hold."""
+    home = home_folder(os.environ).rstrip(os.sep)
+    return message.replace(home + os.sep, "~" + os.sep) if home else message
 
 
 def _score(counts: Iterable[tuple[Fingerprint, int]]) -> int:

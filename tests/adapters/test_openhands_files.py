@@ -33,21 +33,25 @@ def test_an_entry_takes_the_form_of_the_users_file(users, event, is_wrapped):
     assert users.read_text() == original
 
 
-def test_a_project_install_says_that_it_switches_the_users_hooks_off(users):
+def test_a_project_install_that_would_switch_the_users_hooks_off_is_refused(users, project):
     put(users, json.dumps({"hooks": {"Stop": THEIRS}}))
-    said = hook("install", *GUARD, "--project").output
-    assert "your hooks in ~/.openhands/hooks.json do not run in this project" in slashed(said)
+    said = hook("install", *GUARD, "--project", code=1).output
+    assert "would switch off yours in ~/.openhands/hooks.json" in slashed(said)
+    assert not (project / ".openhands").exists()
 
 
-def test_so_does_an_install_for_all_agents(users):
+def test_with_rules_it_gets_those_and_they_ask_the_model_to_run_the_check(users, project):
     put(users, json.dumps({"stop": THEIRS}))
-    assert "do not run in this project" in hook("install", *LINT, "--project").output
+    assert "would switch off yours" in hook("install", *LINT, "--project").output
+    assert not (project / ".openhands").exists()
+    assert "run `ruff check <the files>`" in (project / "AGENTS.md").read_text()
+    assert problems() == ""
 
 
 def test_the_users_file_has_no_say_in_ci_and_is_read_again_after_an_uninstall(users, project):
-    put(users, json.dumps({"hooks": {"Stop": THEIRS}}))
     before = tree(project)
     hook("install", *GUARD, "--project")
+    put(users, json.dumps({"hooks": {"Stop": THEIRS}}))
     hook("status", "--check", "--project")
     hook("uninstall")
     assert tree(project) == before

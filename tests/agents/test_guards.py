@@ -316,3 +316,18 @@ def test_a_plugins_guard_holds_when_the_launcher_is_gone(name, adapter, turn, pr
     assert result.status == "completed"
     assert not (project / "ran").exists()
     assert "install hookseal" in model.requests[1].text
+
+
+@only("codex")
+def test_a_command_that_runs_in_another_folder_is_still_guarded(
+    name, adapter, turn, project, scratch
+):
+    secret = put(project / "config/prod.yml", SECRET)
+    manifest(f'[[hook]]\nfiles = ["config/prod.yml"]\ndeny = "{OFF_LIMITS}"')
+    hook("install", "--agent", name, "--trust")
+    elsewhere = put(scratch / "elsewhere/note", "").parent
+
+    _, _, model = turn(Use("exec_command", {"cmd": f"cat {secret}", "workdir": str(elsewhere)}))
+
+    assert OFF_LIMITS in model.requests[-1].text
+    assert not any(SECRET in request.text for request in model.requests)

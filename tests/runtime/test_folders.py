@@ -112,7 +112,7 @@ def test_text_from_a_package_says_where_it_ran():
 
 def test_at_user_scope_no_program_of_a_package_runs(runs):
     manifest(f"[[hook]]\n{NEAREST}")
-    hook("install", "--agent", "claude")
+    hook("install", "--agent", "claude", "-g")
     assert "`lint-js` was not found on PATH" in Session().write("apps/web/a.js", "").told
     assert runs() == []
 

@@ -20,7 +20,7 @@ GIT = "git -c user.name=Test -c user.email=test@example.invalid"
 
 
 def use(hooks, agent="claude", *flags):
-    manifest(hooks)
+    manifest(f'scope = "user"\n{hooks}')
     return hook("install", "--agent", agent, *flags).stdout
 
 

@@ -48,8 +48,8 @@ def test_every_agent_from_an_empty_home_and_back(scratch, flags):
         '[[hook]]\non = "pre_tool"\ncommand = "true"'
     )
     start = tree(scratch)
-    assert "--detected" in hook("install", *flags).stdout
-    again = json.loads(hook("install", *flags, "--json").stdout)
+    assert "that was every agent" in hook("install", *flags).stdout
+    again = json.loads(hook("install", *flags, "--agent", "all", "--json").stdout)
     assert {change["action"] for change in again["changes"]} == {"unchanged"}
     assert set(states().values()) == {"installed"}
     hook("uninstall")

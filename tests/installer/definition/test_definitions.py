@@ -105,9 +105,10 @@ def test_a_clones_manifest_neither_outdates_nor_repairs_the_users_tool(home):
     hook("install", "-g", "--agent", "claude", *LINT)
     mine = tree(home)
     manifest(THEIRS)
-    assert set(states().values()) == {"installed"}
+    found = {(row["scope"], row["state"]) for row in rows()}
+    assert found == {("user", "installed"), ("project", "missing")}
     assert "differs from hook.toml" in hook("status").stdout
-    assert "differs from hook.toml" in hook("doctor", "--fix").stdout
+    assert "differs from hook.toml" in hook("doctor", "--fix", code=1).stdout
     assert "stays, since it is not this project's" in hook("uninstall").stdout
     assert tree(home) == mine
     hook("uninstall", "--global")
@@ -129,27 +130,28 @@ def test_a_clones_committed_entries_stay_in_it(home, project):
     assert tree(home) == {}
 
 
-def test_the_manifest_that_made_a_global_hook_repairs_it_and_no_other_does(home, go_to):
+def test_the_manifest_that_made_a_global_hook_updates_it_and_no_other_does(home, go_to):
     first = go_to("first")
     manifest('[[hook]]\ncommand = "true ONE {files}"')
     hook("install", "-g", "--agent", "claude")
     edit(first / "hook.toml", "ONE", "TWO")
     assert set(states().values()) == {"outdated"}
-    hook("doctor", "--fix")
+    follow_hint(hook("status").stdout, "outdated")
+    assert "--only-in" not in str(tree(home))
     assert "TWO" in (home / ".claude/settings.json").read_text()
 
     second = go_to("second")
     shutil.copy(first / "hook.toml", second)
     assert "differs" not in hook("status").stdout
     edit(second / "hook.toml", "TWO", "THREE")
-    hook("doctor", "--fix")
+    hook("doctor", "--fix", code=1)
     assert "THREE" not in str(tree(home))
 
     said = hook("install", "-g", "--agent", "claude").stdout
     assert f"replaced a different `lint` at user scope, from {first / 'hook.toml'}" in said
     assert "which ran `true TWO {files}`" in said
     go_to("first")
-    hook("doctor", "--fix")
+    hook("doctor", "--fix", code=1)
     assert "TWO" not in str(tree(home))
 
 
@@ -297,12 +299,12 @@ def test_repair_keeps_rules_only_even_in_a_teammates_clone(home, project):
     assert "NEWER" in (project / ".claude/settings.json").read_text()
 
 
-def test_repair_keeps_the_gate(home, project):
+def test_repair_keeps_the_gate(project):
     manifest(f'agents = ["claude"]\n{THEIRS}')
     hook("install", "--quality-gate")
     edit(project / "hook.toml", "THEIRS", "NEWER")
     hook("doctor", "--fix")
-    assert "--gate" in (home / ".claude/settings.json").read_text()
+    assert "--gate" in (project / ".claude/settings.json").read_text()
 
 
 def test_a_manifest_declares_the_gate_or_drops_it(project):
@@ -354,7 +356,7 @@ def test_the_table_lists_a_renamed_tools_old_entries_and_json_does_with_all(proj
 
 @pytest.mark.parametrize("definition", [(), ("--name", "lint", "--command", "true NEWER {files}")])
 def test_the_hints_touch_only_what_is_there(home, project, definition):
-    manifest(THEIRS), hook("install", "--agent", "claude")
+    manifest(THEIRS), hook("install", "--agent", "claude", "-g")
     files = set(tree(project.parent))
     edit(project / "hook.toml", "THEIRS", "NEWER")
     follow_hint(hook("status", *definition).stdout, "outdated")
@@ -382,8 +384,9 @@ def test_an_agent_that_lacks_the_event_is_named_with_the_way_out(scratch):
 
 
 def test_install_says_how_git_treats_the_files_and_where_codex_has_hooks(project):
-    git("init")
+    git("init"), put(project / ".claude/settings.local.json", "{}"), git("add", "-A")
     assert "git does not ignore" in hook("install", "--agent", "claude", "--local", *LINT).stdout
+    git("rm", "-rf", "--cached", ".claude")
     put(project / ".gitignore", ".claude/\n")
     assert "git ignores" in hook("install", "--agent", "claude", "--project", *LINT).stdout
     put(
@@ -450,10 +453,10 @@ def test_a_users_settings_work_in_another_home(home, scratch, monkeypatch, name)
 # Generated rules
 
 
-def test_a_hook_that_matches_edits_by_name_gets_rules(home, project):
+def test_a_hook_that_matches_edits_by_name_gets_rules(project):
     manifest('[[hook]]\nmatch = "Edit|Write"\ncommand = "true {files}"')
     hook("install", "--agent", "claude,codex")
-    claudes_rules = (home / ".claude/rules/lint.md").read_text()
+    claudes_rules = (project / ".claude/rules/lint.md").read_text()
     assert "a hook checks your work with `true <the files>`" in claudes_rules
     # No tool of Codex has such a name, so its hook will not run.
     assert "run `true <the files>`" in (project / "AGENTS.md").read_text()
@@ -506,7 +509,7 @@ def test_another_clone_at_the_same_path_does_not_speak_for_the_global_hook(home,
     mine = tree(home)
     shutil.rmtree(project / ".git")
     git("init"), manifest(THEIRS)
-    hook("doctor", "--fix"), hook("uninstall")
+    hook("doctor", "--fix", code=1), hook("uninstall")
     assert tree(home) == mine
     assert "replaced a different `lint`" in hook("install", "-g", "--agent", "claude").stdout
 

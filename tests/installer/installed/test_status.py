@@ -152,10 +152,10 @@ def test_status_runs_nothing_and_writes_nothing(scratch, project):
     assert sorted(scratch.rglob("*")) == before
 
 
-def test_the_doctor_updates_what_is_outdated_but_not_what_was_edited(home, project):
+def test_the_doctor_updates_what_is_outdated_but_not_what_was_edited(project):
     manifest('agents = ["claude", "gemini"]\n[[hook]]\ncommand = "true"')
     hook("install")
-    edit(home / ".gemini" / "settings.json", "35000", "1")
+    edit(project / ".gemini" / "settings.json", "35000", "1")
     edit(project / "hook.toml", "true", "false")
     said = hook("doctor", "--fix", code=1).stdout
     assert "edited by hand" in said

@@ -78,7 +78,7 @@ def test_hooks_in_our_group_and_ones_that_mention_us_survive(settings):
 def test_a_new_matcher_is_not_forced_on_a_hook_that_shares_our_group(settings):
     change_data(settings, lambda data: data["hooks"]["PostToolUse"][0]["hooks"].append(THEIRS))
     manifest('[[hook]]\ncommand = "true"\ntools = ["shell"]')
-    hook("install", "--agent", "claude")
+    hook("install", "--agent", "claude", "-g")
     theirs, ours = groups(settings)
     assert theirs == {"matcher": SHELL_AND_EDITS, "hooks": [THEIRS]}
     assert ours["matcher"] == "Bash|PowerShell|Monitor"
@@ -193,7 +193,7 @@ def test_replaces_takes_over_an_old_installers_entries_by_exact_command(home):
     }
     settings = put(home / ".claude" / "settings.json", json.dumps({"hooks": listed}))
     manifest('replaces = ["old.sh"]\n[[hook]]\ncommand = "true"')
-    hook("install", "--agent", "claude")
+    hook("install", "--agent", "claude", "-g")
     ours, theirs = groups(settings)
     assert "--seal lint:post_tool:" in ours["hooks"][0]["command"]
     hook("uninstall")

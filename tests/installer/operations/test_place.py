@@ -61,7 +61,7 @@ def test_a_new_value_updates_in_place_and_a_hand_edit_stays(project, suffix, kin
     assert state(new) == "outdated"
     place("tool", new)
     assert "first" not in path.read_text()
-    edit(path, "second", "mine")
+    edit(path, "second", "second --mine")
     edited = path.read_text()
     assert state(new) == "modified"
     assert not place("tool", new).ok

@@ -44,13 +44,6 @@ def test_a_cd_before_files_points_to_cwd():
 
 
 @pytest.mark.needs("bash")
-def test_python_m_gets_a_note_at_user_scope_alone():
-    assert "has a ruff.py" in notes("python -m ruff check {files}")[0]
-    hook("uninstall")
-    assert notes("python -m ruff check {files}", "--project") == []
-
-
-@pytest.mark.needs("bash")
 def test_a_first_install_for_two_agents_says_each_thing_once():
     manifest('[[hook]]\ncommand = "no-one {files}"\n[[hook]]\ncommand = "no-two {files}"')
     shown = hook("install", "--agent", "claude,codex", "--project").stdout

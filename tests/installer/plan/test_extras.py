@@ -125,13 +125,13 @@ def test_an_upgrade_updates_and_removes_and_a_hand_edit_stays(project, home):
 
 def test_the_doctor_adds_none_and_the_hint_is_to_install(project, home):
     manifest("agents = ['claude']\n[[hook]]\ncommand = 'true'\n", "graph")
-    hook("install")
+    hook("install", "-g")
     before = tree(home), (project / "hook.toml").read_text()
     extra = "[[extra]]\nfile = '{settings}'\npath = ['permissions', 'allow']\nitem = 'Bash'\n"
     put(project / "hook.toml", before[1] + extra)
     said = hook("doctor", "--fix", code=1).output
     assert tree(home) == before[0]
-    assert "`hook install --agent claude --global` updates" in said
+    assert "`hook install --agent claude` updates" in said
 
 
 def test_what_two_agents_share_stays_until_the_last_one_goes(project):

@@ -29,10 +29,10 @@ def test_a_step_is_left_to_the_model_only_where_no_hook_runs_it(scratch, agent, 
     assert_settled(*LINT, "--agent", agent, *flags)
 
 
-def test_a_formatter_is_said_to_rewrite(home):
+def test_a_formatter_is_said_to_rewrite(project):
     manifest('[[hook]]\ncommand = "ruff format {files}"\nscan = false\n')
     hook("install", "--agent", "claude")
-    assert "may rewrite it with `ruff format" in (home / ".claude/rules/lint.md").read_text()
+    assert "may rewrite it with `ruff format" in (project / ".claude/rules/lint.md").read_text()
     assert_settled("--agent", "claude")
 
 

@@ -128,15 +128,16 @@ def test_roo_will_not_start_the_user_folder_that_hides_every_projects_rules(home
     assert with_rules(home) == {".roo/rules/lint.md"}
 
 
-def test_aiders_project_list_repeats_the_users_that_it_replaces(home, project):
+def test_aiders_project_list_is_not_started_over_the_users(home, project):
     put(home / ".aider.conf.yml", f"read: [CONVENTIONS.md, {home}/notes.md]\n")
-    install("aider"), install("aider")
+    said = hook("install", "--agent", "aider", "--command", "true").stdout
+    assert "would switch off yours" in said
+    assert not (project / ".aider.conf.yml").exists()
+
+    put(project / ".aider.conf.yml", "read: [TEAM.md]\n")
     hook("install", "--agent", "aider", "--command", "true")
-    hook("uninstall", "--name", "lint")
     read = YAML().load(project / ".aider.conf.yml")["read"]
-    assert sorted(read) == [".hookseal/true/rules.md", "CONVENTIONS.md", "~/notes.md"]
-    hook("uninstall")
-    assert tree(project) == {}
+    assert read == ["TEAM.md", ".hookseal/true/rules.md"]
 
 
 def test_reformatted_prose_is_installed_and_edited_prose_is_modified(project):

@@ -51,12 +51,12 @@ def test_a_shared_skill_stays_for_the_other_agent(project, source):
 
 
 def test_an_update_follows_the_source_and_an_edited_asset_stays(home, source):
-    hook("install", "--agent", "claude")
+    hook("install", "--agent", "claude", "-g")
     folder = home / ".claude" / "skills" / "lint"
     (source / "empty").unlink()
     put(source / "scripts" / "run.sh", "new\n")
     assert states()["SKILL.md"] == "outdated"
-    hook("install", "--agent", "claude")
+    hook("install", "--agent", "claude", "-g")
     assert not (folder / "empty").exists()
     edit(folder / "scripts" / "run.sh", "new", "mine")
     assert states("--name", "lint")["run.sh"] == "modified"
@@ -69,7 +69,7 @@ def test_an_update_follows_the_source_and_an_edited_asset_stays(home, source):
 def test_a_skill_of_the_users_with_the_same_name_is_left_alone(home, source):
     put(home / ".claude" / "skills" / "lint" / "SKILL.md", "Mine.")
     start = tree(home)
-    hook("install", "--agent", "claude", code=1)
+    hook("install", "--agent", "claude", "-g", code=1)
     assert tree(home) == start
 
 

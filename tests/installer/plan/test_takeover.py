@@ -206,7 +206,10 @@ def test_an_old_skill_and_its_files(project, scratch):
     for folder, text in ((scratch / "explore", "new"), (project / ".claude/skills/explore", "old")):
         put(folder / "SKILL.md", f"The {text} skill.\n")
         put(folder / "notes.txt", text)
-    files = [{"file": f".claude/skills/explore/{name}"} for name in ("SKILL.md", "notes.txt")]
+    files = [
+        {"file": f".claude/skills/explore/{name}", "contains": "old"}
+        for name in ("SKILL.md", "notes.txt")
+    ]
     tool = graph(*files, hooks=[], skill=scratch / "explore")
     assert len(settled(tool, ["claude"], "project")) == 2
     assert (project / ".claude/skills/explore/notes.txt").read_text() == "new"
@@ -290,7 +293,7 @@ def test_an_agent_that_gets_no_hooks_keeps_its_old_plugin_but_not_its_old_rules(
 
 
 def test_a_file_that_another_agent_takes_is_not_said_to_stay(project):
-    script = put(project / "scripts/old-hook.sh", "old")
+    script = put(project / "scripts/old-hook.sh", "graph hook")
     native = [Hook("true", on="pre_tool", protocol="native")]
     tool = graph({"file": "scripts/old-hook.sh"}, hooks=native, mcp=SERVER)
     alone = install(tool, ["opencode"], "project").notes
@@ -300,7 +303,7 @@ def test_a_file_that_another_agent_takes_is_not_said_to_stay(project):
 
 
 def test_a_projects_file_goes_with_the_agent_whose_folder_it_is_in(project):
-    plugin = put(project / ".opencode/plugins/old.js", "old")
+    plugin = put(project / ".opencode/plugins/old.js", "graphPlugin()")
     tool = graph({"file": ".opencode/plugins/old.js"})
     assert settled(tool, ["claude"], "project") == [] and plugin.exists()
     assert settled(tool, ["opencode"], "project") and not plugin.exists()
