@@ -48,6 +48,17 @@ def cli():
 
 cli.add_command(hook_group(Tool("mytool", [Hook(handler="myguard:guard", on="pre_tool")])))
 """
+SCAN = """\
+import sys
+
+from hookseal.installer.cli import cli
+from hookseal.runtime.protection import Damage, Protection
+
+if sys.argv[1] == "off":
+    Protection.__init__ = lambda *_: None
+    Protection.finish = lambda *_: Damage({}, [])
+cli(["check"])
+"""
 Row = tuple[str, float, float | None]
 
 
@@ -115,6 +126,19 @@ class Bench:
         script.write_text(PLAIN_HOOK)
         _, payload = self.entries_for_write()[-1]
         return lambda: self.run([str(self.bin / "python"), str(script)], payload)
+
+    def commit_files(self, count: int) -> None:
+        """Commit this many files, and leave one draft uncommitted."""
+        for number in range(count):
+            folder = self.project / f"{number // 1000}" / f"{number // 100 % 10}"
+            folder.mkdir(parents=True, exist_ok=True)
+            (folder / f"{number}.py").touch()
+        time.sleep(1)  # or git would read again each file that is as new as its index
+        self.run(["git", "add", "."])
+        author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"]
+        self.run(["git", *author, "-c", "gc.auto=0", "commit", "-qm", "Begin"])
+        (self.project / "a.py").write_text("draft = 1\n")
+        time.sleep(1)
 
     def peak_megabytes(self, argv: list[str], stdin: bytes) -> float:
         # Measured by a small parent, since a child starts out with its parent's peak.
@@ -196,16 +220,7 @@ def silent_handler(bench: Bench) -> list[Row]:
 def idle_shell_call(bench: Bench) -> list[Row]:
     """`ls`, in a large repository in which the user has a file of their own open."""
     bench.install("--name", "lint", "--command", "touch checked")
-    for number in range(100_000):
-        folder = bench.project / f"{number // 1000}" / f"{number // 100 % 10}"
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{number}.py").touch()
-    time.sleep(1)  # or git would read again each file that is as new as its index
-    bench.run(["git", "add", "."])
-    author = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"]
-    bench.run(["git", *author, "-c", "gc.auto=0", "commit", "-qm", "Begin"])
-    (bench.project / "a.py").write_text("draft = 1\n")
-    time.sleep(1)
+    bench.commit_files(100_000)
 
     plain = bench.plain_hook()
     call = bench.entries_for("Bash", {"command": "ls"})
@@ -218,6 +233,20 @@ def idle_shell_call(bench: Bench) -> list[Row]:
         sys.exit("a shell call that changed nothing started a check")
     label = "`ls` among 100,000 files: against two such scripts and 1.5 times `git status`"
     return [(label, cost, 1)]
+
+
+def protected_scan(bench: Bench) -> list[Row]:
+    """`hook check`, less the same with the protection of files switched off."""
+    bench.install(*TOOL)
+    bench.commit_files(10_000)
+    python = str(bench.bin / "python")
+
+    def added() -> float:
+        protected, bare = (bench.run([python, "-c", SCAN, mode]) for mode in ("on", "off"))
+        return protected - bare
+
+    cost = ratio(added, partial(bench.run, ["git", "status"]), 60)
+    return [("what protecting 10,000 files adds to a scan: against `git status`", cost, 3)]
 
 
 def memory(bench: Bench) -> list[Row]:
@@ -254,7 +283,15 @@ def commands(bench: Bench) -> list[Row]:
     ]
 
 
-_PARTS = (clean_edits, silent_guards, silent_handler, idle_shell_call, memory, commands)
+_PARTS = (
+    clean_edits,
+    silent_guards,
+    silent_handler,
+    idle_shell_call,
+    protected_scan,
+    memory,
+    commands,
+)
 
 
 def measure() -> list[Row]:
