@@ -135,10 +135,6 @@ class Agent(HookProtocol):
     matcher_form = "^({})$"
     # What in a matcher fits every MCP tool. It only ever narrows an entry that records changes.
     mcp_matcher = ""
-    # Events that the first release did not hook, so that its installs rightly lack them.
-    newer_events: tuple[str, ...] = ()
-    # Tools that the first release did not know, so that its matchers rightly lack them.
-    newer_tools: tuple[str, ...] = ()
     timeout_key = "timeout"
     timeout_unit = 1
     # It passes over a key of an entry that it does not know. With this key, it does not wait.
@@ -197,13 +193,6 @@ class Agent(HookProtocol):
         if "stop" in self.deny_at:
             claims.add("blocks_stop")
         return claims
-
-    def as_first_released(self) -> "Agent":
-        """The agent as the first release knew it, for the entries which that release wrote."""
-        older = object.__new__(type(self))  # not `copy`, which the hook process would have to load
-        vars(older).update(vars(self))
-        older.tools = {k: v for k, v in self.tools.items() if k not in self.newer_tools}
-        return older
 
     def dialect_of(self, file: str) -> tuple[str, ...]:
         """The extensions to JSON that the agent accepts in this file."""

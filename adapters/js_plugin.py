@@ -36,12 +36,6 @@ class JsPluginAgent(Agent):
     takes_native = False
     encodes_output = False
 
-    def as_first_released(self) -> Agent:
-        older = super().as_first_released()
-        # That release's plugin passes over these two answers without a word.
-        older.rewrites, older.redacts = False, ()
-        return older
-
     def hook_sites(self, view: "View") -> list[Placement]:
         return [File(file, "") for file in view.matching(self.hook_files[view.scope])]
 

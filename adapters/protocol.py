@@ -3,6 +3,8 @@
 The defaults are Claude Code's protocol, which most agents copy.
 """
 
+from typing import NamedTuple
+
 from hookseal.adapters.calls import BEFORE_A_TOOL, EVENTS, TOOL_EVENTS, Call, Event, Verdict
 from hookseal.adapters.payload import (
     as_text,
@@ -66,6 +68,32 @@ def claude_events(names: str) -> dict[Event, str]:
             raise KeyError(name)
         events[name] = CLAUDE_EVENTS[name]
     return events
+
+
+class Timing(NamedTuple):
+    """When hookseal learns of an agent's changes, and when it can tell the model about them.
+
+    The installer writes its entries for these events, and the hook process acts at them.
+    """
+
+    # The event at which to note edited files for a later check, if findings are deferred.
+    notes_at: str
+    # The later events at which those files are checked. None means right after each call.
+    delivers_at: tuple[str, ...]
+    # Whether we may hook the start of a tool call, to learn what that call changes.
+    sees_calls_begin: bool
+    # The event that follows a shell call which failed; empty if there is none.
+    failure_event: str
+
+    @property
+    def is_deferred(self) -> bool:
+        """Whether findings reach the model only at a later event than the call."""
+        return bool(self.delivers_at)
+
+    @property
+    def may_miss_call_ends(self) -> bool:
+        """Whether the agent may not wait for a hook after a call, so that edits are noted before."""
+        return self.notes_at == "pre_tool"
 
 
 class HookProtocol:
@@ -151,9 +179,16 @@ class HookProtocol:
         return f"{self.name}:{native}"
 
     @property
-    def sees_calls_begin(self) -> bool:
-        """Whether we may hook the start of a tool call, to learn what that call changes."""
-        return "pre_tool" in self.events and not self.pre_tool_may_approve
+    def timing(self) -> Timing:
+        """At which events the agent's changes are recorded, and their findings delivered."""
+        may_hook_start = "pre_tool" in self.events and not self.pre_tool_may_approve
+        failure_event = "post_tool_failure" if self.reports_failed_calls else "post_tool"
+        return Timing(
+            notes_at=self.notes_at,
+            delivers_at=tuple(filter(None, (self.delivers_at, self.delivers_late_at))),
+            sees_calls_begin=may_hook_start,
+            failure_event="" if self.skips_failed_calls else failure_event,
+        )
 
     def acts_like(self, event: str) -> str:
         """For an event of the agent's own, the unified one that it resembles."""

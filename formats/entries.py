@@ -49,22 +49,20 @@ class Labels(NamedTuple):
 
     agents: tuple[str, ...] = ()  # the agents that use the text
     rules_only: tuple[str, ...] = ()  # those of them that get only the tool's rules
-    marked: bool = False  # the marker has `v=2`, which the first release did not write
 
     @classmethod
     def of(cls, placement: Placement) -> "Labels":
-        return cls(placement.agents, placement.rules_only, placement.marked)
+        return cls(placement.agents, placement.rules_only)
 
     def applied_to(self, placement: Placement) -> Placement:
         """Return a copy of the placement that has these labels."""
-        return placement.but(agents=self.agents, rules_only=self.rules_only, marked=self.marked)
+        return placement.but(agents=self.agents, rules_only=self.rules_only)
 
     def without(self, leaving: set[str]) -> "Labels":
         """Return these labels without the agents in `leaving`."""
         return Labels(
             tuple(sorted(set(self.agents) - leaving)),
             tuple(sorted(set(self.rules_only) - leaving)),
-            self.marked,
         )
 
     def joined(self, other: "Labels") -> "Labels":
@@ -72,7 +70,6 @@ class Labels(NamedTuple):
         return Labels(
             tuple(sorted({*self.agents, *other.agents})),
             tuple(sorted({*self.rules_only, *other.rules_only})),
-            self.marked or other.marked,
         )
 
 

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
         slot: str
         agents: tuple[str, ...]
         rules_only: tuple[str, ...]
-        marked: bool
         path: tuple[str, ...]
         value: Any
         carrier: str | None
@@ -53,7 +52,6 @@ class Placement(SimpleNamespace):
     # What a marker says beside its seal; `Labels` explains each.
     agents: tuple[str, ...] = ()
     rules_only: tuple[str, ...] = ()
-    marked = False
 
     def but(self, **changes: "Unpack[Changes]") -> "Self":
         """Return a copy with the given fields changed."""

@@ -83,8 +83,7 @@ class EntryRun:
 
     def _response(self) -> Response:
         name = self.invocation.name
-        agent = self.agent if self.invocation.marked else self.agent.as_first_released()
-        response = Response(agent, self.call, _joined(self.verdicts))
+        response = Response(self.agent, self.call, _joined(self.verdicts))
         if self.effects is not None:
             response.add_effects(name, self.effects)
         if self.outcomes or response.verdict != Verdict():

@@ -99,7 +99,7 @@ class SessionDispatch(Dispatch):
         if call.event != "pre_tool":
             return
         self.tracker.call = call  # which a check may have rewritten
-        if agent.sees_calls_begin and self._is_followed([]):
+        if agent.timing.sees_calls_begin and self._is_followed([]):
             self.tracker.begin_call()
         is_noted_beforehand = agent.notes_at == "pre_tool" and call.tool in EDITS
         if is_noted_beforehand and (self._records(call.tool) or any(map(self.applies, moved))):
@@ -112,7 +112,7 @@ class SessionDispatch(Dispatch):
         if self.runs.clean:
             tracker.record.note_clean(self.runs.clean)
         is_for_any_event = not self.invocation.marked
-        if is_for_any_event or not self.agent.sees_calls_begin:
+        if is_for_any_event or not self.agent.timing.sees_calls_begin:
             tracker.note_event([*self.runs.checked, *(change.file for change in self.changes)])
         # A check that has just run on an edit lacks nothing for that.
         if self.call.event not in _AFTER_A_TOOL or not self.runs.checked:

@@ -184,7 +184,7 @@ class Tracker:
         if self.agent.runs_on(self.call):
             self.record.open_call(_RUNNING + self._call_key(), start)
         changes = self._changes_since(start)
-        has_own_start = self.agent.sees_calls_begin and not is_guessed
+        has_own_start = self.agent.timing.sees_calls_begin and not is_guessed
         if changes and not has_own_start and self.call.command and only_reads(self.call.command):
             changes = []  # so someone else wrote them, before the call
         if is_guessed and changes and not self._duration():
@@ -197,7 +197,7 @@ class Tracker:
         return self._add_calls_changes(changes, self._call_key())
 
     def known_start(self) -> Start | None:
-        key = self._call_key() if self.agent.sees_calls_begin else _LAST_EVENT
+        key = self._call_key() if self.agent.timing.sees_calls_begin else _LAST_EVENT
         return self.record.start_of(key) or self.record.start_of(_LAST_EVENT)
 
     def end_open_calls(self) -> None:

@@ -64,10 +64,6 @@ class Amp(JsPluginAgent):
         "oracle": "subagent",
         "librarian": "subagent",
     }
-    newer_tools = (
-        *("async_shell_command", "delete_file", "view_media", "Glob", "finder"),
-        *("read_web_page", "web_search", "Task", "oracle", "librarian"),
-    )
     input_names = ("command", "path", "content")
     fields = {
         "event": "",

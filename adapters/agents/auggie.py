@@ -65,10 +65,6 @@ class Auggie(Agent):
         "web-search": "web",
         _SUBAGENTS: "subagent",
     }
-    newer_tools = (
-        *("write-process", "read-process", "apply_patch", "remove-files"),
-        *("grep-search", _SUBAGENTS),
-    )
     harmless_tools = ("kill-process", "list-processes", "render-mermaid")
     mcp_sign = "_"  # for a payload that lacks `is_mcp_tool`
     mcp_form = "{tool}_{server}"

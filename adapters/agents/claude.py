@@ -98,7 +98,6 @@ class Claude(Agent):
         "EnterWorktree": "unknown",
         "ExitWorktree": "unknown",
     }
-    newer_tools = ("Monitor", "Workflow")
     harmless_tools = tuple(_HARMLESS.split())
     fields = {"original": "tool_response.originalFile"}
     encodes_output = False

@@ -81,7 +81,6 @@ class Cline(Agent):
         "team_run_task": "subagent",
         "ux_verifier": "subagent",
     }
-    newer_tools = ("team_spawn_teammate", "team_run_task", "ux_verifier")
     harmless_tools = tuple(_HARMLESS.split())
     mcp_sign = "__"
     input_names = ("commands", "path", "new_text")

@@ -84,7 +84,6 @@ class Codex(Agent):
         "write_stdin": "unknown",
         "web_search": "unknown",
     }
-    newer_tools = ("view_image", "read_mcp_resource")
     harmless_tools = tuple(_HARMLESS.split())
     context_at = (*Agent.context_at, "pre_tool", "subagent_start")
     deny_at = GUARD_EVENTS

@@ -153,11 +153,6 @@ class Copilot(Agent):
         "read_agent": "subagent",
         **_VS_CODE_TOOLS,
     }
-    newer_tools = (
-        *("str_replace_editor", "web_search", "write_agent", "read_agent"),
-        *("write_bash", "write_powershell", "read_bash", "read_powershell"),
-        *_VS_CODE_TOOLS,
-    )
     harmless_tools = (
         *("stop_bash", "list_bash", "stop_powershell", "list_powershell", "list_agents"),
         *("fetch_copilot_cli_documentation", "skill", "sql", "session_store_sql"),

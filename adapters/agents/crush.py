@@ -50,10 +50,6 @@ class Crush(Agent):
         "download": "file_write web",
         "agent": "subagent",
     }
-    newer_tools = (
-        *("job_output", "lsp_replace_symbol", "lsp_rename", "grep", "glob", "ls"),
-        *("fetch", "agentic_fetch", "sourcegraph", "download"),
-    )
     harmless_tools = ("job_kill", "todos", "question", "crush_info", "lsp_restart")
     mcp_sign = "mcp_"
     mcp_form = "mcp_{server}_{tool}"

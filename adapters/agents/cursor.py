@@ -61,7 +61,6 @@ class Cursor(Agent):
     grouped = False
     requires = {"version": 1}
     closed_events = True
-    newer_events = ("post_tool_failure", "subagent_start")
     gets_here_document = True
     adds_call_operator = True
     loaded_by = ("grok",)
@@ -109,10 +108,6 @@ class Cursor(Agent):
         "Task": "subagent",
         "FetchMcpResource": "mcp",
     }
-    newer_tools = (
-        *("WriteShellStdin", "Delete", "List", "ReadLints"),
-        *("Fetch", "WebFetch", "WebSearch", "FetchMcpResource"),
-    )
     harmless_tools = ("ListMcpResources",)
     mcp_sign = "MCP:"
     mcp_form = "MCP:{tool}"

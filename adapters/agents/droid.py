@@ -74,7 +74,6 @@ class Droid(Agent):
         "GenerateDroid": "unknown",
         "GenerateImage": "unknown",
     }
-    newer_tools = ("LS", "slack_post_file")
     harmless_tools = ("Loop", "Skill", "TaskOutput", "TaskStop", "TodoWrite", "ToolSearch")
     encodes_output = False
     skips_failed_calls = True

@@ -80,7 +80,6 @@ class Gemini(Agent):
         "google_web_search": "web",
         "invoke_agent": "subagent",
     }
-    newer_tools = ("read_many_files",)
     harmless_tools = tuple(_HARMLESS.split())
     mcp_sign = "mcp_"
     mcp_form = "mcp_{server}_{tool}"

@@ -61,7 +61,6 @@ class Goose(Agent):
     events = claude_events(
         "session_start session_end prompt_submit pre_tool post_tool post_tool_failure stop"
     )
-    newer_events = ("post_tool_failure",)
     tools = {
         "shell": "shell",
         "write": "file_write",
@@ -73,7 +72,6 @@ class Goose(Agent):
         "extensionmanager__manage_extensions": "unknown",
         "extensionmanager__read_resource": "unknown",
     }
-    newer_tools = ("delegate", "analyze")
     harmless_tools = tuple(_HARMLESS.split())
     mcp_sign = "__"
     input_names = ("command", "path", "content")

@@ -60,7 +60,6 @@ class Grok(Agent):
         "session_start session_end prompt_submit pre_tool post_tool post_tool_failure stop"
         " subagent_start subagent_stop pre_compact notification"
     )
-    newer_events = ("post_tool_failure", "subagent_start")
     tools = {
         "run_terminal_command": "shell",
         "monitor": "shell",
@@ -80,7 +79,6 @@ class Grok(Agent):
         "image_to_video": "unknown",
         "reference_to_video": "unknown",
     }
-    newer_tools = ("monitor", "workflow")
     harmless_tools = tuple(_HARMLESS.split())
     mcp_sign = "__"
     fields = {

@@ -58,7 +58,6 @@ class Hermes(Agent):
         "subagent_stop": "subagent_stop",
         "notification": "pre_approval_request",
     }
-    newer_events = ("subagent_start",)
     unused_events = (
         "api_request_error kanban_task_blocked kanban_task_claimed kanban_task_completed"
         " on_session_end on_session_reset post_api_request post_approval_response post_llm_call"
@@ -80,7 +79,6 @@ class Hermes(Agent):
         "skill_manage": "unknown",
         "vision_analyze": "unknown",  # of a file or an address
     }
-    newer_tools = ("process",)
     harmless_tools = ("clarify", "memory", "session_search", "skill_view", "skills_list", "todo")
     input_names = ("command", "path", "content")
     fields = {

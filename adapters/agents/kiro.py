@@ -62,7 +62,6 @@ class Kiro(Agent):
     windows_shell = "cmd"
 
     events = claude_events("session_start prompt_submit pre_tool")
-    newer_events = tuple(events)
     unused_events = "PostToolUse Stop"
     tools = {
         "execute_bash": "shell",

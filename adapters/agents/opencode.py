@@ -8,9 +8,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from hookseal.adapters.calls import Call, Verdict
-    from hookseal.adapters.protocol import Json
-
 
 _RULES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 _USER_RULES = ("{own}/AGENTS.md", "~/.claude/CLAUDE.md")
@@ -55,7 +52,6 @@ class OpenCode(JsPluginAgent):
         "pre_compact": "experimental.session.compacting",
         "notification": "permission.asked",
     }
-    newer_events = ("notification",)
     tools = {
         "bash": "shell",
         "write": "file_write",
@@ -88,16 +84,6 @@ class OpenCode(JsPluginAgent):
     deny_at = ("prompt_submit", "pre_tool", "stop")
     rewrites = True
     redacts = KINDS
-
-    def as_first_released(self) -> Agent:
-        older = super().as_first_released()
-        # That release's plugin drops a prompt's denial, and context for a compaction.
-        older.context_at, older.deny_at = Agent.context_at, Agent.deny_at
-        return older
-
-    def answer(self, call: "Call", verdict: "Verdict") -> "Json | None":
-        # Once more, for the plugin that is installed may be the first release's.
-        return super().answer(call, self.nearest(call.event, verdict))
 
     def mcp_value(self, server: "dict[str, Any]") -> "dict[str, Any]":
         value = {"type": "local", "command": [server["command"], *server["args"]]}

@@ -72,7 +72,6 @@ class Qwen(Agent):
         "exit_worktree": "unknown",
         "tool_call": "unknown",  # hooks hear of the tool that it calls
     }
-    newer_tools = ("monitor", "list_directory", "web_search", "zoom_image", "read_mcp_resource")
     harmless_tools = tuple(_HARMLESS.split())
     encodes_output = False
     project_variable = "QWEN_PROJECT_DIR"

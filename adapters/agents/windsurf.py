@@ -56,7 +56,6 @@ class Windsurf(Agent):
         "run_subagent": "subagent",
         "mcp_call_tool": "mcp",
     }
-    newer_tools = ("write_to_process", "get_output", "notebook_read", "mcp_call_tool")
     harmless_tools = ("kill_shell",)
     project_variable = "DEVIN_PROJECT_DIR"
 

@@ -37,7 +37,7 @@ def render_marker(syntax: str, kind: str, seal: Seal, labels: Labels) -> str:
             "slot": seal.slot,
             "agents": ",".join(labels.agents),
             "hash": seal.hash,
-            "v": "2" if labels.marked else "",
+            "v": "2",
             "rules_only": ",".join(labels.rules_only),
         }
         words += [f"{key}={value}" for key, value in fields.items() if value]
@@ -54,7 +54,7 @@ def _read_marker(kind: str, name: str, words: str, line: int) -> Marker:
         return tuple(name for name in fields.get(key, "").split(",") if name)
 
     seal = Seal(name.replace(".", ""), fields.get("slot", ""), fields.get("hash", ""))
-    labels = Labels(names_in("agents"), names_in("rules_only"), marked="v" in fields)
+    labels = Labels(names_in("agents"), names_in("rules_only"))
     return Marker(kind, seal, labels, line)
 
 

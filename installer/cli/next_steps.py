@@ -60,20 +60,6 @@ def _steps_in_other_projects(rows: Sequence[Row]) -> list[str]:
     return [f"a modified entry is for {each}: run `hook status` there" for each in sorted(projects)]
 
 
-def renewal_steps(examination: Examination, flags: dict[str, Any]) -> list[str]:
-    """Hints for hooks that are in order, but still as the first release wrote them."""
-    rows = [row for row in examination.rows if _has_first_release_hooks(row)]
-    commands = _install_commands(rows, examination, flags)
-    return [f"an earlier hookseal wrote these hooks; `{each}` renews them" for each in commands]
-
-
-def _has_first_release_hooks(row: Row) -> bool:
-    installation = row.installation
-    if installation is None or row.status.state != "installed":
-        return False
-    return "hooks" in installation.parts and not installation.is_marked("hooks")
-
-
 def _install_commands(
     rows: Sequence[Row], examination: Examination, flags: dict[str, Any], more: str = ""
 ) -> list[str]:

@@ -6,7 +6,7 @@ import click
 
 from hookseal.adapters.disk import Disk
 from hookseal.installer.cli import options
-from hookseal.installer.cli.next_steps import STATES_WITH_A_STEP, next_steps, renewal_steps
+from hookseal.installer.cli.next_steps import STATES_WITH_A_STEP, next_steps
 from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
 from hookseal.installer.operations.status import Query, Row, examine
 from hookseal.installer.report import Status, render_notes
@@ -64,8 +64,6 @@ def status(
         for state in STATES_WITH_A_STEP:
             for step in next_steps(state, examination.rows, examination, flags):
                 say_labelled("hint:", step)
-        for step in renewal_steps(examination, flags):
-            say_labelled("hint:", step)
     click.get_current_context().exit(check and not all(row.ok for row in rows))
 
 

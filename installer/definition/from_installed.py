@@ -2,16 +2,12 @@
 
 import ntpath
 import os
-import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import KINDS, ToolKind
-from hookseal.adapters.hook_command import HookCommand
+from hookseal.adapters.calls import KINDS
 from hookseal.adapters.tool import Hook, Tool
-from hookseal.formats.editors.markers import split_head
 from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.patterns import lazy_pattern
@@ -26,7 +22,6 @@ from hookseal.installer.plan.launcher_path import can_run, is_launcher
 from hookseal.installer.plan.native_commands import without_seal
 from hookseal.installer.plan.rules_files import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules_files import without_pointers
-from hookseal.installer.plan.rules_text import first_release_text
 from hookseal.runtime.arguments import Invocation
 
 _NUMBERED_SLOT = lazy_pattern(r"(.*?)(?:\.(\d+))?")
@@ -46,7 +41,7 @@ def read_back(installation: Installation) -> Definition:
     if server_hooks:
         parts.append("mcp")
     tool = Tool(installation.name, hooks, launcher=_launcher(installation), mcp=bool(server_hooks))
-    definition = Definition(
+    return Definition(
         tool,
         installation.target,
         installation.sealed_as,
@@ -54,24 +49,11 @@ def read_back(installation: Installation) -> Definition:
         tied_to=installation.tied_to,
         gate=installation.has_gate,
         rules_only=installation.is_rules_only,
-        marks_rules=installation.is_marked("rules"),  # their text stays as it is
         program_folders=program_folders(installation),
         is_read_back=True,
         rules_text=rules,
         server_hooks=server_hooks,
     )
-    if hooks and _has_first_releases_steps(definition, installation):
-        return definition._replace(rules_text=None, marks_rules=True)
-    return definition
-
-
-def _has_first_releases_steps(definition: Definition, installation: Installation) -> bool:
-    """Whether its rules, which are its alone, only ask for what its hooks do."""
-    agent = installation.target.agent.name
-    if definition.marks_rules or any(e.agents != (agent,) for e in installation.entries("rules")):
-        return False
-    text = split_head(definition.rules_text or "")[1].strip("\n")
-    return bool(text) and text == first_release_text(definition)
 
 
 def program_folders(installation: Installation) -> dict[str, str]:
@@ -83,7 +65,7 @@ def program_folders(installation: Installation) -> dict[str, str]:
     for native in installation.native_commands:
         from hookseal.installer.plan.native_needs import needs_of  # few tools need it
 
-        if word := needs_of(native.text).program:
+        if word := needs_of(native).program:
             folder, program = os.path.split(word.bare)
             folders.setdefault(program, folder if os.path.isabs(folder) else "")
     return folders
@@ -192,9 +174,6 @@ def _native_hook(installation: Installation, slot: str, entries: list[Entry]) ->
     matcher, timeout = settings.get("matcher"), settings.get(agent.timeout_key)
     # With no kinds and no matcher, a hook at post_tool would be for edits alone.
     kinds = KINDS if event == "post_tool" and not matcher else ()
-    may_be_older = isinstance(matcher, str) and not installation.is_marked("hooks")
-    if may_be_older and (older_kinds := _kinds_behind_older_matcher(str(matcher), agent)):
-        kinds, matcher = older_kinds, None
     return Hook(
         command,
         on=event,
@@ -212,26 +191,11 @@ def _native_command(
     """The command as the tool gave it, without what was put around it."""
     for line in installation.hook_command_lines(scripts):
         native = without_seal(line)
-        return native.text if native else line  # the first release put nothing around it
+        return native or line  # version 1 of a script has nothing around it
     for line in installation.hook_command_lines(values):
         if native := without_seal(line):
-            return native.text
+            return native
     return None
-
-
-def _kinds_behind_older_matcher(matcher: str, agent: Agent) -> tuple[ToolKind, ...]:
-    """The kinds for which the first release wrote this matcher, if they have more tools now."""
-    older = agent.as_first_released()
-    named = set(re.findall(r"[\w-]+", matcher))
-    kinds = []
-    for kind in KINDS:
-        tools = {tool for tool, its_kinds in older.tools.items() if kind in its_kinds.split()}
-        if tools and tools <= named:
-            kinds.append(kind)
-    command = HookCommand("", "", "", 0, tuple(kinds))
-    if older.matcher(command) == matcher and agent.matcher(command) != matcher:
-        return tuple(kinds)
-    return ()
 
 
 def _settings(entry: Entry, installation: Installation) -> dict[str, Any]:

@@ -205,7 +205,7 @@ def _renew(installation: Installation, resolution: Resolution) -> None:
 def _rules_alone(definition: Definition, resolver: Resolver) -> Definition:
     earlier = resolver.inventory.get(definition.sealed_as, definition.target)
     has_more = earlier is not None and earlier.parts != ("rules",)
-    return definition._replace(parts=("rules",), rules_only=not has_more, marks_rules=True)
+    return definition._replace(parts=("rules",), rules_only=not has_more)
 
 
 def _copy_for(

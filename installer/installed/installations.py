@@ -11,9 +11,8 @@ from hookseal.formats.entries import Entry
 from hookseal.installer.installed.survey import FileEntries, Unreadable, take_survey
 from hookseal.installer.plan.definition import PARTS, Part
 from hookseal.installer.plan.hook_commands import InstalledCommand, parse_installed_command
-from hookseal.installer.plan.native_commands import NativeCommand, without_seal
+from hookseal.installer.plan.native_commands import without_seal
 from hookseal.installer.plan.quoting import join
-from hookseal.installer.plan.rules_files import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules_text import tie_in
 from hookseal.installer.plan.stored_names import is_name_of, plain_name
 from hookseal.installer.plan.windows_commands import usual_spelling
@@ -77,7 +76,7 @@ class Installation:
         return [command for file in self.files for command in self.commands_in(file)]
 
     @cached_property
-    def native_commands(self) -> list[NativeCommand]:
+    def native_commands(self) -> list[str]:
         return [found for line in self.hook_command_lines() if (found := without_seal(line))]
 
     def has_native_hooks_in(self, path: str) -> bool:
@@ -97,7 +96,7 @@ class Installation:
         for entry in self.entries("hooks"):
             for line in self.hook_command_lines([entry]):
                 if native := without_seal(line):
-                    runs.add((entry.seal.slot, native.text))
+                    runs.add((entry.seal.slot, native))
         return runs
 
     @property
@@ -127,12 +126,6 @@ class Installation:
         return bool(self.tied_to) and not os.path.isdir(self.tied_to)
 
     @property
-    def has_unmarked_commands(self) -> bool:
-        if not all(invocation.marked for _, invocation in self.commands):
-            return True
-        return not all(native.marked for native in self.native_commands)
-
-    @property
     def has_gate(self) -> bool:
         return any(invocation.gate for _, invocation in self.commands)
 
@@ -147,27 +140,6 @@ class Installation:
         agent = self.target.agent.name
         declined = any(agent in entry.labels.rules_only for entry in self.entries("rules"))
         return declined and self.parts == ("rules",)
-
-    def is_marked(self, part: Part | None = None) -> bool:
-        """Whether that part, or else any, was written after the first release."""
-        if part is None:
-            return any(map(self.is_marked, PARTS))
-        # Only what the first release rewrites counts: it leaves a mark on anything else.
-        entries = self.entries(part)
-        if part == "extras":
-            return bool(entries)
-        if part == "rules":
-            entries = [entry for entry in entries if entry.seal.slot == RULES_SLOT]
-        invocations = [
-            invocation
-            for _, invocation in self.commands
-            if part == ("mcp" if invocation.event == "mcp" else "hooks")
-        ]
-        if invocations:
-            return any(invocation.marked for invocation in invocations)
-        if any(entry.labels.marked for entry in entries):
-            return True
-        return part == "hooks" and any(native.marked for native in self.native_commands)
 
 
 def checks_in(invocation: Invocation) -> list[Check]:

@@ -41,21 +41,13 @@ def _on_windows(installation: Installation, file: FileEntries, text: str) -> Ite
     if not agent.takes_native:  # its plugin starts the launcher with no shell
         return
     for line in installation.hook_command_lines(file.by_part["hooks"]):
-        command = parse_installed_command(line)
-        if not command:
+        if not parse_installed_command(line):
             continue
-        is_old = not command.invocation.marked
         if scope != "project":
-            if is_old and not _suits_its_shell(line, agent, disk):
-                cause = f"it is not written for the shell that {agent.title} uses on Windows"
-                yield problem(cause, _REPAIR, "harmful")
-            elif agent.windows_shell == "sh" and _needs_sh(line, text, agent):
+            if agent.windows_shell == "sh" and _needs_sh(line, text, agent):
                 yield from _without_sh(agent, disk)
-        elif not agent.windows_key and (lacks := list(_without_sh(agent, disk))):
-            yield from lacks
-        elif is_old and not find_program(command.launcher[0], _path(disk), disk.project):
-            cause = f"on Windows it looks for {command.launcher[0]} on PATH only"
-            yield problem(cause, _REPAIR, "harmful")
+        elif not agent.windows_key:
+            yield from _without_sh(agent, disk)
 
 
 def _needs_sh(line: str, file_text: str, agent: Agent) -> bool:
@@ -83,17 +75,6 @@ def _of_native_hooks(installation: Installation, file: FileEntries) -> Iterator[
 
 def _has_second_command(entry: Entry, agent: Agent) -> bool:
     return isinstance(entry.value, dict) and agent.windows_key in entry.value
-
-
-def _suits_its_shell(line: str, agent: Agent, disk: Disk) -> bool:
-    """For a line that the first release wrote on Windows."""
-    if line.startswith(("& ", "try {")):
-        return agent.windows_shell == "powershell" and not agent.adds_call_operator
-    if re.match(r'\^?"?[A-Za-z]:', line):
-        return agent.windows_shell == "cmd"
-    if agent.git_bash_variable is not None:
-        return _has_git_bash(agent, disk)
-    return agent.windows_shell in ("sh", "none")
 
 
 def _has_git_bash(agent: Agent, disk: Disk) -> bool:

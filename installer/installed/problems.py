@@ -8,7 +8,6 @@ from hookseal.adapters.agent import Problem, as_problem, problem
 from hookseal.adapters.disk import Disk, alternatives
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.programs import find_program
-from hookseal.adapters.registry import load_agent
 from hookseal.formats.entries import Entry
 from hookseal.formats.file_types import MARKDOWN
 from hookseal.formats.placements import Block, Value
@@ -18,7 +17,6 @@ from hookseal.installer.installed.installations import Installation, checks_in
 from hookseal.installer.installed.missing_programs import missing_for_native, missing_program
 from hookseal.installer.installed.platform_problems import cannot_start, platform_problems
 from hookseal.installer.installed.survey import FileEntries
-from hookseal.installer.plan.hook_commands import parse_installed_command
 from hookseal.installer.plan.launcher_path import can_run, own_folders
 from hookseal.installer.plan.native_commands import without_seal
 from hookseal.installer.plan.rules_hiding import Hiding, files_in
@@ -55,12 +53,8 @@ def problems_of(
 
 def committed_problems_of(installation: Installation, file: FileEntries) -> list[Problem]:
     """What is wrong in the project's own files, whatever machine they are on."""
-    ignored = ["untrusted"]
-    if not installation.is_marked("hooks"):
-        # What a team committed with the first release passes for as long as it would have then.
-        ignored += ["harmful", "void"]
     problems = _in_the_files(installation, file, committed=True)
-    return list(dict.fromkeys(each for each in problems if each.kind not in ignored))
+    return list(dict.fromkeys(each for each in problems if each.kind != "untrusted"))
 
 
 def gone_launcher(installation: Installation, file: FileEntries) -> str | None:
@@ -99,7 +93,6 @@ def _in_the_files(
         slots = [entry.seal.slot for entry in hooks]
         if len(slots) > len(set(slots)):
             yield problem("installed twice in this file", _REPAIR, "misplaced")
-        yield from _of_here_documents(installation, hooks)
         yield from _of_gate(installation, file)
         values = [entry for entry in hooks if isinstance(entry.value, dict)]
         if values or not agent.seals_commands:  # a whole file of ours has no such entries
@@ -151,27 +144,6 @@ def _of_switches(file: FileEntries, disk: Disk, committed: bool) -> Iterator[Pro
             yield problem(cause, "remove that setting")
 
 
-def _of_here_documents(installation: Installation, hooks: list[Entry]) -> Iterator[Problem]:
-    """The first release's commands break when the payload is appended as a here-document."""
-    agent = installation.target.agent
-    if not agent.gets_here_document or not installation.has_unmarked_commands:
-        return
-    loaders = [other for name in agent.loaded_by if (other := load_agent(name)).gets_here_document]
-    sender = (loaders or [agent])[0].title
-    for line in installation.hook_command_lines(entry for entry in hooks if entry.intact):
-        native, command = without_seal(line), parse_installed_command(line)
-        if native and not native.marked:
-            cause = f"under {sender}, the comment at its end can make the payload run as shell code"
-            yield problem(cause, _REPAIR, "harmful")
-        elif command and not command.invocation.marked and " || echo " in line:
-            if any(check.on_error == "deny" for check in command.invocation.checks):
-                cause = f"under {sender}, it may get no payload, and then denies every call"
-                yield problem(cause, _REPAIR, "harmful")
-            elif not loaders:  # an entry for another agent has nothing to say to the sender anyway
-                cause = f"under {sender}, it may get no payload, and then checks nothing"
-                yield problem(cause, _REPAIR, "harmful")
-
-
 def _of_gate(installation: Installation, file: FileEntries) -> Iterator[Problem]:
     if file.target.scope == "user":  # where a project without a baseline is simply not gated
         return
@@ -209,7 +181,7 @@ def _of_programs(installation: Installation, file: FileEntries) -> Iterator[Prob
     disk = installation.disk
     for line in installation.hook_command_lines(file.by_part.get("hooks", ())):
         native = without_seal(line)
-        if native and (missing := missing_for_native(native.text, disk)):
+        if native and (missing := missing_for_native(native, disk)):
             yield _not_found(missing)
     for (launcher, *_), invocation in installation.commands_in(file):
         yield from _of_launcher_and_checks(launcher, invocation, disk)

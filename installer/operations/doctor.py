@@ -45,9 +45,6 @@ def _is_fixable(row: Row) -> bool:
 def _repaired(installation: Installation, resolver: Resolver) -> Definition:
     definition = resolver.definition_to_repair(installation)
     definition = definition._replace(tool=replace(definition.tool, replaces=()))
-    if installation.parts == ("rules",) and not installation.is_marked():
-        # The first release did not note `--rules-only`, so the rest may have been declined.
-        return definition._replace(parts=("rules",), marks_rules=False)
     # Extras can grant permissions and reach beyond the agent's files, so they take an install.
     return definition._replace(parts=tuple(part for part in definition.parts if part != "extras"))
 

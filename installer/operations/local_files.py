@@ -35,7 +35,7 @@ def exclude_local_files(
             continue
         # All worktrees share the exclude file, so each has blocks of its own.
         block = Block(exclude_file, _pattern_for(real, checkout.root))
-        blocks.append(block.but(slot=f"local-{hash_text(real)[:8]}", agents=(agent,), marked=True))
+        blocks.append(block.but(slot=f"local-{hash_text(real)[:8]}", agents=(agent,)))
         if file in wanted_files:
             wanted.append(blocks[-1])
     if not wanted and f"hookseal:begin {plan.sealed_as} " not in store.disk.text(exclude_file):

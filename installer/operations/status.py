@@ -133,22 +133,13 @@ def examine(source: Source, query: Query, disk: Disk) -> Examination:
 
 
 def unlisted_agents(source: Source, inventory: Inventory) -> list[Installation]:
-    """The project's installations of a manifest's tool for agents that it does not name.
-
-    The first release said nothing of those, so its entries do not count.
-    """
+    """The project's installations of a manifest's tool for agents that it does not name."""
     tool = source.tool
     if tool is None or not source.manifest or not tool.agents:
         return []
     listed = {agent.name for agent in choose_agents(tool.agents)}
-    unlisted = []
-    for installation in inventory.named(tool.name):
-        agent, scope = installation.target
-        # Its rules may be in a block that a listed agent's install has marked.
-        is_marked = installation.is_marked("hooks" if "hooks" in installation.parts else None)
-        if scope == "project" and agent.name not in listed and is_marked:
-            unlisted.append(installation)
-    return unlisted
+    in_project = [each for each in inventory.named(tool.name) if each.target.scope == "project"]
+    return [each for each in in_project if each.target.agent.name not in listed]
 
 
 def _listed(

@@ -27,12 +27,8 @@ class Definition(NamedTuple):
     tied_to: str = ""
     gate: bool = False
     rules_only: bool = False
-    # Whether the marker of its rules is to say that they were written after the first release.
-    marks_rules: bool = True
     is_installed: bool = False  # it takes the place of an installation
     launcher_is_own_cli: bool = False
-    # Only to judge what the first release wrote: it has no entry that that release lacked.
-    as_first_release: bool = False
     # Only to judge generated rules that ask the model to run each command itself.
     leaves_steps_to_model: bool = False
     # For each program, the folder that is noted for it now.

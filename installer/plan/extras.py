@@ -149,12 +149,12 @@ def _placed(extra: Extra, file: ExtraFile, block_number: int) -> tuple[ExtraSite
     if extra.text is not None:
         site = file.site("text")
         is_script = extra.text.startswith("#!") or file.area == "git_hooks"
-        return site, site.as_placement().but(text=extra.text, executable=is_script, marked=True)
+        return site, site.as_placement().but(text=extra.text, executable=is_script)
     if extra.block is not None:
         site = file.site("block")
         text = _as_step_of_hook(extra.block) if file.area == "git_hooks" else extra.block
         slot = f"{site.slot}-{block_number}"
-        return site, site.as_placement().but(text=text, slot=slot, marked=True)
+        return site, site.as_placement().but(text=text, slot=slot)
 
     keys = tuple(extra.path)
     if extra.item is not None:

@@ -84,9 +84,7 @@ class HookCommandBuilder:
         self.tool = definition.tool
         self.agent, self.scope = definition.target
         self.disk = disk
-        self.schedule = schedule_hooks(
-            self.tool, self.agent, definition.gate, definition.as_first_release
-        )
+        self.schedule = schedule_hooks(self.tool, self.agent, definition.gate)
         # What is committed is the same on every system.
         self.is_for_windows = os.name == "nt" and self.scope != "project"
         self.shell = self.agent.windows_shell if self.is_for_windows else self.agent.shell
@@ -218,7 +216,7 @@ class HookCommandBuilder:
         if check.on == RECORD:
             return tuple(kind for kind in check.tools if kind != "mcp")
         kinds = check.kinds(check.on or event)
-        if self.definition.as_first_release or not check.checks_shell_edits(event):
+        if not check.checks_shell_edits(event):
             return kinds
         return ("shell",) if event == "post_tool_failure" else (*kinds, "shell")
 

@@ -49,18 +49,12 @@ def is_stop_check(hook: Hook) -> bool:
     return is_at_a_stop and check_from(hook).needs_files
 
 
-def schedule_hooks(
-    tool: Tool, agent: Agent, gate: bool, as_first_release: bool = False
-) -> Schedule:
-    """`as_first_release` leaves out the entries that the first release did not write."""
+def schedule_hooks(tool: Tool, agent: Agent, gate: bool) -> Schedule:
+    """Return the checks and native hooks that the agent is to run at each of its events."""
     schedule = Schedule()
-    if as_first_release:
-        tool = replace(
-            tool, hooks=[each for each in tool.hooks if each.on not in agent.newer_events]
-        )
     for hook in hooks_for(tool, agent):
         if hook.protocol != "native":
-            _add_check(schedule, hook, agent, gate, as_first_release)
+            _add_check(schedule, hook, agent, gate)
         elif not agent.takes_native:
             schedule.notes.append("has no command hooks, so a native command is left out")
         elif _has_event(schedule, agent, hook.on):
@@ -68,9 +62,8 @@ def schedule_hooks(
         schedule.notes += notes_on_entry(hook, agent)
         if hook.on in agent.caveats:
             schedule.notes.append(agent.caveats[hook.on])
-    if not as_first_release:
-        for event, check in recording_checks(schedule.checks, agent, gate):
-            schedule.checks.setdefault(event, []).append(check)
+    for event, check in recording_checks(schedule.checks, agent, gate):
+        schedule.checks.setdefault(event, []).append(check)
     # The launcher runs an event's own checks apart from those that were moved there, so their order
     # among each other means nothing. With one order, a definition that is read back gives the same.
     for checks in schedule.checks.values():
@@ -78,12 +71,10 @@ def schedule_hooks(
     return schedule
 
 
-def _add_check(
-    schedule: Schedule, hook: Hook, agent: Agent, gate: bool, as_first_release: bool
-) -> None:
+def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None:
     check = check_from(hook)
     about_edits = check.is_about_edits(hook.on, agent)
-    about_shell_edits = check.checks_shell_edits(hook.on) and not as_first_release
+    about_shell_edits = check.checks_shell_edits(hook.on)
     at_own_event: Check | None = check
     other_events: list[str] = []
 

@@ -10,7 +10,7 @@ from hookseal.installer.plan.command_words import server_names_project_file
 from hookseal.installer.plan.definition import PARTS, Definition, Part
 from hookseal.installer.plan.hook_commands import HookCommandBuilder
 from hookseal.installer.plan.hook_events import hooks_for
-from hookseal.installer.plan.plan import InstallPlan, labelled
+from hookseal.installer.plan.plan import InstallPlan
 from hookseal.installer.plan.rules_files import RulesPlan
 from hookseal.installer.plan.rules_readers import readers_beside
 from hookseal.installer.plan.rules_text import has_rules, rules_text
@@ -158,7 +158,7 @@ class _Planner:
 
             placements, notes = with_entry_keys(placements, commands, hooks, agent)
             self.plan.note(target, *notes)
-        self.plan.want(target, [labelled(placement) for placement in placements])
+        self.plan.want(target, placements)
 
     def _would_hide_users_file(self, target: Target, what: str) -> bool:
         """Return whether writing the agent's config would switch the user's off, and note that."""
@@ -226,7 +226,7 @@ class _Planner:
         else:
             self._skills[placement.file] = skill
             self.plan.look(target, [placement])
-            self.plan.want(target, [labelled(placement)])
+            self.plan.want(target, [placement])
 
     def add_skill_assets(self) -> None:
         files = [site.file for site in self.plan.sites if site.slot == SKILL_SLOT]
@@ -269,12 +269,12 @@ class _Planner:
                 continue
             readers = readers_beside(definition, definitions, rules)
             text = rules_text(definition, self.disk, rules.chosen[target], readers)
-            rules_only = [target.agent.name] if definition.rules_only else []
+            rules_only = (target.agent.name,) if definition.rules_only else ()
             file, *links = rules.placements(target, text)
             if links and self._would_hide_users_file(target, "link to the rules"):
                 links = []
             for placement in (file, *links):
-                self.plan.want(target, [labelled(placement, definition.marks_rules, rules_only)])
+                self.plan.want(target, [placement.but(rules_only=rules_only)])
             self.plan.notes += map(Note, rules.notes(target))
 
 

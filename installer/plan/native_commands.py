@@ -5,7 +5,6 @@ It has no launcher to take these as arguments. The forms are stored: only ever a
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from hookseal.adapters.agent import Agent
 from hookseal.formats.carriers import VARIABLE
@@ -15,18 +14,13 @@ from hookseal.runtime.command import needs_shell
 
 _RUN = ": --run"  # in sh, between our steps and the command
 _SIGNS = (f"{VARIABLE}=", "--seal ", _RUN)
-_IN_ENVIRONMENT = rf"(?s)env {VARIABLE}=\S+ (HOOKSEAL_FORMAT=2 )?(.*)"
-_MARKED_FORMS = (
+_IN_ENVIRONMENT = rf"(?s)env {VARIABLE}=\S+ (?:HOOKSEAL_FORMAT=2 )?(.*)"
+_FORMS = (
     rf"(?s)(?:.*? ; )??{_RUN} ; (?:\{{ (.*)\n\}}|(.*))",
     r"(?s)<# --seal \S+ #> (.*)",
     rf"(?s)set {VARIABLE}=\S+ && (.*)",
+    r"(?s)(.*?)\s+(?:#|& rem) --seal \S+",  # version 1
 )
-_OF_FIRST_RELEASE = r"(?s)(.*?)\s+(?:#|& rem) --seal \S+"
-
-
-class NativeCommand(NamedTuple):
-    text: str  # without what we put around it
-    marked: bool  # it was written after the first release
 
 
 def with_seal(command: str, seal: str, steps: Sequence[str], agent: Agent, shell: str) -> str:
@@ -48,25 +42,23 @@ def with_seal(command: str, seal: str, steps: Sequence[str], agent: Agent, shell
     return " ; ".join([*sealing, *steps, _RUN, command])
 
 
-def without_seal(command: str) -> NativeCommand | None:
-    """None if it is in none of these forms."""
+def without_seal(command: str) -> str | None:
+    """Return a native command as the tool gave it, or None if it is in none of these forms."""
     if not any(sign in command for sign in _SIGNS) or _starts_launcher(command):
         return None
     if found := re.fullmatch(_IN_ENVIRONMENT, command):
-        return NativeCommand(found[2], marked=bool(found[1]))
+        return found[1]
     if words := words_in(command):
-        return NativeCommand(quoting.join(words, "sh"), marked=True)
-    for form in _MARKED_FORMS:
+        return quoting.join(words, "sh")
+    for form in _FORMS:
         if found := re.fullmatch(form, command):
-            return NativeCommand(found[found.lastindex or 1], marked=True)
-    if found := re.fullmatch(_OF_FIRST_RELEASE, command):
-        return NativeCommand(found[1], marked=False)
+            return found[found.lastindex or 1]
     return None
 
 
 def is_for_sh(command: str) -> bool:
     """Whether a native command is in the form that has steps of sh before it."""
-    return re.fullmatch(_MARKED_FORMS[0], command) is not None
+    return re.fullmatch(_FORMS[0], command) is not None
 
 
 def _starts_launcher(command: str) -> bool:

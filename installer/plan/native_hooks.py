@@ -41,8 +41,6 @@ def native_command(
     command = command.replace("{agent}", agent.name).replace("{event}", event)
     timeout = min(math.ceil(hook.timeout), agent.max_timeout)
     entry = HookCommand(hook.on, slot, command, timeout, hook.kinds, hook.match or "")
-    if definition.as_first_release:
-        return _as_first_released(entry, agent)
 
     command = _with_root(command, agent.root_in_shell)
     if scope != "project":  # committed files hold no path of this machine
@@ -63,13 +61,6 @@ def _refuse_project_file(command: str, disk: Disk) -> None:
             " run in every project",
             "install with --project, or use an absolute path",
         )
-
-
-def _as_first_released(entry: HookCommand, agent: Agent) -> HookCommand:
-    """Only to compare with one that is read back, so it needs no seal."""
-    root = agent.root_in_shell
-    command = entry.command.replace(PROJECT, f'"{root}"' if "$" in root else root)
-    return entry._replace(command=command, kinds=(), match=agent.as_first_released().matcher(entry))
 
 
 def _with_root(command: str, root: str) -> str:

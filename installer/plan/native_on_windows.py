@@ -37,7 +37,7 @@ def native_entry(
     """The entry for `shell`. A committed one also gets a command for the agent's Windows key."""
     agent, scope = definition.target
     needs_second_command = scope == "project" and bool(agent.windows_key)
-    if definition.as_first_release or (shell in ("sh", "none") and not needs_second_command):
+    if shell in ("sh", "none") and not needs_second_command:
         return native_command(definition, disk, hook, slot, shell)
 
     entry = native_command(definition, disk, hook, slot, "sh")
@@ -46,9 +46,9 @@ def native_entry(
     in_sh = without_seal(entry.command)
     assert in_sh
     if needs_second_command:
-        return entry._replace(windows=_committed(in_sh.text, agent, seal, say))
+        return entry._replace(windows=_committed(in_sh, agent, seal, say))
 
-    plain = _plain(_with_home(in_sh.text, disk.home), agent)
+    plain = _plain(_with_home(in_sh, disk.home), agent)
     if not plain:
         command = _as_written(native_command(definition, disk, hook, slot, shell).command, agent)
         return entry._replace(command=command, windows=command, shell=shell)

@@ -1,9 +1,9 @@
 """A plan: where one command looks for a tool's entries, and what it wants there."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from hookseal.formats.placements import File, Placement, Text
+from hookseal.formats.placements import File, Placement
 from hookseal.installer.report import Note
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import SLOT as EXTRA_SLOT
@@ -56,12 +56,3 @@ class InstallPlan:
             self.served.add(target)
             if (target.agent.name, placement.file) not in self._looked_at:
                 self.look(target, [placement])
-
-
-def labelled(
-    placement: Placement, marked: bool = True, rules_only: Sequence[str] = ()
-) -> Placement:
-    """With what its marker is to say of the installation, if it has a marker."""
-    if not isinstance(placement, Text):
-        return placement
-    return placement.but(marked=marked, rules_only=tuple(rules_only))

@@ -27,14 +27,14 @@ def recording_checks(checks: Checks, agent: Agent, gate: bool) -> list[tuple[str
     if agent.notes_at == "pre_tool":
         kinds_at["pre_tool"] = unnaming | recorded
         recorded -= set(EDITS)
-    elif agent.sees_calls_begin:
+    elif agent.timing.sees_calls_begin:
         kinds_at["pre_tool"] = unnaming
     kinds_at["post_tool"] = recorded
     if agent.reports_failed_calls:
         kinds_at["post_tool_failure"] = recorded - set(EDITS)
 
     found = [(event, _recorder(kinds)) for event, kinds in kinds_at.items() if kinds]
-    if unnaming and not agent.sees_calls_begin:
+    if unnaming and not agent.timing.sees_calls_begin:
         # So that the first call of a turn does not count what the user changed before it.
         found.append(("prompt_submit", _recorder(set())))
     return [(event, check) for event, check in found if event in agent.events]

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hookseal.adapters.agent import Agent, Own, Shared
-from hookseal.adapters.calls import EDITS
 from hookseal.adapters.disk import Disk, read_bytes
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Hook, Tool
@@ -87,17 +86,6 @@ def is_generated(text: str, name: str) -> bool:
     """Whether installed rules have the form of those that we make from hooks."""
     heading, *steps = re.sub(r"(?ms)^(`{3,})$.*?^\1$", "", without_tie(text)).strip().split("\n\n")
     return heading == f"## {name}" and all(_GENERATED_STEP.match(each) for each in steps if each)
-
-
-def first_release_text(definition: Definition) -> str:
-    """What the first release made from a tool's hooks: one text, whoever each hook was for."""
-    tool, steps = definition.tool, []
-    for hook in tool.hooks:
-        checks_edits = hook.on == "post_tool" and not set(hook.kinds).isdisjoint(EDITS)
-        checks_stop = hook.on == "stop" and bool(hook.command)
-        if hook.protocol == "hookseal" and (checks_edits or checks_stop):
-            steps.append(_step(hook, tool))
-    return _with_tie(_section(tool, steps), definition.tied_to)
 
 
 def tie_in(text: str) -> str:

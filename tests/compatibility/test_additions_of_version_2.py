@@ -62,7 +62,7 @@ def test_it_is_removed_by_its_name_alone(installed, project):
 
 @pytest.mark.parametrize("command", FROZEN["windows"]["native"])
 def test_a_native_command_for_windows_is_read_back(command):
-    assert without_seal(command) == ("guard 'a b' --all", True)
+    assert without_seal(command) == "guard 'a b' --all"
 
 
 @pytest.mark.parametrize("command", FROZEN["windows"]["launcher"])
