@@ -4,10 +4,13 @@ A handler imports `Call`, `Verdict`, `Finding`, `Rewrite` and `Redact` from here
 `Agent`, `Own` and `Shared`.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import Call, Finding, Verdict
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hookseal.adapters.extras import Extra
     from hookseal.adapters.replacements import Redact, Rewrite

@@ -3,14 +3,15 @@
 Paths are templates that `View.path` fills in. Tables are keyed by scope.
 """
 
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Any, Literal
+
 from hookseal.adapters.protocol import HookProtocol
 from hookseal.formats.placements import ANY, Item, Key, Placement, Requirement
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
-    from typing import Any, Literal
-
     from hookseal.adapters.disk import Templates, View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.tool import Scope
@@ -50,10 +51,10 @@ def existing(*paths: str) -> tuple[Shared, ...]:
 class Problem(str):
     """Why an entry will not work: the cause, then a line with a hint. Code goes by its `kind`."""
 
-    kind: "ProblemKind" = "other"
+    kind: ProblemKind = "other"
 
 
-def problem(cause: str, hint: str, kind: "ProblemKind" = "other") -> Problem:
+def problem(cause: str, hint: str, kind: ProblemKind = "other") -> Problem:
     """Make a `Problem` from its cause and a hint on how to put it right."""
     made = Problem(f"{cause}\nhint: {hint}")
     made.kind = kind
@@ -99,7 +100,7 @@ class Agent(HookProtocol):
     moved_by = ""
     # Files or folders that show that a project uses it.
     signs: tuple[str, ...] = ()
-    default_scope: "Scope" = "user"
+    default_scope: Scope = "user"
     # Agents that `--agent` means as well when it names this one.
     covers: tuple[str, ...] = ()
     # A plugin's headless adapter, for `hook launch` and `hook verify`.
@@ -107,23 +108,23 @@ class Agent(HookProtocol):
 
     # Places for rules, best first; groups of files of which it reads only the first that exists;
     # and how many bytes of a rules file it reads.
-    rules: "dict[Scope, tuple[Shared, ...]]" = {}
+    rules: dict[Scope, tuple[Shared, ...]] = {}
     reads_first: tuple[tuple[str, ...], ...] = ()
     rules_limit = 0
     # Further rules files that it reads, in which another installer may have left a block.
     also_reads: tuple[str, ...] = ()
-    skills: "dict[Scope, str]" = {}
+    skills: dict[Scope, str] = {}
     # Here and in `hook_files`, a scope has one path or several `alternatives`.
-    mcp_files: "dict[Scope, Templates]" = {}
+    mcp_files: dict[Scope, Templates] = {}
     mcp_path = ("mcpServers",)
     # Further keys below which another installer may have left a server.
     other_mcp_paths: tuple[tuple[str, ...], ...] = ()
     # The project's root, in a server's entry in a project's file.
     root_in_server = "."
     # The scopes at which it does not start a server in the folder that `cwd` names.
-    ignores_server_cwd: "tuple[Scope, ...]" = ()
+    ignores_server_cwd: tuple[Scope, ...] = ()
 
-    hook_files: "dict[Scope, Templates]" = {}
+    hook_files: dict[Scope, Templates] = {}
     # The keys above the table of events.
     hook_path: tuple[str, ...] = ("hooks",)
     # Entries are in matcher groups, rather than flat with a matcher of their own.
@@ -131,7 +132,7 @@ class Agent(HookProtocol):
     # Its trust goes by a hook's position.
     keeps_positions = False
     # Top-level keys that its hook file needs; None marks one that it adds by itself.
-    requires: "dict[str, Any]" = {}
+    requires: dict[str, Any] = {}
     matcher_form = "^({})$"
     # What in a matcher fits every MCP tool. It only ever narrows an entry that records changes.
     mcp_matcher = ""
@@ -143,8 +144,8 @@ class Agent(HookProtocol):
     # What it takes in JSON files: "comments", "commas" (trailing ones) and "bom".
     dialect: tuple[str, ...] = ()
     # Settings that turn hooks off, as keys and the value, and any further files that hold them.
-    switches: "tuple[tuple[tuple[str, ...], Any], ...]" = ()
-    settings: "tuple[Templates, ...]" = ()
+    switches: tuple[tuple[tuple[str, ...], Any], ...] = ()
+    settings: tuple[Templates, ...] = ()
     # Names of its events that hookseal makes no use of, but that a hook may name.
     unused_events = ""
     # Only the events that it is known to have are safe to write.
@@ -169,14 +170,14 @@ class Agent(HookProtocol):
     # The project's root in a command that does not start there.
     root_in_shell = "."
     # The scopes at which a command that fails would block this agent, or one that loads its file.
-    fails_closed: "tuple[Scope, ...]" = ()
+    fails_closed: tuple[Scope, ...] = ()
     # The command carries the seal, rather than the marker of a file that we write whole.
     seals_commands = True
     takes_native = True
     # Variables that only it sets for a hook, if `project_variable` is not such a one.
     hook_variables: tuple[str, ...] = ()
 
-    def claims(self, scope: "Scope") -> set[str]:
+    def claims(self, scope: Scope) -> set[str]:
         """Which of the checks of `hook verify` hold at a scope."""
         claims = self.hook_claims() if scope in self.hook_files else set()
         if scope in self.rules:
@@ -200,11 +201,11 @@ class Agent(HookProtocol):
 
     # Hooks
 
-    def hook_list(self, view: "View") -> tuple[str, tuple[str, ...]]:
+    def hook_list(self, view: View) -> tuple[str, tuple[str, ...]]:
         """The file that hooks go in, and the keys above its table of events."""
         return view.first(self.hook_files[view.scope]), self.hook_path
 
-    def hook_sites(self, view: "View") -> list[Placement]:
+    def hook_sites(self, view: View) -> list[Placement]:
         """Every place where it could have a hook of ours."""
         _, above = self.hook_list(view)
         group: dict[str, Any] | None = {} if self.grouped else None
@@ -215,16 +216,16 @@ class Agent(HookProtocol):
                 sites.append(Requirement(file, (key,), value))
         return sites
 
-    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> list[Placement]:
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
         """What to write so that the agent runs each of the commands at its event."""
         file, above = self.hook_list(view)
         return [self.hook_item(view.path(file), above, command) for command in commands]
 
-    def support_files(self, view: "View") -> list[Placement]:
+    def support_files(self, view: View) -> list[Placement]:
         """Unsealed files that its hooks and MCP servers need beside them."""
         return []
 
-    def hook_item(self, file: str, above: tuple[str, ...], command: "HookCommand") -> Item:
+    def hook_item(self, file: str, above: tuple[str, ...], command: HookCommand) -> Item:
         """The entry for one command, in the table of events that is below the keys `above`."""
         matcher = self.matcher(command)
         value = self.hook_value(command)
@@ -237,13 +238,13 @@ class Agent(HookProtocol):
         return item.but(slot=command.slot)
 
     def item(
-        self, file: str, path: tuple[str, ...], value: "Any", group: "dict[str, Any] | None"
+        self, file: str, path: tuple[str, ...], value: Any, group: dict[str, Any] | None
     ) -> Item:
         """An item in a list of hooks. `group` has its matcher group's keys; None means no group."""
         item = Item(file, path, value, carrier="argument")
         return item.but(group=group, keeps_positions=self.keeps_positions)
 
-    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
+    def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         """One entry, as the agent's config spells it."""
         value: dict[str, Any] = {}
         if self.grouped:
@@ -254,7 +255,7 @@ class Agent(HookProtocol):
         value[self.timeout_key] = launch.timeout * self.timeout_unit
         return value
 
-    def matcher(self, launch: "HookCommand") -> str:
+    def matcher(self, launch: HookCommand) -> str:
         """Narrow an entry to the tools that it is for. The hook process filters again."""
         if launch.match:
             return launch.match
@@ -268,7 +269,7 @@ class Agent(HookProtocol):
             names.append(self.mcp_matcher)
         return self.matcher_form.format("|".join(names))
 
-    def commands_in(self, value: "Any") -> list[str]:
+    def commands_in(self, value: Any) -> list[str]:
         """The command lines in an entry, or in the text of a script that we wrote."""
         if isinstance(value, str):
             _, _, after_shebang = value.rstrip().partition("\n\n")
@@ -279,64 +280,64 @@ class Agent(HookProtocol):
                 return [command]
         return []
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         """Why our hook entries in `file` will not fire, beyond what holds for every agent."""
         yield from ()
 
-    def load_problems(self, view: "View", parts: "Collection[str]") -> "Iterator[str]":
+    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[str]:
         """Why it does not load a file of ours, as it is set up on this machine.
 
         `parts` is what the file holds, of "hooks", "rules", "mcp" and "skill".
         """
         yield from ()
 
-    def file_it_would_hide(self, view: "View") -> str:
+    def file_it_would_hide(self, view: View) -> str:
         """Return the user's file that the agent would stop reading after an install at this scope.
 
         Empty if there is none. An install then leaves out what would hide it.
         """
         return ""
 
-    def hook_notes(self, view: "View") -> "Iterator[str]":
+    def hook_notes(self, view: View) -> Iterator[str]:
         """What the user should be told when hooks are installed here."""
         yield from ()
 
-    def trust_sites(self, view: "View") -> list[Placement]:
+    def trust_sites(self, view: View) -> list[Placement]:
         """Every place where it could have a record, written by us, of the user's trust."""
         return []
 
-    def trust_placements(self, view: "View", entries: "list[Entry]") -> list[Placement]:
+    def trust_placements(self, view: View, entries: list[Entry]) -> list[Placement]:
         """What records the user's trust in our hook entries."""
         return []
 
     # Rules
 
-    def rules_candidates(self, view: "View") -> tuple[Shared, ...]:
+    def rules_candidates(self, view: View) -> tuple[Shared, ...]:
         """The files that the tool's rules could go in, best first."""
         return self.rules.get(view.scope, ())
 
-    def link_sites(self, view: "View") -> list[Placement]:
+    def link_sites(self, view: View) -> list[Placement]:
         """Every place where it could have a reference to a tool's own rules file."""
         return []
 
-    def link_placements(self, view: "View", file: str) -> list[Placement]:
+    def link_placements(self, view: View, file: str) -> list[Placement]:
         """What makes the agent load the tool's own rules file, if it does not do so by itself."""
         return []
 
-    def rules_problems(self, view: "View") -> "Iterator[str]":
+    def rules_problems(self, view: View) -> Iterator[str]:
         """Why the agent will not read the rules that are installed."""
         yield from ()
 
     # MCP
 
-    def mcp_sites(self, view: "View") -> list[Placement]:
+    def mcp_sites(self, view: View) -> list[Placement]:
         """Every place where it could have an MCP server of ours."""
         return [
             Key(file, (*self.mcp_path, ANY), None, carrier="argument").but(slot="mcp")
             for file in view.matching(self.mcp_files[view.scope])
         ]
 
-    def mcp_placements(self, view: "View", server: "dict[str, Any]") -> list[Placement]:
+    def mcp_placements(self, view: View, server: dict[str, Any]) -> list[Placement]:
         """What to write to register an MCP server.
 
         `server` has `command`, `args` and perhaps `env`, one of which holds the seal; and `cwd`.
@@ -345,6 +346,6 @@ class Agent(HookProtocol):
         key = Key(file, (*self.mcp_path, view.name), self.mcp_value(server), carrier="argument")
         return [key.but(slot="mcp")]
 
-    def mcp_value(self, server: "dict[str, Any]") -> "dict[str, Any]":
+    def mcp_value(self, server: dict[str, Any]) -> dict[str, Any]:
         """A server's entry, as the agent's config spells it."""
         return server

@@ -4,10 +4,10 @@ The payload decides wherever it can, since environment variables are inherited w
 starts another.
 """
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
 
 
 class _Sign:
@@ -20,7 +20,7 @@ class _Sign:
         self.lacks = lacks
         self.env = env
 
-    def fits(self, payload: "dict[str, Any]", env: "Mapping[str, str]") -> bool:
+    def fits(self, payload: dict[str, Any], env: Mapping[str, str]) -> bool:
         if not all(key in payload for key in self.has):
             return False
         if any(key in payload for key in self.lacks):
@@ -40,7 +40,7 @@ _SIGNS = (
 )
 
 
-def caller(payload: "dict[str, Any]", env: "Mapping[str, str]") -> str | None:
+def caller(payload: dict[str, Any], env: Mapping[str, str]) -> str | None:
     """The name of the agent that sent a payload; None if it shows no known sign."""
     for agent, sign in _SIGNS:
         if sign.fits(payload, env):

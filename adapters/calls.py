@@ -1,42 +1,10 @@
 """The hook process's types: a call comes in, checks give findings, a verdict goes out."""
 
-from hookseal.adapters._namedtuple import NamedTuple
+from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self, get_args
 
-    Event = Literal[
-        "session_start",
-        "session_end",
-        "prompt_submit",
-        "pre_tool",
-        "post_tool",
-        "post_tool_failure",
-        "permission_request",
-        "stop",
-        "subagent_start",
-        "subagent_stop",
-        "pre_compact",
-        "notification",
-    ]
-    ToolKind = Literal[
-        "shell",
-        "file_write",
-        "file_edit",
-        "file_read",
-        "search",
-        "web",
-        "mcp",
-        "subagent",
-        "unknown",
-    ]
-    VerdictWord = Literal["nothing", "context", "ask", "deny"]
-    Severity = Literal["error", "warning"]
-else:  # the hook process does not import `typing`
-    Event = ToolKind = VerdictWord = Severity = str
-
-EVENTS: tuple[Event, ...] = (
+Event = Literal[
     "session_start",
     "session_end",
     "prompt_submit",
@@ -49,19 +17,8 @@ EVENTS: tuple[Event, ...] = (
     "subagent_stop",
     "pre_compact",
     "notification",
-)
-TOOL_EVENTS: tuple[Event, ...] = (
-    "pre_tool",
-    "post_tool",
-    "post_tool_failure",
-    "permission_request",
-)
-STOP_EVENTS: tuple[Event, ...] = ("stop", "subagent_stop")
-BEFORE_A_TOOL: tuple[Event, ...] = ("pre_tool", "permission_request")
-# At these a denial refuses something, where at a stop it keeps the agent working.
-REFUSING_EVENTS: tuple[Event, ...] = ("prompt_submit", *BEFORE_A_TOOL)
-GUARD_EVENTS: tuple[Event, ...] = (*REFUSING_EVENTS, *STOP_EVENTS)
-KINDS: tuple[ToolKind, ...] = (
+]
+ToolKind = Literal[
     "shell",
     "file_write",
     "file_edit",
@@ -71,12 +28,30 @@ KINDS: tuple[ToolKind, ...] = (
     "mcp",
     "subagent",
     "unknown",
+]
+VerdictWord = Literal["nothing", "context", "ask", "deny"]
+Severity = Literal["error", "warning"]
+
+
+EVENTS: tuple[Event, ...] = get_args(Event)
+TOOL_EVENTS: tuple[Event, ...] = (
+    "pre_tool",
+    "post_tool",
+    "post_tool_failure",
+    "permission_request",
 )
+STOP_EVENTS: tuple[Event, ...] = ("stop", "subagent_stop")
+AFTER_A_TOOL: tuple[Event, ...] = ("post_tool", "post_tool_failure")
+BEFORE_A_TOOL: tuple[Event, ...] = ("pre_tool", "permission_request")
+# At these a denial refuses something, where at a stop it keeps the agent working.
+REFUSING_EVENTS: tuple[Event, ...] = ("prompt_submit", *BEFORE_A_TOOL)
+GUARD_EVENTS: tuple[Event, ...] = (*REFUSING_EVENTS, *STOP_EVENTS)
+KINDS: tuple[ToolKind, ...] = get_args(ToolKind)
 EDITS: tuple[ToolKind, ...] = ("file_write", "file_edit")
 # The kinds of tool that may change files without naming them.
 UNNAMING_KINDS: tuple[ToolKind, ...] = ("shell", "mcp", "subagent", "unknown")
 # From the weakest to the strongest.
-VERDICTS: tuple[VerdictWord, ...] = ("nothing", "context", "ask", "deny")
+VERDICTS: tuple[VerdictWord, ...] = get_args(VerdictWord)
 # Those that a linter may have. All but "error" count as a warning.
 _SEVERITY_WORDS = ("error", "fatal", "warning", "warn", "info", "note", "hint")
 
@@ -101,7 +76,7 @@ class Call(NamedTuple):
     cwd: str = ""
     project: str = ""
     session: str = ""
-    raw: "Any" = None
+    raw: Any = None
 
 
 class _VerdictFields(NamedTuple):
@@ -120,9 +95,7 @@ class Verdict(_VerdictFields):
 
     __slots__ = ()
 
-    def __new__(
-        cls, verdict: VerdictWord = "nothing", reason: str = "", notice: str = ""
-    ) -> "Self":
+    def __new__(cls, verdict: VerdictWord = "nothing", reason: str = "", notice: str = "") -> Self:
         if str(verdict) == "allow":
             import warnings
 
@@ -168,7 +141,7 @@ class Finding(_FindingFields):
         *,
         column: int | None = None,
         detail: str = "",
-    ) -> "Self":
+    ) -> Self:
         if isinstance(rule, int) and str(severity).lower() not in _SEVERITY_WORDS:
             raise TypeError(f"a Finding's third field is its rule: pass column={rule} by keyword")
         finding = tuple.__new__(cls, (file, line, rule, message, severity, fixable))
@@ -181,10 +154,10 @@ class Finding(_FindingFields):
         if detail:
             object.__setattr__(self, "detail", detail)
 
-    def _attached(self) -> "dict[str, Any]":
+    def _attached(self) -> dict[str, Any]:
         return {name: vars(self)[name] for name in ("column", "detail") if name in vars(self)}
 
-    def _replace(self, /, **changes: "Any") -> "Self":
+    def _replace(self, /, **changes: Any) -> Self:
         column = changes.pop("column", self.column)
         detail = changes.pop("detail", self.detail)
         finding = super()._replace(**changes)
@@ -193,7 +166,7 @@ class Finding(_FindingFields):
 
     __replace__ = _replace  # for copy.replace
 
-    def _asdict(self) -> "dict[str, Any]":
+    def _asdict(self) -> dict[str, Any]:
         """The six fields, and `column` and `detail` if it has them."""
         return {**super()._asdict(), **self._attached()}
 

@@ -1,20 +1,19 @@
 """Which folder is the home, which the project, and where hookseal keeps what is not config."""
 
+from __future__ import annotations
+
 import os
 import sys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
+from collections.abc import Mapping
 
 MANIFEST = "hook.toml"
 
 
-def home_folder(env: "Mapping[str, str]") -> str:
+def home_folder(env: Mapping[str, str]) -> str:
     return env.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~")
 
 
-def xdg_folder(env: "Mapping[str, str]", variable: str, *default: str) -> str:
+def xdg_folder(env: Mapping[str, str], variable: str, *default: str) -> str:
     """The directory in an XDG environment variable, or else `default` below the home directory.
 
     The specification says to ignore a relative value.
@@ -23,7 +22,7 @@ def xdg_folder(env: "Mapping[str, str]", variable: str, *default: str) -> str:
     return value if os.path.isabs(value) else os.path.join(home_folder(env), *default)
 
 
-def state_folder(env: "Mapping[str, str]") -> str:
+def state_folder(env: Mapping[str, str]) -> str:
     return os.path.join(xdg_folder(env, "XDG_STATE_HOME", ".local", "state"), "hookseal")
 
 

@@ -1,19 +1,18 @@
 """Agents whose hooks are a JavaScript plugin, which we generate to start the hook process."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
 from itertools import pairwise
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import STOP_EVENTS, VERDICTS, Verdict, verdict_as_json
+from hookseal.adapters.calls import STOP_EVENTS, VERDICTS, Call, Verdict, verdict_as_json
 from hookseal.formats.placements import File, Placement
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
@@ -36,23 +35,23 @@ class JsPluginAgent(Agent):
     takes_native = False
     encodes_output = False
 
-    def hook_sites(self, view: "View") -> list[Placement]:
+    def hook_sites(self, view: View) -> list[Placement]:
         return [File(file, "") for file in view.matching(self.hook_files[view.scope])]
 
-    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> list[Placement]:
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
         runner = _shim("run.js").replace(_TABLE + "{}", _TABLE + self._table(view.name, commands))
         text = f"{runner}\n{_shim(self.template)}"
         # Prettier would reformat it, which is an edit as far as the seal can tell.
         text = re.sub(_STATEMENT_START, "// prettier-ignore\n", text)
         return [File(view.path(self.hook_files[view.scope]), text).but(slot="hooks")]
 
-    def _table(self, name: str, commands: "list[HookCommand]") -> str:
+    def _table(self, name: str, commands: list[HookCommand]) -> str:
         """A JSON object with a line for each native event."""
         table = {self.native_event(each.event): self._row(name, each) for each in commands}
         rows = [f"  {json.dumps(event)}: {json.dumps(row)}" for event, row in table.items()]
         return "{\n" + ",\n".join(rows) + "\n}"
 
-    def _row(self, name: str, command: "HookCommand") -> "Json":
+    def _row(self, name: str, command: HookCommand) -> Json:
         row: Json = {"argv": command.argv, "seconds": command.timeout}
         event = command.event
         # Never at a stop, where a launcher that stays missing would be a loop.
@@ -67,7 +66,7 @@ class JsPluginAgent(Agent):
             return []
         return [tool for tool, its in self.tools.items() if set(kinds).isdisjoint(its.split())]
 
-    def commands_in(self, value: "Any") -> list[str]:
+    def commands_in(self, value: Any) -> list[str]:
         import shlex
 
         try:
@@ -77,14 +76,14 @@ class JsPluginAgent(Agent):
         except (ValueError, TypeError, KeyError, AttributeError):
             return []
 
-    def answer(self, call: "Call", verdict: Verdict) -> "Json | None":
+    def answer(self, call: Call, verdict: Verdict) -> Json | None:
         assert verdict.verdict in VERDICTS, verdict  # the plugin would pass over any other word
         return None if verdict == Verdict() else verdict_as_json(verdict)
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         return {"verdict": "rewrite", "input": tool_input}
 
-    def redact(self, call: "Call", text: str) -> "Json":
+    def redact(self, call: Call, text: str) -> Json:
         return {"verdict": "redact", "output": text}
 
 

@@ -1,12 +1,11 @@
 """Every path that a tool's input names, whatever the tool: for guards, which must miss none."""
 
+from __future__ import annotations
+
 import re
+from collections.abc import Iterator
 
 from hookseal.adapters.payload import decoded, is_usable_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 # Parts of the names of keys, in lower case.
 _PATH_KEYS = ("path", "file", "dir", "folder", "source", "src", "dest", "target", "glob", "include")
@@ -44,7 +43,7 @@ def paths_in_patch(patch: str) -> list[str]:
     return [name for name in names if is_usable_text(name) and name != "/dev/null"]
 
 
-def _texts(value: object, key: str, depth: int) -> "Iterator[tuple[str, str]]":
+def _texts(value: object, key: str, depth: int) -> Iterator[tuple[str, str]]:
     """Each string, with the nearest key above it."""
     if key in ("arguments", "args"):  # a tool that passes a call on may hold it as JSON
         value = decoded(value)

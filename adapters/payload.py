@@ -1,11 +1,10 @@
 """Reading the parts of a payload that all agents spell in much the same way."""
 
+from __future__ import annotations
+
 import json
 import re
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, TypeGuard
+from typing import Any, TypeGuard
 
 _INPUT_KEYS = {
     "files": (
@@ -26,7 +25,7 @@ _APPLY_PATCH_HEADER = r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move
 _UNIFIED_HEADER = r"(?m)^--- (/dev/null)?.*\n\+\+\+ (?:b/)?([^\t\n]+)"
 
 
-def pick(payload: "Any", paths: str) -> "Any":
+def pick(payload: Any, paths: str) -> Any:
     """The first value that is not None, among dotted paths separated by spaces.
 
     In a path, the key `0` means the first item of a list.
@@ -40,7 +39,7 @@ def pick(payload: "Any", paths: str) -> "Any":
     return None
 
 
-def with_value(container: "Any", keys: list[str], value: object) -> "Any":
+def with_value(container: Any, keys: list[str], value: object) -> Any:
     """A copy of nested objects, with another value below these keys."""
     if not keys:
         return value
@@ -49,7 +48,7 @@ def with_value(container: "Any", keys: list[str], value: object) -> "Any":
     return {**container, keys[0]: with_value(container.get(keys[0]), keys[1:], value)}
 
 
-def _member(container: "Any", key: str) -> "Any":
+def _member(container: Any, key: str) -> Any:
     if isinstance(container, dict):
         return container.get(key)
     if isinstance(container, list) and container and key == "0":
@@ -57,7 +56,7 @@ def _member(container: "Any", key: str) -> "Any":
     return None
 
 
-def as_text(value: "Any") -> str | None:
+def as_text(value: Any) -> str | None:
     """A string as it is, or the text in a tool's result or in a list of parts."""
     if value is None or isinstance(value, str):
         return value
@@ -75,7 +74,7 @@ def as_text(value: "Any") -> str | None:
     return json.dumps(value)
 
 
-def decoded(value: "Any") -> "Any":
+def decoded(value: Any) -> Any:
     """Parse a JSON object that an agent sent as a string; return any other value as it is."""
     if isinstance(value, str) and value.startswith("{"):
         try:
@@ -85,7 +84,7 @@ def decoded(value: "Any") -> "Any":
     return value
 
 
-def paths_in(value: "Any") -> list[str]:
+def paths_in(value: Any) -> list[str]:
     """The usable paths in a string, an object with a `path`, or a list of either."""
     items = value if isinstance(value, list) else [value]
     paths = []
@@ -96,12 +95,12 @@ def paths_in(value: "Any") -> list[str]:
     return paths
 
 
-def is_usable_text(value: object) -> "TypeGuard[str]":
+def is_usable_text(value: object) -> TypeGuard[str]:
     """Whether a value is a string that is not empty and has no NUL, which no path may hold."""
     return isinstance(value, str) and value != "" and "\0" not in value
 
 
-def exit_code(result: "Any", text: str | None) -> int | None:
+def exit_code(result: Any, text: str | None) -> int | None:
     """A shell command's exit code, from the tool's result or else from the end of its output."""
     code = pick(result, "exit_code exitCode metadata.exit")
     if isinstance(code, int):
@@ -111,7 +110,7 @@ def exit_code(result: "Any", text: str | None) -> int | None:
     return int(printed[-1]) if printed else None
 
 
-def read_input(kinds: list[str], given: "Any") -> "tuple[list[str], dict[str, Any]]":
+def read_input(kinds: list[str], given: Any) -> tuple[list[str], dict[str, Any]]:
     """Read the input that an agent gave a tool of one of these kinds.
 
     Returns the kinds, which a patch can narrow, and the fields of a `Call` that the input holds.
@@ -132,7 +131,7 @@ def read_input(kinds: list[str], given: "Any") -> "tuple[list[str], dict[str, An
     }
 
 
-def input_with_command(given: "Any", command: str) -> "dict[str, Any]":
+def input_with_command(given: Any, command: str) -> dict[str, Any]:
     """The whole input of a shell tool, with another command in it."""
     given = given if isinstance(given, dict) else {}
     keys = [key for key in _INPUT_KEYS["command"].split() if given.get(key) is not None]
@@ -140,7 +139,7 @@ def input_with_command(given: "Any", command: str) -> "dict[str, Any]":
     return {**given, key: [command] if isinstance(given.get(key), list) else command}
 
 
-def input_with(given: "dict[str, Any]", field: str, value: object) -> "dict[str, Any] | None":
+def input_with(given: dict[str, Any], field: str, value: object) -> dict[str, Any] | None:
     """The input of a file tool with another value for a field; None if no one key holds that."""
     for key in _INPUT_KEYS[field].split():
         if isinstance(given.get(key), str):
@@ -148,11 +147,11 @@ def input_with(given: "dict[str, Any]", field: str, value: object) -> "dict[str,
     return None
 
 
-def _input_field(given: "Any", field: str) -> "Any":
+def _input_field(given: Any, field: str) -> Any:
     return pick(given, _INPUT_KEYS[field])
 
 
-def _edited_text(given: "Any", side: str) -> str | None:
+def _edited_text(given: Any, side: str) -> str | None:
     """The "old" or the "new" text of an edit. The texts of several edits are joined."""
     edits = pick(given, "edits ReplacementChunks")
     if isinstance(edits, list):
@@ -160,14 +159,14 @@ def _edited_text(given: "Any", side: str) -> str | None:
     return as_text(_input_field(given, side))
 
 
-def _patch_in(given: "Any") -> str | None:
+def _patch_in(given: Any) -> str | None:
     text = given if isinstance(given, str) else pick(given, "patchText patch command input")
     if isinstance(text, str) and ("*** " in text or "+++ " in text):
         return text
     return None
 
 
-def _read_patch(patch: str) -> "tuple[list[str], dict[str, Any]]":
+def _read_patch(patch: str) -> tuple[list[str], dict[str, Any]]:
     """Read a patch in `apply_patch`'s format, or else as a unified diff."""
     headers = re.findall(_APPLY_PATCH_HEADER, patch)
     is_unified = not headers

@@ -1,5 +1,6 @@
 """Ending a child process together with everything that it started."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -17,34 +18,26 @@ def end_tree(pid: int) -> None:
         tree += [child for child, parent in parents.items() if parent == member]
     for member in tree:
         end_group(member)
-        try:
+        with contextlib.suppress(OSError):
             os.kill(member, signal.SIGKILL)
-        except OSError:
-            pass
 
 
 def _end_windows_tree(pid: int) -> None:
     from hookseal.adapters.programs import system_program
 
     command = [system_program("taskkill", os.environ), "/F", "/T", "/PID", str(pid)]
-    try:
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
         subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
-    except (OSError, subprocess.TimeoutExpired):
-        pass
     # Whatever became of the rest, nobody is left waiting for the child itself.
-    try:
+    with contextlib.suppress(OSError):
         os.kill(pid, signal.SIGTERM)
-    except OSError:
-        pass
 
 
 def end_group(pid: int) -> None:
     """Kill what is left of the process group that `pid` led."""
     if sys.platform != "win32":
-        try:
+        with contextlib.suppress(OSError):
             os.killpg(pid, signal.SIGKILL)
-        except OSError:
-            pass
 
 
 def is_running(pid: int) -> bool:

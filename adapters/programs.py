@@ -4,14 +4,13 @@ Windows needs most of this. Left to itself, it looks in the working folder first
 and lets cmd.exe read the arguments of a batch file as commands.
 """
 
+from __future__ import annotations
+
 import errno
 import os
 import re
 import sys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 _BATCH_ENDINGS = (".cmd", ".bat")
 _WINDOWS_ENDINGS = (".com", ".exe", *_BATCH_ENDINGS)
@@ -94,9 +93,7 @@ def interpreter_of(script: str) -> list[str]:
     return words
 
 
-def command_to_start(
-    argv: "Sequence[str]", env: "Mapping[str, str]", folder: str
-) -> list[str] | str:
+def command_to_start(argv: Sequence[str], env: Mapping[str, str], folder: str) -> list[str] | str:
     """What to give `subprocess.Popen`, so that the program gets these arguments in `folder`.
 
     Raises FileNotFoundError for the program, OSError for its interpreter, or UnsafeArgumentError.
@@ -138,7 +135,7 @@ def is_batch(program: str) -> bool:
     return program.lower().endswith(_BATCH_ENDINGS)
 
 
-def is_read_by_cmd(arguments: "Sequence[str]") -> bool:
+def is_read_by_cmd(arguments: Sequence[str]) -> bool:
     """Whether any has a character that cmd.exe acts on."""
     return any(re.search(_READ_BY_CMD, argument) for argument in arguments)
 
@@ -159,7 +156,7 @@ def behind_shim(program: str, path: str) -> list[str]:
     return [node, target] if node else [program]
 
 
-def _batch_command(words: "Sequence[str]", env: "Mapping[str, str]") -> str:
+def _batch_command(words: Sequence[str], env: Mapping[str, str]) -> str:
     """In double quotes, cmd.exe leaves its operators alone, also when the file passes them on."""
     quoted = []
     for word in words:
@@ -174,6 +171,6 @@ def _batch_command(words: "Sequence[str]", env: "Mapping[str, str]") -> str:
     return f'"{system_program("cmd", env)}" /d /s /c "{" ".join(quoted)}"'
 
 
-def system_program(name: str, env: "Mapping[str, str]") -> str:
+def system_program(name: str, env: Mapping[str, str]) -> str:
     """One of Windows' own programs, whatever is on PATH."""
     return os.path.join(env.get("SYSTEMROOT", "C:\\Windows"), "System32", f"{name}.exe")

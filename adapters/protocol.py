@@ -3,7 +3,9 @@
 The defaults are Claude Code's protocol, which most agents copy.
 """
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from hookseal.adapters.calls import BEFORE_A_TOOL, EVENTS, TOOL_EVENTS, Call, Event, Verdict
 from hookseal.adapters.payload import (
@@ -17,10 +19,7 @@ from hookseal.adapters.payload import (
     with_value,
 )
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Literal
-
     Json = dict[str, Any]
 
 CLAUDE_EVENTS: dict[Event, str] = {
@@ -105,7 +104,7 @@ class HookProtocol:
     # Unified event -> the agent's own name for it.
     events: dict[Event, str] = {}
     # Further events of its own -> the unified event whose answers they take, or "".
-    other_events: "dict[str, Event | Literal['']]" = {}
+    other_events: dict[str, Event | Literal[""]] = {}
     # Native tool -> its kind, or two with a space between.
     tools: dict[str, str] = {}
     # Its other tools, which run no command and reach no file or address that the model chooses.
@@ -141,10 +140,10 @@ class HookProtocol:
     redacts: tuple[str, ...] = ()
     # Where what is said after an edit does not reach the model, the files are noted at one event
     # and checked at another.
-    notes_at: "Event | Literal['']" = ""
-    delivers_at: "Event | Literal['']" = ""
+    notes_at: Event | Literal[""] = ""
+    delivers_at: Event | Literal[""] = ""
     # A further event at which to check them, where `delivers_at` does not come in every turn.
-    delivers_late_at: "Event | Literal['']" = ""
+    delivers_late_at: Event | Literal[""] = ""
     # A failed shell call raises post_tool_failure, in place of post_tool.
     reports_failed_calls = False
     # A failed call raises no event at all.
@@ -153,7 +152,7 @@ class HookProtocol:
     pre_tool_may_approve = False
     # A subagent's tool calls reach hooks in its parent's session, "tagged" with its id or
     # "untagged"; or "apart": in a session of their own, or not at all.
-    subagent_calls: "Literal['tagged', 'untagged', 'apart']" = "apart"
+    subagent_calls: Literal["tagged", "untagged", "apart"] = "apart"
     # The values of the field "mode" in which it only plans.
     plan_modes: tuple[str, ...] = ("plan",)
     # It ends the turn by itself after one blocked stop.
@@ -196,29 +195,29 @@ class HookProtocol:
 
     # Payloads
 
-    def field(self, payload: "Any", name: str) -> "Any":
+    def field(self, payload: Any, name: str) -> Any:
         """The value in a payload of one of the `FIELDS`; None if it is absent."""
         return pick(payload, self.fields.get(name, FIELDS[name]))
 
-    def with_field(self, payload: "Any", name: str, value: object) -> "Any":
+    def with_field(self, payload: Any, name: str, value: object) -> Any:
         """A copy of the payload with another value for a field that it has."""
         for path in self.fields.get(name, FIELDS[name]).split():
             if pick(payload, path) is not None:
                 return with_value(payload, path.split("."), value)
         return payload
 
-    def text(self, payload: "Any", name: str) -> str | None:
+    def text(self, payload: Any, name: str) -> str | None:
         """Like `field`, but None for anything other than a usable string."""
         value = self.field(payload, name)
         return value if is_usable_text(value) else None
 
-    def workspace_roots(self, payload: "Any") -> list[str]:
+    def workspace_roots(self, payload: Any) -> list[str]:
         """All of them, for an agent whose field "project" is the first of a list."""
         path = self.fields.get("project", "")
         roots = pick(payload, path.removesuffix(".0")) if path.endswith(".0") else None
         return list(filter(is_usable_text, roots)) if isinstance(roots, list) else []
 
-    def read(self, payload: "Json", event: str) -> tuple[Call, list[str]]:
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         """Turn a payload into a `Call`, and list the tool kinds that the call may be.
 
         The call's `project` is whatever the payload says, which may be nothing. The hook process
@@ -257,7 +256,7 @@ class HookProtocol:
             call = call._replace(exit_code=code)
         return call, kinds
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         """The kinds that a native tool may be, and the fields of a `Call` in its input."""
         kinds = self.tools.get(native)
         if not kinds:
@@ -317,7 +316,7 @@ class HookProtocol:
             return Verdict(notice="\n".join(dict.fromkeys(texts)))
         return verdict._replace(verdict=word)
 
-    def answer(self, call: Call, verdict: Verdict) -> "Json | None":
+    def answer(self, call: Call, verdict: Verdict) -> Json | None:
         """The JSON to print for a verdict that `nearest` returned; None prints nothing."""
         if verdict.verdict == "nothing":
             said = self.nothing(call)
@@ -333,41 +332,41 @@ class HookProtocol:
             return {**(said or {}), self.notice_key: verdict.notice}
         return said
 
-    def _refusal(self, call: Call, verdict: Verdict) -> "Json":
+    def _refusal(self, call: Call, verdict: Verdict) -> Json:
         if self.acts_like(call.event) in BEFORE_A_TOOL:
             return self.refuse_tool(call, verdict.verdict, verdict.reason)
         return self.block(call, verdict.reason)
 
-    def nothing(self, call: Call) -> "Json | None":
+    def nothing(self, call: Call) -> Json | None:
         """No opinion. It must never skip the agent's own permission prompt."""
         return None
 
-    def lone_notice(self, call: Call, notice: str) -> "Json | None":
+    def lone_notice(self, call: Call, notice: str) -> Json | None:
         """What shows a notice in an agent that takes one only in place of an answer."""
         return None
 
-    def context(self, call: Call, text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         """The answer that gives the model `text`."""
         return self.specific(call, additionalContext=text)
 
-    def refuse_tool(self, call: Call, verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         """The answer that holds a tool call back. `verdict` is "deny" or "ask"."""
         if call.event == "permission_request":
             return self.specific(call, decision={"behavior": "deny", "message": reason})
         return self.specific(call, permissionDecision=verdict, permissionDecisionReason=reason)
 
-    def block(self, call: Call, reason: str) -> "Json":
+    def block(self, call: Call, reason: str) -> Json:
         """Refuse a prompt, or keep the agent working."""
         return {"decision": "block", "reason": reason}
 
-    def rewrite(self, call: Call, tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         """The answer that runs the call with this input, which is whole. It must not approve."""
         return self.specific(call, updatedInput=tool_input)
 
-    def redact(self, call: Call, text: str) -> "Json":
+    def redact(self, call: Call, text: str) -> Json:
         """The answer that gives the model `text` in place of the tool's output."""
         return self.block(call, text)
 
-    def specific(self, call: Call, **fields: object) -> "Json":
+    def specific(self, call: Call, **fields: object) -> Json:
         """An answer with `fields` inside Claude Code's `hookSpecificOutput` object."""
         return {"hookSpecificOutput": {"hookEventName": self.native_event(call.event), **fields}}

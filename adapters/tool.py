@@ -1,13 +1,24 @@
 """A tool and its hooks: what a user or a tool's author asks to have installed."""
 
+from __future__ import annotations
+
 import os
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from hookseal.adapters.calls import BEFORE_A_TOOL, EDITS, EVENTS, KINDS, TOOL_EVENTS
+from hookseal.adapters.calls import (
+    BEFORE_A_TOOL,
+    EDITS,
+    EVENTS,
+    KINDS,
+    TOOL_EVENTS,
+    Call,
+    Event,
+    ToolKind,
+)
 from hookseal.adapters.keys import (
     InvalidKey,
     about_key,
@@ -22,9 +33,6 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import NAME, check_name
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from hookseal.adapters.calls import Call, Event, ToolKind
     from hookseal.adapters.extras import Extra
     from hookseal.adapters.own_events import OwnEvent
 
@@ -248,7 +256,7 @@ class Tool:
     replaces: Sequence[str | Mapping[str, Any]] = ()
     launcher: Sequence[str] = ()
     quality_gate: bool | None = None
-    extras: Sequence["Extra"] = ()
+    extras: Sequence[Extra] = ()
     # The file that it was loaded from, which the ledger records for an install at user scope.
     _manifest: str = field(default="", compare=False, repr=False)
 

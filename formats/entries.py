@@ -1,5 +1,7 @@
 """Sealed entries as they are found in a file, and what the ledger records about that file."""
 
+from __future__ import annotations
+
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -36,7 +38,7 @@ class LedgerRecord(SimpleNamespace):
         self.required: set[KeyPath] = set()  # requirements that we added to someone else's file
         self.ledger_values: set[LedgerValue] = set()
 
-    def copy(self) -> "LedgerRecord":
+    def copy(self) -> LedgerRecord:
         """Return a copy that shares no set with this record."""
         copy = LedgerRecord()
         for field, value in vars(self).items():
@@ -51,21 +53,21 @@ class Labels(NamedTuple):
     rules_only: tuple[str, ...] = ()  # those of them that get only the tool's rules
 
     @classmethod
-    def of(cls, placement: Placement) -> "Labels":
+    def of(cls, placement: Placement) -> Labels:
         return cls(placement.agents, placement.rules_only)
 
     def applied_to(self, placement: Placement) -> Placement:
         """Return a copy of the placement that has these labels."""
         return placement.but(agents=self.agents, rules_only=self.rules_only)
 
-    def without(self, leaving: set[str]) -> "Labels":
+    def without(self, leaving: set[str]) -> Labels:
         """Return these labels without the agents in `leaving`."""
         return Labels(
             tuple(sorted(set(self.agents) - leaving)),
             tuple(sorted(set(self.rules_only) - leaving)),
         )
 
-    def joined(self, other: "Labels") -> "Labels":
+    def joined(self, other: Labels) -> Labels:
         """Return labels that name the agents of both."""
         return Labels(
             tuple(sorted({*self.agents, *other.agents})),

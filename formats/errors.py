@@ -1,5 +1,7 @@
 """The one error that hookseal raises on purpose."""
 
+from __future__ import annotations
+
 
 class HooksealError(Exception):
     """A refusal: what is wrong, where, and what to do about it."""
@@ -19,7 +21,7 @@ class HooksealError(Exception):
         self.line = line
         self.column = column
 
-    def at(self, file: str) -> "HooksealError":
+    def at(self, file: str) -> HooksealError:
         """The same error with its file, which the code that only saw the text could not name."""
         return HooksealError(self.cause, self.hint, self.file or file, self.line, self.column)
 

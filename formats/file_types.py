@@ -1,5 +1,7 @@
 """Which syntax a file has, and its parser. A parser is imported when a file needs it."""
 
+from __future__ import annotations
+
 import os
 from functools import lru_cache
 

@@ -3,13 +3,14 @@
 A placement also serves as a `Site`, a place to look for seals.
 """
 
-import os
-from types import SimpleNamespace
+from __future__ import annotations
 
-TYPE_CHECKING = False
+import os
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any, Self, TypedDict, Unpack
 
     class Changes(TypedDict, total=False):
         """The fields that `Placement.but` can set, of every kind of placement."""
@@ -53,7 +54,7 @@ class Placement(SimpleNamespace):
     agents: tuple[str, ...] = ()
     rules_only: tuple[str, ...] = ()
 
-    def but(self, **changes: "Unpack[Changes]") -> "Self":
+    def but(self, **changes: Unpack[Changes]) -> Self:
         """Return a copy with the given fields changed."""
         copy = type(self).__new__(type(self))
         vars(copy).update(vars(self), **changes)
@@ -69,16 +70,16 @@ class Value(Placement):
     """
 
     path: tuple[str, ...]
-    value: "Any"
+    value: Any
     carrier: str | None
     # Returns true for an unsealed value here that the tool takes over.
-    replaces: "Callable[[Any], bool] | None" = None
+    replaces: Callable[[Any], bool] | None = None
 
     def __init__(
         self,
         file: str | os.PathLike[str],
-        path: "Sequence[str]",
-        value: "Any",
+        path: Sequence[str],
+        value: Any,
         *,
         format: str | None = None,
         carrier: str | None = None,
@@ -92,7 +93,7 @@ class Item(Value):
     """An element appended to the list at `path`."""
 
     # If set, the element goes into a matcher group of its own, which has these other keys.
-    group: "dict[str, Any] | None" = None
+    group: dict[str, Any] | None = None
     # A removed group that has later siblings leaves an empty one behind.
     keeps_positions = False
     # The file's reader deletes what looks like a comment, even inside a string.

@@ -1,5 +1,7 @@
 """The only code that writes config, and the library's public names."""
 
+from __future__ import annotations
+
 from importlib import import_module
 from typing import TYPE_CHECKING
 

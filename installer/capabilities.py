@@ -1,5 +1,7 @@
 """What each agent can do, read off its adapter: for `hook agents` and the table in the docs."""
 
+from __future__ import annotations
+
 import json
 from functools import cache
 from pathlib import Path

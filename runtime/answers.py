@@ -1,5 +1,7 @@
 """What one run of a check says: a verdict, findings, or that it crashed."""
 
+from __future__ import annotations
+
 import json
 import os
 import re

@@ -1,15 +1,16 @@
 """The launcher's command line. Installed commands are a stored format: only ever add to it."""
 
+from __future__ import annotations
+
 import re
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import EDITS
 from hookseal.runtime.command import DIRS, FILES, script_index
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-
     from hookseal.adapters.protocol import HookProtocol
     from hookseal.runtime.shell import Word
 
@@ -100,7 +101,7 @@ class Check(SimpleNamespace):
             return self.needs_files
         return not self.tools or ("shell" in self.tools and self.needs_files)
 
-    def is_about_edits(self, event: str, agent: "HookProtocol") -> bool:
+    def is_about_edits(self, event: str, agent: HookProtocol) -> bool:
         """Whether it checks edited files. Rules, the gate and `hook check` all go by this."""
         if (self.on or event) != "post_tool":
             return False
@@ -114,10 +115,10 @@ class Check(SimpleNamespace):
                 names.append(name)
         return any(re.search(self.match, name) for name in names)
 
-    def but(self, **changes: object) -> "Check":
+    def but(self, **changes: object) -> Check:
         return Check(**{**vars(self), **changes})
 
-    def with_commands_edited(self, edit: "Callable[[list[Word]], list[Word]]") -> "Check":
+    def with_commands_edited(self, edit: Callable[[list[Word]], list[Word]]) -> Check:
         """Return a copy in which the words of each simple command have been through `edit`."""
         from hookseal.runtime.shell import Word, with_commands_edited
 
@@ -187,7 +188,7 @@ class Invocation(SimpleNamespace):
         """Whether it may be started in a stranger's repository."""
         return self.scope == "user" and not self.only_in
 
-    def but(self, **changes: object) -> "Invocation":
+    def but(self, **changes: object) -> Invocation:
         return Invocation(**{**vars(self), **changes})
 
     def arguments(self, seal: str = "") -> list[str]:
@@ -213,7 +214,7 @@ class Invocation(SimpleNamespace):
         return words
 
 
-def parse(argv: "Sequence[str]") -> Invocation:
+def parse(argv: Sequence[str]) -> Invocation:
     """Never raises: what could be read tells whose "no opinion" to answer with."""
     invocation, check, rest = Invocation(), Check(), list(argv)
     while rest:

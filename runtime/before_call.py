@@ -4,18 +4,19 @@ They tell afterwards which lines the call wrote, and that it wrote none if it on
 `chmod`, a `sed -i` that matched nothing, or `git stash` and back.
 """
 
+from __future__ import annotations
+
 import os
 import re
 from binascii import crc32
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from hookseal.runtime.edit_lines import beyond, checksum, line_checksum, read_text
 from hookseal.runtime.session_record import MAX_CHECKSUMS
 from hookseal.runtime.shell_command import folders_entered, words_in
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from hookseal.runtime.session_record import Before, Change
 
 _MAX_FILES = 50
@@ -23,7 +24,7 @@ _MAX_BYTES = 4 * 1024 * 1024  # of all the files together
 _MAX_LINES = 5000  # likewise
 
 
-def look_at_named_files(command: str, cwd: str) -> "Before":
+def look_at_named_files(command: str, cwd: str) -> Before:
     before: Before = {}
     bytes_left, lines_left = _MAX_BYTES, _MAX_LINES
     for file in _named_files(command, cwd):
@@ -41,12 +42,12 @@ def look_at_named_files(command: str, cwd: str) -> "Before":
     return before
 
 
-def is_as_before(file: str, before: "Before") -> bool:
+def is_as_before(file: str, before: Before) -> bool:
     known = before.get(_key(file))
     return known is not None and known[0] == _checksum_of(file)
 
 
-def with_lines(changes: "list[Change]", before: "Before") -> "list[Change]":
+def with_lines(changes: list[Change], before: Before) -> list[Change]:
     """The changes, each with the lines that the call wrote, where those can be told."""
     known_and_gone = [each for each in changes if not each.written and _key(each.file) in before]
     gone = {before[_key(each.file)][0]: each.file for each in known_and_gone}
@@ -58,7 +59,7 @@ def with_lines(changes: "list[Change]", before: "Before") -> "list[Change]":
     return [_with_lines(change, before, change.file in moved) for change in changes]
 
 
-def _with_lines(change: "Change", before: "Before", was_moved: bool) -> "Change":
+def _with_lines(change: Change, before: Before, was_moved: bool) -> Change:
     if was_moved:
         return change._replace(lines=[], removed_names=[])
     if not change.written:
@@ -73,7 +74,7 @@ def _with_lines(change: "Change", before: "Before", was_moved: bool) -> "Change"
     return change._replace(lines=added, replaced_lines=list(set(old) - set(new)))
 
 
-def _named_files(command: str, cwd: str) -> "Iterator[str]":
+def _named_files(command: str, cwd: str) -> Iterator[str]:
     folders = [cwd, *folders_entered(command, cwd)]
     words = words_in(command)
     for folder in folders:

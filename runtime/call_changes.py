@@ -3,14 +3,16 @@
 Changed means dirty or newly committed, and written since the call began.
 """
 
+from __future__ import annotations
+
 import os
 import re
+from typing import TYPE_CHECKING
 
 from hookseal.runtime.edit_lines import checksum
 from hookseal.runtime.session_record import Change, Start
 from hookseal.runtime.shell_command import brings_others_work, words_in
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hookseal.runtime.worktree import Checkout
 
@@ -24,7 +26,7 @@ def with_command(start: Start, command: str | None) -> Start:
     return start._replace(names=_names_in(command), moves_head=brings_others_work(command))
 
 
-def changes_since(start: Start, checkout: "Checkout", until: int | None = None) -> list[Change]:
+def changes_since(start: Start, checkout: Checkout, until: int | None = None) -> list[Change]:
     """Raises GitError. `until` is for a call whose end was not seen."""
     status = checkout.status()
     files, committed, head = status.dirty, status.committed, status.head

@@ -1,18 +1,19 @@
 """In which folder a check runs: the project's root, its `cwd`, or the `nearest` above a file."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from hookseal.adapters.folders import relative
 from hookseal.runtime import globs
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from hookseal.runtime.arguments import Check
 
 
-def files_by_folder(check: "Check", files: "Iterable[str]", project: str) -> dict[str, list[str]]:
+def files_by_folder(check: Check, files: Iterable[str], project: str) -> dict[str, list[str]]:
     """Each folder is a path from the project's root, which is itself "". A file that the check has
     no folder for is left out."""
     if not (check.cwd or check.nearest):
@@ -30,7 +31,7 @@ def files_by_folder(check: "Check", files: "Iterable[str]", project: str) -> dic
 
 
 class _Nearest:
-    def __init__(self, check: "Check", project: str) -> None:
+    def __init__(self, check: Check, project: str) -> None:
         self.check = check
         self.project = project
         self.found: dict[str, str | None] = {}

@@ -1,12 +1,11 @@
 """Running one check's process within bounds of time and memory."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterable, Mapping
 
 from hookseal.runtime.pipes import MAX_OUTPUT, Ending, Pipes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
 
 
 class ProcessResult:
@@ -31,7 +30,7 @@ class ProcessResult:
 
 
 def run(
-    argv: list[str], cwd: str, env: "Mapping[str, str]", stdin: "Iterable[str]", seconds: float
+    argv: list[str], cwd: str, env: Mapping[str, str], stdin: Iterable[str], seconds: float
 ) -> ProcessResult:
     import subprocess  # which a handler does without
 

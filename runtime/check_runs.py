@@ -1,16 +1,18 @@
 """Running an entry's checks on the files chosen for them, and gathering what they say."""
 
-import time
+from __future__ import annotations
 
+import time
+from typing import TYPE_CHECKING
+
+from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import relative
 from hookseal.runtime import run_state
 from hookseal.runtime.matching import verdict_of_rule
 from hookseal.runtime.outcome import Outcome
 from hookseal.runtime.runner import snapshot
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hookseal.adapters.calls import Call
     from hookseal.runtime.answers import Answer, Run
     from hookseal.runtime.arguments import Check
     from hookseal.runtime.effects import Effects
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class CheckRuns:
-    def __init__(self, name: str, call: "Call", runner: "Runner") -> None:
+    def __init__(self, name: str, call: Call, runner: Runner) -> None:
         self.name = name
         self.call = call
         self.project = call.project
@@ -33,7 +35,7 @@ class CheckRuns:
         self.said: Feedback | None = None
 
     @property
-    def feedback(self) -> "Feedback":
+    def feedback(self) -> Feedback:
         if self.said is None:
             from hookseal.runtime.feedback import Feedback
             from hookseal.runtime.projects import place_notes
@@ -48,14 +50,14 @@ class CheckRuns:
 
     def run(
         self,
-        check: "Check",
-        call: "Call",
+        check: Check,
+        call: Call,
         event: str,
         *,
         is_about_changes: bool = False,
         holds_stop: bool = False,
         is_spent: bool = False,
-    ) -> "list[Answer]":
+    ) -> list[Answer]:
         """Run a check on the call's files. A batch that exits 0 in silence gives no answer.
 
         `event` is the one that the check was written for. `is_about_changes` says that the files
@@ -85,7 +87,7 @@ class CheckRuns:
         self.outcomes.append(_outcome(check, answers, bool(rewritten), time.monotonic() - began))
         return answers
 
-    def _add(self, run: "Run", holds_stop: bool) -> "Answer":
+    def _add(self, run: Run, holds_stop: bool) -> Answer:
         answer = self.feedback.add(
             run,
             is_sifted=run.is_about_changes and run.check.report != "all",
@@ -100,7 +102,7 @@ class CheckRuns:
         after = snapshot(before)
         return [relative(file, self.project) for file in before if after.get(file) != before[file]]
 
-    def apply_rule(self, check: "Check", call: "Call") -> None:
+    def apply_rule(self, check: Check, call: Call) -> None:
         verdict, files = verdict_of_rule(check, self.runner.agent, call, self.runner.env)
         if verdict.reason:
             self.feedback.add_verdict(verdict)
@@ -116,9 +118,7 @@ class CheckRuns:
         return not is_first_time(self.runner.env, self.call, f"{self.name} {message}")
 
 
-def _outcome(
-    check: "Check", answers: "list[Answer]", has_rewritten: bool, seconds: float
-) -> Outcome:
+def _outcome(check: Check, answers: list[Answer], has_rewritten: bool, seconds: float) -> Outcome:
     result: Result = "passed"
     if any(answer.failed for answer in answers):
         result = "crashed"

@@ -4,6 +4,8 @@ A refusal becomes a verdict. Claude Code gets the rest as it is; for any other a
 translated, or a notice says that it was lost. An approval is always dropped.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import re

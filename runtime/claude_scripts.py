@@ -3,6 +3,8 @@
 `claude_answers.py` reads what it answers.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from typing import Any

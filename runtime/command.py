@@ -1,11 +1,10 @@
 """From a check's command to the argument lists that run it. A file's name is never shell text."""
 
+from __future__ import annotations
+
 import os
 import re
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 FILES = "{files}"
 DIRS = "{dirs}"
@@ -40,7 +39,7 @@ def needs_shell(command: str) -> bool:
     return bare.split()[0] in _SHELL_WORDS
 
 
-def runs_python_module(script: str, words: "Sequence[str]" = ()) -> bool:
+def runs_python_module(script: str, words: Sequence[str] = ()) -> bool:
     """Return whether a command, as a script or as words, has a `python -m` or a `python -c`.
 
     A test runner does not count: it is meant to import the project's code.
@@ -95,7 +94,7 @@ def with_parameters(script: str, project: str) -> str:
     return re.sub(rf"""{comment}|{_PLACEHOLDER}|\\[^{{]|\$\(|['"`()]""", replace, script)
 
 
-def script_index(words: "Sequence[str]") -> int:
+def script_index(words: Sequence[str]) -> int:
     """Where the script is in `bash -c SCRIPT`, also behind a wrapper; 0 for any other command."""
     if len(words) < 3 or not re.fullmatch(r"-[a-z]*c", words[-2]):
         return 0
@@ -105,8 +104,8 @@ def script_index(words: "Sequence[str]") -> int:
 
 
 def command_lines(
-    words: "Sequence[str]", shell: str, files: "Sequence[str]", dirs: "Sequence[str]", project: str
-) -> "Iterator[list[str]]":
+    words: Sequence[str], shell: str, files: Sequence[str], dirs: Sequence[str], project: str
+) -> Iterator[list[str]]:
     """One argument list for each batch of files, or folders, that fits a command line.
 
     The command is the script `shell` if there is one, or else `words`. Raises UnsafeNameError.
@@ -129,7 +128,7 @@ def command_lines(
             yield _filled_in(words, batch, project)
 
 
-def folders_of(files: "Sequence[str]") -> list[str]:
+def folders_of(files: Sequence[str]) -> list[str]:
     """Each file's folder once, as `./pkg`: to Go, a bare `pkg` would be some other package."""
     folders = dict.fromkeys(os.path.dirname(file) for file in files)
     return [os.path.join(".", each).replace(os.sep, "/") if each else "." for each in folders]
@@ -140,7 +139,7 @@ def _as_argument(file: str) -> str:
     return f"./{file}" if file[0] in "-@" else file
 
 
-def _filled_in(words: "Sequence[str]", names: list[str], project: str) -> list[str]:
+def _filled_in(words: Sequence[str], names: list[str], project: str) -> list[str]:
     """Replace the placeholders. A word that has `{files}` or `{dirs}` is repeated for each name."""
     arguments = []
     for word in words:
@@ -169,7 +168,7 @@ def _check_is_harmless(name: str) -> None:
         raise UnsafeNameError(f"was not run, since the name {name!r} would become part of a script")
 
 
-def _batches(files: "Sequence[str]") -> "Iterator[list[str]]":
+def _batches(files: Sequence[str]) -> Iterator[list[str]]:
     batch: list[str] = []
     size = 0
     for file in files:

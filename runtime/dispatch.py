@@ -8,6 +8,11 @@ the session, and at `delivers_at`, often the stop, the checks run on all the not
 `session_dispatch.py` chooses them from a record of what the session changed.
 """
 
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
 from hookseal.adapters.calls import BEFORE_A_TOOL, GUARD_EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.folders import relative
 from hookseal.runtime import run_state
@@ -17,10 +22,7 @@ from hookseal.runtime.first_release import UnrecordedFiles
 from hookseal.runtime.matching import is_for_call
 from hookseal.runtime.runner import Runner
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
     from hookseal.adapters.protocol import HookProtocol
     from hookseal.runtime.arguments import Check, Invocation
     from hookseal.runtime.feedback import Conclusion
@@ -31,11 +33,11 @@ class Dispatch:
 
     def __init__(
         self,
-        invocation: "Invocation",
-        agent: "HookProtocol",
+        invocation: Invocation,
+        agent: HookProtocol,
         call: Call,
-        kinds: "Sequence[str]",
-        env: "Mapping[str, str]",
+        kinds: Sequence[str],
+        env: Mapping[str, str],
     ) -> None:
         self.invocation = invocation
         self.agent = agent
@@ -79,7 +81,7 @@ class Dispatch:
         verdict = verdict._replace(notice="\n".join(notice for notice in notices if notice))
         return agent.nearest(event, verdict)
 
-    def own_and_moved_checks(self) -> "tuple[list[Check], list[Check]]":
+    def own_and_moved_checks(self) -> tuple[list[Check], list[Check]]:
         """Those that run at this event, and those on edits that are deferred or gated here."""
         event = self.call.event
         own, moved = [], []
@@ -90,11 +92,11 @@ class Dispatch:
                 moved.append(check)
         return own, moved
 
-    def applies(self, check: "Check") -> bool:
+    def applies(self, check: Check) -> bool:
         """Whether the call is of a tool, or from a source, that the check is for."""
         return is_for_call(check, self.agent, self.call, self.kinds)
 
-    def _run_own(self, checks: "list[Check]") -> None:
+    def _run_own(self, checks: list[Check]) -> None:
         as_sent = self.call
         for check in checks:
             is_refused = self.runs.a_check_denied and self.event in GUARD_EVENTS
@@ -113,7 +115,7 @@ class Dispatch:
         if self.runs.effects is not None:
             self.call = self.runs.effects.applied_to(as_sent, self.agent)
 
-    def _run_guard_of_files(self, check: "Check") -> None:
+    def _run_guard_of_files(self, check: Check) -> None:
         from hookseal.runtime.guarded_files import guarded_files
 
         files = guarded_files(check, self.agent, self.call, self.env)
@@ -122,21 +124,21 @@ class Dispatch:
 
     # The steps that depend on how files are chosen
 
-    def before_checks(self, own: "list[Check]", moved: "list[Check]") -> None:
+    def before_checks(self, own: list[Check], moved: list[Check]) -> None:
         """Without a record, there is nothing to bring up to date."""
 
-    def run_own(self, check: "Check") -> None:
+    def run_own(self, check: Check) -> None:
         files = self.unrecorded.files_for(check, self.call, self.event)
         if files is not None:
             self.runs.run(check, self.call._replace(files=tuple(files)), self.event)
 
-    def note(self, moved: "list[Check]") -> None:
+    def note(self, moved: list[Check]) -> None:
         """Leave for a later event what that needs to know of this call."""
         is_noted_here = self.call.event == self.agent.notes_at and self.call.tool
         if is_noted_here and any(map(self.applies, moved)):
             self.unrecorded.note_edited_files()
 
-    def deliver(self, moved: "list[Check]") -> None:
+    def deliver(self, moved: list[Check]) -> None:
         """Run the deferred checks on the noted files."""
         noted = self.unrecorded.take_noted_files()
         if not noted:
@@ -146,10 +148,10 @@ class Dispatch:
             if files is not None:
                 self.run_deferred(check, files, is_about_changes=False)
 
-    def conclude(self) -> "Conclusion":
+    def conclude(self) -> Conclusion:
         return self.runs.feedback.conclude(self.checked_names())
 
-    def at_stop(self, verdict: Verdict, moved: "list[Check]") -> Verdict:
+    def at_stop(self, verdict: Verdict, moved: list[Check]) -> Verdict:
         """Add the gate's verdict, and hold the stop if anything objects; but never without end."""
         if self.invocation.gate:
             from hookseal.runtime.gate import with_gate
@@ -163,11 +165,11 @@ class Dispatch:
 
     # What those steps share
 
-    def as_edit_of(self, files: "Sequence[str]") -> Call:
+    def as_edit_of(self, files: Sequence[str]) -> Call:
         edit = self.call._replace(event="post_tool", tool="file_edit", output=None)
         return edit._replace(files=tuple(files))
 
-    def run_deferred(self, check: "Check", files: list[str], is_about_changes: bool) -> None:
+    def run_deferred(self, check: Check, files: list[str], is_about_changes: bool) -> None:
         self.runs.run(
             check,
             self.as_edit_of(files),

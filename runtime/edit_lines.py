@@ -1,16 +1,16 @@
 """Which lines an edit wrote and which names it removed, as checksums that can be stored."""
 
+from __future__ import annotations
+
 import re
 from binascii import crc32
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, TypeVar
 
+from hookseal.adapters.calls import Call
 from hookseal.runtime.session_record import MAX_CHECKSUMS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import TypeVar
-
-    from hookseal.adapters.calls import Call
     from hookseal.runtime.session_record import Change
 
     Line = TypeVar("Line", str, int)  # its text, or its checksum
@@ -49,7 +49,7 @@ def read_text(path: str) -> str | None:
     return raw.decode(errors="replace").removeprefix("\ufeff").replace("\r\n", "\n")
 
 
-def with_lines_of_edit(change: "Change", call: "Call", original: str | None) -> "Change":
+def with_lines_of_edit(change: Change, call: Call, original: str | None) -> Change:
     """The change with its lines and removed names, if the call tells them.
 
     `original` is the file's earlier content, where the agent sends it.
@@ -83,7 +83,7 @@ def names_taken_away(removed: list[str], added: list[str]) -> set[str]:
     return names.difference(_EVERYDAY_NAMES.split())
 
 
-def names_in(lines: "Iterable[str]") -> set[str]:
+def names_in(lines: Iterable[str]) -> set[str]:
     """The identifiers, but for those in lines that are only a comment."""
     code = [line for line in lines if not line.lstrip().startswith(("# ", "//", "/*", "* ", "-- "))]
     return set(re.findall(NAME, "\n".join(code))) if code else set()
@@ -110,7 +110,7 @@ def _as_whole_lines(old: str, new: str, file: str) -> tuple[str, str]:
     return "\n".join(olds), "\n".join(news)
 
 
-def beyond(lines: "list[Line]", others: "list[Line]") -> "list[Line]":
+def beyond(lines: list[Line], others: list[Line]) -> list[Line]:
     """Those of `lines` that are left when each of `others` has cancelled one."""
     counts: dict[Line, int] = {}
     for line in others:

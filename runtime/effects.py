@@ -4,6 +4,8 @@ A new kind of answer is a field of `Effects`, a reader in `READERS`, and a step 
 agent's file then says whether it has that answer, and how it is spelt.
 """
 
+from __future__ import annotations
+
 import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -29,7 +31,7 @@ class Effects(NamedTuple):
     own_keys: Json | None = None  # parts of an answer that this agent takes as they are
     own_output: Any = None  # `output`, in the shape of the tool's own result
 
-    def after(self, earlier: "Effects | None") -> "Effects":
+    def after(self, earlier: Effects | None) -> Effects:
         """Those of two checks together. The later one has seen what the earlier one replaced."""
         if earlier is None:
             return self
@@ -41,11 +43,11 @@ class Effects(NamedTuple):
             given["own_output"] = self.own_output
         return earlier._replace(**given)
 
-    def seen_by(self, protocol: str) -> "Effects":
+    def seen_by(self, protocol: str) -> Effects:
         """Claude Code runs its scripts side by side, so none sees the input that another gives."""
         return self._replace(tool_input=None) if protocol == "claude" else self
 
-    def only_redaction(self) -> "Effects":
+    def only_redaction(self) -> Effects:
         return Effects(output=self.output, own_output=self.own_output)
 
     def applied_to(self, call: Call, agent: HookProtocol) -> Call:

@@ -3,9 +3,13 @@
 Whatever goes wrong here ends in "no opinion" and exit 0: to several agents, a failure means deny.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.callers import caller
 from hookseal.adapters.calls import REFUSING_EVENTS, STOP_EVENTS, Call, Verdict
@@ -16,17 +20,13 @@ from hookseal.runtime.entry_run import EntryRun, keeps_record
 from hookseal.runtime.projects import Projects
 from hookseal.runtime.response import Response
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from typing import Any
-
     from hookseal.adapters.agent import Agent
 
 MAX_PAYLOAD = 64 * 1024 * 1024
 
 
-def run(argv: "Sequence[str]") -> int:
+def run(argv: Sequence[str]) -> int:
     if not argv or argv[0] in ("-h", "--help", "--version"):
         print(VERSION if argv and argv[0] == "--version" else USAGE)
         return 0
@@ -68,7 +68,7 @@ def _print(descriptor: int, text: str) -> None:
         pass
 
 
-def _read_payload() -> "dict[str, Any] | str":
+def _read_payload() -> dict[str, Any] | str:
     """The payload, or what is wrong with it."""
     raw = bytearray()
     try:
@@ -88,7 +88,7 @@ def _read_payload() -> "dict[str, Any] | str":
 
 
 def respond(
-    invocation: Invocation, payload: "dict[str, Any] | str", env: "Mapping[str, str]"
+    invocation: Invocation, payload: dict[str, Any] | str, env: Mapping[str, str]
 ) -> Response:
     """Run the entry on a payload. A string in its place is what was wrong with it."""
     agent, raw = load_agent(invocation.agent), payload if isinstance(payload, dict) else {}
@@ -123,10 +123,10 @@ def respond(
 
 def _record_other_event(
     invocation: Invocation,
-    agent: "Agent",
-    raw: "dict[str, Any]",
+    agent: Agent,
+    raw: dict[str, Any],
     named: str,
-    env: "Mapping[str, str]",
+    env: Mapping[str, str],
 ) -> None:
     """A bridge's caller may send every event to one command. Those that it runs no check for still
     tell the record what the session has done."""
@@ -138,7 +138,7 @@ def _record_other_event(
         recorder.run(projects.calls(keeps_record=True))
 
 
-def _after_fault(invocation: Invocation, agent: "Agent", call: Call, fault: str) -> Verdict:
+def _after_fault(invocation: Invocation, agent: Agent, call: Call, fault: str) -> Verdict:
     message = f"{invocation.name}: hookseal could not run the hook: {fault}."
     # Never at a stop, where a fault that comes again would be a loop.
     can_deny = call.event in REFUSING_EVENTS and not invocation.fault

@@ -1,11 +1,17 @@
 """One run of one entry: in each project that the call is about, and to one answer."""
 
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
 from hookseal.adapters.calls import (
     BEFORE_A_TOOL,
     EDITS,
     GUARD_EVENTS,
     STOP_EVENTS,
     VERDICTS,
+    Call,
     Verdict,
 )
 from hookseal.runtime import run_state
@@ -14,18 +20,14 @@ from hookseal.runtime.outcome import Outcome
 from hookseal.runtime.pauses import Pause, pause_of
 from hookseal.runtime.response import Response
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-
     from hookseal.adapters.agent import Agent
-    from hookseal.adapters.calls import Call
     from hookseal.runtime.arguments import Check, Invocation
     from hookseal.runtime.dispatch import Dispatch
     from hookseal.runtime.effects import Effects
 
 
-def keeps_record(invocation: "Invocation", agent: "Agent", call: "Call") -> bool:
+def keeps_record(invocation: Invocation, agent: Agent, call: Call) -> bool:
     """An entry with the mark does, unless it needs none. So does a bridge, for a caller that names
     its session."""
     if invocation.has_only_rules:
@@ -38,11 +40,11 @@ class EntryRun:
 
     def __init__(
         self,
-        invocation: "Invocation",
-        agent: "Agent",
-        call: "Call",
+        invocation: Invocation,
+        agent: Agent,
+        call: Call,
         kinds: list[str],
-        env: "Mapping[str, str]",
+        env: Mapping[str, str],
     ) -> None:
         self.invocation = invocation
         self.agent = agent
@@ -55,7 +57,7 @@ class EntryRun:
         self.outcomes: list[Outcome] = []
         self.files: list[str] = []
 
-    def run(self, calls: "Sequence[Call]") -> tuple[Response, str]:
+    def run(self, calls: Sequence[Call]) -> tuple[Response, str]:
         """The response, and a word for the heartbeat. `calls` has one for each project."""
         invocation = self.invocation
         lock = run_state.RunLock(self.env, invocation.name)
@@ -98,7 +100,7 @@ class EntryRun:
         scripts = [check for check in self.invocation.checks if not check.is_rule]
         return any(check.label in ran and self._protects(check) for check in scripts)
 
-    def _apply_rules(self, rules: "Sequence[Check]", calls: "Sequence[Call]") -> None:
+    def _apply_rules(self, rules: Sequence[Check], calls: Sequence[Call]) -> None:
         """The short way, for an entry that starts no process and keeps no record."""
         if self.agent.ignores(self.call):
             return
@@ -115,7 +117,7 @@ class EntryRun:
                     return
 
     def _run_in_each(
-        self, invocation: "Invocation", calls: "Sequence[Call]", env: "Mapping[str, str]"
+        self, invocation: Invocation, calls: Sequence[Call], env: Mapping[str, str]
     ) -> None:
         for call in calls:
             dispatch = self._dispatch(invocation, call, env)
@@ -129,9 +131,7 @@ class EntryRun:
             if dispatch.has_counted_stop or is_refused:
                 return
 
-    def _dispatch(
-        self, invocation: "Invocation", call: "Call", env: "Mapping[str, str]"
-    ) -> "Dispatch":
+    def _dispatch(self, invocation: Invocation, call: Call, env: Mapping[str, str]) -> Dispatch:
         is_further_project = call.project != self.call.project and not (call.tool and call.files)
         if is_further_project:
             invocation = _only(invocation, self._is_about_changes)
@@ -143,7 +143,7 @@ class EntryRun:
 
         return Dispatch(invocation, self.agent, call, self.kinds, env)
 
-    def _is_about_changes(self, check: "Check") -> bool:
+    def _is_about_changes(self, check: Check) -> bool:
         """Guards and notifiers are not: they run once for a call."""
         if check.on or check.checks_shell_edits(self.event):
             return True
@@ -151,7 +151,7 @@ class EntryRun:
 
     # A pause
 
-    def _while_paused(self, invocation: "Invocation", pause: Pause) -> "Invocation":
+    def _while_paused(self, invocation: Invocation, pause: Pause) -> Invocation:
         """With only the checks that a pause does not stop."""
         kept = _only(invocation, lambda check: not pause.stops_guards and self._protects(check))
         for check in invocation.checks:
@@ -161,7 +161,7 @@ class EntryRun:
                 self.files += self.call.files
         return kept.but(gate=False)
 
-    def _protects(self, check: "Check") -> bool:
+    def _protects(self, check: Check) -> bool:
         """Whether it is a guard, or may be a redaction: that is known only once it has answered."""
         if check.on or self.event in STOP_EVENTS:
             return False
@@ -183,7 +183,7 @@ class EntryRun:
             self.verdicts.append(Verdict(notice=notice))
 
 
-def _only(invocation: "Invocation", is_kept: "Callable[[Check], bool]") -> "Invocation":
+def _only(invocation: Invocation, is_kept: Callable[[Check], bool]) -> Invocation:
     return invocation.but(checks=tuple(filter(is_kept, invocation.checks)))
 
 

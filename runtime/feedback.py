@@ -1,5 +1,7 @@
 """From the answers of an entry's checks to one verdict."""
 
+from __future__ import annotations
+
 import shlex
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -84,7 +86,7 @@ class Feedback:
     def has_text_from_a_check(self) -> bool:
         return any(each.run and each.answer.verdict.reason for each in self.said)
 
-    def conclude(self, checked: Sequence[str] | None, sifter: "Sifter | None" = None) -> Conclusion:
+    def conclude(self, checked: Sequence[str] | None, sifter: Sifter | None = None) -> Conclusion:
         """The strongest verdict, with every reason. `checked` is None after a full scan."""
         reading = merge([each.answer.reading for each in self.said])
         has_own_score = checked is None and reading.score is not None
@@ -109,7 +111,7 @@ class Feedback:
         comparison = comparison._replace(new=new, regressed=bool(new))
         return self._with_findings(reading, comparison, chosen, notes, advises=not news.others)
 
-    def _news(self, sifter: "Sifter", new: Sequence[Finding] | None) -> "News":
+    def _news(self, sifter: Sifter, new: Sequence[Finding] | None) -> News:
         from hookseal.runtime.findings.news import Found
 
         batches: dict[str, list[tuple[Reading, Sequence[str]]]] = {}
@@ -176,7 +178,7 @@ class Feedback:
             return None
 
 
-def _about_the_rest(name: str, news: "News", is_for_the_person: bool) -> list[str]:
+def _about_the_rest(name: str, news: News, is_for_the_person: bool) -> list[str]:
     """What to say of the findings that the agent does not seem to have caused."""
     if news.others:
         which = (

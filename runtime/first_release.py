@@ -4,19 +4,19 @@ After a tool that names no file, and at a stop, they are all the files that git 
 command line that someone wrote for the generic bridge has no mark either.
 """
 
+from __future__ import annotations
+
 import json
 import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from hookseal.adapters.calls import EDITS, STOP_EVENTS
+from hookseal.adapters.calls import EDITS, STOP_EVENTS, Call
 from hookseal.adapters.folders import state_folder
 from hookseal.runtime import run_state
 from hookseal.runtime.runner import select
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    from hookseal.adapters.calls import Call
     from hookseal.runtime.arguments import Check, Invocation
 
 _AFTER = ("post_tool", "post_tool_failure", *STOP_EVENTS)
@@ -25,13 +25,13 @@ _AFTER = ("post_tool", "post_tool_failure", *STOP_EVENTS)
 class UnrecordedFiles:
     """Chooses files for the checks of one entry. `notices` says what went wrong."""
 
-    def __init__(self, invocation: "Invocation", call: "Call", env: "Mapping[str, str]") -> None:
+    def __init__(self, invocation: Invocation, call: Call, env: Mapping[str, str]) -> None:
         self.invocation = invocation
         self.call = call
         self.env = env
         self.notices: list[str] = []
 
-    def files_for(self, check: "Check", call: "Call", event: str) -> list[str] | None:
+    def files_for(self, check: Check, call: Call, event: str) -> list[str] | None:
         """The files to run a check on, which may be none; None if it is not to run."""
         files = list(call.files) if call.tool else []
         is_about_files = check.needs_files or (event in _AFTER and call.tool in EDITS)

@@ -1,13 +1,12 @@
 """Patterns as in .gitignore. The library for them costs more to import than a whole hook run."""
 
+from __future__ import annotations
+
 import os
 import re
+from collections.abc import Sequence
 
 from hookseal.adapters.folders import composed, folded, ignores_case
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 # A member of a class: a named class, a range, or one character.
 _MEMBER = r"(?>\[:([^\]]*):\]|(\\.|[^\\])(?:-(\\.|[^\]\\]))?)"
@@ -28,10 +27,10 @@ _NAMED_CLASSES = {
     "xdigit": "0-9A-Fa-f",
 }
 _NOTHING = "(?!)"
-_compiled: "dict[str, re.Pattern[str]]" = {}
+_compiled: dict[str, re.Pattern[str]] = {}
 
 
-def matches(path: str, patterns: "Sequence[str]") -> bool:
+def matches(path: str, patterns: Sequence[str]) -> bool:
     """Whether the last pattern that fits `path`, or a folder above it, is not a `!` one.
 
     A range that runs backwards, such as `[z-a]`, raises `re.error`.
@@ -44,7 +43,7 @@ def matches(path: str, patterns: "Sequence[str]") -> bool:
     return False
 
 
-def matches_file(name: str, patterns: "Sequence[str]", project: str) -> bool:
+def matches_file(name: str, patterns: Sequence[str], project: str) -> bool:
     """For a file's path from the project's root. Case counts only if its file system says so."""
     exactly = matches(name, patterns)
     if exactly == matches_in_any_case(name, patterns):
@@ -52,7 +51,7 @@ def matches_file(name: str, patterns: "Sequence[str]", project: str) -> bool:
     return not exactly if ignores_case(os.path.join(project, name)) else exactly
 
 
-def matches_in_any_case(path: str, patterns: "Sequence[str]") -> bool:
+def matches_in_any_case(path: str, patterns: Sequence[str]) -> bool:
     try:
         return matches(folded(path), [folded(pattern) for pattern in patterns])
     except re.error:  # in lower case, a range such as `[Z-a]` runs backwards
@@ -78,7 +77,7 @@ def _fits(path: str, pattern: str) -> bool:
     return _compiled[pattern].fullmatch(path) is not None
 
 
-def _compile(pattern: str) -> "re.Pattern[str]":
+def _compile(pattern: str) -> re.Pattern[str]:
     if pattern.startswith("./"):
         pattern = pattern[1:]
     is_anchored = "/" in pattern.rstrip("/")

@@ -4,19 +4,20 @@ A path counts by every name that leads to it: through links, from another worktr
 case if its file system ignores that.
 """
 
+from __future__ import annotations
+
 import os
 import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import home_folder, ignores_case, is_inside, native_path
 from hookseal.adapters.payload import decoded
 from hookseal.runtime import globs
 from hookseal.runtime.linked_worktrees import counterpart
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping, Sequence
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import HookProtocol
     from hookseal.runtime.arguments import Check
 
@@ -40,7 +41,7 @@ _FOLDER_KEYS = (
 
 
 def guarded_files(
-    check: "Check", agent: "HookProtocol", call: "Call", env: "Mapping[str, str]"
+    check: Check, agent: HookProtocol, call: Call, env: Mapping[str, str]
 ) -> list[str]:
     home = home_folder(env)
     patterns = _Patterns(check, call.project, home)
@@ -48,7 +49,7 @@ def guarded_files(
     return [path for n, path in enumerate(paths) if patterns.fit(path, n < _MAX_LOOKED_UP)]
 
 
-def _named_paths(check: "Check", agent: "HookProtocol", call: "Call", home: str) -> "Iterator[str]":
+def _named_paths(check: Check, agent: HookProtocol, call: Call, home: str) -> Iterator[str]:
     yield from call.files
     given = decoded(agent.field(call.raw, "input"))
     if call.tool == "shell":
@@ -61,7 +62,7 @@ def _named_paths(check: "Check", agent: "HookProtocol", call: "Call", home: str)
             yield from _from_folder(call.cwd, name, home)
 
 
-def _in_command(call: "Call", given: object, home: str) -> "Iterator[str]":
+def _in_command(call: Call, given: object, home: str) -> Iterator[str]:
     command = call.command or ""
     tool_input = given if isinstance(given, dict) else {}
     folders = _folders_of(command, tool_input, call.cwd)
@@ -73,7 +74,7 @@ def _in_command(call: "Call", given: object, home: str) -> "Iterator[str]":
                     yield path
 
 
-def _folders_of(command: str, tool_input: "Mapping[str, object]", cwd: str) -> list[str]:
+def _folders_of(command: str, tool_input: Mapping[str, object], cwd: str) -> list[str]:
     """The one that the command starts in, and those that it enters."""
     folder = cwd
     for key in _FOLDER_KEYS:
@@ -87,7 +88,7 @@ def _folders_of(command: str, tool_input: "Mapping[str, object]", cwd: str) -> l
     return [folder, *folders_entered(command, folder)]
 
 
-def _words_of(command: str, tool_input: "Mapping[str, object]") -> "Iterator[tuple[str, bool]]":
+def _words_of(command: str, tool_input: Mapping[str, object]) -> Iterator[tuple[str, bool]]:
     """Each word that may name a file, and whether it certainly does."""
     from hookseal.runtime.shell_words import shell_words
 
@@ -102,7 +103,7 @@ def _words_of(command: str, tool_input: "Mapping[str, object]") -> "Iterator[tup
             yield string[1], False
 
 
-def _from_folder(folder: str, name: str, home: str) -> "Iterator[str]":
+def _from_folder(folder: str, name: str, home: str) -> Iterator[str]:
     name = native_path(name).replace(os.sep, "/")
     start, slash, rest = name.partition("/")
     if start in _HOMES:
@@ -118,7 +119,7 @@ def _from_folder(folder: str, name: str, home: str) -> "Iterator[str]":
 
 
 class _Patterns:
-    def __init__(self, check: "Check", project: str, home: str) -> None:
+    def __init__(self, check: Check, project: str, home: str) -> None:
         self.project = project
         self.home = home
         self.files = [each for pattern in check.files for each in self._meanings(pattern)]
@@ -159,7 +160,7 @@ class _Patterns:
                 return start + below
         return path.replace(os.sep, "/")
 
-    def _fit_name(self, name: str, matches: "_Matches" = globs.matches) -> bool:
+    def _fit_name(self, name: str, matches: _Matches = globs.matches) -> bool:
         name = name.removeprefix("/")  # so that `/etc/hosts` can be a pattern
         return matches(name, self.files) and not matches(name, self.exclude)
 

@@ -4,17 +4,16 @@ A process of its own gives a handler a command's time-out, and keeps its crash f
 Where that cannot be a fork, it is `python -m` of this module, with the call on stdin.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import sys
+from collections.abc import Generator, Iterable, Iterator
 from types import AsyncGeneratorType, GeneratorType
+from typing import Any
 
 from hookseal.adapters.calls import Call, Finding, Verdict, verdict_as_json
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Generator, Iterable, Iterator
-    from typing import Any
 
 
 def answer_on_stdout(handler: str, call: Call) -> None:
@@ -26,7 +25,7 @@ def answer_on_stdout(handler: str, call: Call) -> None:
             answers.write(json.dumps(answer))
 
 
-def _imported(handler: str) -> "Any":
+def _imported(handler: str) -> Any:
     module, _, names = handler.partition(":")
     __import__(module)
     found = sys.modules[module]
@@ -35,7 +34,7 @@ def _imported(handler: str) -> "Any":
     return found
 
 
-def as_json(answer: "Any") -> "Any":
+def as_json(answer: Any) -> Any:
     if answer is None:
         return verdict_as_json(Verdict())
     if isinstance(answer, str):
@@ -71,13 +70,13 @@ def _replacement(answer: object) -> dict[str, str] | None:
     return None
 
 
-async def _awaited(answer: "Any") -> "Any":
+async def _awaited(answer: Any) -> Any:
     if hasattr(answer, "__await__"):
         return await answer
     return [item async for item in answer]
 
 
-def _checked(answer: "dict[str, Any]") -> "dict[str, Any]":
+def _checked(answer: dict[str, Any]) -> dict[str, Any]:
     """An answer in Claude Code's words must not pass for one with nothing to say."""
     if "verdict" in answer:
         return answer
@@ -88,7 +87,7 @@ def _checked(answer: "dict[str, Any]") -> "dict[str, Any]":
     return answer
 
 
-def _from_items(items: "Iterable[Any]") -> "Any":
+def _from_items(items: Iterable[Any]) -> Any:
     """A verdict among the findings counts in their place."""
     findings = []
     for item in items:
@@ -98,11 +97,11 @@ def _from_items(items: "Iterable[Any]") -> "Any":
     return {"findings": findings}
 
 
-def _from_generator(generator: "Generator[Any, None, Any]") -> "Any":
+def _from_generator(generator: Generator[Any, None, Any]) -> Any:
     """So does a verdict that it returns."""
     returned = []
 
-    def items() -> "Iterator[Any]":
+    def items() -> Iterator[Any]:
         returned.append((yield from generator))
 
     answer = _from_items(items())
@@ -111,7 +110,7 @@ def _from_generator(generator: "Generator[Any, None, Any]") -> "Any":
     return as_json(returned[0])
 
 
-def _finding(finding: "Finding | dict[str, Any]") -> "dict[str, Any]":
+def _finding(finding: Finding | dict[str, Any]) -> dict[str, Any]:
     if isinstance(finding, dict):
         return finding
     if not hasattr(finding, "_asdict"):

@@ -1,5 +1,7 @@
 """Running a handler in a fork of the launcher, which spares starting a second interpreter."""
 
+from __future__ import annotations
+
 import atexit
 import gc
 import io
@@ -7,18 +9,14 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Mapping
+from typing import NoReturn
 
 from hookseal import runtime
+from hookseal.adapters.calls import Call
 from hookseal.runtime.check_process import ProcessResult, result_of
 from hookseal.runtime.handler import answer_on_stdout
 from hookseal.runtime.pipes import Pipes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import NoReturn
-
-    from hookseal.adapters.calls import Call
 
 _WAIT_FOR_THREADS = 1.0
 _BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
@@ -37,7 +35,7 @@ def can_fork() -> bool:
 
 
 def run(
-    handler: str, call: "Call", cwd: str, env: "Mapping[str, str]", seconds: float
+    handler: str, call: Call, cwd: str, env: Mapping[str, str], seconds: float
 ) -> ProcessResult:
     ours, its = zip(os.pipe(), os.pipe(), os.pipe(), strict=True)
     stdout, stderr, answered = ours
@@ -87,8 +85,8 @@ def _has_answered(pipe: int) -> bool:
 
 
 def _be_the_handler(
-    handler: str, call: "Call", cwd: str, env: "Mapping[str, str]", pipes: tuple[int, ...]
-) -> "NoReturn":
+    handler: str, call: Call, cwd: str, env: Mapping[str, str], pipes: tuple[int, ...]
+) -> NoReturn:
     """Whatever happens, the fork never returns into the launcher's code."""
     stdout, stderr, answered = pipes
     code = 1
@@ -113,7 +111,7 @@ def _has_threads() -> bool:
     return bool(threading and threading.active_count() > 1)
 
 
-def _set_apart(cwd: str, env: "Mapping[str, str]", stdout: int, stderr: int) -> None:
+def _set_apart(cwd: str, env: Mapping[str, str], stdout: int, stderr: int) -> None:
     """Give the fork what a new process would have been started with."""
     os.setsid()
     for target, source in enumerate((os.open(os.devnull, os.O_RDONLY), stdout, stderr)):

@@ -1,14 +1,14 @@
 """Whether a check is for a call, and what a hook that is only a rule then answers."""
 
+from __future__ import annotations
+
 import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from hookseal.adapters.calls import Verdict
+from hookseal.adapters.calls import Call, Verdict
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import HookProtocol
     from hookseal.runtime.arguments import Check
 
@@ -17,9 +17,7 @@ _SEARCH_SECONDS = 1
 _END_OF_LONG_LINE = 2000
 
 
-def is_for_call(
-    check: "Check", agent: "HookProtocol", call: "Call", kinds: "Sequence[str]"
-) -> bool:
+def is_for_call(check: Check, agent: HookProtocol, call: Call, kinds: Sequence[str]) -> bool:
     """By its `tools`, `match` and `command_match`. `kinds` are those that the call may be."""
     wanted = check.kinds(check.on or call.event)
     if wanted and set(wanted).isdisjoint(kinds):
@@ -38,7 +36,7 @@ def is_for_call(
     return any(re.search(check.match, name) for name in names)
 
 
-def fits_command(check: "Check", call: "Call") -> bool:
+def fits_command(check: Check, call: Call) -> bool:
     if not check.command_match:
         return True
     command = call.command or ""
@@ -71,7 +69,7 @@ def _search_in_time(pattern: str, command: str) -> bool:
 
 
 def verdict_of_rule(
-    check: "Check", agent: "HookProtocol", call: "Call", env: "Mapping[str, str]"
+    check: Check, agent: HookProtocol, call: Call, env: Mapping[str, str]
 ) -> tuple[Verdict, list[str]]:
     """For a rule that `is_for_call`: its verdict, and the files that it is about."""
     files = []

@@ -1,12 +1,13 @@
 """What came of one check, for a person: in the log, and in `hook check`."""
 
-TYPE_CHECKING = False
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+from hookseal.adapters.calls import Finding
+
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Literal
-
-    from hookseal.adapters.calls import Finding
-
     # A check that has "crashed" gave no usable answer: it did not start, say, or ran out of time.
     # A rule that denies or asks has "matched".
     Result = Literal["passed", "failed", "crashed", "skipped", "matched"]
@@ -16,9 +17,9 @@ class Outcome:
     def __init__(
         self,
         label: str,
-        result: "Result",
+        result: Result,
         seconds: float = 0,
-        findings: "Sequence[Finding]" = (),
+        findings: Sequence[Finding] = (),
         why: str = "",
     ) -> None:
         """`why` is for a check that crashed or was skipped."""

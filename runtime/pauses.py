@@ -4,15 +4,14 @@ An agent can run commands and a clone can set variables, so neither stops a guar
 one tool by name, typed at a terminal, does.
 """
 
+from __future__ import annotations
+
 import os
 import time
+from collections.abc import Mapping
 
 from hookseal.adapters.folders import state_folder
 from hookseal.runtime import run_state
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 SKIP_VARIABLE = "HOOKSEAL_SKIP"
 EVERY_TOOL = "_all"  # which no tool can be called
@@ -33,7 +32,7 @@ class Pause:
         return f"paused until {clock}, {guards}"
 
 
-def pause_of(name: str, env: "Mapping[str, str]") -> Pause | None:
+def pause_of(name: str, env: Mapping[str, str]) -> Pause | None:
     if os.path.isdir(pauses_folder(env)):
         for key in (name, EVERY_TOOL):
             stored = run_state.read(pause_path(env, key))
@@ -52,9 +51,9 @@ def _is_private(path: str) -> bool:
     return os.name == "nt" or not os.stat(path).st_mode & 0o077
 
 
-def pauses_folder(env: "Mapping[str, str]") -> str:
+def pauses_folder(env: Mapping[str, str]) -> str:
     return os.path.join(state_folder(env), "pauses")
 
 
-def pause_path(env: "Mapping[str, str]", name: str) -> str:
+def pause_path(env: Mapping[str, str], name: str) -> str:
     return os.path.join(pauses_folder(env), f"{name}.json")

@@ -1,19 +1,18 @@
 """Feeding a child and reading its output on Windows, where only a thread can wait for a pipe."""
 
+from __future__ import annotations
+
 import subprocess
 import threading
 import time
+from collections.abc import Iterable
+from typing import IO
 
 from hookseal.adapters.processes import end_tree
 from hookseal.runtime.pipes import CHUNK, MAX_OUTPUT, Ending, chunks_of
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import IO
 
-
-def watch(child: "subprocess.Popen[bytes]", stdin: "Iterable[str]", seconds: float) -> Ending:
+def watch(child: subprocess.Popen[bytes], stdin: Iterable[str], seconds: float) -> Ending:
     ending = Ending()
     readers = [
         threading.Thread(target=_drain, args=(child.stdout, ending.stdout), daemon=True),
@@ -38,14 +37,14 @@ def watch(child: "subprocess.Popen[bytes]", stdin: "Iterable[str]", seconds: flo
     return ending
 
 
-def _drain(pipe: "IO[bytes]", kept: bytearray) -> None:
+def _drain(pipe: IO[bytes], kept: bytearray) -> None:
     with pipe:
         while chunk := pipe.read(CHUNK):
             if len(kept) < MAX_OUTPUT:
                 kept += chunk
 
 
-def _feed(pipe: "IO[bytes]", pieces: "Iterable[str]") -> None:
+def _feed(pipe: IO[bytes], pieces: Iterable[str]) -> None:
     try:
         with pipe:
             for data in chunks_of(pieces):

@@ -1,12 +1,12 @@
 """Feeding a child and reading its output until it exits or its time is up, with no thread."""
 
+from __future__ import annotations
+
+import contextlib
 import os
 import select
 import time
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 MAX_OUTPUT = 16 * 1024 * 1024
 CHUNK = 64 * 1024
@@ -26,7 +26,7 @@ class Ending:
         self.stderr = bytearray()
 
 
-def chunks_of(pieces: "Iterable[str]") -> "Iterator[bytes]":
+def chunks_of(pieces: Iterable[str]) -> Iterator[bytes]:
     for piece in pieces:
         for start in range(0, len(piece), CHUNK):
             yield piece[start : start + CHUNK].encode()
@@ -43,13 +43,13 @@ class Pipes:
             self._poll.register(output, select.POLLIN)
         self._unsent = b""
 
-    def feed(self, stdin: int, pieces: "Iterable[str]", close: "Callable[[], None]") -> None:
+    def feed(self, stdin: int, pieces: Iterable[str], close: Callable[[], None]) -> None:
         """Have `watch` write the pieces to the child, and then call `close`."""
         os.set_blocking(stdin, False)
         self._poll.register(stdin, select.POLLOUT)
         self._chunks, self._close_stdin = chunks_of(pieces), close
 
-    def watch(self, pid: int, exit_code: "Callable[[], int | None]", seconds: float) -> Ending:
+    def watch(self, pid: int, exit_code: Callable[[], int | None], seconds: float) -> Ending:
         """`exit_code` gives None while the child runs.
 
         What a child started goes on if it exits 0, and is otherwise ended with it.
@@ -119,9 +119,7 @@ def _keep_draining(pipe: int) -> None:
 
     reader = ["/bin/sh", "-c", "exec 3<&0; command -p cat <&3 &"]
     nowhere = subprocess.DEVNULL
-    try:
+    with contextlib.suppress(OSError):
         subprocess.run(
             reader, stdin=pipe, stdout=nowhere, stderr=nowhere, cwd="/", start_new_session=True
         )
-    except OSError:
-        pass

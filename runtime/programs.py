@@ -1,15 +1,14 @@
 """Where a check's program is looked for."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Mapping, Sequence
 
 from hookseal.adapters.folders import home_folder, relative
 from hookseal.runtime.check_folders import upward_from
 from hookseal.runtime.command import PROJECT
 from hookseal.runtime.linked_worktrees import in_main_checkout
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
 
 _PROJECT_BINS = (".venv/Scripts" if os.name == "nt" else ".venv/bin", "node_modules/.bin")
 # All that macOS gives a program which is started from the Dock, and what a shell usually adds.
@@ -21,7 +20,7 @@ _USUAL_FOLDERS = (
 
 
 def search_path(
-    env: "Mapping[str, str]", scope: str, project: str, found: str = "", folder: str = ""
+    env: Mapping[str, str], scope: str, project: str, found: str = "", folder: str = ""
 ) -> str:
     """The PATH for a check that runs in `folder`. The directories in `found` follow the agent's."""
     inherited = env.get("PATH", os.defpath).split(os.pathsep)
@@ -82,7 +81,7 @@ def where_sought(program: str, scope: str, project: str, folder: str, found: str
     return f" in {', '.join(places)} or on PATH" if places else " on PATH"
 
 
-def with_main_checkouts_scripts(words: "Sequence[str]", project: str, folder: str) -> list[str]:
+def with_main_checkouts_scripts(words: Sequence[str], project: str, folder: str) -> list[str]:
     """The words of a command, in which a script that a worktree lacks is the main checkout's."""
     main = in_main_checkout(project)
     if main == project:

@@ -1,6 +1,10 @@
 """Which project a call is in, or which projects: a session can work in several worktrees."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import REFUSING_EVENTS, STOP_EVENTS, Call
 from hookseal.adapters.folders import (
@@ -14,10 +18,7 @@ from hookseal.adapters.folders import (
 )
 from hookseal.runtime.linked_worktrees import counterpart, is_same_project
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from hookseal.adapters.protocol import HookProtocol
     from hookseal.runtime.arguments import Invocation
 
@@ -29,7 +30,7 @@ class Projects:
     """Finds them for one entry and one call."""
 
     def __init__(
-        self, invocation: "Invocation", agent: "HookProtocol", call: Call, env: "Mapping[str, str]"
+        self, invocation: Invocation, agent: HookProtocol, call: Call, env: Mapping[str, str]
     ) -> None:
         self.invocation = invocation
         self.agent = agent

@@ -1,9 +1,13 @@
 """What a run answers, up to the JSON in the agent's own form."""
 
-TYPE_CHECKING = False
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from hookseal.adapters.calls import Call, Verdict
+
 if TYPE_CHECKING:
     from hookseal.adapters.agent import Agent
-    from hookseal.adapters.calls import Call, Verdict
     from hookseal.adapters.protocol import Json
     from hookseal.runtime.effects import Effects
 
@@ -11,7 +15,7 @@ if TYPE_CHECKING:
 class Response:
     """Whom to answer, about what, and how. `word` is the verdict's, or "rewrite" or "redact"."""
 
-    def __init__(self, agent: "Agent", call: "Call", verdict: "Verdict") -> None:
+    def __init__(self, agent: Agent, call: Call, verdict: Verdict) -> None:
         self.agent = agent
         self.call = call
         self.verdict = verdict
@@ -19,14 +23,14 @@ class Response:
         self.effects: Effects | None = None
         self._keys: Json = {}
 
-    def add_effects(self, name: str, effects: "Effects") -> None:
+    def add_effects(self, name: str, effects: Effects) -> None:
         from hookseal.runtime.effects import settle
 
         self.verdict, self._keys, word = settle(name, self.agent, self.call, self.verdict, effects)
         self.effects = effects
         self.word = word if word and self.verdict.verdict != "ask" else self.verdict.verdict
 
-    def answer(self) -> "Json | None":
+    def answer(self) -> Json | None:
         """What to print, in the agent's own form."""
         said = self.agent.answer(self.call, self.verdict)
         if said is None and not self._keys and self.verdict.notice:

@@ -1,18 +1,18 @@
 """The log of the latest runs, for `hook log`: a line of JSON for each, in the state folder."""
 
+from __future__ import annotations
+
 import json
 import os
 import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
+from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import relative, state_folder
 from hookseal.runtime import run_state
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.runtime.outcome import Outcome
     from hookseal.runtime.response import Response
 
@@ -24,11 +24,11 @@ _LEFT_OUT = "[...]"
 
 
 def add_run(
-    env: "Mapping[str, str]",
+    env: Mapping[str, str],
     name: str,
-    response: "Response",
-    files: "Iterable[str]",
-    outcomes: "Sequence[Outcome]",
+    response: Response,
+    files: Iterable[str],
+    outcomes: Sequence[Outcome],
     has_run_guard: bool = False,
 ) -> None:
     call, verdict = response.call, response.verdict
@@ -66,7 +66,7 @@ def add_run(
     run_state.write(path, json.dumps(run) + "\n", append=True)
 
 
-def logged_runs(env: "Mapping[str, str]") -> "list[dict[str, Any]]":
+def logged_runs(env: Mapping[str, str]) -> list[dict[str, Any]]:
     """The oldest first. A line that is damaged is passed over."""
     runs = []
     for path in _paths(env):
@@ -85,12 +85,12 @@ def logged_runs(env: "Mapping[str, str]") -> "list[dict[str, Any]]":
     return runs
 
 
-def _paths(env: "Mapping[str, str]") -> tuple[str, str]:
+def _paths(env: Mapping[str, str]) -> tuple[str, str]:
     folder = os.path.join(state_folder(env), "log")
     return os.path.join(folder, "earlier.jsonl"), os.path.join(folder, "latest.jsonl")
 
 
-def _without_the_calls_text(text: str, call: "Call") -> str:
+def _without_the_calls_text(text: str, call: Call) -> str:
     """A check may quote the command, the prompt or the content that it was given."""
     if not text:
         return text

@@ -1,17 +1,16 @@
 """What a run leaves in the state folder. No failure here may cost the agent its answer."""
 
+from __future__ import annotations
+
+import contextlib
 import json
 import os
 import time
+from collections.abc import Mapping
+from typing import Any
 
+from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import state_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
 
 LOCK_VARIABLE = "HOOKSEAL_LOCK"
 _LOCK_SECONDS = 30
@@ -22,7 +21,7 @@ def short_key(text: str) -> str:
     return f"{int.from_bytes(text.encode(errors='replace')) % (2**64 - 59):x}"
 
 
-def session_key(call: "Call") -> str:
+def session_key(call: Call) -> str:
     # With no session from the agent we have our parent's pid, which may be a new shell's.
     return short_key(call.project if call.session == str(os.getppid()) else call.session)
 
@@ -52,7 +51,7 @@ def write(path: str, text: str, append: bool = False) -> bool:
     return True
 
 
-def read(path: str) -> "dict[str, Any]":
+def read(path: str) -> dict[str, Any]:
     try:
         with open(path, "rb") as file:
             stored = json.JSONDecoder().raw_decode(file.read().decode())[0]
@@ -62,15 +61,11 @@ def read(path: str) -> "dict[str, Any]":
 
 
 def remove(path: str) -> None:
-    try:
+    with contextlib.suppress(OSError):
         os.unlink(path)
-    except OSError:
-        pass
 
 
-def heartbeat_path(
-    env: "Mapping[str, str]", name: str, agent: str, scope: str, project: str
-) -> str:
+def heartbeat_path(env: Mapping[str, str], name: str, agent: str, scope: str, project: str) -> str:
     where = scope if scope == "user" else f"{scope}-{short_key(os.path.realpath(project))}"
     return os.path.join(state_folder(env), "heartbeats", f"{name}.{agent}.{where}.json")
 
@@ -79,7 +74,7 @@ def time_as_text(seconds: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
-def beat(path: str, agent: str, event: str, outcome: str, payload: "Mapping[str, Any]") -> None:
+def beat(path: str, agent: str, event: str, outcome: str, payload: Mapping[str, Any]) -> None:
     """Note that a hook fired. Of the payload, only its keys and their types are kept."""
     shape = {key[:40]: type(payload[key]).__name__ for key in list(payload)[:50]}
     now = time_as_text(time.time())
@@ -90,7 +85,7 @@ def beat(path: str, agent: str, event: str, outcome: str, payload: "Mapping[str,
 class RunLock:
     """A run's own lock, which it names to its children, so that a hook inside them knows."""
 
-    def __init__(self, env: "Mapping[str, str]", name: str) -> None:
+    def __init__(self, env: Mapping[str, str], name: str) -> None:
         self._name = name
         self._inherited = [lock for lock in env.get(LOCK_VARIABLE, "").split(os.pathsep) if lock]
         run = f"{name}.{os.getpid()}.{time.monotonic_ns()}"

@@ -1,11 +1,16 @@
 """Running one check on one call."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
 import sys
 import time
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
+from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import relative
 from hookseal.runtime import check_process, globs
 from hookseal.runtime.check_folders import files_by_folder
@@ -26,18 +31,14 @@ from hookseal.runtime.programs import (
     with_main_checkouts_scripts,
 )
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import HookProtocol
     from hookseal.runtime.arguments import Check, Invocation
 
 _MAX_WATCHED = 4 * 1024 * 1024
 
 
-def select(check: "Check", files: "Iterable[str]", project: str) -> list[str]:
+def select(check: Check, files: Iterable[str], project: str) -> list[str]:
     """The files that fit the check's patterns, and that it has a folder to run in for."""
     fitting = [
         file
@@ -49,7 +50,7 @@ def select(check: "Check", files: "Iterable[str]", project: str) -> list[str]:
     return [file for group in files_by_folder(check, fitting, project).values() for file in group]
 
 
-def snapshot(files: "Iterable[str]") -> dict[str, int]:
+def snapshot(files: Iterable[str]) -> dict[str, int]:
     """Enough of each file to tell whether a check has rewritten it."""
     marks = {}
     for file in files:
@@ -65,9 +66,7 @@ def snapshot(files: "Iterable[str]") -> dict[str, int]:
 class Runner:
     """Starts checks for one entry, which share the agent's time limit."""
 
-    def __init__(
-        self, agent: "HookProtocol", entry: "Invocation", env: "Mapping[str, str]"
-    ) -> None:
+    def __init__(self, agent: HookProtocol, entry: Invocation, env: Mapping[str, str]) -> None:
         self.agent = agent
         self.entry = entry
         self.scope = entry.scope
@@ -78,7 +77,7 @@ class Runner:
         self.programs_from = ""  # the real project, if checks run in a copy of some of its files
         self.runs: list[tuple[Check, Call, bool]] = []  # the arguments of each call of `results`
 
-    def for_copy_of(self, project: str, env: "Mapping[str, str]") -> "Runner":
+    def for_copy_of(self, project: str, env: Mapping[str, str]) -> Runner:
         """Return a runner for a scratch folder, which finds its programs in the real project."""
         runner = Runner(self.agent, self.entry, env)
         runner.deadline, runner.is_awaited = self.deadline, self.is_awaited
@@ -89,9 +88,7 @@ class Runner:
         path = search_path(self.env, self.scope, self.programs_from or project, found, folder)
         return {**self.env, "PATH": path, ROOT_VARIABLE: project, **windows_variables(self.scope)}
 
-    def results(
-        self, check: "Check", call: "Call", is_scan: bool = False
-    ) -> "Iterator[ProcessResult]":
+    def results(self, check: Check, call: Call, is_scan: bool = False) -> Iterator[ProcessResult]:
         """Run the check on the call's files: once in each of its folders, or once for each batch.
 
         In a scan, `{files}` is the folder itself.
@@ -114,8 +111,8 @@ class Runner:
                     break
 
     def _results_in(
-        self, folder: str, check: "Check", call: "Call", is_scan: bool, deadline: float
-    ) -> "Iterator[ProcessResult]":
+        self, folder: str, check: Check, call: Call, is_scan: bool, deadline: float
+    ) -> Iterator[ProcessResult]:
         project = call.project
         place = os.path.normpath(os.path.join(project, folder)) if folder else project
         env = self.environment(project, check.found, folder)
@@ -136,7 +133,7 @@ class Runner:
             except UnsafeNameError as error:
                 yield ProcessResult(failure=str(error))
 
-    def _explain_if_missing(self, result: ProcessResult, check: "Check", project: str) -> None:
+    def _explain_if_missing(self, result: ProcessResult, check: Check, project: str) -> None:
         program = check.words[0] if check.words else "sh"
         if result.code == 127 and not result.stdout.strip():
             # As sh and bash say it, and then zsh.
@@ -149,8 +146,8 @@ class Runner:
             result.failure = f"did not run: {result.sought}"
 
     def _inputs(
-        self, check: "Check", call: "Call", env: dict[str, str]
-    ) -> "Iterator[tuple[dict[str, object], Iterable[str]]]":
+        self, check: Check, call: Call, env: dict[str, str]
+    ) -> Iterator[tuple[dict[str, object], Iterable[str]]]:
         if check.protocol != "claude":
             yield call._asdict(), call.files
             return
@@ -166,7 +163,7 @@ def _seconds_until(deadline: float) -> float:
 
 
 def _result_of_handler(
-    handler: str, call: "Call", place: str, env: dict[str, str], deadline: float
+    handler: str, call: Call, place: str, env: dict[str, str], deadline: float
 ) -> ProcessResult:
     """It is never imported from the working folder, which may be a stranger's."""
     from hookseal.runtime import handler_fork
@@ -195,14 +192,14 @@ def _explain_if_not_installed(result: ProcessResult, project: str) -> None:
         result.failure = f"cannot run until this worktree has its packages installed ({package})"
 
 
-def _as_started(argv: list[str], check: "Check") -> list[str]:
+def _as_started(argv: list[str], check: Check) -> list[str]:
     """Claude Code starts every command with sh, which also runs a script that has no `#!` line."""
     if check.protocol != "claude" or check.shell or os.name == "nt":
         return argv
     return ["/bin/sh", "-c", '"$@"', "sh", *argv]
 
 
-def _as_json(fields: dict[str, object]) -> "Iterator[str]":
+def _as_json(fields: dict[str, object]) -> Iterator[str]:
     """A large payload goes piece by piece, so that it is not in memory three times over."""
     if sum(len(value) for value in fields.values() if isinstance(value, str)) < 1_000_000:
         yield json.dumps(fields)

@@ -1,5 +1,7 @@
 """Running a tool's checks over the whole project, for the baseline and the gate."""
 
+from __future__ import annotations
+
 import os
 import time
 from collections.abc import Iterable
@@ -22,7 +24,6 @@ from hookseal.runtime.writers import without_writing
 
 if TYPE_CHECKING:
     from hookseal.runtime.outcome import Result
-
 
 WRITES = "it rewrites files, so it runs only on files that you name"
 

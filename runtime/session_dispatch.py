@@ -1,5 +1,10 @@
 """An entry's work when it goes by the record of what this session changed."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
 from hookseal.adapters.calls import EDITS, STOP_EVENTS, Call, Verdict
 from hookseal.runtime.arguments import RECORD
 from hookseal.runtime.dispatch import Dispatch
@@ -7,10 +12,7 @@ from hookseal.runtime.file_choice import FileChoice
 from hookseal.runtime.matching import fits_command
 from hookseal.runtime.tracker import IN_BULK, Tracker, modified_at
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-
     from hookseal.adapters.protocol import HookProtocol
     from hookseal.runtime.arguments import Check, Invocation
     from hookseal.runtime.feedback import Conclusion
@@ -23,11 +25,11 @@ _AFTER_A_TOOL = ("post_tool", "post_tool_failure")
 class SessionDispatch(Dispatch):
     def __init__(
         self,
-        invocation: "Invocation",
-        agent: "HookProtocol",
+        invocation: Invocation,
+        agent: HookProtocol,
         call: Call,
-        kinds: "Sequence[str]",
-        env: "Mapping[str, str]",
+        kinds: Sequence[str],
+        env: Mapping[str, str],
     ) -> None:
         super().__init__(invocation, agent, call, kinds, env)
         self.tracker = Tracker(invocation, agent, call, self.env)
@@ -38,14 +40,14 @@ class SessionDispatch(Dispatch):
         # needs, its calls are served as the first release served them.
         self.lacks_events = False
 
-    def own_and_moved_checks(self) -> "tuple[list[Check], list[Check]]":
+    def own_and_moved_checks(self) -> tuple[list[Check], list[Check]]:
         own, moved = super().own_and_moved_checks()
         if self.call.event == "post_tool_failure" and not self.agent.delivers_at:
             # A shell call that failed may have changed files all the same.
             return own + (moved if self.call.tool == "shell" else []), []
         return own, moved
 
-    def applies(self, check: "Check") -> bool:
+    def applies(self, check: Check) -> bool:
         is_widened = self.call.tool == "shell" and check.checks_shell_edits(self.call.event)
         if is_widened and not self.lacks_events:
             return fits_command(check, self.call)
@@ -53,7 +55,7 @@ class SessionDispatch(Dispatch):
 
     # Keeping the record
 
-    def before_checks(self, own: "list[Check]", moved: "list[Check]") -> None:
+    def before_checks(self, own: list[Check], moved: list[Check]) -> None:
         call, agent, tracker = self.call, self.agent, self.tracker
         if not self.invocation.marked and self._needs_an_earlier_event():
             self.lacks_events = not tracker.record.exists()
@@ -80,7 +82,7 @@ class SessionDispatch(Dispatch):
         is_after_call = self.call.event in _AFTER_A_TOOL and self.tracker.is_unnaming_call
         return is_after_call or self.event in STOP_EVENTS
 
-    def _is_followed(self, checks: "list[Check]") -> bool:
+    def _is_followed(self, checks: list[Check]) -> bool:
         """Whether anything needs to know what this call changes, though it names no file."""
         if not self.tracker.is_unnaming_call:
             return False
@@ -91,10 +93,10 @@ class SessionDispatch(Dispatch):
     def _records(self, kind: str | None) -> bool:
         return any(each.on == RECORD and kind in each.tools for each in self.invocation.checks)
 
-    def _takes_changes(self, check: "Check") -> bool:
+    def _takes_changes(self, check: Check) -> bool:
         return check.needs_files or check.checks_shell_edits(self.call.event)
 
-    def note(self, moved: "list[Check]") -> None:
+    def note(self, moved: list[Check]) -> None:
         call, agent = self.call, self.agent
         if call.event != "pre_tool":
             return
@@ -121,7 +123,7 @@ class SessionDispatch(Dispatch):
 
     # Running checks
 
-    def run_own(self, check: "Check") -> None:
+    def run_own(self, check: Check) -> None:
         call = self.call
         if self.stop is not None and check.needs_files:
             self.stop.run(check)
@@ -130,14 +132,14 @@ class SessionDispatch(Dispatch):
         else:
             super().run_own(check)
 
-    def _is_about_changes(self, check: "Check") -> bool:
+    def _is_about_changes(self, check: Check) -> bool:
         if self.lacks_events:
             return False
         if self.call.tool in EDITS:
             return self.call.event == "post_tool"
         return self.tracker.is_unnaming_call and self._takes_changes(check)
 
-    def _run_on_changes(self, check: "Check") -> None:
+    def _run_on_changes(self, check: Check) -> None:
         changes = [change for change in self.changes if change.kind != IN_BULK]
         if self.agent.notes_at == "pre_tool" and self.call.tool in EDITS:
             changes = self.tracker.changes_of(self.call.files)
@@ -147,7 +149,7 @@ class SessionDispatch(Dispatch):
             call = self.call._replace(event=check.on or self.call.event, files=tuple(files))
             self.runs.run(check, call, "post_tool", is_about_changes=True)
 
-    def deliver(self, moved: "list[Check]") -> None:
+    def deliver(self, moved: list[Check]) -> None:
         record = self.tracker.record
         done = record.done_up_to("delivery")
         pending = [change for change in self.tracker.changes() if change.serial > done]
@@ -159,7 +161,7 @@ class SessionDispatch(Dispatch):
             record.set_done("delivery", max(change.serial for change in pending))
         self.tracker.notice_if_lost(moved)
 
-    def _is_deferred_for(self, check: "Check", change: "Change") -> bool:
+    def _is_deferred_for(self, check: Check, change: Change) -> bool:
         is_late = self.call.event == self.agent.delivers_late_at
         if is_late and check.is_formatter and modified_at(change.file) != change.written:
             return False  # the user has changed it since
@@ -168,7 +170,7 @@ class SessionDispatch(Dispatch):
         # A subagent's call is recorded only where its own edits and commands cannot be seen.
         return change.kind in ("shell", "subagent") and check.checks_shell_edits("post_tool")
 
-    def conclude(self) -> "Conclusion":
+    def conclude(self) -> Conclusion:
         feedback = self.runs.feedback
         if not any(each.is_sifted for each in feedback.said):
             return super().conclude()
@@ -177,7 +179,7 @@ class SessionDispatch(Dispatch):
         sifter = Sifter(self.tracker, at_stop=self.event in STOP_EVENTS)
         return feedback.conclude(self.checked_names(), sifter)
 
-    def at_stop(self, verdict: Verdict, moved: "list[Check]") -> Verdict:
+    def at_stop(self, verdict: Verdict, moved: list[Check]) -> Verdict:
         if self.stop is None:
             return super().at_stop(verdict, moved)
         if self.invocation.gate:

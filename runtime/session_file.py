@@ -1,19 +1,17 @@
 """A small JSON file about one session, which parallel hook processes read and change in turn."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys
 import time
+from collections.abc import Mapping
+from typing import Any
 
+from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import state_folder
 from hookseal.runtime import run_state
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
 
 VERSION = 1
 _LOCK_SECONDS = 2
@@ -28,7 +26,7 @@ class SessionFile:
     says why. Run no check inside the `with`: all sessions share the lock.
     """
 
-    def __init__(self, env: "Mapping[str, str]", name: str) -> None:
+    def __init__(self, env: Mapping[str, str], name: str) -> None:
         self._folder = os.path.join(state_folder(env), "sessions")
         self._path = os.path.join(self._folder, f"{name}.json")
         self._lock: int | None = None
@@ -37,7 +35,7 @@ class SessionFile:
         self.error = ""
         self.was_damaged = False
 
-    def __enter__(self) -> "dict[str, Any]":
+    def __enter__(self) -> dict[str, Any]:
         if not self.error:
             try:
                 self._lock = run_state.create(os.path.join(self._folder, "lock"), os.O_RDWR)
@@ -58,7 +56,7 @@ class SessionFile:
                 os.close(self._lock)
                 self._lock = None
 
-    def peek(self) -> "dict[str, Any]":
+    def peek(self) -> dict[str, Any]:
         """The data as it is now, to read only. It needs no lock, since a write is a rename."""
         try:
             self._read()
@@ -113,7 +111,7 @@ def _take_lock(descriptor: int) -> None:
             time.sleep(0.002)
 
 
-def is_first_time(env: "Mapping[str, str]", call: "Call", message: str) -> bool:
+def is_first_time(env: Mapping[str, str], call: Call, message: str) -> bool:
     """For what is said once a session. If that cannot be noted, it is said each time."""
     key = run_state.short_key(message)
     with SessionFile(env, f"{call.agent}.{run_state.session_key(call)}.said") as data:
@@ -123,7 +121,7 @@ def is_first_time(env: "Mapping[str, str]", call: "Call", message: str) -> bool:
     return key not in said
 
 
-def session_files(env: "Mapping[str, str]", written_since: int = 0) -> list[str]:
+def session_files(env: Mapping[str, str], written_since: int = 0) -> list[str]:
     """The names of them all, or of those that have changed since a time, in nanoseconds."""
     try:
         files = list(os.scandir(os.path.join(state_folder(env), "sessions")))

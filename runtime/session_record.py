@@ -3,16 +3,15 @@
 It holds paths, times and checksums, and never a file's content or a command.
 """
 
-import time
+from __future__ import annotations
 
-from hookseal.adapters._namedtuple import NamedTuple
+import time
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
 from hookseal.runtime.session_file import SessionFile
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-    from typing import Any
-
     # By a checksum of each file's path: that of its content, and those of its lines.
     Before = dict[str, tuple[int, list[int] | None]]
 
@@ -32,11 +31,11 @@ class Change(NamedTuple):
     is_named: bool = True  # the call spelt out the file's name
     head: str = ""  # the commit that was checked out before
     written: int = 0  # the file's modification time, in nanoseconds; 0 if it is gone
-    lines: "list[int] | None" = None  # checksums of the new lines; None if they are not known
-    removed_names: "list[int] | None" = None  # checksums too
+    lines: list[int] | None = None  # checksums of the new lines; None if they are not known
+    removed_names: list[int] | None = None  # checksums too
     is_coming: bool = False  # it was noted before the edit, and `written` is from then
     serial: int = 0  # which goes up with each call that changes anything
-    replaced_lines: "Sequence[int]" = ()  # which are then no longer an earlier change's `lines`
+    replaced_lines: Sequence[int] = ()  # which are then no longer an earlier change's `lines`
 
 
 class Start(NamedTuple):
@@ -47,9 +46,9 @@ class Start(NamedTuple):
     kind: str = ""
     subagent: str = ""
     # What its command says, for a call whose end we may not see.
-    names: "list[int] | None" = None
+    names: list[int] | None = None
     moves_head: bool = False
-    before: "Before | None" = None  # the files that its command names
+    before: Before | None = None  # the files that its command names
 
 
 class SessionRecord:
@@ -59,7 +58,7 @@ class SessionRecord:
         self._may_be_lost = may_be_lost
         self._project = project
 
-    def _begun(self, data: "dict[str, Any]") -> "dict[str, Any]":
+    def _begun(self, data: dict[str, Any]) -> dict[str, Any]:
         if not data:
             is_whole = not (self._may_be_lost or self.file.was_damaged)
             data.update(serial=0, changes=[], open={}, done={}, clean={}, flags=[], whole=is_whole)
@@ -101,7 +100,7 @@ class SessionRecord:
 
     # Changes
 
-    def add(self, changes: "Sequence[Change]", ended_calls: "Iterable[str]" = ()) -> list[Change]:
+    def add(self, changes: Sequence[Change], ended_calls: Iterable[str] = ()) -> list[Change]:
         """Store the changes, and give them back with their serial number."""
         with self.file as data:
             self._begun(data)
@@ -141,7 +140,7 @@ class SessionRecord:
 
     # What checks have said
 
-    def note_clean(self, keys: "Iterable[str]") -> None:
+    def note_clean(self, keys: Iterable[str]) -> None:
         """Each key stands for a check and a file in which that has just found nothing."""
         with self.file as data:
             clean = self._begun(data)["clean"]
@@ -198,6 +197,6 @@ def _bounded(changes: list[Change]) -> list[Change]:
     return without_lines + changes[-MAX_CHANGES_WITH_LINES:]
 
 
-def _keep_newest(table: "dict[str, Any]", count: int) -> None:
+def _keep_newest(table: dict[str, Any], count: int) -> None:
     for key in list(table)[:-count]:
         del table[key]

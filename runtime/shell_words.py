@@ -4,11 +4,10 @@ This stops accidents, and is no shell: it expands no wildcard, and no variable b
 Any text can be read, in linear time; a quote that is never closed runs to the end.
 """
 
-import re
+from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+import re
+from collections.abc import Iterator
 
 _TOKEN = (
     r"""(?s)((?:[^\s'"\\;&|<>()`#]|\\.?|'[^']*+'?|"(?:[^"\\]|\\.)*+"?|(?<=[^\s;&|(])#)++)"""
@@ -20,7 +19,7 @@ _MAX_HERE_DOCUMENTS = 100
 _LONGEST_PATH = 4096
 
 
-def shell_words(command: str, depth: int = 0) -> "Iterator[tuple[str, bool]]":
+def shell_words(command: str, depth: int = 0) -> Iterator[tuple[str, bool]]:
     """Each word without its quotes, and whether it is certainly a path, as after `>`.
 
     Programs' bare names, comments and the bodies of here-documents are left out.
@@ -45,7 +44,7 @@ def shell_words(command: str, depth: int = 0) -> "Iterator[tuple[str, bool]]":
         previous = word if len(word) > 1 else "word"
 
 
-def _read_word(typed: str, word: str, previous: str, depth: int) -> "Iterator[tuple[str, bool]]":
+def _read_word(typed: str, word: str, previous: str, depth: int) -> Iterator[tuple[str, bool]]:
     if depth < _MAX_DEPTH and (script := _script_in(typed, word, previous)):
         yield from shell_words(script, depth + 1)
     is_program = previous in ("\n", ";", "&", "|", "(", "`") and "/" not in word and "=" not in word

@@ -3,11 +3,14 @@
 They are skipped in plan mode, and if nothing changed since the last stop that they let through.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from hookseal.adapters.calls import Verdict
 from hookseal.runtime import run_state
 from hookseal.runtime.runner import select
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hookseal.runtime.arguments import Check
     from hookseal.runtime.check_runs import CheckRuns
@@ -20,9 +23,7 @@ if TYPE_CHECKING:
 class SessionStop:
     """One stop of the agent, or of a subagent."""
 
-    def __init__(
-        self, tracker: "Tracker", choice: "FileChoice", runs: "CheckRuns", event: str
-    ) -> None:
+    def __init__(self, tracker: Tracker, choice: FileChoice, runs: CheckRuns, event: str) -> None:
         self.tracker = tracker
         self.choice = choice
         self.runs = runs
@@ -41,10 +42,10 @@ class SessionStop:
         elif event == "subagent_stop" and agent.subagent_calls == "untagged":
             self.changes = self._unjudged()  # which is the nearest to its own that can be known
 
-    def _unjudged(self) -> "list[Change]":
+    def _unjudged(self) -> list[Change]:
         return [change for change in self.changes if change.serial > self._done]
 
-    def run(self, check: "Check") -> None:
+    def run(self, check: Check) -> None:
         """Run a check that has `files` or `{files}`, on all the session's files that fit."""
         call = self.tracker.call
         if self.is_planning:
@@ -67,7 +68,7 @@ class SessionStop:
             self._failing.append(flag)
 
     def with_gate(
-        self, verdict: Verdict, checks: "list[Check]", conclusion: "Conclusion | None"
+        self, verdict: Verdict, checks: list[Check], conclusion: Conclusion | None
     ) -> Verdict:
         if self.is_planning:
             return verdict

@@ -4,20 +4,20 @@ An edit names its files. A shell call does not, so its start is noted before it,
 says what was written since. Where we may not hook the start, the last event seen stands for it.
 """
 
+from __future__ import annotations
+
 import os
 import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from hookseal.adapters.calls import EDITS, UNNAMING_KINDS
+from hookseal.adapters.calls import EDITS, UNNAMING_KINDS, Call
 from hookseal.adapters.folders import state_folder
 from hookseal.runtime import run_state
 from hookseal.runtime.session_file import SessionFile, session_files
 from hookseal.runtime.session_record import Change, SessionRecord, Start
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import HookProtocol
     from hookseal.runtime.arguments import Check, Invocation
     from hookseal.runtime.worktree import Checkout
@@ -39,10 +39,10 @@ class Tracker:
 
     def __init__(
         self,
-        invocation: "Invocation",
-        agent: "HookProtocol",
-        call: "Call",
-        env: "Mapping[str, str]",
+        invocation: Invocation,
+        agent: HookProtocol,
+        call: Call,
+        env: Mapping[str, str],
     ) -> None:
         self.name = invocation.name
         self.agent = agent
@@ -61,12 +61,12 @@ class Tracker:
         self.record = SessionRecord(file, may_be_lost, call.project)
 
     @property
-    def checkout(self) -> "Checkout | None":
+    def checkout(self) -> Checkout | None:
         from hookseal.runtime.worktree import checkout_of
 
         return checkout_of(self.call.project, self.env)
 
-    def notice_if_lost(self, checks: "Sequence[Check]") -> None:
+    def notice_if_lost(self, checks: Sequence[Check]) -> None:
         """Say once if the record may lack changes, and there are dirty files that it lacks."""
         if self.record.is_whole() or self.record.file.error or self.record.set_flag("said lost"):
             return
@@ -102,7 +102,7 @@ class Tracker:
 
     # Edits
 
-    def add_edit(self, files: "Iterable[str]") -> list[Change]:
+    def add_edit(self, files: Iterable[str]) -> list[Change]:
         changes = [self._edit_of(file) for file in dict.fromkeys(files)]
         return self.record.add(changes)
 
@@ -128,7 +128,7 @@ class Tracker:
             if not change.is_coming or modified_at(change.file) != change.written
         ]
 
-    def changes_of(self, files: "Iterable[str]") -> list[Change]:
+    def changes_of(self, files: Iterable[str]) -> list[Change]:
         """An edit of these files that is in the record already."""
         return [self._edit_of(file) for file in files]
 
@@ -230,7 +230,7 @@ class Tracker:
         known = {(change.file, change.written) for change in self.record.changes()}
         return [change for change in changes if (change.file, change.written) not in known]
 
-    def note_event(self, handled_files: "Iterable[str]") -> None:
+    def note_event(self, handled_files: Iterable[str]) -> None:
         """Let this event stand for the start of the next call."""
         start = self._start_now()
         after_our_checks = max((_changed(file) + 1 for file in handled_files), default=0)
@@ -316,7 +316,7 @@ class Tracker:
         )
 
 
-def _session_stem(invocation: "Invocation", agent: "HookProtocol", call: "Call") -> str:
+def _session_stem(invocation: Invocation, agent: HookProtocol, call: Call) -> str:
     """How the names of a session's files start. Each project that it works in has its own."""
     key = run_state.session_key(call)
     subagent = agent.text(call.raw, "subagent")
@@ -326,7 +326,7 @@ def _session_stem(invocation: "Invocation", agent: "HookProtocol", call: "Call")
 
 
 def recorded_projects(
-    invocation: "Invocation", agent: "HookProtocol", call: "Call", env: "Mapping[str, str]"
+    invocation: Invocation, agent: HookProtocol, call: Call, env: Mapping[str, str]
 ) -> list[str]:
     stem = _session_stem(invocation, agent, call)
     names = [name for name in session_files(env) if name.startswith(f"{stem}.")]

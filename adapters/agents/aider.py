@@ -1,17 +1,17 @@
 """Aider, which reads only the files under `read:`. A `lint-cmd` would replace the user's."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Own, problem
 from hookseal.formats.placements import Item
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from hookseal.adapters.disk import View
     from hookseal.formats.placements import Placement
-
 
 _CONFIG = {"user": "~/.aider.conf.yml", "project": ".aider.conf.yml"}
 
@@ -30,21 +30,21 @@ class Aider(Agent):
         "project": (Own(".hookseal/{name}/rules.md"),),
     }
 
-    def link_sites(self, view: "View") -> "list[Placement]":
+    def link_sites(self, view: View) -> list[Placement]:
         file = view.path(_CONFIG[view.scope])
         return [Item(file, ("read",), None, carrier="comment").but(slot="read")]
 
-    def link_placements(self, view: "View", file: str) -> "list[Placement]":
+    def link_placements(self, view: View, file: str) -> list[Placement]:
         own = file if view.scope == "user" else os.path.relpath(file, view.disk.project)
         return [self.link_sites(view)[0].but(value=own.replace(os.sep, "/"))]
 
-    def file_it_would_hide(self, view: "View") -> str:
+    def file_it_would_hide(self, view: View) -> str:
         """A project's `read:` replaces the user's, whose paths must not be committed."""
         if view.scope == "project" and _listed(view, "user") and not _listed(view, "project"):
             return view.path(_CONFIG["user"])
         return ""
 
-    def rules_problems(self, view: "View") -> "Iterator[str]":
+    def rules_problems(self, view: View) -> Iterator[str]:
         ours = f"hookseal/{view.name}/rules.md"
         nearer = _listed(view, "project")
         if view.scope == "user" and nearer and not any(path.endswith(ours) for path in nearer):
@@ -52,7 +52,7 @@ class Aider(Agent):
             yield problem(cause, "install with --project as well")
 
 
-def _listed(view: "View", scope: str) -> list[str]:
+def _listed(view: View, scope: str) -> list[str]:
     """The files under `read:` in the config at a scope."""
     listed = view.data(_CONFIG[scope], "read")
     paths = listed if isinstance(listed, list) else [listed]

@@ -1,12 +1,14 @@
 """Amp."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from hookseal.adapters.agent import Shared, existing
-from hookseal.adapters.calls import KINDS
+from hookseal.adapters.calls import KINDS, Call
 from hookseal.adapters.js_plugin import JsPluginAgent
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import Json
 
 
@@ -83,7 +85,7 @@ class Amp(JsPluginAgent):
     pre_tool_may_approve = True
     redacts = KINDS
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         # Its tools' names vary, so the plugin asks Amp what a call runs and what it changes.
         call, kinds = super().read(payload, event)
         if isinstance(payload.get("command"), str):
@@ -92,7 +94,7 @@ class Amp(JsPluginAgent):
             return call._replace(tool="file_edit"), ["file_edit", "file_write"]
         return call, kinds
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         return call.event == "stop" and call.raw.get("status", "done") != "done"
 
 

@@ -1,21 +1,21 @@
 """Google Antigravity."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Own, problem
+from hookseal.adapters.calls import Call
 from hookseal.formats.placements import ANY
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
-
 
 _ALWAYS = "trigger: always_on"
 # Only tool events take matcher groups, and the wrong shape voids the file.
@@ -83,7 +83,7 @@ class Antigravity(Agent):
     notes_at = "post_tool"
     delivers_at = "prompt_submit"  # which fires before every model call
 
-    def hook_sites(self, view: "View") -> "list[Placement]":
+    def hook_sites(self, view: View) -> list[Placement]:
         file = view.path(self.hook_files[view.scope])
         sites: list[Placement] = []
         for native in (*self.events.values(), *self.other_events):
@@ -91,7 +91,7 @@ class Antigravity(Agent):
             sites.append(self.item(file, (ANY, native), None, group))
         return sites
 
-    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
         file = view.path(self.hook_files[view.scope])
         placements: list[Placement] = []
         for command in commands:
@@ -101,7 +101,7 @@ class Antigravity(Agent):
             placements.append(item)
         return placements
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         if call.event == "prompt_submit":
             return bool(call.raw.get("invocationNum"))
         if call.event == "stop":
@@ -113,16 +113,16 @@ class Antigravity(Agent):
             return False
         return all(file.startswith(notes) for file in call.files)
 
-    def nothing(self, call: "Call") -> "Json":
+    def nothing(self, call: Call) -> Json:
         return {}
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return {"injectSteps": [{"ephemeralMessage": text}]}
 
-    def block(self, call: "Call", reason: str) -> "Json":
+    def block(self, call: Call, reason: str) -> Json:
         return {"decision": "continue", "reason": reason}
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         commands = [line for entry in entries for line in self.commands_in(entry.value)]
         if os.name == "nt" and view.scope == "user" and any('"' in line for line in commands):
             cause = "on Windows, Antigravity garbles the double quotes in this command"

@@ -1,21 +1,20 @@
 """Auggie. A hook's command has to be the path of a script."""
 
+from __future__ import annotations
+
 import os
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own
+from hookseal.adapters.calls import Call
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import File
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.placements import Placement
-
 
 _SCRIPTS = {"user": "{own}/hooks", "project": ".augment/hooks"}
 # Each subagent is a tool of its own, so this name is a pattern for the matcher.
@@ -81,10 +80,10 @@ class Auggie(Agent):
     context_at = ("session_start", "post_tool")
     notice_key = "systemMessage"
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         return super().read_tool(_SUBAGENTS if native.startswith("sub-agent-") else native, given)
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         call, kinds = super().read(payload, event)
         if payload.get("is_mcp_tool") is True:
             kinds = ["mcp"]
@@ -92,7 +91,7 @@ class Auggie(Agent):
             kinds = ["unknown"]
         return call._replace(tool=kinds[0] if kinds else None), kinds
 
-    def hook_sites(self, view: "View") -> "list[Placement]":
+    def hook_sites(self, view: View) -> list[Placement]:
         scripts = [
             File(script, "", format=comment)
             for suffix, comment in (_SHELL_SCRIPT, _BATCH_FILE)
@@ -100,7 +99,7 @@ class Auggie(Agent):
         ]
         return [*super().hook_sites(view), *scripts]
 
-    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
         from hookseal.adapters.hook_command import script
 
         scripts = []
@@ -114,13 +113,13 @@ class Auggie(Agent):
             script_commands.append(command._replace(command=path.replace(os.sep, "/")))
         return [*scripts, *super().hook_placements(view, script_commands)]
 
-    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
+    def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         return {**super().hook_value(launch), "args": []}  # for the seal; the script ignores it
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         return call.event == "stop" and call.raw.get("agent_stop_cause", "end_turn") != "end_turn"
 
-    def block(self, call: "Call", reason: str) -> "Json":
+    def block(self, call: Call, reason: str) -> Json:
         return self.specific(call, decision="block", reason=reason)
 
 

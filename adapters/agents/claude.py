@@ -1,22 +1,21 @@
 """Claude Code."""
 
+from __future__ import annotations
+
 import json
 import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Own, existing, problem
-from hookseal.adapters.calls import GUARD_EVENTS
+from hookseal.adapters.calls import GUARD_EVENTS, Call
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
-
 
 _MANAGED_FOLDERS = (
     "/etc/claude-code",
@@ -113,7 +112,7 @@ class Claude(Agent):
     redacts = ("shell", "file_read", "search", "web", "mcp")
     notice_key = "systemMessage"
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         call, kinds = super().read(payload, event)
         if call.tool in ("file_read", "search", "web"):
             text = pick(payload.get("tool_response"), "file.content content filenames results")
@@ -121,10 +120,10 @@ class Claude(Agent):
                 call = call._replace(output=_whole_text(text))
         return call, kinds
 
-    def redact(self, call: "Call", text: str) -> "Json":
+    def redact(self, call: Call, text: str) -> Json:
         return self.specific(call, updatedToolOutput=_result_with(call, text))
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         for at, entry in view.disk.values(self.hook_sites(view)[0]):
             if not _is_complete(entry):
                 yield problem(
@@ -162,7 +161,7 @@ def _whole_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _result_with(call: "Call", text: str) -> object:
+def _result_with(call: Call, text: str) -> object:
     """The tool's result with another text. Claude Code ignores one that lacks the tool's shape."""
     original = pick(call.raw, "tool_response")
     if call.tool == "mcp":

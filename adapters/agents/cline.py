@@ -1,22 +1,21 @@
 """Cline. A hook is a script that is named after its event."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Container
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, Shared
+from hookseal.adapters.calls import Call
 from hookseal.adapters.payload import pick
 from hookseal.formats.placements import File
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.placements import Placement
-
 
 # Cline runs an event's script under each of these names, and a shebang overrules the suffix.
 _SUFFIXES = (".sh", ".bash", ".zsh", "", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".py")
@@ -100,7 +99,7 @@ class Cline(Agent):
     subagent_calls = "untagged"
     max_timeout = 120
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         # It passes on what the model wrote, and takes that in many forms.
         if native == "run_commands":
             given = {"commands": _command_lines(given)}
@@ -113,30 +112,30 @@ class Cline(Agent):
             return ["file_write"], {"files": fields["files"], "content": fields.get("new")}
         return ["file_edit"], fields
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         """A subagent's task raises these two as well."""
         return call.event in ("session_start", "stop") and bool(pick(call.raw, "parent_agent_id"))
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return {"contextModification": text}
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         # `cancel` ends the whole task. An emptied input only fails this call, but a tool that
         # needs no argument would still run.
         if call.native_tool in self.tools:
             return {"overrideInput": {}, "contextModification": reason}
         return {"cancel": True, "errorMessage": reason}
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         if call.tool == "shell":  # in its plainest form, so that no old `args` go with it
             tool_input = {"commands": _command_lines(pick(tool_input, "command commands"))}
         return {"overrideInput": tool_input}
 
-    def hook_sites(self, view: "View") -> "list[Placement]":
+    def hook_sites(self, view: View) -> list[Placement]:
         scripts = view.marked(f"{self.hook_files[view.scope]}/*")
         return [File(script, "", format="#") for script in scripts]
 
-    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
         from hookseal.adapters.hook_command import script
 
         files: dict[str, Placement] = {}
@@ -145,7 +144,7 @@ class Cline(Agent):
             files[path] = File(path, script(command), True, format="#").but(slot=command.slot)
         return list(files.values())
 
-    def _script_path(self, view: "View", command: "HookCommand", taken: "Container[str]") -> str:
+    def _script_path(self, view: View, command: HookCommand, taken: Container[str]) -> str:
         """The script that is already ours, or else the first of the event's names that is free."""
         folder = view.path(self.hook_files[view.scope])
         event = self.native_event(command.event)

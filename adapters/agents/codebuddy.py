@@ -1,14 +1,15 @@
 """CodeBuddy Code. Its config, events and tools follow Claude Code's."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
 from hookseal.adapters.agent import Agent, Own, existing
+from hookseal.adapters.calls import Call
 from hookseal.adapters.payload import as_text, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.adapters.tool import Scope
@@ -105,43 +106,43 @@ class CodeBuddy(Agent):
     rewrites = True
     notice_key = "systemMessage"
 
-    def claims(self, scope: "Scope") -> set[str]:
+    def claims(self, scope: Scope) -> set[str]:
         return super().claims(scope) - {"blocks_stop"}  # `hook verify` runs it with --print
 
-    def matcher(self, launch: "HookCommand") -> str:
+    def matcher(self, launch: HookCommand) -> str:
         matcher = super().matcher(launch)
         # A native hook could not tell which tool is inside the wrapper.
         if matcher and launch.event == "pre_tool" and launch.argv:
             return f"{matcher}|^{_WRAPPER}$"
         return matcher
 
-    def field(self, payload: "Any", name: str) -> "Any":
+    def field(self, payload: Any, name: str) -> Any:
         if name in _INNER_FIELDS and _is_wrapped(payload):
             return pick(payload, _INNER_FIELDS[name])
         return super().field(payload, name)
 
-    def with_field(self, payload: "Any", name: str, value: object) -> "Any":
+    def with_field(self, payload: Any, name: str, value: object) -> Any:
         if name == "input" and _is_wrapped(payload):
             value = {**payload["tool_input"], "params": value}
         return super().with_field(payload, name, value)
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         call, kinds = super().read(payload, event)
         if call.tool == "shell" and call.exit_code is not None:
             call = call._replace(output=as_text(pick(payload, "tool_response.error")) or "")
         return call, kinds
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         comes_again = call.event != "pre_tool" or self.mcp_sign in (call.native_tool or "")
         return comes_again and call.event != "permission_request" and _is_wrapped(call.raw)
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         if _is_wrapped(call.raw):
             tool_input = {"toolName": call.native_tool, "params": tool_input}
         return super().rewrite(call, tool_input)
 
 
-def _is_wrapped(payload: "Any") -> bool:
+def _is_wrapped(payload: Any) -> bool:
     return pick(payload, "tool_name") == _WRAPPER and bool(pick(payload, "tool_input.toolName"))
 
 

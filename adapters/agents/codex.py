@@ -1,19 +1,18 @@
 """Codex CLI."""
 
+from __future__ import annotations
+
 import json
 import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Shared, existing, problem, untrusted_folder
-from hookseal.adapters.calls import GUARD_EVENTS
+from hookseal.adapters.calls import GUARD_EVENTS, Call
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import ANY, Key
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import Templates, View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
@@ -21,9 +20,8 @@ if TYPE_CHECKING:
     from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
 
-
 _CONFIG = "{own}/config.toml"
-_CONFIGS: "dict[Scope, Templates]" = {"user": _CONFIG, "project": ".codex/config.toml"}
+_CONFIGS: dict[Scope, Templates] = {"user": _CONFIG, "project": ".codex/config.toml"}
 _REQUIREMENTS = ("/etc/codex/requirements.toml", "C:/ProgramData/OpenAI/Codex/requirements.toml")
 _HARMLESS = (
     "close_agent create_goal get_goal list_agent_models list_mcp_resource_templates"
@@ -94,17 +92,17 @@ class Codex(Agent):
     subagent_calls = "tagged"
     notice_key = "systemMessage"
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         # Without `allow` the original runs. It approves nothing here: the sandbox and rules apply.
         return self.specific(call, permissionDecision="allow", updatedInput=tool_input)
 
-    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
+    def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         value = super().hook_value(launch)
         if launch.windows:
             value[self.windows_key] = launch.windows
         return value
 
-    def hook_notes(self, view: "View") -> "Iterator[str]":
+    def hook_notes(self, view: View) -> Iterator[str]:
         config = _CONFIGS[view.scope]
         table = view.data(config, "hooks")
         if not isinstance(table, dict):
@@ -116,12 +114,12 @@ class Codex(Agent):
                 " hooks.json beside it; both run, and moving yours to hooks.json ends the warning"
             )
 
-    def trust_sites(self, view: "View") -> "list[Placement]":
+    def trust_sites(self, view: View) -> list[Placement]:
         """The records for this hook file, and for those of projects since moved or deleted."""
         sources = [self._source(view), *_vanished_sources(view)]
         return [_trust_site(view, source) for source in sources]
 
-    def trust_placements(self, view: "View", entries: "list[Entry]") -> "list[Placement]":
+    def trust_placements(self, view: View, entries: list[Entry]) -> list[Placement]:
         site = _trust_site(view, self._source(view))
         placements: list[Placement] = []
         for entry in entries:
@@ -134,7 +132,7 @@ class Codex(Agent):
             placements.append(site.but(path=path, value=value, slot=site.slot + entry.seal.slot))
         return placements
 
-    def _source(self, view: "View") -> str:
+    def _source(self, view: View) -> str:
         """The hook file as Codex names it, following links only in its starting point."""
         if view.scope == "project":
             return os.path.join(os.path.realpath(view.disk.project), ".codex", "hooks.json")
@@ -143,7 +141,7 @@ class Codex(Agent):
             own = os.path.realpath(own)
         return os.path.join(own, "hooks.json")
 
-    def _trust_of(self, view: "View", entry: "Entry") -> tuple[str, str]:
+    def _trust_of(self, view: View, entry: Entry) -> tuple[str, str]:
         """The key and the hash under which Codex keeps its trust in an entry."""
         from hashlib import sha256
 
@@ -158,7 +156,7 @@ class Codex(Agent):
         digest = sha256(text.encode(errors="replace")).hexdigest()
         return f"{self._source(view)}:{event}:{group}:{index}", f"sha256:{digest}"
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         from hookseal.adapters.managed_settings import switched_off
 
         yield from switched_off(view, _REQUIREMENTS, ("allow_managed_hooks_only",), True)
@@ -181,7 +179,7 @@ def _snake_case(name: str) -> str:
     return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]
 
 
-def _as_hashed(value: "Json", event: str) -> "Json":
+def _as_hashed(value: Json, event: str) -> Json:
     """An entry as Codex hashes it: only the keys that it knows, with its defaults and limits."""
     hook: Json = {"async": False, "timeout": 600}
     for key in ("type", "command", "timeout", "async", "statusMessage", "additionalContextLimit"):
@@ -194,7 +192,7 @@ def _as_hashed(value: "Json", event: str) -> "Json":
     return hook
 
 
-def _trusts_project(view: "View") -> bool:
+def _trusts_project(view: View) -> bool:
     projects = view.data(_CONFIG, "projects")
     if not isinstance(projects, dict):
         return False
@@ -202,14 +200,14 @@ def _trusts_project(view: "View") -> bool:
     return any(view.data(_CONFIG, "projects", root, "trust_level") == "trusted" for root in roots)
 
 
-def _trust_site(view: "View", source: str) -> Key:
+def _trust_site(view: View, source: str) -> Key:
     from hookseal.formats.seals import hash_text
 
     site = Key(view.path(_CONFIG), ("hooks", "state", ANY), None, carrier="comment")
     return site.but(slot=f"trust-{hash_text(source)[:8]}-", takes_over=True)
 
 
-def _vanished_sources(view: "View") -> list[str]:
+def _vanished_sources(view: View) -> list[str]:
     """The hook files that have a trust record and no longer exist."""
     records = view.data(_CONFIG, "hooks", "state")
     if not isinstance(records, dict):

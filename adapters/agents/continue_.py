@@ -1,12 +1,13 @@
 """Continue. Its CLI loads hooks but never calls them."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
 from hookseal.adapters.agent import Agent, Own
 from hookseal.formats.placements import Item
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from hookseal.adapters.disk import View
     from hookseal.formats.placements import Placement
 
@@ -29,11 +30,11 @@ class Continue(Agent):
     skills = {"user": "{own}/skills", "project": ".continue/skills"}
     mcp_files = {"user": "{own}/config.yaml"}
 
-    def mcp_sites(self, view: "View") -> "list[Placement]":
+    def mcp_sites(self, view: View) -> list[Placement]:
         file = view.path(self.mcp_files[view.scope])
         return [Item(file, self.mcp_path, None, carrier="argument").but(slot="mcp")]
 
-    def mcp_placements(self, view: "View", server: "dict[str, Any]") -> "list[Placement]":
+    def mcp_placements(self, view: View, server: dict[str, Any]) -> list[Placement]:
         if not view.exists(self.mcp_files[view.scope]):
             return []  # a config without a name and models is invalid
         return [self.mcp_sites(view)[0].but(value={"name": view.name, **server})]

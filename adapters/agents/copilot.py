@@ -4,26 +4,24 @@ Both run the same hook files. VS Code has other tools, ignores matchers, sends C
 and takes Claude Code's answers. It has not been run: those facts are from its source.
 """
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, Shared, problem, untrusted_folder
-from hookseal.adapters.calls import EVENTS, GUARD_EVENTS, KINDS, STOP_EVENTS
+from hookseal.adapters.calls import EVENTS, GUARD_EVENTS, KINDS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.payload import paths_in, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 from hookseal.formats.placements import ANY, Key, Requirement
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call, Verdict
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
-
 
 _LOCAL_SETTINGS = ".github/copilot/settings.local.json"
 _EVERYWHERE = 'applyTo: "**"'
@@ -179,7 +177,7 @@ class Copilot(Agent):
     rewrites = True
     redacts = KINDS
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         if native == "str_replace_editor":
             native = _EDITOR_COMMANDS.get(str(pick(given, "command")), "edit")
         if native.startswith("mcp_"):  # as VS Code names them
@@ -192,7 +190,7 @@ class Copilot(Agent):
         parts = native.split("_")[1:]
         return [("_".join(parts[:cut]), "_".join(parts[cut:])) for cut in range(1, len(parts))]
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         # A subagent's end raises this before its own event, and a block has no effect here.
         return self.acts_like(call.event) == "stop" and bool(call.raw.get("parentAgentId"))
 
@@ -201,13 +199,13 @@ class Copilot(Agent):
             return ("comments", "commas", "bom")
         return ("comments",) if file.endswith("settings.local.json") else ()
 
-    def hook_sites(self, view: "View") -> "list[Placement]":
+    def hook_sites(self, view: View) -> list[Placement]:
         sites = super().hook_sites(view)
         if view.scope == "local":  # a settings file has no version
             return [site for site in sites if not isinstance(site, Requirement)]
         return sites
 
-    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
+    def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         # Not `command`, which Copilot rewrites as these two keys.
         value: dict[str, Any] = {"type": "command", "bash": launch.command}
         if launch.windows:
@@ -215,7 +213,7 @@ class Copilot(Agent):
         value[self.timeout_key] = launch.timeout
         return value
 
-    def commands_in(self, value: "Any") -> list[str]:
+    def commands_in(self, value: Any) -> list[str]:
         if not isinstance(value, dict):
             return super().commands_in(value)
         commands = []
@@ -225,61 +223,61 @@ class Copilot(Agent):
                 commands.append(command)
         return list(dict.fromkeys(commands))
 
-    def hook_notes(self, view: "View") -> "Iterator[str]":
+    def hook_notes(self, view: View) -> Iterator[str]:
         if view.scope == "local":
             yield "VS Code does not load hooks at local scope, so they hold only in the CLI"
 
-    def mcp_sites(self, view: "View") -> "list[Placement]":
+    def mcp_sites(self, view: View) -> list[Placement]:
         return [*super().mcp_sites(view), *_vs_code_servers(view, ANY, None)]
 
-    def mcp_placements(self, view: "View", server: "dict[str, Any]") -> "list[Placement]":
+    def mcp_placements(self, view: View, server: dict[str, Any]) -> list[Placement]:
         in_vs_code = _vs_code_servers(view, view.name, {"type": "stdio", **server})
         return [*super().mcp_placements(view, server), *in_vs_code]
 
-    def can_rewrite(self, call: "Call") -> bool:
+    def can_rewrite(self, call: Call) -> bool:
         return call.native_tool != "create_and_run_task"  # whose command is in several keys
 
-    def can_redact(self, call: "Call") -> bool:
+    def can_redact(self, call: Call) -> bool:
         return super().can_redact(call) and not _is_from_vs_code(call)
 
-    def answer(self, call: "Call", verdict: "Verdict") -> "Json | None":
+    def answer(self, call: Call, verdict: Verdict) -> Json | None:
         said = super().answer(call, verdict)
         if verdict.notice and _is_from_vs_code(call):
             return {**(said or {}), "systemMessage": verdict.notice}
         return said
 
-    def lone_notice(self, call: "Call", notice: str) -> "Json":
+    def lone_notice(self, call: Call, notice: str) -> Json:
         return {"type": "progress", "message": notice}  # the CLI reads no answer in such a line
 
-    def specific(self, call: "Call", **fields: object) -> "Json":
+    def specific(self, call: Call, **fields: object) -> Json:
         """What VS Code reads of an answer; nothing if the caller is surely the CLI."""
         if call.raw and not _is_from_vs_code(call):
             return {}
         name = CLAUDE_EVENTS[call.event] if call.event in EVENTS else self.native_event(call.event)
         return {"hookSpecificOutput": {"hookEventName": name, **fields}}
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return {"additionalContext": text, **super().context(call, text)}
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         if self.acts_like(call.event) == "permission_request":
             return {"behavior": "deny", "message": reason}
         refusal = {"permissionDecision": verdict, "permissionDecisionReason": reason}
         return {**refusal, **self.specific(call, **refusal)}
 
-    def block(self, call: "Call", reason: str) -> "Json":
+    def block(self, call: Call, reason: str) -> Json:
         block = super().block(call, reason)
         if self.acts_like(call.event) in STOP_EVENTS:
             return {**block, **self.specific(call, **block)}
         return block
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         return {"modifiedArgs": tool_input, **super().rewrite(call, tool_input)}
 
-    def redact(self, call: "Call", text: str) -> "Json":
+    def redact(self, call: Call, text: str) -> Json:
         return {"modifiedResult": {"resultType": "success", "textResultForLlm": text}}
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         if view.scope != "local" and view.disk.data(file, "disableAllHooks") is True:
             yield problem("disableAllHooks switches off this file's hooks", "remove that key")
         trusted = view.data("{own}/config.json", "trustedFolders")
@@ -291,13 +289,13 @@ class Copilot(Agent):
                 yield problem(f"{managed} allows managed hooks only", "ask your administrator")
 
 
-def _is_from_vs_code(call: "Call") -> bool:
+def _is_from_vs_code(call: Call) -> bool:
     """The CLI names the event only to an entry under Claude Code's name for it."""
     is_named = pick(call.raw, "hook_event_name hookEventName") is not None
     return is_named and pick(call.raw, "tool_result toolName stop_reason stopReason") is None
 
 
-def _in_usual_keys(native: str, given: "Any") -> "Any":
+def _in_usual_keys(native: str, given: Any) -> Any:
     """The input of a tool that keeps its command, files or text in places of its own."""
     if native == "create_and_run_task":
         arguments = pick(given, "task.args")
@@ -312,7 +310,7 @@ def _in_usual_keys(native: str, given: "Any") -> "Any":
     return given
 
 
-def _vs_code_servers(view: "View", name: str, server: "Json | None") -> "list[Placement]":
+def _vs_code_servers(view: View, name: str, server: Json | None) -> list[Placement]:
     """A server in VS Code's own files: the project's, or those of the profiles that are there."""
     folders = [".vscode"] if view.scope == "project" else filter(view.exists, _VS_CODE_PROFILES)
     files = dict.fromkeys(view.path(f"{folder}/mcp.json") for folder in folders)
@@ -320,7 +318,7 @@ def _vs_code_servers(view: "View", name: str, server: "Json | None") -> "list[Pl
     return [key.but(slot="mcp") for key in keys]
 
 
-def _managed_files(view: "View") -> tuple[str, ...]:
+def _managed_files(view: View) -> tuple[str, ...]:
     programs = view.disk.env.get("PROGRAMFILES")
     if programs:
         return (os.path.join(programs, "GitHubCopilot", "managed-settings.json"),)

@@ -1,12 +1,13 @@
 """Crush, whose only event comes before a tool."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
 from hookseal.adapters.agent import Agent, Shared
+from hookseal.adapters.calls import Call
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import Json
 
 
@@ -60,16 +61,16 @@ class Crush(Agent):
     rewrites = True
     notes_at = delivers_at = "pre_tool"
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return {"context": text}
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         return {"updated_input": tool_input}
 
-    def mcp_value(self, server: "dict[str, Any]") -> "dict[str, Any]":
+    def mcp_value(self, server: dict[str, Any]) -> dict[str, Any]:
         return {"type": "stdio", **{key: value for key, value in server.items() if key != "cwd"}}
 
 

@@ -1,16 +1,15 @@
 """Cursor."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, problem
-from hookseal.adapters.calls import STOP_EVENTS
+from hookseal.adapters.calls import STOP_EVENTS, Call, Verdict
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call, Verdict
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
@@ -135,7 +134,7 @@ class Cursor(Agent):
             return f"{self.name}:{native}"
         return super().unified_event(native)
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         call, kinds = super().read(payload, event)
         native_event = self.native_event(event)
         if native_event in _MCP_EVENTS:  # here a name lacks its prefix
@@ -150,41 +149,41 @@ class Cursor(Agent):
         return ("comments",) if file.endswith("hooks.json") else ()
 
     def item(
-        self, file: str, path: tuple[str, ...], value: "Any", group: "dict[str, Any] | None"
-    ) -> "Item":
+        self, file: str, path: tuple[str, ...], value: Any, group: dict[str, Any] | None
+    ) -> Item:
         return super().item(file, path, value, group).but(escapes_slashes=True)
 
-    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
+    def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         value = super().hook_value(launch)
         if launch.event in STOP_EVENTS and launch.argv:
             # Its own cap counts a whole conversation, after which a gate would go quiet for good.
             value["loop_limit"] = None
         return value
 
-    def mcp_value(self, server: "dict[str, Any]") -> "dict[str, Any]":
+    def mcp_value(self, server: dict[str, Any]) -> dict[str, Any]:
         if "cwd" in server:  # not among the keys in which it is said to fill in variables
             return {**server, "cwd": server["cwd"].replace(self.root_in_server, ".")}
         return server
 
-    def matcher(self, launch: "HookCommand") -> str:
+    def matcher(self, launch: HookCommand) -> str:
         if _TOOL_OF_EVENT.get(self.native_event(launch.event)) == "Shell":
             return launch.match  # which it holds against the command, not the tool's name
         return super().matcher(launch)
 
-    def nearest(self, event: str, verdict: "Verdict") -> "Verdict":
+    def nearest(self, event: str, verdict: Verdict) -> Verdict:
         if verdict.verdict == "ask" and self.native_event(event) == "beforeShellExecution":
             return verdict
         if verdict.verdict == "context" and event not in self.events:
             return super().nearest("pre_compact", verdict)  # as there, only a notice is possible
         return super().nearest(event, verdict)
 
-    def can_rewrite(self, call: "Call") -> bool:
+    def can_rewrite(self, call: Call) -> bool:
         return call.event == "pre_tool" and call.native_tool != "WriteShellStdin"
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         return call.event in STOP_EVENTS and call.raw.get("status", "completed") != "completed"
 
-    def nothing(self, call: "Call") -> "Json":
+    def nothing(self, call: Call) -> Json:
         event = self.acts_like(call.event)
         if event in ("pre_tool", "subagent_start"):
             return {"permission": "allow"}
@@ -192,24 +191,24 @@ class Cursor(Agent):
             return {"continue": True}
         return {}
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return {**self.nothing(call), "additional_context": text}
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         return {"permission": verdict, "user_message": reason, "agent_message": reason}
 
-    def block(self, call: "Call", reason: str) -> "Json":
+    def block(self, call: Call, reason: str) -> Json:
         if call.event == "prompt_submit":
             return {"continue": False, "user_message": reason}
         return {"followup_message": reason}
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         return {"updated_input": tool_input}
 
-    def redact(self, call: "Call", text: str) -> "Json":
+    def redact(self, call: Call, text: str) -> Json:
         return {"updated_mcp_tool_output": text}
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         if view.scope == "project" and any(os.path.islink(view.path(each)) for each in _ON_THE_WAY):
             cause = "Cursor refuses a project's hooks that it reaches through a symbolic link"
             yield problem(cause, "make .cursor and its hooks.json ordinary files", "void")
@@ -221,7 +220,7 @@ class Cursor(Agent):
         yield from self._unknown_events(document.data["hooks"], intact)
         yield from _false_comments(document, intact)
 
-    def _unknown_events(self, events: "dict[str, Any]", ours: "list[Entry]") -> "Iterator[str]":
+    def _unknown_events(self, events: dict[str, Any], ours: list[Entry]) -> Iterator[str]:
         for event, listed in events.items():
             if event in self.events.values() or event in self.other_events:
                 continue
@@ -234,7 +233,7 @@ class Cursor(Agent):
                 yield problem(cause, "correct or remove that key", "void")
 
 
-def _false_comments(document: "Document", ours: "list[Entry]") -> "Iterator[str]":
+def _false_comments(document: Document, ours: list[Entry]) -> Iterator[str]:
     """The problems of strings that Cursor takes for comments, in our entries and elsewhere."""
     if not _is_misread(document):
         return
@@ -251,7 +250,7 @@ def _false_comments(document: "Document", ours: "list[Entry]") -> "Iterator[str]
         )
 
 
-def _is_misread(document: "Document") -> bool:
+def _is_misread(document: Document) -> bool:
     """Whether Cursor reads other data from the file than it holds.
 
     Cursor deletes comments by regular expression before it parses, inside strings too.

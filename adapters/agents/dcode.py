@@ -1,16 +1,17 @@
 """Deep Agents Code. Its entries, payloads and answers are Claude Code's."""
 
+from __future__ import annotations
+
 import os
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Shared, untrusted_folder
+from hookseal.adapters.calls import Call
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
@@ -67,20 +68,20 @@ class Dcode(Agent):
     ask_at = ()  # it takes "ask", but a headless run answers that with yes
     notice_key = "systemMessage"
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         call, kinds = super().read(payload, event)
         if call.tool == "shell" and event == "post_tool_failure":  # which has no output, only this
             code = re.search(r"status code (-?\d{1,9})$", call.output or "")
             call = call._replace(exit_code=int(code[1]) if code else None)
         return call, kinds
 
-    def mcp_value(self, server: "Json") -> "Json":
+    def mcp_value(self, server: Json) -> Json:
         if os.path.isabs(server.get("cwd", "")):
             return server
         # It does not count a relative one from the project, and so would not start the server.
         return {key: value for key, value in server.items() if key != "cwd"}
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         trusted = view.data("{own}/.state/hooks_trust.json", "projects", view.disk.real_project)
         if view.scope == "project" and trusted is None:
             yield untrusted_folder(self.title)

@@ -1,22 +1,21 @@
 """Factory Droid."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Problem, Shared, problem
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import ANY, Item
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
-    from typing import Any
-
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.tool import Scope
     from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
-
 
 _FOLDERS = {"user": "{own}", "project": ".factory"}
 _MOVE_IT = "`hook doctor --fix` moves the entry"
@@ -84,14 +83,14 @@ class Droid(Agent):
     plan_modes = ("plan", "spec")
     notice_key = "systemMessage"
 
-    def hook_sites(self, view: "View") -> "list[Placement]":
+    def hook_sites(self, view: View) -> list[Placement]:
         return [
             self.item(file, path, None, {})
             for file in _paths(view, view.scope)
             for path in ((ANY,), ("hooks", ANY))
         ]
 
-    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
         files = _Files(view, self.hook_sites(view))
         placements: list[Placement] = []
         for command in commands:
@@ -103,7 +102,7 @@ class Droid(Agent):
             placements.append(item)
         return placements
 
-    def hook_notes(self, view: "View") -> "Iterator[str]":
+    def hook_notes(self, view: View) -> Iterator[str]:
         file = _Files(view, self.hook_sites(view)).hooks_file
         if isinstance(view.disk.data(file, "hooks"), dict):
             yield (
@@ -111,7 +110,7 @@ class Droid(Agent):
                 " to use hooks of yours that are there, move their events to the top level"
             )
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         files = _Files(view, self.hook_sites(view))
         for entry in entries:
             found = files.why_dead(entry) or files.what_it_hides(entry)
@@ -120,12 +119,12 @@ class Droid(Agent):
         if view.scope == "project":
             yield from _switched_off(view, ("project",))
 
-    def load_problems(self, view: "View", parts: "Collection[str]") -> "Iterator[str]":
+    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[str]:
         if "hooks" in parts:
             yield from _switched_off(view, ("project", "user"))
 
 
-def _switched_off(view: "View", scopes: "tuple[Scope, ...]") -> "Iterator[Problem]":
+def _switched_off(view: View, scopes: tuple[Scope, ...]) -> Iterator[Problem]:
     """The switch is a key in a table of events. The first file that has it decides for all."""
     for scope in scopes:
         newer, older, settings = _paths(view, scope)
@@ -139,7 +138,7 @@ def _switched_off(view: "View", scopes: "tuple[Scope, ...]") -> "Iterator[Proble
                 return
 
 
-def _paths(view: "View", scope: "Scope") -> list[str]:
+def _paths(view: View, scope: Scope) -> list[str]:
     names = ("hooks.json", "hooks/hooks.json", "settings.json")
     return [view.path(f"{_FOLDERS[scope]}/{name}") for name in names]
 
@@ -152,7 +151,7 @@ class _Files:
     in settings.json. Other events in settings.json still fire.
     """
 
-    def __init__(self, view: "View", sites: "list[Placement]") -> None:
+    def __init__(self, view: View, sites: list[Placement]) -> None:
         self.disk = view.disk
         self.name = view.name
         self.newer, self.older, self.settings = _paths(view, view.scope)
@@ -197,7 +196,7 @@ class _Files:
         """Whether the hooks file had the event, with an empty list, before any tool came."""
         return self._events(self.hooks_file).get(event) == [] or self._is_marked(event)
 
-    def why_dead(self, entry: "Entry") -> "Problem | None":
+    def why_dead(self, entry: Entry) -> Problem | None:
         """Why Droid does not run the entry; None if it does."""
         file, event = entry.site.file, str(entry.path[-1])
         if entry.path[:-1] != self.keys_above(file):
@@ -214,7 +213,7 @@ class _Files:
             return problem(cause, _MOVE_IT, "misplaced")
         return None
 
-    def what_it_hides(self, entry: "Entry") -> "Problem | None":
+    def what_it_hides(self, entry: Entry) -> Problem | None:
         """The problem of an entry that switches other hooks off; None if it does not."""
         file, event = entry.site.file, str(entry.path[-1])
         if file == self.settings:
@@ -267,11 +266,11 @@ class _Files:
     def _is_marked(self, event: str) -> bool:
         return _has_mark(self._events(self.hooks_file).get(event))
 
-    def _events(self, file: str) -> "dict[str, Any]":
+    def _events(self, file: str) -> dict[str, Any]:
         table = self.disk.data(file, *self.keys_above(file))
         return table if isinstance(table, dict) else {}
 
-    def _entries(self, file: str, event: str) -> "list[Entry]":
+    def _entries(self, file: str, event: str) -> list[Entry]:
         path = (*self.keys_above(file), event)
         return [entry for entry in self.sealed if (entry.site.file, entry.path) == (file, path)]
 

@@ -1,22 +1,21 @@
 """Gemini CLI."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Own, Shared, problem, untrusted_folder
-from hookseal.adapters.calls import EDITS, KINDS
+from hookseal.adapters.calls import EDITS, KINDS, Call
 from hookseal.adapters.payload import pick
 from hookseal.formats.placements import Block
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
-
 
 _CONTEXT = {"user": "{own}/GEMINI.md", "project": "GEMINI.md"}
 _SYSTEM_SETTINGS = (
@@ -96,21 +95,21 @@ class Gemini(Agent):
     redacts = KINDS
     notice_key = "systemMessage"
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         """An edit that failed is reported like any other, though it changed nothing."""
         is_after_an_edit = call.event == "post_tool" and call.tool in EDITS
         return is_after_an_edit and bool(pick(call.raw, "tool_response.error"))
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         return self.specific(call, tool_input=tool_input)
 
-    def redact(self, call: "Call", text: str) -> "Json":
+    def redact(self, call: Call, text: str) -> Json:
         return {"decision": "deny", "reason": text}
 
-    def rules_candidates(self, view: "View") -> tuple[Shared, ...]:
+    def rules_candidates(self, view: View) -> tuple[Shared, ...]:
         if view.scope not in _CONTEXT:
             return ()
         # Linked to another agent's file, it has to hold the text: they do not all follow imports.
@@ -122,15 +121,15 @@ class Gemini(Agent):
             return tuple(reversed(candidates))
         return candidates
 
-    def link_sites(self, view: "View") -> "list[Placement]":
+    def link_sites(self, view: View) -> list[Placement]:
         return [Block(view.path(_CONTEXT[view.scope]), "").but(slot="import")]
 
-    def link_placements(self, view: "View", file: str) -> "list[Placement]":
+    def link_placements(self, view: View, file: str) -> list[Placement]:
         site = self.link_sites(view)[0]
         target = os.path.relpath(file, os.path.dirname(site.file)).replace(os.sep, "/")
         return [site.but(text=f"@./{target}")]
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         from hookseal.adapters.managed_settings import switched_off, system_files
 
         system = system_files(view, "GEMINI_CLI_SYSTEM_SETTINGS_PATH", _SYSTEM_SETTINGS)
@@ -146,7 +145,7 @@ class Gemini(Agent):
             yield untrusted_folder(self.title)
 
 
-def _lacks_trust(view: "View") -> bool:
+def _lacks_trust(view: View) -> bool:
     """Whether Gemini skips the hooks at this scope because it does not trust the project."""
     if view.data("{own}/settings.json", "security", "folderTrust", "enabled") is False:
         return False
@@ -158,7 +157,7 @@ def _lacks_trust(view: "View") -> bool:
     return not trusted
 
 
-def folder_trust(view: "View") -> bool | None:
+def folder_trust(view: View) -> bool | None:
     """Whether the nearest rule in trustedFolders.json trusts the project; None if none applies."""
     rules = view.data("{own}/trustedFolders.json")
     if not isinstance(rules, dict):

@@ -1,11 +1,22 @@
 """The bridge for anyone's own agent or CI: a call as JSON in, a verdict as JSON out."""
 
-from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import EVENTS, GUARD_EVENTS, KINDS, TOOL_EVENTS, Event, verdict_as_json
+from __future__ import annotations
 
-TYPE_CHECKING = False
+from typing import TYPE_CHECKING
+
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.calls import (
+    EVENTS,
+    GUARD_EVENTS,
+    KINDS,
+    TOOL_EVENTS,
+    Call,
+    Event,
+    Verdict,
+    verdict_as_json,
+)
+
 if TYPE_CHECKING:
-    from hookseal.adapters.calls import Call, Verdict
     from hookseal.adapters.protocol import Json
 
 
@@ -39,7 +50,7 @@ class Generic(Agent):
     rewrites = True
     redacts: tuple[str, ...] = KINDS
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         call, kinds = super().read(payload, event)
         # A misspelt word would match no check, and so pass for a clean result.
         for key, known in (("event", EVENTS), ("tool", KINDS)):
@@ -56,17 +67,17 @@ class Generic(Agent):
             given["exit_code"] = payload["exit_code"]
         return call._replace(tool=kinds[0] if kinds else None, **given), kinds
 
-    def answer(self, call: "Call", verdict: "Verdict") -> "Json":
+    def answer(self, call: Call, verdict: Verdict) -> Json:
         return verdict_as_json(verdict)
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         return {"verdict": "rewrite", "command": tool_input["command"]}
 
-    def redact(self, call: "Call", text: str) -> "Json":
+    def redact(self, call: Call, text: str) -> Json:
         return {"verdict": "redact", "output": text}
 
 
-def _implied_kind(payload: "Json", call: "Call") -> str | None:
+def _implied_kind(payload: Json, call: Call) -> str | None:
     """The tool kind of a call that does not name one, going by its other fields."""
     if call.event not in TOOL_EVENTS:
         return None

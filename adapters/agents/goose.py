@@ -1,25 +1,25 @@
 """goose, where hooks belong to a plugin folder."""
 
+from __future__ import annotations
+
 import json
 import os
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Shared, problem
+from hookseal.adapters.calls import Call
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import Asset
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
     from hookseal.adapters.tool import Scope
     from hookseal.formats.placements import Placement
 
-
-_PLUGINS: "dict[Scope, str]" = {
+_PLUGINS: dict[Scope, str] = {
     "user": "{moved}/.agents/plugins/{name}",
     "project": ".agents/plugins/{name}",
 }
@@ -81,18 +81,18 @@ class Goose(Agent):
     delivers_at = "stop"
     reports_failed_calls = True
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         return self.block(call, reason)
 
-    def runs_on(self, call: "Call") -> bool:
+    def runs_on(self, call: Call) -> bool:
         return call.tool == "subagent" and pick(call.raw, "tool_input.async") is True
 
-    def rules_candidates(self, view: "View") -> tuple[Shared, ...]:
+    def rules_candidates(self, view: View) -> tuple[Shared, ...]:
         if view.scope == "user":
             return (Shared(f"{self._config_folder(view)}/.goosehints"),)
         return super().rules_candidates(view)
 
-    def load_problems(self, view: "View", parts: "Collection[str]") -> "Iterator[str]":
+    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[str]:
         if "hooks" not in parts and "mcp" not in parts:
             return
         config = f"{self._config_folder(view)}/config.yaml"
@@ -107,11 +107,11 @@ class Goose(Agent):
                 cause = f"its plugin is switched off by disabledPlugins in {view.shown(file)}"
                 yield problem(cause, f"take {view.name} out of that list")
 
-    def _config_folder(self, view: "View") -> str:
+    def _config_folder(self, view: View) -> str:
         """Its variable names a root for all its folders, and not the config folder itself."""
         return "{own}/config" if view.disk.env.get(self.moved_by) else "{own}"
 
-    def support_files(self, view: "View") -> "list[Placement]":
+    def support_files(self, view: View) -> list[Placement]:
         from hookseal.formats.editors.whole_files import hash_asset
 
         # Made from the name alone, which is how uninstall knows it: this text must never change.

@@ -1,19 +1,19 @@
 """Grok Build. The community grok-cli shares its name and folder, and nothing else."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, problem
+from hookseal.adapters.calls import Call
 from hookseal.adapters.payload import as_text, pick, with_value
 from hookseal.adapters.protocol import claude_events
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
 
@@ -101,40 +101,40 @@ class Grok(Agent):
     rewrites = True
     redacts = ("shell", "file_read", "search", "mcp")
 
-    def field(self, payload: "Any", name: str) -> "Any":
+    def field(self, payload: Any, name: str) -> Any:
         if name == "input" and _is_wrapped(payload):
             return payload["toolInput"]["tool_input"]
         return super().field(payload, name)
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         call, kinds = super().read(payload, event)
         if event == "post_tool":
             call = call._replace(output=text_of_result(payload.get("toolResult")))
         return call, kinds
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         kinds, fields = super().read_tool(native, given)
         if native == "search_replace" and fields.get("old") == "":
             return ["file_write"], {"files": fields["files"], "content": fields["new"]}
         return kinds, fields
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         return call.event == "stop" and call.raw.get("reason", "end_turn") != "end_turn"
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         if self.text(call.raw, "mode") == "bypassPermissions":
             verdict = "deny"  # in this mode, a headless run says yes to every question
         return {"decision": verdict, "reason": reason}
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         if _is_wrapped(call.raw):
             tool_input = with_value(call.raw["toolInput"], ["tool_input"], tool_input)
         return super().rewrite(call, tool_input)
 
-    def redact(self, call: "Call", text: str) -> "Json":
+    def redact(self, call: Call, text: str) -> Json:
         return self.specific(call, updatedToolOutput=_result_with(call, text))
 
-    def load_problems(self, view: "View", parts: "Collection[str]") -> "Iterator[str]":
+    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[str]:
         if view.scope == "project" and _checks_trust(view) and not _is_trusted(view):
             yield problem(
                 f"untrusted: {self.title} skips a project's hooks, rules, skills and MCP servers"
@@ -156,12 +156,12 @@ def text_of_result(result: object) -> str | None:
     return as_text(result if text is None else text)
 
 
-def _from_bytes(numbers: "list[Any]") -> str:
+def _from_bytes(numbers: list[Any]) -> str:
     usable = [each for each in numbers if isinstance(each, int) and 0 <= each < 256]
     return bytes(usable).decode(errors="replace")
 
 
-def _result_with(call: "Call", text: str) -> object:
+def _result_with(call: Call, text: str) -> object:
     """A result with this text. Grok ignores one that lacks the shape of the tool's own.
 
     It is made afresh, as the original holds the output several times, or may have been cut.
@@ -191,19 +191,19 @@ def _result_with(call: "Call", text: str) -> object:
     return text
 
 
-def _is_wrapped(payload: "Any") -> bool:
+def _is_wrapped(payload: Any) -> bool:
     """Whether the call came through `use_tool`, which has the input one level down."""
     is_named_twice = pick(payload, "toolInput.tool_name") == pick(payload, "toolName")
     return is_named_twice and isinstance(pick(payload, "toolInput.tool_input"), dict)
 
 
-def _checks_trust(view: "View") -> bool:
+def _checks_trust(view: View) -> bool:
     if switch := view.disk.env.get("GROK_FOLDER_TRUST"):
         return switch.lower() not in ("0", "false")
     return view.data("{own}/config.toml", "folder_trust", "enabled") is not False
 
 
-def _is_trusted(view: "View") -> bool:
+def _is_trusted(view: View) -> bool:
     """Trust goes by the repository, and a folder above that does not cover it."""
     folders = view.data("{own}/trusted_folders.toml", "folders")
     if not isinstance(folders, dict):

@@ -1,20 +1,20 @@
 """Hermes Agent."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
 from hookseal.adapters.agent import Agent, Shared, existing, problem
+from hookseal.adapters.calls import Call
 from hookseal.adapters.payload import as_text, pick
 from hookseal.formats.placements import Item
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
-
 
 _APPROVALS = "{own}/shell-hooks-allowlist.json"
 _RULES = (".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md", ".cursorrules")
@@ -95,7 +95,7 @@ class Hermes(Agent):
     delivers_late_at = "prompt_submit"
     max_timeout = 300
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         if native != "process":
             return super().read_tool(native, given)
         # It manages running commands. What it types into one is a command, if that is a shell.
@@ -103,24 +103,24 @@ class Hermes(Agent):
             return ["shell"], {"command": typed}
         return ["unknown"], {}
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         extra = call.raw.get("extra")
         return isinstance(extra, dict) and extra.get("status") == "blocked"
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return {"context": text}
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         return self.block(call, reason)
 
-    def trust_sites(self, view: "View") -> "list[Placement]":
+    def trust_sites(self, view: View) -> list[Placement]:
         return [Item(view.path(_APPROVALS), ("approvals",), None, carrier="key")]
 
-    def trust_placements(self, view: "View", entries: "list[Entry]") -> "list[Placement]":
+    def trust_placements(self, view: View, entries: list[Entry]) -> list[Placement]:
         site = self.trust_sites(view)[0]
         return [site.but(value=_approval(entry), slot=entry.seal.slot) for entry in entries]
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         if view.disk.data(file, "hooks_auto_accept") is True:
             return
         approved = [
@@ -133,7 +133,7 @@ class Hermes(Agent):
             yield problem("untrusted: Hermes skips a hook until you approve it", hint, "untrusted")
 
 
-def _approval(entry: "Entry") -> "Json":
+def _approval(entry: Entry) -> Json:
     return {"event": entry.at[1], "command": entry.value.get("command")}
 
 

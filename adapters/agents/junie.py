@@ -1,13 +1,15 @@
 """Junie CLI, which ignores hooks in a project's config."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from hookseal.adapters.agent import Agent, Shared, existing
+from hookseal.adapters.calls import Call
 from hookseal.adapters.protocol import claude_events
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.protocol import Json
-
 
 _RULES = (".junie/AGENTS.md", "AGENTS.md", ".junie/guidelines.md")
 
@@ -46,10 +48,10 @@ class Junie(Agent):
     notes_at = "pre_tool"  # what PostToolUse sends and takes is not documented
     delivers_at = "stop"
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return {"additionalContext": text}
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         return self.block(call, reason)
 
 

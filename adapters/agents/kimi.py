@@ -1,20 +1,20 @@
 """Kimi Code CLI."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
 from hookseal.adapters.agent import Agent, Shared, problem
+from hookseal.adapters.calls import Call
 from hookseal.adapters.protocol import claude_events
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
-
 
 _OBSERVED = (
     "PermissionResult UserPromptQueued TurnStarted StopFailure Interrupt SessionHeartbeat"
@@ -78,14 +78,14 @@ class Kimi(Agent):
     blocks_once = True
     max_timeout = 600
 
-    def hook_sites(self, view: "View") -> "list[Placement]":
+    def hook_sites(self, view: View) -> list[Placement]:
         return [self.item(view.path(self.hook_files[view.scope]), ("hooks",), None, None)]
 
-    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
         site = self.hook_sites(view)[0]
         return [site.but(value=self.hook_value(command), slot=command.slot) for command in commands]
 
-    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
+    def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         value = {
             "event": self.native_event(launch.event),
             "matcher": self.matcher(launch),
@@ -94,22 +94,22 @@ class Kimi(Agent):
         }
         return {key: field for key, field in value.items() if field}
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return {"message": text}
 
-    def block(self, call: "Call", reason: str) -> "Json":
+    def block(self, call: Call, reason: str) -> Json:
         return self.refuse_tool(call, "deny", reason)
 
-    def specific(self, call: "Call", **fields: object) -> "Json":
+    def specific(self, call: Call, **fields: object) -> Json:
         return {"hookSpecificOutput": fields}
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         for at, entry in view.disk.values(self.hook_sites(view)[0]):
             if fault := self._fault(entry):
                 cause = f"the entry at {at} has {fault}, so Kimi drops every hook in the file"
                 yield problem(cause, "correct that entry")
 
-    def _fault(self, entry: "Any") -> str:
+    def _fault(self, entry: Any) -> str:
         """What makes Kimi reject an entry; empty if it accepts it."""
         if not (isinstance(entry, dict) and isinstance(entry.get("command"), str)):
             return "no command"

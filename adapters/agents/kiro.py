@@ -4,19 +4,19 @@ Only the events on which its documentation and other tools' installers agree are
 its IDE may send no input, and no answer there or at a stop is known to reach the model in both.
 """
 
+from __future__ import annotations
+
 import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, problem
+from hookseal.adapters.calls import Call
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import Requirement
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
@@ -92,19 +92,19 @@ class Kiro(Agent):
     context_at = ("session_start", "prompt_submit")
     deny_at = ("prompt_submit", "pre_tool")
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         if native.startswith("mcp_"):  # as its IDE names them
             return ["mcp"], {}
         return super().read_tool(native, given)
 
-    def hook_sites(self, view: "View") -> "list[Placement]":
+    def hook_sites(self, view: View) -> list[Placement]:
         sites: list[Placement] = []
         for file in view.matching(self.hook_files[view.scope]):
             sites.append(self.item(file, ("hooks",), None, None))
             sites += [Requirement(file, (key,), value) for key, value in self.requires.items()]
         return sites
 
-    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
         file = view.path(self.hook_files[view.scope])
         placements: list[Placement] = []
         for command in commands:
@@ -112,7 +112,7 @@ class Kiro(Agent):
             placements.append(self.item(file, ("hooks",), value, None).but(slot=command.slot))
         return placements
 
-    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
+    def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         value: dict[str, Any] = {"trigger": self.native_event(launch.event)}
         if matcher := self.matcher(launch):
             value["matcher"] = matcher
@@ -121,7 +121,7 @@ class Kiro(Agent):
         value["timeout"] = launch.timeout
         return value
 
-    def commands_in(self, value: "Any") -> list[str]:
+    def commands_in(self, value: Any) -> list[str]:
         command = pick(value, "action.command")
         if not isinstance(command, str):
             return []
@@ -129,19 +129,19 @@ class Kiro(Agent):
             return [command.removeprefix(_BEFORE).removesuffix(_AFTER)]
         return [command]
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         guarded = [self.native_event(event) for event in self.deny_at]
         if os.name == "nt" and any(pick(each.value, "trigger") in guarded for each in entries):
             cause = "on Windows this guard fails to start, so Kiro denies all that it matches"
             yield problem(cause, 'run Kiro in WSL, or leave "kiro" out of the agents')
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return {"context": text}
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         return self.block(call, reason)
 
-    def block(self, call: "Call", reason: str) -> "Json":
+    def block(self, call: Call, reason: str) -> Json:
         return {"denied": reason}
 
 

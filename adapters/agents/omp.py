@@ -1,21 +1,20 @@
 """oh-my-pi, a fork of pi with tools of its own."""
 
+from __future__ import annotations
+
 import os
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Own
 from hookseal.adapters.agents.pi import Pi, plain_path
+from hookseal.adapters.calls import Call
 from hookseal.adapters.payload import is_usable_text, paths_in, pick
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
-
 
 _ALWAYS = "alwaysApply: true"
 _PATH_PREFIX = r"[@:](?=[/\\~]|[A-Za-z]:)|:(?=\.\.?[/\\])"
@@ -77,14 +76,14 @@ class Omp(Pi):
     path_prefix = _PATH_PREFIX
     mcp_form = "mcp__{server}_{tool}"
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         call, kinds = super().read(payload, event)
         if call.tool in ("file_read", "search"):
             files = [file for path in call.files for file in _files_meant(path, call.cwd)]
             call = call._replace(files=tuple(files))
         return call, kinds
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         path = pick(given, "path")
         if native in ("read", "write") and isinstance(path, str) and re.match(_ADDRESS, path):
             # Other addresses are its own. One that stands for a tool raises that tool's events.
@@ -103,7 +102,7 @@ class Omp(Pi):
             fields["files"] = _files_in_patch(path) or fields["files"]
         return kinds, fields
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         if call.native_tool == "hub" and "command" in tool_input:
             tool_input = dict(tool_input)
             command = tool_input.pop("command")
@@ -113,18 +112,18 @@ class Omp(Pi):
                 tool_input |= {"application": "sh", "args": ["-c", command]}
         return super().rewrite(call, tool_input)
 
-    def hook_notes(self, view: "View") -> "Iterator[str]":
+    def hook_notes(self, view: View) -> Iterator[str]:
         if view.scope == "user" and view.disk.env.get(Pi.moved_by):
             yield (
                 f"where {Pi.moved_by} is set, as here, it does not read {self.folder}"
                 "\nhint: start omp without that variable, or install with --project"
             )
 
-    def trusts_project(self, view: "View") -> bool:
+    def trusts_project(self, view: View) -> bool:
         return True  # it never asks
 
 
-def _command_of_hub(given: "Any") -> str:
+def _command_of_hub(given: Any) -> str:
     """The program that the call starts, or what it types into one; empty for its other uses."""
     application, arguments, text = (pick(given, key) for key in ("application", "args", "text"))
     if not is_usable_text(application):

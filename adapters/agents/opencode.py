@@ -1,13 +1,12 @@
 """OpenCode."""
 
+from __future__ import annotations
+
+from typing import Any
+
 from hookseal.adapters.agent import Agent, Shared, existing
 from hookseal.adapters.calls import KINDS
 from hookseal.adapters.js_plugin import JsPluginAgent
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 
 _RULES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 _USER_RULES = ("{own}/AGENTS.md", "~/.claude/CLAUDE.md")
@@ -85,7 +84,7 @@ class OpenCode(JsPluginAgent):
     rewrites = True
     redacts = KINDS
 
-    def mcp_value(self, server: "dict[str, Any]") -> "dict[str, Any]":
+    def mcp_value(self, server: dict[str, Any]) -> dict[str, Any]:
         value = {"type": "local", "command": [server["command"], *server["args"]]}
         if "env" in server:
             value["environment"] = server["env"]

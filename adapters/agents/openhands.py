@@ -1,26 +1,24 @@
 """OpenHands CLI."""
 
+from __future__ import annotations
+
 import os
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, Shared, problem
-from hookseal.adapters.calls import EDITS
+from hookseal.adapters.calls import EDITS, Call
 from hookseal.adapters.payload import pick, read_input
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import ANY
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
-
 
 # It reads only one: the project's if that exists, whatever it holds.
 _USERS, _PROJECTS = "~/.openhands/hooks.json", ".openhands/hooks.json"
@@ -75,11 +73,11 @@ class OpenHands(Agent):
     notes_at = "post_tool"
     delivers_at = "stop"
 
-    def hook_sites(self, view: "View") -> "list[Placement]":
+    def hook_sites(self, view: View) -> list[Placement]:
         file = view.path(self.hook_files[view.scope])
         return [self.item(file, path, None, {}) for path in (("hooks", ANY), (ANY,))]
 
-    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
         """In the file's own form. A wrapper would switch off the events that are outside it, and
         a second spelling of an event would break the file."""
         file = view.path(self.hook_files[view.scope])
@@ -93,12 +91,12 @@ class OpenHands(Agent):
             placements.append(item)
         return placements
 
-    def file_it_would_hide(self, view: "View") -> str:
+    def file_it_would_hide(self, view: View) -> str:
         if view.scope != "project" or view.exists(_PROJECTS) or _is_one_file(view):
             return ""
         return view.path(_USERS) if _has_own_hooks(view) else ""
 
-    def hook_notes(self, view: "View") -> "Iterator[str]":
+    def hook_notes(self, view: View) -> Iterator[str]:
         if view.scope != "project" or _is_one_file(view):
             return
         if _has_own_hooks(view):
@@ -110,7 +108,7 @@ class OpenHands(Agent):
         else:
             yield f"with {_PROJECTS} here, nobody's own hooks in {_USERS} run in this project"
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         has_project_file = view.exists(_PROJECTS) or view.data(_PROJECTS) is not None
         if view.scope == "user" and has_project_file and not _is_one_file(view):
             cause = f"hidden: in this project, OpenHands reads {_PROJECTS} instead of this file"
@@ -126,7 +124,7 @@ class OpenHands(Agent):
                 yield problem(cause, "remove or rename that key")
             unused.discard(_in_snake_case(key))
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         if pick(given, "kind") == "MCPToolAction":  # its name does not tell
             return ["mcp"], {}
         if native != "file_editor":
@@ -134,20 +132,20 @@ class OpenHands(Agent):
         default = "file_edit" if pick(given, "file_text") is None else "file_write"
         return read_input([_EDITOR_KINDS.get(str(pick(given, "command")), default)], given)
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         return call.tool in EDITS and pick(call.raw, "tool_response.is_error") is True
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return {"additionalContext": text}
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         return self.block(call, reason)
 
-    def block(self, call: "Call", reason: str) -> "Json":
+    def block(self, call: Call, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
 
 
-def _table_in(view: "View", file: str) -> "tuple[tuple[str, ...], dict[str, Any]]":
+def _table_in(view: View, file: str) -> tuple[tuple[str, ...], dict[str, Any]]:
     """The keys above the table of events that OpenHands reads in a file, and that table."""
     top = view.disk.data(file)
     if isinstance(top, dict) and top and "hooks" not in top:
@@ -156,7 +154,7 @@ def _table_in(view: "View", file: str) -> "tuple[tuple[str, ...], dict[str, Any]
     return ("hooks",), table if isinstance(table, dict) else {}
 
 
-def _has_own_hooks(view: "View") -> bool:
+def _has_own_hooks(view: View) -> bool:
     """Return whether the user's file has any hook, or may have one and does not parse."""
     file = view.path(_USERS)
     if view.disk.data(file) is None:
@@ -164,7 +162,7 @@ def _has_own_hooks(view: "View") -> bool:
     return any(_table_in(view, file)[1].values())
 
 
-def _is_one_file(view: "View") -> bool:
+def _is_one_file(view: View) -> bool:
     """As it is when the project is the home, or one file links to the other."""
     return os.path.realpath(view.path(_USERS)) == os.path.realpath(view.path(_PROJECTS))
 

@@ -1,23 +1,21 @@
 """pi."""
 
+from __future__ import annotations
+
 import os
 import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Shared, existing, untrusted_folder
-from hookseal.adapters.calls import EDITS, KINDS
+from hookseal.adapters.calls import EDITS, KINDS, Call
 from hookseal.adapters.js_plugin import JsPluginAgent
 from hookseal.adapters.payload import paths_in, pick
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
-
 
 _RULES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")
 _USER_RULES = tuple(f"{{own}}/{name}" for name in _RULES)
@@ -83,7 +81,7 @@ class Pi(JsPluginAgent):
     rewrites = True
     redacts = KINDS
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         call, kinds = super().read(payload, event)
         code = payload.get("exitCode")
         if call.tool == "shell" and call.output is not None:
@@ -92,7 +90,7 @@ class Pi(JsPluginAgent):
             call = call._replace(exit_code=code if isinstance(code, int) else unsent)
         return call, kinds
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         kinds, fields = super().read_tool(native, given)
         if kinds[0] in (*EDITS, "file_read", "search"):
             paths = fields.get("files") or paths_in(pick(given, "path"))
@@ -104,15 +102,15 @@ class Pi(JsPluginAgent):
                 fields[side] = "\n".join(text for text in texts if isinstance(text, str))
         return kinds, fields
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         is_after_edit = call.event == "post_tool" and call.tool in EDITS
         return is_after_edit and call.raw.get("isError") is True
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         if view.scope == "project" and not self.trusts_project(view):
             yield untrusted_folder(self.title)
 
-    def trusts_project(self, view: "View") -> bool:
+    def trusts_project(self, view: View) -> bool:
         """The decision about the nearest folder counts, and without one the user's default."""
         saved = view.data("{own}/trust.json")
         decisions = saved.items() if isinstance(saved, dict) else ()

@@ -1,14 +1,15 @@
 """Qwen Code. Its config looks like Gemini's, but its events and answers are Claude Code's."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from hookseal.adapters.agent import Agent, Own, untrusted_folder
-from hookseal.adapters.calls import GUARD_EVENTS, KINDS
+from hookseal.adapters.calls import GUARD_EVENTS, KINDS, Call
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
@@ -85,13 +86,13 @@ class Qwen(Agent):
     notice_key = "systemMessage"
     max_timeout = 999  # it reads 1000 or more as milliseconds
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         return call.event == "prompt_submit" and not call.prompt  # sent after every tool round
 
-    def redact(self, call: "Call", text: str) -> "Json":
+    def redact(self, call: Call, text: str) -> Json:
         return {"continue": False, "stopReason": text}  # the turn goes on all the same
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         from hookseal.adapters.agents.gemini import folder_trust
         from hookseal.adapters.managed_settings import switched_off, system_files
 

@@ -1,22 +1,21 @@
 """Mistral Vibe."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
 from hookseal.adapters.agent import Agent, Shared, untrusted_folder
-from hookseal.adapters.calls import EDITS, KINDS
+from hookseal.adapters.calls import EDITS, KINDS, Call
 from hookseal.adapters.payload import pick
 from hookseal.formats.placements import Item
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
     from hookseal.formats.placements import Placement
-
 
 _TYPES_INTO_A_PROCESS = "process.write"
 
@@ -79,10 +78,10 @@ class Vibe(Agent):
     redacts = KINDS
     notice_key = "system_message"
 
-    def hook_sites(self, view: "View") -> "list[Placement]":
+    def hook_sites(self, view: View) -> list[Placement]:
         return [self.item(view.path(self.hook_files[view.scope]), ("hooks",), None, None)]
 
-    def hook_placements(self, view: "View", commands: "list[HookCommand]") -> "list[Placement]":
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
         site = self.hook_sites(view)[0]
         placements = []
         for command in commands:
@@ -92,64 +91,64 @@ class Vibe(Agent):
             placements.append(site.but(value=value, slot=command.slot))
         return placements
 
-    def hook_value(self, launch: "HookCommand") -> "dict[str, Any]":
+    def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         value: dict[str, Any] = {"type": self.native_event(launch.event)}
         matcher = self.matcher(launch)
         if matcher and launch.event != "stop":  # where it would reject the entry
             value["match"] = matcher
         return {**value, "command": launch.command, "timeout": launch.timeout}
 
-    def matcher(self, launch: "HookCommand") -> str:
+    def matcher(self, launch: HookCommand) -> str:
         if launch.match and not launch.match.startswith("re:"):  # it would be read as a glob
             return f"re:{launch.match}"
         return super().matcher(launch)
 
-    def mcp_sites(self, view: "View") -> "list[Placement]":
+    def mcp_sites(self, view: View) -> list[Placement]:
         file = view.path(self.mcp_files[view.scope])
         return [Item(file, ("mcp_servers",), None, carrier="argument").but(slot="mcp")]
 
-    def mcp_placements(self, view: "View", server: "dict[str, Any]") -> "list[Placement]":
+    def mcp_placements(self, view: View, server: dict[str, Any]) -> list[Placement]:
         value = {"name": view.name, "transport": "stdio", **server}
         return [site.but(value=value) for site in self.mcp_sites(view)]
 
-    def read(self, payload: "Json", event: str) -> "tuple[Call, list[str]]":
+    def read(self, payload: Json, event: str) -> tuple[Call, list[str]]:
         call, kinds = super().read(payload, event)
         if call.tool == "shell":
             code = pick(payload, "tool_output.returncode")
             call = call._replace(exit_code=code if isinstance(code, int) else None)
         return call, kinds
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         if native == _TYPES_INTO_A_PROCESS:
             given = {"command": pick(given, "text")}
         return super().read_tool(native, given)
 
-    def ignores(self, call: "Call") -> bool:
+    def ignores(self, call: Call) -> bool:
         return call.tool in EDITS and call.raw.get("tool_status") == "failure"
 
-    def context(self, call: "Call", text: str) -> "Json":
+    def context(self, call: Call, text: str) -> Json:
         return self.specific(call, additional_context=text)
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         return self.block(call, reason)
 
-    def block(self, call: "Call", reason: str) -> "Json":
+    def block(self, call: Call, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
 
-    def rewrite(self, call: "Call", tool_input: "Json") -> "Json":
+    def rewrite(self, call: Call, tool_input: Json) -> Json:
         if call.native_tool == _TYPES_INTO_A_PROCESS and "command" in tool_input:
             tool_input = {"processId": tool_input.get("processId"), "text": tool_input["command"]}
         return self.specific(call, tool_input=tool_input)
 
-    def specific(self, call: "Call", **fields: object) -> "Json":
+    def specific(self, call: Call, **fields: object) -> Json:
         return {"hook_specific_output": fields}
 
-    def problems(self, view: "View", file: str, entries: "list[Entry]") -> "Iterator[str]":
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
         if view.scope == "project" and not _trusts_project(view):
             yield untrusted_folder(self.title)
 
 
-def _trusts_project(view: "View") -> bool:
+def _trusts_project(view: View) -> bool:
     """The decision about the nearest folder counts."""
 
     def nearest(decision: str) -> int:

@@ -1,16 +1,16 @@
 """Windsurf, whose agent is now Devin. The retired Cascade had other files."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
 from hookseal.adapters.agent import Agent, Own, Shared
+from hookseal.adapters.calls import Call
 from hookseal.adapters.protocol import claude_events
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from hookseal.adapters.calls import Call
     from hookseal.adapters.disk import View
     from hookseal.adapters.protocol import Json
-
 
 _ALWAYS = "trigger: always_on"
 
@@ -59,20 +59,20 @@ class Windsurf(Agent):
     harmless_tools = ("kill_shell",)
     project_variable = "DEVIN_PROJECT_DIR"
 
-    def read_tool(self, native: str, given: "Any") -> "tuple[list[str], Json]":
+    def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         if native == "write_to_process" and isinstance(given, dict):
             # Its keys are not documented, so every text in it counts as typed.
             texts = [v for key, v in given.items() if isinstance(v, str) and key != "shell_id"]
             return ["shell"], {"command": "\n".join(texts)}
         return super().read_tool(native, given)
 
-    def hook_list(self, view: "View") -> tuple[str, tuple[str, ...]]:
+    def hook_list(self, view: View) -> tuple[str, tuple[str, ...]]:
         file, above = super().hook_list(view)
         if view.scope == "project":
             return file, ()  # hooks.v1.json is the table of events itself
         return file, above
 
-    def refuse_tool(self, call: "Call", verdict: str, reason: str) -> "Json":
+    def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
         return self.block(call, reason)
 
 

@@ -1,5 +1,7 @@
 """The base of every headless adapter: how to start one agent, and how to read what it prints."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,5 +1,7 @@
 """What a headless run reports, in the same words for every agent."""
 
+from __future__ import annotations
+
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Literal
 

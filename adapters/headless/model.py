@@ -1,5 +1,7 @@
 """A model that follows a script, served on loopback, so that a real agent can run at no cost."""
 
+from __future__ import annotations
+
 import json
 import socketserver
 import threading

@@ -1,5 +1,7 @@
 """Parsers: an agent's output lines in, events out."""
 
+from __future__ import annotations
+
 import json
 import math
 from collections.abc import Iterable, Iterator
@@ -47,16 +49,16 @@ class Record:
         self.value = value
 
     @classmethod
-    def parse(cls, text: str) -> "Record":
+    def parse(cls, text: str) -> Record:
         try:
             return cls(json.loads(text, parse_constant=lambda name: None))
         except (ValueError, RecursionError):
             return cls(None)
 
-    def __getitem__(self, key: str) -> "Record":
+    def __getitem__(self, key: str) -> Record:
         return Record(self.value.get(key) if isinstance(self.value, dict) else None)
 
-    def __iter__(self) -> Iterator["Record"]:
+    def __iter__(self) -> Iterator[Record]:
         return map(Record, self.value if isinstance(self.value, list) else ())
 
     def __bool__(self) -> bool:

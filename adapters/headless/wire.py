@@ -1,5 +1,7 @@
 """The scripted model's replies in the four wire formats that agents speak."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """Reading YAML: ruamel.yaml's events and tokens, composed into nodes that know where they stand."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -33,7 +35,7 @@ class Node:
     opens: int
     end: int
     style: str = ""
-    members: "list[Member] | None" = None
+    members: list[Member] | None = None
     aliased: bool = False
     size: int = 1
     height: int = 0

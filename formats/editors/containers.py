@@ -1,5 +1,7 @@
 """Making the containers that a value needs, and pruning them once it has gone."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from hookseal.formats.documents.base import Document

@@ -4,6 +4,8 @@ Importing the parser takes longer than the rest of an install, so plain cases do
 Property tests hold both ways to the same answer.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
@@ -27,14 +29,14 @@ _PLAIN_LINE = r"(#{1,6} )?([A-Za-z@](?:[A-Za-z0-9 ,.:;/()'@-]|`[^`\s](?:[^`|\r\0
 
 
 @cache
-def _parser(inline: bool) -> "MarkdownIt":
+def _parser(inline: bool) -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_DEPTH + 1})
     return parser.enable(["table", "strikethrough"]) if inline else parser.disable("inline")
 
 
-def _parse(text: str, inline: bool, env: dict[str, Any] | None = None) -> "list[Token]":
+def _parse(text: str, inline: bool, env: dict[str, Any] | None = None) -> list[Token]:
     try:
         tokens = _parser(inline).parse(text, env)
     except RecursionError:
@@ -115,7 +117,7 @@ def _plain_inline(line: str) -> list[list[Any]]:
     return tokens
 
 
-def _meaning(tokens: "Iterable[Token]", folds_code: bool = False) -> Iterator[list[Any]]:
+def _meaning(tokens: Iterable[Token], folds_code: bool = False) -> Iterator[list[Any]]:
     """Yield the tokens as plain data, with each run of text and line breaks joined into one."""
     words = ""
     for token in tokens:
@@ -132,7 +134,7 @@ def _meaning(tokens: "Iterable[Token]", folds_code: bool = False) -> Iterator[li
         yield ["text", _fold(words)]
 
 
-def _token_meaning(token: "Token", folds_code: bool) -> list[Any]:
+def _token_meaning(token: Token, folds_code: bool) -> list[Any]:
     if token.children is not None:
         return [token.type, token.attrs, list(_meaning(token.children))]
     if token.type in _CODE and folds_code:

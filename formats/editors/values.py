@@ -1,5 +1,7 @@
 """Items and keys in JSON, TOML and YAML."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
 from operator import eq

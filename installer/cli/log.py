@@ -1,5 +1,7 @@
 """`hook log`."""
 
+from __future__ import annotations
+
 from datetime import datetime
 from typing import Any
 

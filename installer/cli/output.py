@@ -1,5 +1,7 @@
 """Printing: colour on a terminal only, and the same bytes in any locale."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys

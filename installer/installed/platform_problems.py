@@ -1,5 +1,7 @@
 """Why a hook that works on one system will not on this one."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator

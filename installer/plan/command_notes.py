@@ -1,5 +1,7 @@
 """Notes on a hook's command that will run, but probably not as its author meant."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 

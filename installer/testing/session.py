@@ -1,5 +1,7 @@
 """A made-up session of one agent, in which a tool's hooks run as they would once installed."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
@@ -88,7 +90,7 @@ class Session:
 
     def run_native(
         self, event: str, kind: str, given: tuple[str, ...], **more: str
-    ) -> "list[subprocess.CompletedProcess[str]]":
+    ) -> list[subprocess.CompletedProcess[str]]:
         """Start each native hook that the agent would start at an event."""
         payload = payload_for(self.agent, event, kind, given, self.disk.project, **more)
         tool = payload.get("tool_name") or self.agent.text(payload, "native_tool")

@@ -1,5 +1,7 @@
 """Proof that hooks work: run the real agent against a scripted model, and watch what happens."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple

@@ -1,5 +1,7 @@
 """Claude Code."""
 
+from __future__ import annotations
+
 import re
 
 from hookseal.adapters.headless.adapter import Adapter, Script, Verification

@@ -1,5 +1,7 @@
 """CodeBuddy Code."""
 
+from __future__ import annotations
+
 import re
 from pathlib import Path
 

@@ -1,5 +1,7 @@
 """Continue CLI."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 

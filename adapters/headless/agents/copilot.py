@@ -1,5 +1,7 @@
 """GitHub Copilot CLI."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from hookseal.adapters.headless.adapter import Adapter, Script, Verification

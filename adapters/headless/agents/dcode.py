@@ -1,5 +1,7 @@
 """Deep Agents Code."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 

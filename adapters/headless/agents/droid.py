@@ -1,5 +1,7 @@
 """Factory Droid."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Iterator

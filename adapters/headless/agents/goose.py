@@ -1,5 +1,7 @@
 """goose."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Iterator
 

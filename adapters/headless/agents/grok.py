@@ -1,5 +1,7 @@
 """Grok Build."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

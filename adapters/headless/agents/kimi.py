@@ -1,5 +1,7 @@
 """Kimi Code CLI."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from hookseal.adapters.headless.adapter import Adapter, Script, Verification

@@ -1,5 +1,7 @@
 """oh-my-pi, a fork of pi."""
 
+from __future__ import annotations
+
 from hookseal.adapters.headless.adapter import Verification
 from hookseal.adapters.headless.agents.pi import Pi, PiScript
 from hookseal.adapters.headless.wire import Step, Use

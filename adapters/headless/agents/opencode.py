@@ -1,5 +1,7 @@
 """OpenCode."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from typing import Any

@@ -1,5 +1,7 @@
 """OpenHands CLI."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 

@@ -1,5 +1,7 @@
 """pi."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 

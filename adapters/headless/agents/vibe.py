@@ -1,5 +1,7 @@
 """Mistral Vibe."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from contextlib import suppress

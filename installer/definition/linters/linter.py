@@ -1,5 +1,7 @@
 """What there is to know about a linter, and the hook that comes of it."""
 
+from __future__ import annotations
+
 import shlex
 from collections.abc import Callable
 from typing import NamedTuple
@@ -23,7 +25,7 @@ class Proposal(NamedTuple):
     linter: str = ""
     program: str = ""  # if the command does not start with it
 
-    def running(self, command: str) -> "Proposal":
+    def running(self, command: str) -> Proposal:
         """This hook with a command that checks its whole folder, and so is its own scan."""
         return self._replace(command=command, scan=command)
 

@@ -1,5 +1,7 @@
 """A project's folders, and what their files say. A file that does not parse says nothing."""
 
+from __future__ import annotations
+
 import configparser
 import fnmatch
 import os
@@ -61,7 +63,7 @@ class Project:
         self._folders: dict[str, Folder] = {}
         self.root = self.folder("")
 
-    def folder(self, path: str) -> "Folder":
+    def folder(self, path: str) -> Folder:
         if path not in self._folders:
             self._folders[path] = Folder(self, path)
         return self._folders[path]
@@ -74,7 +76,7 @@ class Project:
             self._files[key] = sorted(path for name in names for path in self._by_name[name])
         return self._files[key]
 
-    def holders(self, patterns: Sequence[str]) -> "list[Folder]":
+    def holders(self, patterns: Sequence[str]) -> list[Folder]:
         """The folders that hold such a file, each before those below it."""
         paths = {posixpath.dirname(file) for file in self.files(patterns)}
         return [self.folder(path) for path in sorted(paths)]
@@ -99,7 +101,7 @@ class Folder:
             return os.path.isdir(self.full_path("node_modules"))
         return True
 
-    def upward(self) -> "list[Folder]":
+    def upward(self) -> list[Folder]:
         """This folder, each one above it, and last the root."""
         return [self.project.folder(path) for path in upward_from(self.path)]
 
