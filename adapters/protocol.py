@@ -91,7 +91,7 @@ class Timing(NamedTuple):
 
     @property
     def may_miss_call_ends(self) -> bool:
-        """Whether the agent may not wait for a hook after a call, so that edits are noted before."""
+        """Whether the agent may not wait for a hook after a call, so edits are noted before."""
         return self.notes_at == "pre_tool"
 
 

@@ -1,6 +1,6 @@
 """The two answers that replace something. Neither ever approves a call."""
 
-from hookseal.adapters._namedtuple import NamedTuple
+from typing import NamedTuple
 
 
 class Rewrite(NamedTuple):

@@ -52,7 +52,7 @@ SCAN = """\
 import sys
 
 from hookseal.installer.cli import cli
-from hookseal.runtime.protection import Damage, Protection
+from hookseal.runtime.protect.protection import Damage, Protection
 
 if sys.argv[1] == "off":
     Protection.__init__ = lambda *_: None

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 
 from hookseal.adapters.programs import command_to_start
-from hookseal.runtime.worktree import LOCATION_VARIABLES
+from hookseal.runtime.project.git import LOCATION_VARIABLES
 
 TIMEOUT_SECONDS = 4
 _LINK_MODE = b"120000 "

@@ -12,10 +12,10 @@ from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Tool, check_tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.hook_commands import HookCommandBuilder
+from hookseal.installer.plan.hooks.commands import HookCommandBuilder
 from hookseal.installer.targets import Folder, Target, open_disk
+from hookseal.runtime.answers.response import Response
 from hookseal.runtime.entry import respond
-from hookseal.runtime.response import Response
 
 # The SDK names no session, so all the guardrails of one process share one.
 _SESSION = f"openai-{os.urandom(8).hex()}"

@@ -8,11 +8,11 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import EDITS
-from hookseal.runtime.command import DIRS, FILES, script_index
+from hookseal.runtime.process.command import DIRS, FILES, script_index
 
 if TYPE_CHECKING:
     from hookseal.adapters.protocol import HookProtocol
-    from hookseal.runtime.shell import Word
+    from hookseal.runtime.project.shell import Word
 
 USAGE = """\
 usage: hookseal-run --agent AGENT [--seal SEAL | --name NAME --event EVENT]
@@ -120,7 +120,7 @@ class Check(SimpleNamespace):
 
     def with_commands_edited(self, edit: Callable[[list[Word]], list[Word]]) -> Check:
         """Return a copy in which the words of each simple command have been through `edit`."""
-        from hookseal.runtime.shell import Word, with_commands_edited
+        from hookseal.runtime.project.shell import Word, with_commands_edited
 
         if self.shell:
             return self.but(shell=with_commands_edited(self.shell, edit))

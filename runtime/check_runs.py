@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import relative
-from hookseal.runtime import run_state
+from hookseal.runtime.answers.outcome import Outcome
 from hookseal.runtime.matching import verdict_of_rule
-from hookseal.runtime.outcome import Outcome
-from hookseal.runtime.runner import snapshot
+from hookseal.runtime.process.runner import snapshot
+from hookseal.runtime.session import state as run_state
 
 if TYPE_CHECKING:
-    from hookseal.runtime.answers import Answer, Run
+    from hookseal.runtime.answers.combine import Feedback
+    from hookseal.runtime.answers.outcome import Result
+    from hookseal.runtime.answers.read import Answer, Run
+    from hookseal.runtime.answers.replacements import Effects
     from hookseal.runtime.arguments import Check
-    from hookseal.runtime.effects import Effects
-    from hookseal.runtime.feedback import Feedback
-    from hookseal.runtime.outcome import Result
-    from hookseal.runtime.runner import Runner
+    from hookseal.runtime.process.runner import Runner
 
 
 class CheckRuns:
@@ -37,8 +37,8 @@ class CheckRuns:
     @property
     def feedback(self) -> Feedback:
         if self.said is None:
-            from hookseal.runtime.feedback import Feedback
-            from hookseal.runtime.projects import place_notes
+            from hookseal.runtime.answers.combine import Feedback
+            from hookseal.runtime.project.roots import place_notes
 
             limit = self.runner.agent.max_text
             self.said = Feedback(self.name, self.project, limit, place_notes(self.call))
@@ -72,7 +72,7 @@ class CheckRuns:
         for result in self.runner.results(check, call):
             if result.is_silent_success:
                 continue
-            from hookseal.runtime.answers import Run
+            from hookseal.runtime.answers.read import Run
 
             agent = self.runner.agent
             run = Run(self.name, check, result, event, call, is_about_changes, is_spent, agent)
@@ -111,7 +111,7 @@ class CheckRuns:
 
     def _has_said(self, message: str) -> bool:
         """Whether this session has heard it. A bridge's caller hears everything each time."""
-        from hookseal.runtime.session_file import is_first_time
+        from hookseal.runtime.session.file import is_first_time
 
         if self.runner.agent.bridge:
             return False

@@ -15,17 +15,17 @@ from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import BEFORE_A_TOOL, GUARD_EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.folders import relative
-from hookseal.runtime import run_state
-from hookseal.runtime.check_folders import files_by_folder
 from hookseal.runtime.check_runs import CheckRuns
 from hookseal.runtime.first_release import UnrecordedFiles
 from hookseal.runtime.matching import is_for_call
-from hookseal.runtime.runner import Runner
+from hookseal.runtime.process.folders import files_by_folder
+from hookseal.runtime.process.runner import Runner
+from hookseal.runtime.session import state as run_state
 
 if TYPE_CHECKING:
     from hookseal.adapters.protocol import HookProtocol
+    from hookseal.runtime.answers.combine import Conclusion
     from hookseal.runtime.arguments import Check, Invocation
-    from hookseal.runtime.feedback import Conclusion
 
 
 class Dispatch:
@@ -116,7 +116,7 @@ class Dispatch:
             self.call = self.runs.effects.applied_to(as_sent, self.agent)
 
     def _run_guard_of_files(self, check: Check) -> None:
-        from hookseal.runtime.guarded_files import guarded_files
+        from hookseal.runtime.project.guarded_paths import guarded_files
 
         files = guarded_files(check, self.agent, self.call, self.env)
         if any(files_by_folder(check, files, self.call.project).values()):
@@ -188,7 +188,7 @@ class Dispatch:
         A hold that is not counted is for work that is done only once. It is spared the count only
         where the agent itself ends the turn after one hold.
         """
-        from hookseal.runtime.holds import count_stop
+        from hookseal.runtime.session.holds import count_stop
 
         entry, agent = self.invocation, self.agent
         objects = verdict.verdict in ("ask", "deny")

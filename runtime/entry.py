@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, Any
 from hookseal.adapters.callers import caller
 from hookseal.adapters.calls import REFUSING_EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.registry import load_agent
-from hookseal.runtime import VERSION, run_state
+from hookseal.runtime import VERSION
+from hookseal.runtime.answers.response import Response
 from hookseal.runtime.arguments import USAGE, Invocation, parse
 from hookseal.runtime.entry_run import EntryRun, keeps_record
-from hookseal.runtime.projects import Projects
-from hookseal.runtime.response import Response
+from hookseal.runtime.project.roots import Projects
+from hookseal.runtime.session import state as run_state
 
 if TYPE_CHECKING:
     from hookseal.adapters.agent import Agent

@@ -14,17 +14,17 @@ from hookseal.adapters.calls import (
     Call,
     Verdict,
 )
-from hookseal.runtime import run_state
+from hookseal.runtime.answers.outcome import Outcome
+from hookseal.runtime.answers.response import Response
 from hookseal.runtime.matching import is_for_call, verdict_of_rule
-from hookseal.runtime.outcome import Outcome
-from hookseal.runtime.pauses import Pause, pause_of
-from hookseal.runtime.response import Response
+from hookseal.runtime.session import state as run_state
+from hookseal.runtime.session.pauses import Pause, pause_of
 
 if TYPE_CHECKING:
     from hookseal.adapters.agent import Agent
+    from hookseal.runtime.answers.replacements import Effects
     from hookseal.runtime.arguments import Check, Invocation
     from hookseal.runtime.dispatch import Dispatch
-    from hookseal.runtime.effects import Effects
 
 
 def keeps_record(invocation: Invocation, agent: Agent, call: Call) -> bool:
@@ -89,7 +89,7 @@ class EntryRun:
         if self.effects is not None:
             response.add_effects(name, self.effects)
         if self.outcomes or response.verdict != Verdict():
-            from hookseal.runtime.run_log import add_run
+            from hookseal.runtime.session.log import add_run
 
             add_run(self.env, name, response, self.files, self.outcomes, self._has_run_guard())
         return response
@@ -171,7 +171,7 @@ class EntryRun:
         return self.event in GUARD_EVENTS or ":" in self.event
 
     def _keep_to_pause(self, pause: Pause) -> None:
-        from hookseal.runtime.session_file import is_first_time
+        from hookseal.runtime.session.file import is_first_time
 
         if self.event == "post_tool":  # where only a redaction counts
             self.verdicts = [Verdict(notice=each.notice) for each in self.verdicts]

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import find_root, home_folder, relative
-from hookseal.runtime.runner import select
+from hookseal.runtime.process.runner import select
 
 if TYPE_CHECKING:
     from hookseal.runtime.arguments import Check, Invocation
-    from hookseal.runtime.session_record import Change
+    from hookseal.runtime.session.record import Change
 
 _MAX_SEARCHED = 4 * 1024 * 1024
 

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import EDITS, STOP_EVENTS, Call
 from hookseal.adapters.folders import state_folder
-from hookseal.runtime import run_state
-from hookseal.runtime.runner import select
+from hookseal.runtime.process.runner import select
+from hookseal.runtime.session import state as run_state
 
 if TYPE_CHECKING:
     from hookseal.runtime.arguments import Check, Invocation
@@ -54,7 +54,7 @@ class UnrecordedFiles:
             self._notice(f"{folder} cannot be written, so this edit will not be checked.")
 
     def take_noted_files(self) -> list[str]:
-        from hookseal.runtime.session_file import forget_old_sessions
+        from hookseal.runtime.session.file import forget_old_sessions
 
         taken = f"{self._noted_path()}.{os.getpid()}"
         try:
@@ -75,7 +75,7 @@ class UnrecordedFiles:
         return os.path.join(state_folder(self.env), "sessions", name)
 
     def _dirty_files(self) -> list[str]:
-        from hookseal.runtime.worktree import GitError, checkout_of
+        from hookseal.runtime.project.git import GitError, checkout_of
 
         checkout = checkout_of(self.call.project, self.env)
         try:

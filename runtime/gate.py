@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from hookseal.adapters.calls import Call, Finding, Verdict
 from hookseal.adapters.folders import relative
 from hookseal.formats.errors import HooksealError
-from hookseal.runtime.answers import clip
+from hookseal.runtime.answers.combine import Conclusion
+from hookseal.runtime.answers.read import clip
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_runs import CheckRuns
-from hookseal.runtime.feedback import Conclusion
 from hookseal.runtime.findings import Reading
 from hookseal.runtime.findings.baseline import (
     Baseline,
@@ -19,12 +19,12 @@ from hookseal.runtime.findings.baseline import (
     compare,
     load_baseline,
 )
-from hookseal.runtime.findings.changed_lines import ChangedLines
 from hookseal.runtime.findings.envelope import render_envelope
-from hookseal.runtime.projects import place_notes
+from hookseal.runtime.project.git import GitError
+from hookseal.runtime.project.roots import place_notes
 from hookseal.runtime.scan import can_scan, scan
-from hookseal.runtime.tracker import Tracker, modified_at
-from hookseal.runtime.worktree import GitError
+from hookseal.runtime.session.changed_lines import ChangedLines
+from hookseal.runtime.session.changes import Tracker, modified_at
 
 
 def with_gate(

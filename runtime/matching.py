@@ -30,7 +30,7 @@ def is_for_call(check: Check, agent: HookProtocol, call: Call, kinds: Sequence[s
     if call.event == "session_start" and names[0] in ("", "new"):
         names.append("startup")  # most agents' word for it
     if check.protocol == "claude":
-        from hookseal.runtime.claude_scripts import matched_name
+        from hookseal.runtime.answers.claude_input import matched_name
 
         names.append(matched_name(agent, call, check.match) or names[0])
     return any(re.search(check.match, name) for name in names)
@@ -74,7 +74,7 @@ def verdict_of_rule(
     """For a rule that `is_for_call`: its verdict, and the files that it is about."""
     files = []
     if check.files or check.exclude:
-        from hookseal.runtime.guarded_files import guarded_files
+        from hookseal.runtime.project.guarded_paths import guarded_files
 
         files = guarded_files(check.but(files=check.files or ("*",)), agent, call, env)
         if not files:

@@ -8,8 +8,8 @@ from hookseal.adapters.folders import find_root, home_folder, is_inside
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime import VERSION
 from hookseal.runtime.arguments import Invocation
-from hookseal.runtime.linked_worktrees import is_same_project
 from hookseal.runtime.on_demand import check_now
+from hookseal.runtime.project.worktrees import is_same_project
 
 
 def serve(invocation: Invocation, project: str) -> None:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from hookseal.adapters.calls import EDITS, Call, Verdict
 from hookseal.adapters.registry import load_agent
 from hookseal.formats.errors import HooksealError
-from hookseal.runtime.answers import Answer
+from hookseal.runtime.answers.combine import Conclusion, Feedback, Said
+from hookseal.runtime.answers.outcome import Outcome
+from hookseal.runtime.answers.read import Answer
 from hookseal.runtime.arguments import Invocation
-from hookseal.runtime.feedback import Conclusion, Feedback, Said
 from hookseal.runtime.findings.baseline import Comparison, baseline_in_use
-from hookseal.runtime.outcome import Outcome
-from hookseal.runtime.run_state import RunLock
-from hookseal.runtime.runner import Runner
+from hookseal.runtime.process.runner import Runner
 from hookseal.runtime.scan import Scan, can_scan, left_out_notes, scan
+from hookseal.runtime.session.state import RunLock
 from hookseal.runtime.trial import Trial, files_below
 
 

@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hookseal.adapters.calls import STOP_EVENTS, Call
 from hookseal.adapters.folders import relative
-from hookseal.runtime import globs
-from hookseal.runtime.answers import crash_of, has_crashed
+from hookseal.runtime.answers.outcome import Outcome
+from hookseal.runtime.answers.output import fail_if_it_printed, reading_of
+from hookseal.runtime.answers.read import crash_of, has_crashed
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.check_process import ProcessResult
-from hookseal.runtime.command import needs_shell, words_of
 from hookseal.runtime.findings import Reading, merge
-from hookseal.runtime.outcome import Outcome
-from hookseal.runtime.output import fail_if_it_printed, reading_of
-from hookseal.runtime.protection import Protection
-from hookseal.runtime.runner import Runner, select
-from hookseal.runtime.worktree import all_files, checkout_of
-from hookseal.runtime.writers import without_writing
+from hookseal.runtime.process.child import ProcessResult
+from hookseal.runtime.process.command import needs_shell, words_of
+from hookseal.runtime.process.runner import Runner, select
+from hookseal.runtime.project import globs
+from hookseal.runtime.project.git import all_files, checkout_of
+from hookseal.runtime.protect.protection import Protection
+from hookseal.runtime.protect.writers import without_writing
 
 if TYPE_CHECKING:
-    from hookseal.runtime.outcome import Result
+    from hookseal.runtime.answers.outcome import Result
 
 WRITES = "it rewrites files, so it runs only on files that you name"
 

@@ -10,13 +10,13 @@ from hookseal.runtime.arguments import RECORD
 from hookseal.runtime.dispatch import Dispatch
 from hookseal.runtime.file_choice import FileChoice
 from hookseal.runtime.matching import fits_command
-from hookseal.runtime.tracker import IN_BULK, Tracker, modified_at
+from hookseal.runtime.session.changes import IN_BULK, Tracker, modified_at
 
 if TYPE_CHECKING:
     from hookseal.adapters.protocol import HookProtocol
+    from hookseal.runtime.answers.combine import Conclusion
     from hookseal.runtime.arguments import Check, Invocation
-    from hookseal.runtime.feedback import Conclusion
-    from hookseal.runtime.session_record import Change
+    from hookseal.runtime.session.record import Change
     from hookseal.runtime.stops import SessionStop
 
 _AFTER_A_TOOL = ("post_tool", "post_tool_failure")
@@ -174,7 +174,7 @@ class SessionDispatch(Dispatch):
         feedback = self.runs.feedback
         if not any(each.is_sifted for each in feedback.said):
             return super().conclude()
-        from hookseal.runtime.findings.news import Sifter
+        from hookseal.runtime.session.new_findings import Sifter
 
         sifter = Sifter(self.tracker, at_stop=self.event in STOP_EVENTS)
         return feedback.conclude(self.checked_names(), sifter)

@@ -8,16 +8,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import Verdict
-from hookseal.runtime import run_state
-from hookseal.runtime.runner import select
+from hookseal.runtime.process.runner import select
+from hookseal.runtime.session import state as run_state
 
 if TYPE_CHECKING:
+    from hookseal.runtime.answers.combine import Conclusion
     from hookseal.runtime.arguments import Check
     from hookseal.runtime.check_runs import CheckRuns
-    from hookseal.runtime.feedback import Conclusion
     from hookseal.runtime.file_choice import FileChoice
-    from hookseal.runtime.session_record import Change
-    from hookseal.runtime.tracker import Tracker
+    from hookseal.runtime.session.changes import Tracker
+    from hookseal.runtime.session.record import Change
 
 
 class SessionStop:

@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from hookseal.adapters.calls import STOP_EVENTS, Call, Verdict
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.registry import load_agent
+from hookseal.runtime.answers.outcome import Outcome
+from hookseal.runtime.answers.response import Response
 from hookseal.runtime.arguments import Check, Invocation
 from hookseal.runtime.dispatch import Dispatch
-from hookseal.runtime.outcome import Outcome
-from hookseal.runtime.protection import Protection
-from hookseal.runtime.response import Response
-from hookseal.runtime.run_state import RunLock
-from hookseal.runtime.runner import select
+from hookseal.runtime.process.runner import select
+from hookseal.runtime.project.git import all_files
+from hookseal.runtime.protect.protection import Protection
+from hookseal.runtime.protect.writers import without_writing
 from hookseal.runtime.scan import WRITES
-from hookseal.runtime.worktree import all_files
-from hookseal.runtime.writers import without_writing
+from hookseal.runtime.session.state import RunLock
 
 REWROTE = "it rewrote files that you did not name"
 

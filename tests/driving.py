@@ -15,7 +15,7 @@ from shells import in_its_shell
 
 from hookseal.adapters.registry import load_agent
 from hookseal.installer.cli import cli
-from hookseal.installer.plan.hook_commands import parse_installed_command
+from hookseal.installer.plan.hooks.commands import parse_installed_command
 from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target, open_disk
 from hookseal.installer.testing.payloads import payload_for

@@ -6,7 +6,7 @@ import re
 from needs import ON_WINDOWS, has, need, outer_program, system_program
 
 from hookseal.adapters.programs import find_program
-from hookseal.installer.plan.hook_commands import launcher_words, parse_installed_command
+from hookseal.installer.plan.hooks.commands import launcher_words, parse_installed_command
 
 
 def in_sh(command, shell="sh"):

@@ -7,6 +7,7 @@ import socketserver
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from typing import Any, Self
 
@@ -76,10 +77,8 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def handle(self) -> None:
-        try:
+        with suppress(OSError):  # the agent hung up, as it does when it exits during a side request
             super().handle()
-        except OSError:
-            pass  # the agent hung up, as it does when it exits during a side request
 
     def do_GET(self) -> None:
         self._refuse(Fail("not found", 404))

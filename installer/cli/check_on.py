@@ -16,7 +16,7 @@ from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_run import resolve_run
 from hookseal.installer.errors import UsageError
 from hookseal.installer.operations import run_checks
-from hookseal.runtime.response import Response
+from hookseal.runtime.answers.response import Response
 from hookseal.runtime.trial import REWROTE, try_call
 
 

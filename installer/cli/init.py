@@ -8,10 +8,10 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import MANIFEST
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli.init_from import init_from, write_manifest
-from hookseal.installer.definition.linters import LINTERS, missing_programs, propose
-from hookseal.installer.definition.linters.linter import Proposal
-from hookseal.installer.definition.linters.manifest_text import render_manifest
-from hookseal.installer.definition.linters.project import Project
+from hookseal.installer.init import LINTERS, missing_programs, propose
+from hookseal.installer.init.linter import Proposal
+from hookseal.installer.init.manifest_text import render_manifest
+from hookseal.installer.init.project import Project
 from hookseal.installer.operations.detection import Detector
 from hookseal.installer.targets import open_disk
 

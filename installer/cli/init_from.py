@@ -12,7 +12,7 @@ from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Scope
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.escapes import without_escapes
-from hookseal.installer.definition.from_claude import (
+from hookseal.installer.init.from_claude import (
     Imported,
     Original,
     Settings,

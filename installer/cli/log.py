@@ -11,7 +11,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import readable, say, say_labelled, show_json, table_lines
 from hookseal.installer.targets import open_disk
-from hookseal.runtime.run_log import logged_runs
+from hookseal.runtime.session.log import logged_runs
 
 _MAX_LINES = 12  # of what the model was told; --json has more
 

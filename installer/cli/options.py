@@ -19,7 +19,7 @@ from hookseal.installer.definition.source import (
     source_of_flags,
     source_of_own_cli,
 )
-from hookseal.installer.plan.launcher_path import own_command
+from hookseal.installer.plan.hooks.launcher import own_command
 from hookseal.installer.targets import ALL
 
 F = TypeVar("F", bound=Callable[..., Any])

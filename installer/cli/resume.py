@@ -6,7 +6,7 @@ from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled
 from hookseal.installer.operations import pausing
 from hookseal.installer.targets import open_disk
-from hookseal.runtime.pauses import pause_of
+from hookseal.runtime.session.pauses import pause_of
 
 
 @click.command()

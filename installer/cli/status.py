@@ -11,7 +11,7 @@ from hookseal.installer.cli.output import say, say_labelled, show_json, table_li
 from hookseal.installer.operations.status import Query, Row, examine
 from hookseal.installer.report import Status, render_notes
 from hookseal.installer.targets import open_disk
-from hookseal.runtime.pauses import pause_of
+from hookseal.runtime.session.pauses import pause_of
 
 _TITLES = ("TOOL", "AGENT", "SCOPE", "STATE", "FILE", "LAST FIRED")
 

@@ -9,9 +9,9 @@ from hookseal.formats.placements import Block
 from hookseal.installer.definition.origins import Origins
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.install_plan import plan_install
-from hookseal.installer.plan.plan import InstallPlan
-from hookseal.installer.plan.rules_text import asks_to_run_by_hand
+from hookseal.installer.plan.model import InstallPlan
+from hookseal.installer.plan.planner import plan_install
+from hookseal.installer.plan.rules.text import asks_to_run_by_hand
 from hookseal.installer.report import State, state_of_file
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import NotedExtras

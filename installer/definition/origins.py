@@ -7,7 +7,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import state_folder
 from hookseal.formats.seals import hash_data
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.hook_events import schedule_hooks
+from hookseal.installer.plan.hooks.schedule import schedule_hooks
 from hookseal.installer.targets import Target
 from hookseal.installer.write.ledger import Ledger, Origin
 

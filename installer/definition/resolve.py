@@ -16,21 +16,21 @@ from functools import cached_property
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.tool import SCOPES, Scope, Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.definition.from_installed import program_folders, read_back
 from hookseal.installer.definition.origins import Origins
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.errors import UsageError
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.plan.command_words import is_tied
+from hookseal.installer.installed.read_back import program_folders, read_back
 from hookseal.installer.plan.definition import PARTS, Definition
-from hookseal.installer.plan.hook_events import hooks_for
-from hookseal.installer.plan.hook_to_check import check_from
-from hookseal.installer.plan.rules_files import SLOT as RULES_SLOT
-from hookseal.installer.plan.rules_text import tie_in
+from hookseal.installer.plan.hooks.command_words import is_tied
+from hookseal.installer.plan.hooks.hook_to_check import check_from
+from hookseal.installer.plan.hooks.schedule import hooks_for
+from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
+from hookseal.installer.plan.rules.text import tie_in
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.plan.stored_names import further_name
 from hookseal.installer.targets import Target, is_projects_manifest, usual_target
-from hookseal.runtime.linked_worktrees import in_main_checkout
+from hookseal.runtime.project.worktrees import in_main_checkout
 
 
 class Resolver:

@@ -9,15 +9,15 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Scope, Tool
 from hookseal.formats.editors.markers import split_head
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.definition.from_installed import read_back
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.plan import quoting
+from hookseal.installer.installed.read_back import read_back
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.hook_to_check import check_from
-from hookseal.installer.plan.launcher_path import portable_name
-from hookseal.installer.plan.rules_text import is_generated, without_tie
+from hookseal.installer.plan.hooks import quoting
+from hookseal.installer.plan.hooks.hook_to_check import check_from
+from hookseal.installer.plan.hooks.launcher import portable_name
+from hookseal.installer.plan.rules.text import is_generated, without_tie
 from hookseal.installer.report import Note
 from hookseal.installer.targets import Target, at_scopes, choose_agents, usual_target
 

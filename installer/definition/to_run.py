@@ -7,13 +7,13 @@ from typing import NamedTuple
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Hook, Scope, Tool
-from hookseal.installer.definition.from_installed import program_folders, read_back
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_install import installed_here
 from hookseal.installer.errors import UsageError
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.plan.hook_events import is_about_edits, is_stop_check
+from hookseal.installer.installed.read_back import program_folders, read_back
+from hookseal.installer.plan.hooks.schedule import is_about_edits, is_stop_check
 from hookseal.installer.targets import (
     Target,
     at_scopes,

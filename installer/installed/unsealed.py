@@ -9,8 +9,8 @@ from hookseal.formats.carriers import argument_seal
 from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.placements import Value
 from hookseal.formats.seals import NAME
-from hookseal.installer.plan import quoting
-from hookseal.installer.plan.launcher_path import LAUNCHER, is_launcher
+from hookseal.installer.plan.hooks import quoting
+from hookseal.installer.plan.hooks.launcher import LAUNCHER, is_launcher
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.report import State, Status
 from hookseal.installer.targets import Target

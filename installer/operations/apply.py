@@ -7,11 +7,11 @@ from functools import partial
 
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import File, Placement, Value
-from hookseal.installer.installed.dialects import refuse_trailing_comma
+from hookseal.installer.diagnose.json_syntax import refuse_trailing_comma
 from hookseal.installer.installed.survey import traces
 from hookseal.installer.operations.local_files import exclude_local_files
-from hookseal.installer.plan.install_plan import plan_removal
-from hookseal.installer.plan.plan import InstallPlan
+from hookseal.installer.plan.model import InstallPlan
+from hookseal.installer.plan.planner import plan_removal
 from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.plan.skills import SLOT as SKILL_SLOT
 from hookseal.installer.report import Change, Note

@@ -13,7 +13,7 @@ from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.installed.survey import take_survey
 from hookseal.installer.operations.apply import remove
 from hookseal.installer.plan.definition import PARTS
-from hookseal.installer.plan.rules_hiding import files_in
+from hookseal.installer.plan.rules.hiding import files_in
 from hookseal.installer.targets import Target, at_scopes, choose_agents
 from hookseal.installer.write.store import Store
 

@@ -14,10 +14,11 @@ from hookseal.installer.installed.installations import Installation
 from hookseal.installer.operations.apply import apply_plan
 from hookseal.installer.operations.status import Examination, Row
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.install_plan import plan_install
+from hookseal.installer.plan.planner import plan_install
 from hookseal.installer.report import Change, Status
 from hookseal.installer.write.store import Store
-from hookseal.runtime import VERSION, run_state
+from hookseal.runtime import VERSION
+from hookseal.runtime.session import state as run_state
 
 
 def repair(examination: Examination, store: Store) -> list[Change]:

@@ -7,9 +7,9 @@ from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Placement, Value
 from hookseal.installer.definition.resolve import Resolver
-from hookseal.installer.plan import lost_extras
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.extras import place_extras
+from hookseal.installer.plan.extras import lost as lost_extras
+from hookseal.installer.plan.extras.extras import place_extras
 from hookseal.installer.report import Note
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import AREAS, Area, ExtraSite, NotedExtras

@@ -11,16 +11,16 @@ from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.origins import Origins
 from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.definition.to_install import Request, Resolution, resolve_install
+from hookseal.installer.diagnose.install_notes import notes_after_install, takeover_notes
 from hookseal.installer.errors import UsageError
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.operations.apply import apply_plan, record_trust, remove, unfinished_agents
 from hookseal.installer.operations.detection import agents_in_use
-from hookseal.installer.operations.install_notes import notes_after_install, takeover_notes
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.hook_events import hooks_for, is_about_edits
-from hookseal.installer.plan.install_plan import plan_install
-from hookseal.installer.plan.plan import InstallPlan
-from hookseal.installer.plan.rules_text import given_rules
+from hookseal.installer.plan.hooks.schedule import hooks_for, is_about_edits
+from hookseal.installer.plan.model import InstallPlan
+from hookseal.installer.plan.planner import plan_install
+from hookseal.installer.plan.rules.text import given_rules
 from hookseal.installer.report import Change, Note, Report, render_notes
 from hookseal.installer.targets import (
     Agents,

@@ -7,11 +7,11 @@ from collections.abc import Collection
 from hookseal.adapters.folders import is_inside
 from hookseal.formats.placements import Block, Placement
 from hookseal.formats.seals import hash_text
-from hookseal.installer.plan.plan import InstallPlan
+from hookseal.installer.plan.model import InstallPlan
 from hookseal.installer.report import Change
 from hookseal.installer.write.store import Store, jobs_for
-from hookseal.runtime.linked_worktrees import repository_of
-from hookseal.runtime.worktree import checkout_of
+from hookseal.runtime.project.git import checkout_of
+from hookseal.runtime.project.worktrees import repository_of
 
 
 def exclude_local_files(

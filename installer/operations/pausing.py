@@ -8,8 +8,8 @@ import time
 from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.errors import UsageError
-from hookseal.runtime import run_state
-from hookseal.runtime.pauses import EVERY_TOOL, Pause, pause_path, pauses_folder
+from hookseal.runtime.session import state as run_state
+from hookseal.runtime.session.pauses import EVERY_TOOL, Pause, pause_path, pauses_folder
 
 _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _LONGEST = 365 * 86_400

@@ -15,20 +15,20 @@ from hookseal.installer.definition.compare import (
 )
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source, as_source
-from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.installed.problems import (
+from hookseal.installer.diagnose.problems import (
     committed_problems_of,
     git_problems_of,
     gone_launcher,
     problems_of,
     subfolder_notes,
 )
+from hookseal.installer.diagnose.status_notes import guard_notes, pause_notes, tie_notes
+from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.installed.unsealed import unsealed_rows
 from hookseal.installer.operations.detection import agents_in_use
-from hookseal.installer.operations.status_notes import guard_notes, pause_notes, tie_notes
 from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.install_plan import plan_removal
+from hookseal.installer.plan.planner import plan_removal
 from hookseal.installer.report import Note, State, Status, worst
 from hookseal.installer.targets import (
     ALL,
@@ -43,7 +43,7 @@ from hookseal.installer.targets import (
     open_disk,
     usual_target,
 )
-from hookseal.runtime import run_state
+from hookseal.runtime.session import state as run_state
 
 
 class Query(NamedTuple):

@@ -4,7 +4,7 @@ from hookseal.adapters.disk import Disk, View
 from hookseal.formats.entries import Entry
 from hookseal.formats.placements import Placement
 from hookseal.installer.plan.definition import Part
-from hookseal.installer.plan.rules_files import rules_sites
+from hookseal.installer.plan.rules.places import rules_sites
 from hookseal.installer.plan.skills import skill_sites
 from hookseal.installer.targets import Target
 

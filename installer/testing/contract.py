@@ -21,8 +21,8 @@ from hookseal.adapters.tool import SCOPES, Hook, Tool
 from hookseal.installer.operations.install import install
 from hookseal.installer.operations.status import status
 from hookseal.installer.operations.uninstall import uninstall
-from hookseal.installer.plan.hook_commands import launcher_words, parse_installed_command
-from hookseal.installer.plan.launcher_path import own_folders
+from hookseal.installer.plan.hooks.commands import launcher_words, parse_installed_command
+from hookseal.installer.plan.hooks.launcher import own_folders
 from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target
 from hookseal.installer.testing.payloads import events_of_a_call, payload_for

@@ -11,10 +11,10 @@ from hookseal.adapters.folders import is_inside
 from hookseal.adapters.headless.adapter import Script
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.installer.operations.status import status
-from hookseal.installer.plan.command_words import parts_of, split_command
+from hookseal.installer.plan.hooks.command_words import parts_of, split_command
 from hookseal.installer.verify.sandbox import AgentRun, open_sandbox
-from hookseal.runtime import run_state
-from hookseal.runtime.programs import search_path
+from hookseal.runtime.process.programs import search_path
+from hookseal.runtime.session import state as run_state
 
 _EVENTS = ("session_start", "prompt_submit", "pre_tool", "post_tool", "stop")
 _KINDS = {"shell", "file_write"}

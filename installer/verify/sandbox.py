@@ -20,7 +20,7 @@ from hookseal.adapters.programs import find_program
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.operations.install import install
-from hookseal.installer.plan.launcher_path import LAUNCHER, own_folders, portable_name
+from hookseal.installer.plan.hooks.launcher import LAUNCHER, own_folders, portable_name
 from hookseal.installer.targets import Target
 
 # What programs need in order to start. Nothing else is passed on, so no key is.

@@ -30,7 +30,7 @@ from hookseal.installer.write.refusals import (
     write_errors_explained,
 )
 from hookseal.installer.write.shell_syntax import check_script_still_parses
-from hookseal.runtime.kept_copies import KeptCopies
+from hookseal.runtime.protect.kept_copies import KeptCopies
 
 TRIES = 50
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from hookseal.adapters.calls import Finding
 from hookseal.formats.escapes import without_escapes
 from hookseal.runtime.findings.from_json import ReportSummary, read_json
-from hookseal.runtime.findings.from_text import read_text
-from hookseal.runtime.findings.text_parts import TooManyLinesError
+from hookseal.runtime.findings.text.from_text import read_text
+from hookseal.runtime.findings.text.parts import TooManyLinesError
 
 MAX_FINDINGS = 100_000
 MAX_MESSAGE = 1000

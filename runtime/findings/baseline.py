@@ -13,7 +13,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.runtime.findings import Reading
 from hookseal.runtime.findings.fingerprint import Fingerprint
 from hookseal.runtime.findings.former_readings import restated
-from hookseal.runtime.linked_worktrees import in_main_checkout
+from hookseal.runtime.project.worktrees import in_main_checkout
 
 FORMAT = 1
 MAX_BYTES = 64 * 1024 * 1024

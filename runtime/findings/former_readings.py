@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from hookseal.adapters.calls import Finding
-from hookseal.runtime.findings.dialects import in_dialect
 from hookseal.runtime.findings.fingerprint import Fingerprint
+from hookseal.runtime.findings.text.linters import in_dialect
 
 Identity = tuple[str, str]  # a rule and a message
 # Fingerprints by their file and identity, and again with None for the file.

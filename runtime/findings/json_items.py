@@ -9,9 +9,6 @@ from typing import Any
 
 from hookseal.adapters.calls import Finding, Severity
 from hookseal.formats.escapes import without_escapes
-from hookseal.runtime.findings.arrow_blocks import arrow_blocks
-from hookseal.runtime.findings.compiler_lines import colon_lines
-from hookseal.runtime.findings.dialects import severity_of_letter
 from hookseal.runtime.findings.json_fields import (
     counted_from_one,
     first_text,
@@ -22,7 +19,10 @@ from hookseal.runtime.findings.json_fields import (
     number_at,
     text_at,
 )
-from hookseal.runtime.findings.text_parts import detail_of, unformatted
+from hookseal.runtime.findings.text.arrow_blocks import arrow_blocks
+from hookseal.runtime.findings.text.compiler_lines import colon_lines
+from hookseal.runtime.findings.text.linters import severity_of_letter
+from hookseal.runtime.findings.text.parts import detail_of, unformatted
 
 _MILD = (
     *("warning", "warn", "info", "information", "note", "style", "hint", "advice"),

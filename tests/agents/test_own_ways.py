@@ -8,7 +8,7 @@ from driving import LINT, hook, script
 
 from hookseal.adapters.headless.wire import Say, Use
 from hookseal.installer import Hook, Tool, install
-from hookseal.runtime.holds import MAX_HOLDS_BY_ONE_TOOL
+from hookseal.runtime.session.holds import MAX_HOLDS_BY_ONE_TOOL
 from support import put
 
 SECRET, OFF_LIMITS = "tangerine", "That is off limits"

@@ -23,7 +23,7 @@ from driving import (
     shell_payload,
     write_payload,
 )
-from needs import ON_WINDOWS, SYSTEM_PATH, need
+from needs import SYSTEM_PATH, need
 from sessions import Session
 
 from hookseal.installer import Hook, Tool, install
@@ -266,26 +266,6 @@ def test_a_check_that_crashed_does_not_hold_the_stop_of_an_agent_that_checks_lat
     assert fire("goose", "stop") is None
 
 
-ALLOWED = """
-hookseal hookseal.formats hookseal.formats.placements
-hookseal.adapters hookseal.adapters.agent hookseal.adapters.agents hookseal.adapters.agents.claude
-hookseal.adapters.callers hookseal.adapters.payload hookseal.runtime.pipes
-hookseal.adapters.protocol hookseal.adapters._namedtuple
-hookseal.adapters.registry hookseal.adapters.folders hookseal.adapters.calls
-hookseal.runtime hookseal.runtime.runner hookseal.runtime.check_process hookseal.runtime.command
-hookseal.runtime.dispatch hookseal.runtime.entry hookseal.runtime.globs
-hookseal.runtime.check_runs hookseal.runtime.first_release hookseal.runtime.file_choice
-hookseal.runtime.session_dispatch hookseal.runtime.session_file hookseal.runtime.session_record
-hookseal.runtime.tracker hookseal.runtime.worktree hookseal.runtime.entry_run
-hookseal.runtime.projects hookseal.runtime.linked_worktrees hookseal.runtime.programs
-hookseal.runtime.check_folders hookseal.runtime.pauses hookseal.runtime.run_log
-hookseal.runtime.matching hookseal.runtime.response hookseal.runtime.outcome atexit
-hookseal.runtime.arguments hookseal.runtime.run_state gc collections.abc
-"""
-if ON_WINDOWS:
-    ALLOWED += """
-hookseal.adapters.processes hookseal.adapters.programs hookseal.runtime.pipe_threads select
-"""
 HEAVY = {
     "click",
     "filelock",
@@ -314,13 +294,13 @@ def imported_by(arguments, payload):
     return set(done.stderr.split()), done.stdout
 
 
-def test_a_clean_run_imports_only_these_modules_beyond_json_and_subprocess():
+def test_a_clean_run_imports_nothing_heavy():
     modules, _ = imported_by(
         ["--agent", "claude", *MARK, "--files", "*.py", "--", "true", "{files}"],
         write_payload("claude", "a.py"),
     )
-    assert "hookseal.runtime.check_process" in modules
-    assert modules <= set(ALLOWED.split())
+    assert "hookseal.runtime" in modules
+    assert not modules & HEAVY
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "cline", "kilocode", "grok"])

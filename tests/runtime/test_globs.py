@@ -6,7 +6,7 @@ from driving import git
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from hookseal.runtime.globs import matches
+from hookseal.runtime.project.globs import matches
 from support import put
 
 PATHS = [

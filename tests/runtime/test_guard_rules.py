@@ -13,10 +13,10 @@ from sessions import WITH_HOOKS, Session, commit
 
 from hookseal.adapters.registry import load_agent
 from hookseal.installer import Hook, HooksealError, Tool, install
-from hookseal.runtime import guarded_files
 from hookseal.runtime.arguments import parse
 from hookseal.runtime.entry import respond
-from hookseal.runtime.shell_words import shell_words
+from hookseal.runtime.project import guarded_paths as guarded_files
+from hookseal.runtime.project.shell_words import shell_words
 from support import put
 
 SECRETS = ("--files", ".env", "--files", ".env.*", "--files", "!.env.example")
@@ -225,7 +225,7 @@ def test_a_rule_loads_nothing_that_starts_a_process():
     done = subprocess.run(
         ["python", "-c", code, *arguments], input=payload, text=True, capture_output=True
     )
-    assert "hookseal.runtime.shell_words" in done.stdout.split()
+    assert "hookseal.runtime.project.shell_words" in done.stdout.split()
     assert not {"subprocess", "signal", "hookseal.runtime.dispatch"} & set(done.stdout.split())
 
 

@@ -19,8 +19,8 @@ from needs import symlink
 from stand_ins import link_program
 
 from hookseal.adapters import folders
-from hookseal.runtime import globs
-from hookseal.runtime.worktree import checkout_of
+from hookseal.runtime.project import globs
+from hookseal.runtime.project.git import checkout_of
 from support import put
 
 pytestmark = pytest.mark.needs("posix paths")

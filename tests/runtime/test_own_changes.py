@@ -8,7 +8,7 @@ import pytest
 from driving import git, hook, installed_commands, manifest, read_json, script
 from sessions import WITH_HOOKS, Session, commit
 
-from hookseal.runtime.worktree import checkout_of
+from hookseal.runtime.project.git import checkout_of
 from support import put
 
 LINTER = '[[hook]]\ncommand = "ruff check --no-cache --select F {files}"\nfiles = ["*.py"]\n'

@@ -12,7 +12,7 @@ from driving import PYTHON, git, hook, manifest, script
 from sessions import Session, commit
 
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.writers import without_writing
+from hookseal.runtime.protect.writers import without_writing
 from support import put, tree
 
 DRAFT = "import mine  # TODO\n"

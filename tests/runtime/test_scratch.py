@@ -10,9 +10,9 @@ from sessions import commit
 from hookseal.adapters.calls import Call
 from hookseal.adapters.registry import load_agent
 from hookseal.runtime.arguments import Check, Invocation
-from hookseal.runtime.command import words_of
-from hookseal.runtime.runner import Runner
-from hookseal.runtime.scratch import MAX_SETTINGS_BYTES, scratch_folder
+from hookseal.runtime.process.command import words_of
+from hookseal.runtime.process.runner import Runner
+from hookseal.runtime.protect.scratch import MAX_SETTINGS_BYTES, scratch_folder
 from support import put, tree
 
 

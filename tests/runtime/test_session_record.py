@@ -3,8 +3,8 @@
 import os
 import time
 
-from hookseal.runtime.session_file import SessionFile
-from hookseal.runtime.session_record import MAX_CHANGES, Change, SessionRecord, Start
+from hookseal.runtime.session.file import SessionFile
+from hookseal.runtime.session.record import MAX_CHANGES, Change, SessionRecord, Start
 
 
 def record(name="one"):

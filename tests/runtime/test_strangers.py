@@ -8,7 +8,7 @@ from driving import shell_payload as payload_of_command
 from sessions import Session, commit
 
 from hookseal.installer import Hook, Tool, install
-from hookseal.runtime.command import runs_python_module
+from hookseal.runtime.process.command import runs_python_module
 from support import put
 
 KEY = "AKIAIOSFODNN7EXAMPLE"

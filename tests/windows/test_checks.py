@@ -10,7 +10,7 @@ import pytest
 from driving import write_payload
 from windows.programs import launcher, npm_program
 
-from hookseal.runtime.worktree import Checkout, GitError
+from hookseal.runtime.project.git import Checkout, GitError
 from support import put
 
 RUFF = ("--", "ruff", "check", "{files}")

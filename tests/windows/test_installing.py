@@ -19,8 +19,9 @@ from windows.programs import (
 )
 
 from hookseal.installer import Hook, Tool, install, uninstall
-from hookseal.installer.plan import hook_commands, windows_commands
-from hookseal.installer.plan.quoting import join, or_else
+from hookseal.installer.plan.hooks import commands as hook_commands
+from hookseal.installer.plan.hooks import windows as windows_commands
+from hookseal.installer.plan.hooks.quoting import join, or_else
 from support import put, tree
 
 SETTINGS = b'{\r\n\t"model": "opus"\r\n}\r\n'

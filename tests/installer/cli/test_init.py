@@ -14,10 +14,10 @@ from stand_ins import python_program
 from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli.init import init
-from hookseal.installer.definition.linters import propose
-from hookseal.installer.definition.linters.project import Project
-from hookseal.installer.definition.linters.regex_patterns import patterns_for
 from hookseal.installer.definition.manifest import load_manifest
+from hookseal.installer.init import propose
+from hookseal.installer.init.project import Project
+from hookseal.installer.init.regex_patterns import patterns_for
 from hookseal.runtime.findings import read_output
 from support import OUTER_ENV, put, tree
 

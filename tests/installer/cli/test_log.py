@@ -11,8 +11,8 @@ from sessions import Session, commit
 
 from hookseal.adapters.calls import Call, Verdict
 from hookseal.adapters.registry import load_agent
-from hookseal.runtime import run_log
-from hookseal.runtime.response import Response
+from hookseal.runtime.answers.response import Response
+from hookseal.runtime.session import log as run_log
 
 
 def runs(*flags):

@@ -10,9 +10,9 @@ from driving import git, hook
 from sessions import commit
 
 from hookseal.installer.definition.manifest import load_manifest
-from hookseal.installer.plan.hook_to_check import check_from
-from hookseal.runtime.check_folders import files_by_folder
-from hookseal.runtime.runner import select
+from hookseal.installer.plan.hooks.hook_to_check import check_from
+from hookseal.runtime.process.folders import files_by_folder
+from hookseal.runtime.process.runner import select
 from support import put
 
 

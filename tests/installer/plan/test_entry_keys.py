@@ -10,8 +10,8 @@ from driving import after_edit, edit, hook, installed_command, read_json, states
 from hookseal.adapters.calls import KINDS
 from hookseal.adapters.registry import load_agent
 from hookseal.installer import Hook, HooksealError, Tool, install, status, uninstall
-from hookseal.installer.plan.hook_commands import parse_installed_command
-from hookseal.installer.plan.native_commands import without_seal
+from hookseal.installer.plan.hooks.commands import parse_installed_command
+from hookseal.installer.plan.hooks.native_commands import without_seal
 from support import put, sample_id, samples, tree
 
 KEYS = {"statusMessage": 'Indexing "it" $HOME', "async": True}

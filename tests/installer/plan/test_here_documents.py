@@ -10,8 +10,8 @@ from shells import in_sh
 from hookseal.adapters.registry import load_agent
 from hookseal.formats.carriers import argument_seal
 from hookseal.installer import Hook, Tool, install
-from hookseal.installer.plan import quoting
-from hookseal.installer.plan.native_commands import with_seal, without_seal
+from hookseal.installer.plan.hooks import quoting
+from hookseal.installer.plan.hooks.native_commands import with_seal, without_seal
 
 SHELLS = pytest.mark.parametrize("shell", ["sh", "bash"])
 

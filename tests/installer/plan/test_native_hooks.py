@@ -9,7 +9,7 @@ from driving import fire, git, hook, installed_command, problems, rows, shell_pa
 from needs import need
 
 from hookseal.installer import Hook, HooksealError, Tool, install, load_manifest, status
-from hookseal.installer.plan.native_needs import needs_of
+from hookseal.installer.plan.hooks.native_needs import needs_of
 from support import ROOT, examples, put, tree
 
 SHELLS = pytest.mark.parametrize("shell", ["sh", "bash"])

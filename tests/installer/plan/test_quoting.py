@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hookseal.installer.plan.launcher_path import is_launcher, portable_name
-from hookseal.installer.plan.quoting import join, or_else, split
+from hookseal.installer.plan.hooks.launcher import is_launcher, portable_name
+from hookseal.installer.plan.hooks.quoting import join, or_else, split
 
 WORDS = st.lists(st.text(st.sampled_from("ab $'\"\\`{}*;&|%!^(),@=#~é\n-"), max_size=8), max_size=5)
 EXE = r"C:\Program Files\Py\Scripts\hookseal-run.exe"

@@ -17,9 +17,9 @@ from stand_ins import link_program
 
 from hookseal.formats.carriers import argument_seal
 from hookseal.installer import Hook, Tool, install
-from hookseal.installer.plan.hook_commands import parse_installed_command
-from hookseal.installer.plan.quoting import join, or_else
-from hookseal.installer.plan.windows_commands import windows_command
+from hookseal.installer.plan.hooks.commands import parse_installed_command
+from hookseal.installer.plan.hooks.quoting import join, or_else
+from hookseal.installer.plan.hooks.windows import windows_command
 from hookseal.runtime.arguments import Check, Invocation, parse
 from support import put
 

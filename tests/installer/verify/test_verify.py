@@ -14,7 +14,7 @@ from stand_ins import link_program
 from hookseal.installer import Hook, Tool
 from hookseal.installer.verify import verify
 from hookseal.installer.verify.own_tool import matching_name
-from hookseal.runtime.globs import matches
+from hookseal.runtime.project.globs import matches
 from support import put, tree
 
 pytestmark = pytest.mark.needs("posix paths", "git")  # the stand-in has sh start its hooks

@@ -7,9 +7,9 @@ import pytest
 from driving import PYTHON, after_edit, hook, manifest
 
 from hookseal.adapters.calls import Call
-from hookseal.runtime.answers import Run, clip, is_test_report, read_answer
+from hookseal.runtime.answers.read import Run, clip, is_test_report, read_answer
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.check_process import ProcessResult
+from hookseal.runtime.process.child import ProcessResult
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ASSERTIONS = {

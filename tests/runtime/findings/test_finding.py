@@ -10,7 +10,7 @@ from hookseal.adapters import Finding
 from hookseal.runtime.findings import Reading, merge, read_output, without
 from hookseal.runtime.findings.baseline import Comparison, render_baseline
 from hookseal.runtime.findings.envelope import render_envelope
-from hookseal.runtime.handler import as_json
+from hookseal.runtime.process.handler import as_json
 
 SIX = ("a.py", 3, "R1", "bad", "warning", True)
 FULL = Finding(*SIX, column=7, detail="help: mend it")

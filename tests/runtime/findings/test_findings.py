@@ -12,7 +12,8 @@ from needs import symlink
 
 from hookseal.adapters.calls import Finding
 from hookseal.runtime import findings
-from hookseal.runtime.findings import MAX_MESSAGE, MAX_TEXT, Reading, merge, read_output, text_parts
+from hookseal.runtime.findings import MAX_MESSAGE, MAX_TEXT, Reading, merge, read_output
+from hookseal.runtime.findings.text import parts as text_parts
 from support import put
 
 FIXTURES = Path(__file__).parent / "fixtures" / "linters"

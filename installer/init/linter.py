@@ -1,0 +1,84 @@
+"""What there is to know about a linter, and the hook that comes of it."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hookseal.installer.init.project import FOREIGN, REQUIREMENTS, Folder
+
+
+class Proposal(NamedTuple):
+    """One `[[hook]]`. A command that may rewrite files has no `scan`."""
+
+    command: str
+    files: tuple[str, ...] = ()
+    scan: str | None = None
+    at_stop: bool = False
+    exclude: tuple[str, ...] = ()  # from the linter's folder, until the hook is placed
+    cwd: str = ""
+    nearest: tuple[str, ...] = ()
+    fail_on_output: bool = False
+    timeout: int | None = None
+    remark: str = ""
+    linter: str = ""
+    program: str = ""  # if the command does not start with it
+
+    def running(self, command: str) -> Proposal:
+        """This hook with a command that checks its whole folder, and so is its own scan."""
+        return self._replace(command=command, scan=command)
+
+
+def _as_it_is(folder: Folder, hook: Proposal) -> list[Proposal]:
+    return [hook]
+
+
+class Linter(NamedTuple):
+    name: str
+    hook: Proposal
+    # Signs that a folder uses it: files of its own, and sections of others as (file, *keys).
+    configs: tuple[str, ...] = ()
+    sections: tuple[tuple[str, ...], ...] = ()
+    # Weaker signs: a dependency, and a command in the project's scripts; both are regexes.
+    package: str = ""  # none for one that comes with its language
+    package_is_sign: bool = True
+    script: str = ""
+    # Each folder with one of `configs` needs a run of its own, even one that is added later.
+    runs_in_each: bool = False
+    # One run serves the folders below, with their own settings, unless they hold one of these.
+    serves_below: bool = False
+    read_from_cwd: tuple[str, ...] = ()
+    formats: str = ""  # a language; of two formatters for one, a folder gets one
+    pre_commit_ids: tuple[str, ...] = ()
+    # Its hooks for one folder, which may be none or several.
+    adapt: Callable[[Folder, Proposal], list[Proposal]] = _as_it_is
+
+    @property
+    def sign_files(self) -> tuple[str, ...]:
+        """The names of the files that may hold a sign of it, the surest first."""
+        return (*self.configs, *(section[0] for section in self.sections), *REQUIREMENTS)
+
+    def is_configured_in(self, folder: Folder) -> bool:
+        if folder.names(*self.configs):
+            return True
+        return any(keys[-1] in folder.table(file, *keys[:-1]) for file, *keys in self.sections)
+
+    def is_required_in(self, folder: Folder) -> bool:
+        return bool(self.package) and folder.requires(self.package)
+
+    def is_run_in(self, folder: Folder) -> bool:
+        return bool(self.script and folder.runs(self.script))
+
+
+def scanning_each_file(folder: Folder, hook: Proposal) -> list[Proposal]:
+    """For a linter that would walk into .venv, or that walks no folder: a scan that lists files."""
+    command = hook.command.removesuffix(" {files}")
+    if not folder.project.checkout:
+        pruned = " ".join(f"-name {name} -prune -o" for name in FOREIGN)
+        names = " -o ".join(f"-name '{pattern}'" for pattern in hook.files)
+        return [hook._replace(scan=f"find . {pruned} '(' {names} ')' -exec {command} {{}} +")]
+    parts = {part for file in folder.files_below(hook.files) for part in file.split("/")}
+    left_out = [f":(exclude,glob)**/{name}/**" for name in FOREIGN if name in parts]
+    listed = f"git ls-files -z -co --exclude-standard {shlex.join([*hook.files, *left_out])}"
+    return [hook._replace(scan=f"{listed} | xargs -0 -r {command} --")]

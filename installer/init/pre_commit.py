@@ -1,0 +1,155 @@
+"""Sharing the work with pre-commit: each linter runs once, and nothing that deletes code does."""
+
+import re
+import shlex
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from hookseal.installer.init.linter import Linter, Proposal
+from hookseal.installer.init.project import Folder, as_strings, as_table
+from hookseal.installer.init.python import ruff_settings
+from hookseal.installer.init.regex_patterns import patterns_for
+
+_CONFIG = ".pre-commit-config.yaml"
+_FIXING_OPTION = r"--(?:fix(?:-only)?|unsafe-fixes|apply(?:-unsafe)?|autocorrect(?:-all)?)(?![\w-])"
+# They remove what is not used yet, such as an import that the next edit needs.
+_DELETE_CODE = (
+    r"autoflake|pycln|unimport|eradicate|pyupgrade|remove-print|remove-unused|go-?imports"
+    r"|go-?returns|biome[- ](?:check|lint)|golangci-lint|standard(?:rb|js)|rubocop|lint-staged"
+)
+# They work on the whole project, or write files that they were not given.
+_NOT_FOR_ONE_FILE = (
+    r"no-commit-to-branch|cargo|(?:uv|poetry|pdm)-(?:lock|export|sync|install)|pip-compile"
+    r"|go-(?:mod|build|test|unit-tests|generate)|pytest|terraform.docs|^ty$|pyrefly|basedpyright"
+)
+
+
+class Entry(NamedTuple):
+    """One of pre-commit's hooks."""
+
+    id: str
+    command: str  # of a local hook
+    arguments: list[str]
+    exclude: list[str] | None  # None if patterns cannot say which files it gets
+    has_plugins: bool
+    is_whole_project: bool
+
+    def runs(self, linter: Linter) -> bool:
+        # A local hook may have any id, so its command counts first: `ruff format` is ruff-format.
+        words = [word.rpartition("/")[2] for word in self.command.split()]
+        names = [*map("-".join, pairwise(words)), *words]
+        if "ruff-format" in names:
+            return "ruff-format" in linter.pre_commit_ids
+        return any(name in linter.pre_commit_ids for name in (self.id, *names))
+
+
+class PreCommit:
+    def __init__(self, root: Folder) -> None:
+        self._is_used = bool(root.table(_CONFIG))
+        self.entries = _read_entries(root)
+        self._ruff_fixes = any(
+            settings.get("fix") or settings.get("fix-only")
+            for folder in root.project.holders(("pyproject.toml", "ruff.toml", ".ruff.toml"))
+            if folder.is_own
+            for settings in ruff_settings(folder)
+        )
+
+    def entries_for(self, linter: Linter) -> list[Entry]:
+        return [entry for entry in self.entries if entry.runs(linter)]
+
+    def deletes_code(self, entry: Entry) -> bool:
+        line = " ".join([entry.id, entry.command, *entry.arguments])
+        if re.search(rf"{_FIXING_OPTION}|{_DELETE_CODE}", line):
+            return True
+        is_ruff_check = re.search(r"\bruff\b(?![- ]format)", line) and "--no-fix" not in line
+        return bool(is_ruff_check and self._ruff_fixes)
+
+    def is_fit_for_edits(self, entry: Entry) -> bool:
+        if entry.is_whole_project or self.deletes_code(entry):
+            return False
+        return not any(re.search(_NOT_FOR_ONE_FILE, text) for text in (entry.id, entry.command))
+
+    def can_run(self, linter: Linter) -> bool:
+        """Whether the linter can be left to pre-commit."""
+        entries = self.entries_for(linter)
+        if not entries or not linter.package:
+            return False
+        if linter.hook.at_stop:
+            return not any(map(self.deletes_code, entries))
+        return all(map(self.is_fit_for_edits, entries))
+
+    def knows_better(self, linter: Linter) -> bool:
+        """Whether it runs the linter in a way that a hook of its own could not copy."""
+        entries = self.entries_for(linter)
+        if linter.hook.at_stop:
+            return False
+        return len(entries) > 1 or any(e.has_plugins or e.exclude is None for e in entries)
+
+    def with_its_options(self, linter: Linter, hook: Proposal) -> Proposal:
+        """The hook, with the options and the excludes that pre-commit gives the linter."""
+        entries = self.entries_for(linter)
+        if len(entries) != 1:
+            return hook
+        hook = hook._replace(exclude=(*hook.exclude, *(entries[0].exclude or ())))
+        options = [each for each in entries[0].arguments if not re.match(r"--\S*(fix|write)", each)]
+        is_plain = options and options[0].startswith("-") and not entries[0].command
+        if not is_plain or not hook.command.endswith(" {files}") or not linter.package:
+            return hook
+        options = [each for each in options if each not in hook.command.split()]
+        added = "".join(f" {shlex.quote(option)}" for option in options)
+        command = f"{hook.command.removesuffix(' {files}')}{added} {{files}}"
+        scan = hook.scan and re.sub(r" (?:\.|--|\{\} \+)$", lambda end: added + end[0], hook.scan)
+        return hook._replace(command=command, scan=scan)
+
+    def stop_hook(self, linter: Linter) -> Proposal:
+        """For a whole-project linter of which pre-commit has the only copy."""
+        run = f"pre-commit run {shlex.quote(self.entries_for(linter)[0].id)}"
+        return linter.hook._replace(
+            command=f"{run} --files {{files}}", scan=f"{run} --all-files", linter=linter.name
+        )
+
+    def edit_hooks(self, run_elsewhere: Collection[Linter]) -> list[Proposal]:
+        """The hook for the rest of its entries, if any are left."""
+        skipped = dict.fromkeys(
+            entry.id
+            for entry in self.entries
+            if not self.is_fit_for_edits(entry) or any(map(entry.runs, run_elsewhere))
+        )
+        if not self._is_used or (skipped and all(each.id in skipped for each in self.entries)):
+            return []
+        command = "pre-commit run --files {files}"
+        remark = "Not scanned: with --all-files its fixers would rewrite the whole project."
+        if skipped:
+            command = f"env SKIP={shlex.quote(','.join(skipped))} {command}"
+            remark += (
+                "\nSKIP has what runs in another hook, may delete code, or is not for one file."
+            )
+        name = "pre-commit"
+        return [Proposal(command, timeout=120, remark=remark, linter=name, program=name)]
+
+
+def _read_entries(root: Folder) -> list[Entry]:
+    config = root.table(_CONFIG)
+    entries = []
+    for repository in _tables(config.get("repos")):
+        for hook in _tables(repository.get("hooks")):
+            stages = as_strings(hook.get("stages", config.get("default_stages")))
+            if stages and not {"commit", "pre-commit"}.intersection(stages):
+                continue
+            exclude = patterns_for(as_strings([config.get("exclude"), hook.get("exclude")]))
+            arguments = hook.get("args")
+            entry = Entry(
+                id=str(hook.get("id")),
+                command=str(hook.get("entry", "")),
+                arguments=list(map(str, arguments)) if isinstance(arguments, list) else [],
+                exclude=None if "files" in hook or "files" in config else exclude,
+                has_plugins=bool(hook.get("additional_dependencies")),
+                is_whole_project=hook.get("pass_filenames") is False,
+            )
+            entries.append(entry)
+    return entries
+
+
+def _tables(value: object) -> Sequence[dict[str, object]]:
+    return [as_table(each) for each in value] if isinstance(value, list) else []

@@ -1,0 +1,205 @@
+"""The linters of Python."""
+
+import os
+import posixpath
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from hookseal.installer.init.linter import Linter, Proposal, scanning_each_file
+from hookseal.installer.init.project import Folder, as_strings
+from hookseal.installer.init.regex_patterns import patterns_for
+from hookseal.runtime.process.folders import upward_from
+from hookseal.runtime.project import globs
+
+_FILES = ("*.py", "*.pyi")
+# The word is also a colour, and a profile of isort's.
+_RUNS_BLACK = r"(?<!profile )(?<!profile=)black(?= +[-.$\w{]|@)"
+_RUFF_CONFIGS = ("ruff.toml", ".ruff.toml")
+
+
+def ruff_settings(folder: Folder) -> list[dict[str, Any]]:
+    return [folder.table("pyproject.toml", "tool", "ruff"), *map(folder.table, _RUFF_CONFIGS)]
+
+
+def _black(folder: Folder, hook: Proposal) -> list[Proposal]:
+    """For a file that is named to it, black heeds only `force-exclude`."""
+    table = folder.table("pyproject.toml", "tool", "black")
+    settings = {key.replace("_", "-"): value for key, value in table.items()}
+    regexes = as_strings([settings.get("exclude"), settings.get("extend-exclude")])
+    if not any(regexes):
+        return [hook]
+    regexes += as_strings(settings.get("force-exclude"))
+    option = shlex.quote("|".join(_on_one_line(regex) for regex in regexes if regex.strip()))
+    return [hook._replace(command=f"black -q --force-exclude={option} {{files}}")]
+
+
+def _on_one_line(regex: str) -> str:
+    """black reads a regex of several lines in verbose mode."""
+    if "\n" in regex or regex.startswith("(?x)"):
+        return re.sub(r"(?<!\\)(?:#.*|\s)", "", regex).removeprefix("(?x)")
+    return regex
+
+
+def _flake8(folder: Folder, hook: Proposal) -> list[Proposal]:
+    """flake8 checks a file that is named to it, even in a folder that it excludes."""
+    excluded = []
+    for name in ("setup.cfg", "tox.ini", ".flake8"):
+        settings = folder.table(name, "flake8")
+        for key in ("exclude", "extend-exclude", "extend_exclude"):
+            excluded += re.findall(r"[^,\s]+", re.sub(r"#.*", "", settings.get(key, "")))
+    # Its `*` also stands for slashes.
+    patterns = tuple(re.sub(r"^\*/", "**/", pattern) for pattern in excluded)
+    return scanning_each_file(folder, hook._replace(exclude=patterns))
+
+
+def _mypy(folder: Folder, hook: Proposal) -> list[Proposal]:
+    settings = (
+        folder.table("mypy.ini", "mypy")
+        or folder.table(".mypy.ini", "mypy")
+        or folder.table("pyproject.toml", "tool", "mypy")
+        or folder.table("setup.cfg", "mypy")
+    )
+    exclude = patterns_for(as_strings(settings.get("exclude"))) or ()
+    hook = hook._replace(exclude=tuple(exclude))
+    if any(settings.get(key) for key in ("files", "packages", "modules")):
+        return [hook.running("mypy")]
+    targets = _targets(folder, "mypy") or _without_twins(folder, exclude)
+    return [hook.running(shlex.join(["mypy", *targets]))]
+
+
+def _without_twins(folder: Folder, exclude: Sequence[str]) -> list[str]:
+    """Paths that hold no two modules of one name, at which mypy would stop and check nothing."""
+    files = [posixpath.relpath(each, folder.path or ".") for each in folder.files_below(["*.py"])]
+    packages = {posixpath.dirname(each) for each in files if each.endswith("/__init__.py")}
+    modules = defaultdict(list)
+    for file in files:
+        if not file.startswith(".") and not globs.matches(file, exclude):
+            start = next(each for each in upward_from(file)[1:] if each not in packages)
+            modules[file.split("/")[0]].append(file.removeprefix(f"{start}/"))
+
+    targets = []
+    seen: set[str] = set()
+    for top in sorted(modules, key=lambda each: (each != "src", each not in packages)):
+        names = modules[top]
+        if len(set(names)) == len(names) and seen.isdisjoint(names):
+            targets.append(top)
+            seen.update(names)
+    has_built_copy = os.path.isdir(folder.full_path("build/lib"))
+    if targets and (has_built_copy or len(targets) < len(modules)):
+        return targets
+    return ["."]
+
+
+def _pyright(folder: Folder, hook: Proposal) -> list[Proposal]:
+    settings = folder.table("pyrightconfig.json") or folder.table(
+        "pyproject.toml", "tool", "pyright"
+    )
+    if settings.get("include"):
+        return [hook]
+    return [hook.running(shlex.join(["pyright", *_targets(folder, "pyright")]))]
+
+
+def _targets(folder: Folder, program: str) -> list[str]:
+    """The paths that the project's scripts give it: the rest may never have been meant to pass."""
+    for words in folder.runs(program):
+        targets = [
+            word
+            for before, word in zip(["", *words], words, strict=False)
+            if re.fullmatch(r"\w[\w./-]*", word)
+            and not re.search(r"(?:exclude|dir|report)$", before)
+            and _holds_python(folder, word)
+        ]
+        if targets:
+            return targets
+    return []
+
+
+def _holds_python(folder: Folder, name: str) -> bool:
+    path = posixpath.normpath(posixpath.join(folder.path, name))
+    return any(f"{file}/".startswith(f"{path}/") for file in folder.files_below(_FILES))
+
+
+LINTERS = (
+    # Many projects lint with ruff and format with something else, or with nothing.
+    Linter(
+        "ruff",
+        Proposal("ruff format --force-exclude {files}", _FILES),
+        sections=(
+            ("pyproject.toml", "tool", "ruff", "format"),
+            *((name, "format") for name in _RUFF_CONFIGS),
+        ),
+        package="ruff",
+        package_is_sign=False,
+        script="ruff format",
+        serves_below=True,
+        formats="python",
+        pre_commit_ids=("ruff-format",),
+    ),
+    Linter(
+        "black",
+        Proposal("black -q {files}", _FILES),
+        sections=(("pyproject.toml", "tool", "black"),),
+        package="black",
+        script=_RUNS_BLACK,
+        formats="python",
+        pre_commit_ids=("black", "black-jupyter"),
+        adapt=_black,
+    ),
+    Linter(
+        "ruff",
+        Proposal(
+            "ruff check --no-fix --force-exclude {files}",
+            (*_FILES, "*.ipynb"),
+            scan="ruff check --no-fix .",
+        ),
+        configs=_RUFF_CONFIGS,
+        sections=(("pyproject.toml", "tool", "ruff"),),
+        package="ruff",
+        script="ruff",
+        serves_below=True,
+        pre_commit_ids=("ruff", "ruff-check"),
+    ),
+    Linter(
+        "flake8",
+        Proposal("flake8 {files}", ("*.py",), scan="flake8 .", timeout=120),
+        configs=(".flake8",),
+        sections=(("setup.cfg", "flake8"), ("tox.ini", "flake8")),
+        package="flake8",
+        script="flake8",
+        pre_commit_ids=("flake8",),
+        adapt=_flake8,
+    ),
+    Linter(
+        "pylint",
+        Proposal("pylint {files}", ("*.py",), scan="pylint .", at_stop=True, timeout=300),
+        configs=("pylintrc", ".pylintrc", "pylintrc.toml", ".pylintrc.toml"),
+        sections=(("pyproject.toml", "tool", "pylint"),),
+        package="pylint",
+        script="pylint",
+        pre_commit_ids=("pylint",),
+        adapt=scanning_each_file,
+    ),
+    Linter(
+        "mypy",
+        Proposal("mypy .", _FILES, scan="mypy .", at_stop=True, timeout=300),
+        configs=("mypy.ini", ".mypy.ini"),
+        sections=(("pyproject.toml", "tool", "mypy"), ("setup.cfg", "mypy")),
+        package="mypy",
+        script="mypy",
+        pre_commit_ids=("mypy",),
+        adapt=_mypy,
+    ),
+    Linter(
+        "pyright",
+        Proposal("pyright", _FILES, scan="pyright", at_stop=True, timeout=300),
+        configs=("pyrightconfig.json",),
+        sections=(("pyproject.toml", "tool", "pyright"),),
+        package="pyright",
+        script="pyright",
+        pre_commit_ids=("pyright",),
+        adapt=_pyright,
+    ),
+)

@@ -1,0 +1,1 @@
+"""A tool's extras, and what it takes over from an earlier installer."""

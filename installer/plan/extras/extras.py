@@ -1,0 +1,188 @@
+"""A tool's extras as placements."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.extras import SETTINGS, Extra
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.file_types import comment_syntax, data_format
+from hookseal.formats.paths import leads_to
+from hookseal.formats.placements import File, Key, Placement, Value
+from hookseal.formats.writable import checked_value
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.extras.files import (
+    ExtraFile,
+    NoSuchFile,
+    area_of,
+    extra_file,
+    is_shared_git_hook,
+)
+from hookseal.installer.plan.extras.lost import dropped_sites
+from hookseal.installer.plan.model import InstallPlan
+from hookseal.installer.report import Note
+from hookseal.installer.targets import Target
+from hookseal.installer.write.noted_extras import SLOT, ExtraSite, Noted, NotedExtras
+
+_GIT_HOOKS = (
+    "applypatch-msg commit-msg post-applypatch post-checkout post-commit post-merge post-rewrite"
+    " pre-applypatch pre-auto-gc pre-commit pre-merge-commit pre-push pre-rebase"
+    " prepare-commit-msg post-index-change reference-transaction sendemail-validate"
+    " pre-receive proc-receive post-receive update post-update push-to-checkout"
+)
+
+
+class PlacedExtras(NamedTuple):
+    placements: list[tuple[ExtraSite, Placement]]
+    notes: list[Note]
+
+
+def plan_extras(plan: InstallPlan, definitions: Sequence[Definition], noted: NotedExtras) -> None:
+    """Want each definition's extras, and look for those that it had before."""
+    definitions = [each for each in definitions if "extras" in each.parts]
+    others = noted.elsewhere(plan.sealed_as, [each.target for each in definitions])
+    for definition in definitions:
+        target = definition.target
+        placed = place_extras(definition, noted.disk)
+        plan.notes += placed.notes
+        earlier = noted.sites(plan.sealed_as, target)
+        if target.scope == "project" and not earlier:
+            earlier = dropped_sites(definition, noted.disk)
+        earlier = [site for site in earlier if site.area in definition.extras_in]
+        sites = dict.fromkeys(earlier, False) | {site: True for site, _ in placed.placements}
+        _look(plan, target, sites, others)
+        for _, placement in placed.placements:
+            _want_once(plan, target, placement)
+    _check_apart(plan)
+
+
+def plan_removal_of_extras(
+    plan: InstallPlan, noted: NotedExtras, unnoted: Mapping[Target, Sequence[ExtraSite]]
+) -> None:
+    others = noted.elsewhere(plan.sealed_as, plan.targets)
+    for target in plan.targets:
+        sites = [*noted.sites(plan.sealed_as, target), *unnoted.get(target, ())]
+        _look(plan, target, dict.fromkeys(sites, False), others)
+
+
+def _look(
+    plan: InstallPlan, target: Target, sites: dict[ExtraSite, bool], others: Sequence[Noted]
+) -> None:
+    if sites:
+        plan.extras[target] = sites
+    for site, is_wanted in sites.items():
+        if is_wanted or not _is_still_needed(site, target, others):
+            plan.look(target, [site.as_placement()], in_project=site.area == "project")
+
+
+def _is_still_needed(site: ExtraSite, target: Target, others: Sequence[Noted]) -> bool:
+    """By another installation. A marker lists its agents itself, but a value has no such list."""
+    has_marker = site.kind in ("block", "text") and comment_syntax(site.as_placement())
+    users = [other.agent for other in others if site in other.sites]
+    return target.agent.name in users if has_marker else bool(users)
+
+
+def _want_once(plan: InstallPlan, target: Target, placement: Placement) -> None:
+    """Agents that want the same value in the same file share it."""
+    if isinstance(placement, Value):
+        for index, earlier in enumerate(plan.wanted):
+            if earlier.but(agents=()) == placement.but(agents=()):
+                plan.wanted[index] = earlier.but(agents=(*earlier.agents, target.agent.name))
+                plan.served.add(target)
+                return
+    plan.want(target, [placement])
+
+
+def _check_apart(plan: InstallPlan) -> None:
+    """Refuse an extra that would overwrite anything else that the tool wants."""
+    for extra in plan.wanted:
+        if not extra.slot.startswith(SLOT):
+            continue
+        for other in plan.wanted:
+            if other is not extra and other.file == extra.file and _overlaps(extra, other):
+                cause = "an extra here overlaps with something else that the tool installs"
+                raise HooksealError(cause, "give each file or key to one of them", extra.file)
+
+
+def _overlaps(extra: Placement, other: Placement) -> bool:
+    if isinstance(extra, File) and isinstance(other, File):
+        return extra.text != other.text
+    if isinstance(extra, File) or isinstance(other, File):
+        return True
+    return isinstance(extra, Key) and isinstance(other, Value) and leads_to(extra.path, other.path)
+
+
+def place_extras(definition: Definition, disk: Disk) -> PlacedExtras:
+    """Those that are for the definition's agent, and in the areas that it speaks for."""
+    target = definition.target
+    view = target.view(disk, definition.sealed_as)
+    placed = PlacedExtras([], [])
+    # Counted over all agents' extras, so that a block has one slot whoever it is installed for.
+    blocks: Counter[str] = Counter()
+    for extra in definition.tool.extras:
+        template = os.fspath(extra.file)
+        if extra.block is not None:
+            blocks[template] += 1
+        is_spoken_for = area_of(template, target) in definition.extras_in
+        if not (is_spoken_for and extra.is_for(target.agent.name)):
+            continue
+        try:
+            file = extra_file(template, target, view)
+        except NoSuchFile as reason:
+            text = f"the extra in {template} is left out: {reason}"
+            placed.notes.append(Note(text, target.agent.name))
+            continue
+        placed.placements.append(_placed(extra, file, blocks[template]))
+        placed.notes.extend(map(Note, _about_git_hook(file, disk)))
+        if template == SETTINGS and len(extra.path) == 1 and "." in extra.path[0]:
+            keys = json.dumps(extra.path[0].split("."))
+            text = f"the extra's `{extra.path[0]}` is one key\nhint: for several, write {keys}"
+            placed.notes.append(Note(text))
+    return placed
+
+
+def _placed(extra: Extra, file: ExtraFile, block_number: int) -> tuple[ExtraSite, Placement]:
+    if extra.text is not None:
+        site = file.site("text")
+        is_script = extra.text.startswith("#!") or file.area == "git_hooks"
+        return site, site.as_placement().but(text=extra.text, executable=is_script)
+    if extra.block is not None:
+        site = file.site("block")
+        text = _as_step_of_hook(extra.block) if file.area == "git_hooks" else extra.block
+        slot = f"{site.slot}-{block_number}"
+        return site, site.as_placement().but(text=text, slot=slot)
+
+    keys = tuple(extra.path)
+    if extra.item is not None:
+        site, value = file.site("item", keys), extra.item
+    else:
+        site, value = file.site("value", keys), extra.value
+    placement = site.as_placement()
+    try:
+        return site, placement.but(value=checked_value(value, len(keys), data_format(placement)))
+    except HooksealError as error:
+        raise error.at(file.path) from None
+
+
+def _as_step_of_hook(lines: str) -> str:
+    """In a shell of its own, so that it can fail the hook but cannot end or disturb the rest."""
+    lines = lines.strip("\r\n")
+    if all(not line.strip() or line.lstrip().startswith("#") for line in lines.splitlines()):
+        return lines
+    # Not `|| exit` after the bracket, under which `set -e` would do nothing.
+    return f"(\n{lines}\n)\ntest $? = 0 || exit 1"
+
+
+def _about_git_hook(file: ExtraFile, disk: Disk) -> Iterator[str]:
+    if file.area != "git_hooks":
+        return
+    closest = get_close_matches(file.name, _GIT_HOOKS.split(), 1, 0.8)
+    if closest and closest != [file.name]:
+        yield f"git has no hook called {file.name}\nhint: did you mean {closest[0]}?"
+    if is_shared_git_hook(file.path, disk):
+        folder = disk.shown(os.path.dirname(file.path))
+        yield f"core.hooksPath is {folder}, so other repositories may run this git hook"

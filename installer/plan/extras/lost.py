@@ -1,0 +1,105 @@
+"""Finding a tool's extras by their seals, where the ledger cannot guide: in a clone, or lost."""
+
+import glob
+import os
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+from hookseal.adapters.disk import Disk
+from hookseal.formats.file_types import DATA_FORMATS, suffix_of
+from hookseal.installer.git import checkout_around, files_matching
+from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.extras.files import (
+    ExtraFile,
+    file_in,
+    git_hooks_folder,
+    is_safe_git_hook,
+)
+from hookseal.installer.plan.sites import sites_of
+from hookseal.installer.targets import Target
+from hookseal.installer.write.noted_extras import SLOT, Area, ExtraSite
+
+_SLOT_PATTERN = SLOT + "[0-9a-f]{8}"
+# A larger folder or file is a log or a cache.
+_MOST_FILES = 200
+_MOST_BYTES = 2**20
+
+
+@lru_cache(maxsize=2)  # one command has one `Disk`
+def project_sites(disk: Disk, in_subfolders: bool = True) -> list[ExtraSite]:
+    """Those of any tool, in the project's files."""
+    paths = _files_in(disk.project)
+    if in_subfolders and checkout_around(disk.project, disk.home):
+        paths += files_matching(_SLOT_PATTERN, disk.project, disk.env)
+    return _sites_in([file_in("project", path, disk) for path in dict.fromkeys(paths)], disk)
+
+
+def git_hook_sites(disk: Disk) -> list[ExtraSite]:
+    folder = git_hooks_folder(disk)
+    hooks = [path for path in _files_in(folder) if is_safe_git_hook(path, disk)] if folder else []
+    return _sites_in([file_in("git_hooks", path, disk) for path in hooks], disk)
+
+
+def own_folder_sites(disk: Disk, target: Target) -> list[ExtraSite]:
+    """Those in the agent's folder in the home, and one folder further down."""
+    if not target.agent.folder:
+        return []
+    own = target.view(disk, "").path("{own}")
+    paths = _files_in(own)
+    for folder in glob.glob(os.path.join(glob.escape(own), "*", "")):
+        if len(below := _files_in(os.path.normpath(folder))) <= _MOST_FILES:
+            paths += below
+    return _sites_in([file_in("agent", path, disk) for path in paths], disk)
+
+
+def dropped_sites(definition: Definition, disk: Disk) -> list[ExtraSite]:
+    """Where a project has extras that the tool no longer has for any agent.
+
+    A search of the whole project is too slow for each `status` of a tool that has no extras.
+    """
+    extras = definition.tool.extras
+    found = agents_sites(disk, definition.sealed_as, definition.target)
+    found += project_sites(disk, in_subfolders=bool(extras))
+    # A marker names its agents, but nothing says which agent a value is for.
+    kept = {tuple(extra.path) for extra in extras if extra.path}
+    return [site for site in found if site.path not in kept]
+
+
+def agents_sites(disk: Disk, sealed_as: str, target: Target) -> list[ExtraSite]:
+    """Those in the agent's own config files at this scope."""
+    view = target.view(disk, sealed_as)
+    sites = [*sites_of(target, view, "hooks"), *sites_of(target, view, "mcp")]
+    area: Area = "agent" if target.scope == "user" else "project"
+    paths = dict.fromkeys(site.file for site in sites)
+    return _sites_in([file_in(area, path, disk) for path in paths], disk)
+
+
+def _files_in(folder: str) -> list[str]:
+    try:
+        files = [each for each in os.scandir(folder) if each.is_file()]
+        return sorted(each.path for each in files if each.stat().st_size <= _MOST_BYTES)
+    except OSError:
+        return []
+
+
+def _sites_in(files: Sequence[ExtraFile], disk: Disk) -> list[ExtraSite]:
+    """Each possible site whose slot the file's text holds."""
+    found = []
+    for file in files:
+        text = disk.text(file.path)
+        if SLOT not in text:
+            continue
+        possible = [file.site("block"), file.site("text")]
+        if suffix_of(file.path) in DATA_FORMATS:
+            for keys in _key_paths(disk.data(file.path), ()):
+                possible += [file.site("item", keys), file.site("value", keys)]
+        found += [site for site in possible if site.slot in text]
+    return found
+
+
+def _key_paths(data: Any, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    if isinstance(data, dict):
+        for key, inner in data.items():
+            yield (*above, str(key))
+            yield from _key_paths(inner, (*above, str(key)))

@@ -1,0 +1,1 @@
+"""The entries that make an agent start a tool's hooks."""

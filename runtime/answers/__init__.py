@@ -1,0 +1,1 @@
+"""Reading what checks answer, and combining that into one answer for the agent."""

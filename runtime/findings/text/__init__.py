@@ -1,0 +1,1 @@
+"""Reading findings from the text that linters and compilers print."""

@@ -1,0 +1,1 @@
+"""Starting a check's command or handler, and collecting its output."""

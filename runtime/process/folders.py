@@ -1,0 +1,75 @@
+"""In which folder a check runs: the project's root, its `cwd`, or the `nearest` above a file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from hookseal.adapters.folders import relative
+from hookseal.runtime.project import globs
+
+if TYPE_CHECKING:
+    from hookseal.runtime.arguments import Check
+
+
+def files_by_folder(check: Check, files: Iterable[str], project: str) -> dict[str, list[str]]:
+    """Each folder is a path from the project's root, which is itself "". A file that the check has
+    no folder for is left out."""
+    if not (check.cwd or check.nearest):
+        return {"": list(files)}
+    nearest = _Nearest(check, project)
+    grouped: dict[str, list[str]] = {}
+    for file in files:
+        name = relative(file, project)
+        if os.path.isabs(name) or (check.cwd and not name.startswith(f"{check.cwd}/")):
+            continue
+        folder = nearest.above(name) if check.nearest else check.cwd
+        if folder is not None:
+            grouped.setdefault(folder, []).append(file)
+    return grouped
+
+
+class _Nearest:
+    def __init__(self, check: Check, project: str) -> None:
+        self.check = check
+        self.project = project
+        self.found: dict[str, str | None] = {}
+
+    def above(self, name: str) -> str | None:
+        folder = name.rpartition("/")[0]
+        if folder not in self.found:
+            if self._holds_a_sign(os.path.join(self.project, folder)):
+                self.found[folder] = folder
+            elif folder == self.check.cwd:  # as far up as the search goes
+                self.found[folder] = None
+            else:
+                self.found[folder] = self.above(folder)
+        return self.found[folder]
+
+    def _holds_a_sign(self, folder: str) -> bool:
+        signs = self.check.nearest
+        if any(os.path.exists(os.path.join(folder, sign)) for sign in signs):
+            return True
+        patterns = [sign for sign in signs if "*" in sign]
+        try:
+            return bool(patterns) and any(globs.matches(n, patterns) for n in os.listdir(folder))
+        except OSError:
+            return False
+
+
+def from_root(name: str, folder: str, project: str) -> str:
+    """The path from the project's root, for a name that a check printed while in `folder`."""
+    if not name:
+        return name
+    if os.path.isabs(name):
+        return relative(name, project)
+    # Some tools, such as cargo, print paths from the root of a workspace above their folder.
+    paths = [os.path.normpath(os.path.join(project, start, name)) for start in upward_from(folder)]
+    return relative(next(filter(os.path.exists, paths), paths[0]), project)
+
+
+def upward_from(folder: str) -> list[str]:
+    """The folder, each one above it, and last the project's root."""
+    parts = folder.split("/") if folder else []
+    return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]

@@ -1,0 +1,147 @@
+"""Running a handler in a fork of the launcher, which spares starting a second interpreter."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import io
+import os
+import signal
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NoReturn
+
+from hookseal import runtime
+from hookseal.adapters.calls import Call
+from hookseal.runtime.process.child import ProcessResult, result_of
+from hookseal.runtime.process.handler import answer_on_stdout
+from hookseal.runtime.process.pipes import Pipes
+
+_WAIT_FOR_THREADS = 1.0
+_BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
+
+
+def can_fork() -> bool:
+    """Whether a fork would import what a new interpreter does, and could not hang on a lock."""
+    if not (runtime.is_own_process and hasattr(os, "fork")) or _has_threads():
+        return False
+    # Python has made a relative folder absolute, so it could no longer be told from the others.
+    inherited = os.environ.get("PYTHONPATH")
+    if inherited and not all(map(os.path.isabs, inherited.split(os.pathsep))):
+        return False
+    is_a_script = getattr(sys.modules["__main__"], "__spec__", None) is None
+    return is_a_script and os.path.isfile(sys.argv[0])
+
+
+def run(
+    handler: str, call: Call, cwd: str, env: Mapping[str, str], seconds: float
+) -> ProcessResult:
+    ours, its = zip(os.pipe(), os.pipe(), os.pipe(), strict=True)
+    stdout, stderr, answered = ours
+    try:
+        try:
+            sys.stdout.flush()
+            pid = os.fork()
+            if pid == 0:
+                _be_the_handler(handler, call, cwd, env, its)
+        finally:
+            for end in its:
+                os.close(end)
+        os.set_blocking(answered, False)
+        ending = Pipes(stdout, stderr).watch(pid, lambda: _exit_code(pid, answered), seconds)
+    except OSError as error:
+        return ProcessResult(failure=f"could not start ({error})")
+    finally:
+        for end in ours:
+            os.close(end)
+    return result_of(ending, seconds)
+
+
+def _exit_code(pid: int, answered: int) -> int | None:
+    """One that has answered, and whose threads take long, counts as ended. They go on."""
+    code = _code_if_ended(pid)
+    if code is not None or not _has_answered(answered):
+        return code
+    deadline = time.monotonic() + _WAIT_FOR_THREADS
+    while _code_if_ended(pid) is None and time.monotonic() < deadline:
+        time.sleep(0.002)
+    return 0
+
+
+def _code_if_ended(pid: int) -> int | None:
+    try:
+        ended, status = os.waitpid(pid, os.WNOHANG)
+    except ChildProcessError:  # SIGCHLD is ignored, so the system has reaped it
+        return 0
+    return os.waitstatus_to_exitcode(status) if ended else None
+
+
+def _has_answered(pipe: int) -> bool:
+    try:
+        return bool(os.read(pipe, 1))
+    except BlockingIOError:
+        return False
+
+
+def _be_the_handler(
+    handler: str, call: Call, cwd: str, env: Mapping[str, str], pipes: tuple[int, ...]
+) -> NoReturn:
+    """Whatever happens, the fork never returns into the launcher's code."""
+    stdout, stderr, answered = pipes
+    code = 1
+    try:
+        try:
+            _set_apart(cwd, env, stdout, stderr)
+            answer_on_stdout(handler, call)
+            code = 0
+            if _has_threads():
+                os.write(answered, b".")
+        except SystemExit as end:
+            code = _code_of(end)
+        except BaseException:
+            sys.excepthook(*sys.exc_info())
+        _finish()
+    finally:
+        os._exit(code)
+
+
+def _has_threads() -> bool:
+    threading = sys.modules.get("threading")
+    return bool(threading and threading.active_count() > 1)
+
+
+def _set_apart(cwd: str, env: Mapping[str, str], stdout: int, stderr: int) -> None:
+    """Give the fork what a new process would have been started with."""
+    os.setsid()
+    for target, source in enumerate((os.open(os.devnull, os.O_RDONLY), stdout, stderr)):
+        os.dup2(source, target)
+        os.close(source)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    scripts_folder = os.path.dirname(os.path.realpath(sys.argv[0]))
+    sys.path[:] = [each for each in sys.path if os.path.isabs(each) and each != scripts_folder]
+    os.chdir(cwd)
+    os.environ.update({name: env[name] for name in env if os.environ.get(name) != env[name]})
+    atexit._clear()
+    gc.freeze()  # so that `_finish` sees only what the handler has made
+
+
+def _code_of(end: SystemExit) -> int:
+    if end.code is None or isinstance(end.code, int):
+        return (end.code or 0) & 0xFF
+    print(end.code, file=sys.stderr)
+    return 1
+
+
+def _finish() -> None:
+    """The part of an interpreter's exit that a handler may rely on, without its cost."""
+    if threading := sys.modules.get("threading"):
+        threading._shutdown()
+    atexit._run_exitfuncs()
+    files = [each for each in gc.get_objects() if type(each) in _BUFFERED_FILES]
+    for file in (*files, sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):  # it is closed
+            file.flush()

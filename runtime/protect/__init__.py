@@ -1,0 +1,1 @@
+"""Protecting a project's files from checks that rewrite them."""

@@ -1,0 +1,1 @@
+"""What is remembered between the calls of an agent's session."""
