@@ -10,7 +10,6 @@ from hookseal.runtime.answers.combine import Conclusion
 from hookseal.runtime.answers.read import clip
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.check_runs import CheckRuns
-from hookseal.runtime.findings import Reading
 from hookseal.runtime.findings.baseline import (
     Baseline,
     Comparison,
@@ -20,6 +19,7 @@ from hookseal.runtime.findings.baseline import (
     load_baseline,
 )
 from hookseal.runtime.findings.envelope import render_envelope
+from hookseal.runtime.findings.reading import Reading
 from hookseal.runtime.project.git import GitError
 from hookseal.runtime.project.roots import place_notes
 from hookseal.runtime.scan import can_scan, scan

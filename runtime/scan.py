@@ -13,7 +13,7 @@ from hookseal.runtime.answers.outcome import Outcome
 from hookseal.runtime.answers.output import fail_if_it_printed, reading_of
 from hookseal.runtime.answers.read import crash_of, has_crashed
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.findings import Reading, merge
+from hookseal.runtime.findings.reading import Reading, merge
 from hookseal.runtime.process.child import ProcessResult
 from hookseal.runtime.process.command import needs_shell, words_of
 from hookseal.runtime.process.runner import Runner, select

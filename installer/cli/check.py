@@ -14,9 +14,9 @@ from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.operations import run_checks
 from hookseal.installer.targets import open_disk
 from hookseal.runtime.answers.outcome import Outcome
-from hookseal.runtime.findings import Reading, merge, without
 from hookseal.runtime.findings.baseline import compare
 from hookseal.runtime.findings.envelope import render_envelope
+from hookseal.runtime.findings.reading import Reading, merge, without
 from hookseal.runtime.on_demand import Checked, check_now
 
 _WIDEST_COMMAND = 48

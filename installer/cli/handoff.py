@@ -18,8 +18,8 @@ from hookseal.installer.cli.signals import cancel_on_signals
 from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.targets import open_disk
 from hookseal.runtime.arguments import Invocation
-from hookseal.runtime.findings import Reading, without
 from hookseal.runtime.findings.baseline import compare, load_baseline
+from hookseal.runtime.findings.reading import Reading, without
 from hookseal.runtime.on_demand import scan_project
 
 _PROMPT_CHARACTERS = 20_000

@@ -10,9 +10,9 @@ from hookseal.adapters.calls import VERDICTS, Finding, Verdict, VerdictWord
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime.answers.read import Answer, Run, clip, read_answer
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.findings import Reading, merge
 from hookseal.runtime.findings.baseline import Baseline, Comparison, compare, load_baseline
 from hookseal.runtime.findings.envelope import render_envelope
+from hookseal.runtime.findings.reading import Reading, merge
 
 if TYPE_CHECKING:
     from hookseal.runtime.session.new_findings import News, Sifter

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hookseal.adapters.calls import Finding
 from hookseal.formats.escapes import without_escapes
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.findings import Reading, read_output
+from hookseal.runtime.findings.reading import Reading, read_output
 from hookseal.runtime.process.child import ProcessResult
 from hookseal.runtime.process.folders import from_root
 from hookseal.runtime.project import globs

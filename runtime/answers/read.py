@@ -14,7 +14,7 @@ from hookseal.formats.escapes import without_escapes
 from hookseal.runtime.answers.output import fail_if_it_printed, is_test_report, reading_of
 from hookseal.runtime.answers.replacements import READERS, BadAnswerError, Effects
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.findings import Reading
+from hookseal.runtime.findings.reading import Reading
 from hookseal.runtime.process.child import ProcessResult
 from hookseal.runtime.process.command import PROJECT
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from hookseal.adapters.calls import Finding
 from hookseal.adapters.folders import home_folder
 from hookseal.formats.errors import HooksealError
-from hookseal.runtime.findings import Reading
 from hookseal.runtime.findings.fingerprint import Fingerprint
 from hookseal.runtime.findings.former_readings import restated
+from hookseal.runtime.findings.reading import Reading
 from hookseal.runtime.project.worktrees import in_main_checkout
 
 FORMAT = 1
@@ -108,11 +108,11 @@ def compare(
     reading: Reading,
     baseline: Baseline | None,
     checked: Sequence[str] | None,
-    suspicion: Callable[[Finding], int] | None = None,
+    likelihood: Callable[[Finding], int] | None = None,
 ) -> Comparison:
     """Judge a full scan (`checked` is None), or a check of those files, against the baseline.
 
-    Of several findings that are alike, those of the highest `suspicion` are taken for the new ones.
+    Of several findings that are alike, those of the highest `likelihood` are taken for the new ones.
     """
     prints = [_fingerprint(finding) for finding in reading.findings]
     now = Counter(prints)
@@ -127,8 +127,8 @@ def compare(
     worse = checked is None and (score_fell or count_rose)
     # A finding that a partial list lacks may be an old one that there is now room for.
     new = _new(reading.findings, before) if baseline.complete or worse else ()
-    if new and suspicion:
-        new = _new_by_suspicion(reading.findings, new, before, suspicion)
+    if new and likelihood:
+        new = _new_by_likelihood(reading.findings, new, before, likelihood)
     return Comparison(new, score, baseline.score, worse or bool(new))
 
 
@@ -180,15 +180,15 @@ def _new(findings: Sequence[Finding], before: Counter[Fingerprint]) -> tuple[Fin
     return tuple(finding for finding, identity in arrived if not _take(anywhere, identity))
 
 
-def _new_by_suspicion(
+def _new_by_likelihood(
     findings: Sequence[Finding],
     new: Sequence[Finding],
     before: Counter[Fingerprint],
-    suspicion: Callable[[Finding], int],
+    likelihood: Callable[[Finding], int],
 ) -> tuple[Finding, ...]:
     identities = set(map(identity_of, new))
     alike = [finding for finding in findings if identity_of(finding) in identities]
-    return _new(sorted(alike, key=suspicion), before)
+    return _new(sorted(alike, key=likelihood), before)
 
 
 def _take(counts: Counter[tuple[str, ...]], key: tuple[str, ...]) -> bool:

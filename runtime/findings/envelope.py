@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import Finding
 from hookseal.runtime import VERSION
-from hookseal.runtime.findings import (
+from hookseal.runtime.findings.baseline import Comparison
+from hookseal.runtime.findings.reading import (
     MAX_DETAIL,
     MAX_MESSAGE,
     MAX_TEXT,
@@ -15,7 +16,6 @@ from hookseal.runtime.findings import (
     shorten,
     without,
 )
-from hookseal.runtime.findings.baseline import Comparison
 from hookseal.runtime.findings.tool_version import version_of
 
 MAX_LISTED = 20

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from hookseal.runtime.findings import MAX_TEXT, plain, shorten
+from hookseal.formats.escapes import without_escapes
+from hookseal.runtime.findings.reading import MAX_TEXT, plain, shorten
 
 # Text this short is passed on whole, even beside the findings of other checks.
 _SHORT = 2000
@@ -15,6 +16,15 @@ _MAX_PASSAGES = 50_000
 _EXCEPTION = r"[\w.]{0,80}(?:Error|Exception)\b[^\n]*+"
 _DIFFERENCE = r"(?:\n\n?[-+? ] [^\n]*+){0,500}+"
 _GO_EVENT = r'(?m)^\{"(?:Time|ImportPath)":"[^"\n]*+","Action":[^\n]*+\n?'
+# How pytest, unittest, cargo, go, jest, vitest, mocha, rspec and TAP say that a test has failed.
+_FAILED_TEST = (
+    r"(?m)^(?:=*+ ?[0-9]++ failed\b|=++ (?:FAILURES|ERRORS) =|FAILED \([\w ]++=[0-9]|FAILED \S+::"
+    r"|!++ Interrupted: [0-9]|test result: FAILED|error: test failed, to rerun"
+    r"|[ \t]*+--- FAIL: |FAIL\t\S++\t[0-9]|\{[^\n]{0,60}\"Action\":\"fail\",[^\n]{1,300}\"Test\":"
+    r"| *+(?:Tests|Test Suites|Test Files):? ++[0-9]++ failed|⎯++ Unhandled Errors"
+    r"| ++[0-9]++ failing\r?$|[0-9]++ examples?, [1-9][0-9]*+ failures?|not ok [0-9]"
+    r"|\u2139 fail [1-9])"
+)
 # Passages that name a failed test or say what was wrong. Each starts a line.
 _SIGNS = (
     # pytest
@@ -34,6 +44,11 @@ _SIGNS = (
     # mocha, rspec and TAP
     r" ++(?:AssertionError|Failure/Error:|expected:|actual:|got:)[^\n]*+|not ok [0-9][^\n]*+",
 )
+
+
+def is_test_report(stdout: str, stderr: str) -> bool:
+    """Return whether a test runner says in either stream that a test has failed."""
+    return any(re.search(_FAILED_TEST, without_escapes(text)) for text in (stdout, stderr))
 
 
 def report_text(stdout: str, stderr: str) -> str:

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import Finding
 from hookseal.adapters.folders import relative
-from hookseal.runtime.findings import without
 from hookseal.runtime.findings.baseline import identity_of
 from hookseal.runtime.findings.envelope import MAX_LISTED
+from hookseal.runtime.findings.reading import without
 from hookseal.runtime.session import state as run_state
 from hookseal.runtime.session.changed_lines import UNRELATED, ChangedLines
 from hookseal.runtime.session.changes import Tracker

@@ -18,7 +18,7 @@ from hookseal.installer.definition.manifest import load_manifest
 from hookseal.installer.init import propose
 from hookseal.installer.init.project import Project
 from hookseal.installer.init.regex_patterns import patterns_for
-from hookseal.runtime.findings import read_output
+from hookseal.runtime.findings.reading import read_output
 from support import OUTER_ENV, put, tree
 
 EVERYTHING = {

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from hookseal.adapters.calls import Finding
 from hookseal.formats.errors import HooksealError
-from hookseal.runtime.findings import Reading, read_output
 from hookseal.runtime.findings.baseline import (
     baseline_path,
     compare,
     load_baseline,
     render_baseline,
 )
+from hookseal.runtime.findings.reading import Reading, read_output
 from support import put
 
 OLD = [Finding(f"f{n % 20}.py", n + 1, "F401", f"`m{n}` imported but unused") for n in range(2000)]

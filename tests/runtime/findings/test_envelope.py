@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from hookseal.adapters.calls import Finding
 from hookseal.runtime import VERSION
-from hookseal.runtime.findings import Reading, read_output
 from hookseal.runtime.findings.baseline import Comparison
 from hookseal.runtime.findings.envelope import render_envelope
+from hookseal.runtime.findings.reading import Reading, read_output
 
 ERROR = Finding("a.py", 3, "F401", "unused", "error", True)
 WARNING = Finding("b.py", None, "", "long", "warning")

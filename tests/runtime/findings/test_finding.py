@@ -7,9 +7,9 @@ import pickle
 import pytest
 
 from hookseal.adapters import Finding
-from hookseal.runtime.findings import Reading, merge, read_output, without
 from hookseal.runtime.findings.baseline import Comparison, render_baseline
 from hookseal.runtime.findings.envelope import render_envelope
+from hookseal.runtime.findings.reading import Reading, merge, read_output, without
 from hookseal.runtime.process.handler import as_json
 
 SIX = ("a.py", 3, "R1", "bad", "warning", True)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from needs import symlink
 
 from hookseal.adapters.calls import Finding
-from hookseal.runtime import findings
-from hookseal.runtime.findings import MAX_MESSAGE, MAX_TEXT, Reading, merge, read_output
+from hookseal.runtime.findings import reading as reading_module
+from hookseal.runtime.findings.reading import MAX_MESSAGE, MAX_TEXT, Reading, merge, read_output
 from hookseal.runtime.findings.text import parts as text_parts
 from support import put
 
@@ -354,7 +354,7 @@ def test_messages_and_text_are_bounded():
 
 
 def test_findings_past_the_cap_are_dropped_and_that_is_said(monkeypatch):
-    monkeypatch.setattr(findings, "MAX_FINDINGS", 3)
+    monkeypatch.setattr(reading_module, "MAX_FINDINGS", 3)
     assert read("a.py:1:1: E1 bad\n" * 3).complete
     reading = read_output("a.py:1:1: E1 bad\n" * 2, "b.py:1:1: E1 bad\n" * 2, PROJECT)
     assert (len(reading.findings), reading.complete) == (3, False)

@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hookseal.adapters.calls import Finding
-from hookseal.runtime.findings import MAX_DETAIL, Reading, read_output
 from hookseal.runtime.findings.baseline import (
     baseline_path,
     compare,
     load_baseline,
     render_baseline,
 )
+from hookseal.runtime.findings.reading import MAX_DETAIL, Reading, read_output
 from support import put
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hookseal.runtime.findings import read_output
+from hookseal.runtime.findings.reading import read_output
 
 GRAVE = {"defaultConfiguration": {"level": "error"}}
 TOOL = {
