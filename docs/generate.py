@@ -65,7 +65,7 @@ def counts(agents: Sequence[Agent], bridges: int) -> str:
     without_hooks = [agent.name for agent in agents if not agent.hook_files]
     return (
         f"There are {len(agents)} agents, of which {verified} are verified by running the real"
-        f" program, and {bridges} [bridges](bridges.md).\n"
+        f" program, and {bridges} [bridges](library.md#bridges).\n"
         f"These {len(without_hooks)} have no usable hooks: {', '.join(without_hooks)}."
     )
 

@@ -19,7 +19,7 @@ PAGES = [
     *sorted(ROOT.glob("docs/*.md")),
 ]
 # Their examples start real agents, so the conformance suite runs those.
-WITH_AGENTS = ("headless.md", "verify.md")
+WITH_AGENTS = ("adapters.md", "verify-and-launch.md")
 
 
 def pages_with(language):

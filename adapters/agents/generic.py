@@ -24,7 +24,7 @@ class Generic(Agent):
     name = "generic"
     title = "Your own agent or CI"
     unverified = "our own protocol"
-    bridge = "pipe a call to `hookseal-run --agent generic`; see docs/bridges.md"
+    bridge = "pipe a call to `hookseal-run --agent generic`; see docs/library.md"
 
     events = {event: event for event in EVENTS}
     fields = {

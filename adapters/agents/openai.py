@@ -9,7 +9,7 @@ class OpenAI(Generic):
     name = "openai"
     title = "OpenAI Agents SDK"
     verified = "0.28.0"
-    bridge = "attach `hookseal.installer.guardrails(tool, ...)` in your code; see docs/bridges.md"
+    bridge = "attach `hookseal.installer.guardrails(tool, ...)` in your code; see docs/library.md"
 
     events = {"pre_tool": "pre_tool", "post_tool": "post_tool"}
     context_at = ("post_tool",)

@@ -12,13 +12,18 @@ from hookseal.adapters.headless.model import ScriptedModel
 from support import ROOT, examples, put
 
 
+def example(page, words):
+    [source] = [each for each in examples(ROOT / "docs" / page, "python") if words in each]
+    return source
+
+
 def scripted(monkeypatch, model):
     monkeypatch.setattr(headless, "launch", partial(headless.launch, scripted_model=model.url))
 
 
 @pytest.mark.agents(only=lambda name: name == "claude")
 def test_the_scripted_model_example(adapter, capsys):
-    exec(examples(ROOT / "docs" / "verify.md", "python")[0], {})
+    exec(example("adapters.md", "ScriptedModel("), {})
     assert capsys.readouterr().out == "finished 2\n"
 
 
@@ -26,7 +31,7 @@ def test_the_scripted_model_example(adapter, capsys):
 def test_the_launch_example(adapter, monkeypatch, capsys):
     with ScriptedModel([]) as model:
         scripted(monkeypatch, model)
-        exec(examples(ROOT / "docs" / "headless.md", "python")[0], {})
+        exec(example("verify-and-launch.md", 'launch("codex"'), {})
     assert capsys.readouterr().out.splitlines()[-1].startswith("completed done")
 
 
@@ -37,7 +42,7 @@ def test_the_own_adapter_example(adapter, scratch, monkeypatch):
     put(scratch / "bin" / "acme", acme).chmod(0o755)
     monkeypatch.setenv("PATH", str(scratch / "bin"), prepend=":")
     names = {}
-    exec(examples(ROOT / "docs" / "headless.md", "python")[1], names)
+    exec(example("adapters.md", "launch(Acme()"), names)
     assert names["result"].status == "completed"
 
 

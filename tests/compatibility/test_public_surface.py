@@ -156,7 +156,7 @@ def test_the_programs_extras_and_files():
 
 
 def test_the_manual_lists_exactly_the_public_names():
-    page = (ROOT / "docs" / "public-interface.md").read_text("utf-8")
+    page = (ROOT / "docs" / "library.md").read_text("utf-8")
     listed = set()
     for module, names in re.findall(r"(?m)^\| `hookseal\.([\w.]+)` \| (.*?) \|", page):
         listed |= {(module, name) for name in re.findall(r"`(\w+)`", names)}

@@ -148,4 +148,5 @@ def manual_row(adapter):
 
 @every_adapter
 def test_the_manual_has_its_current_row(adapter):
-    assert manual_row(adapter) in (ROOT / "docs/headless.md").read_text("utf-8").splitlines()
+    page = (ROOT / "docs/verify-and-launch.md").read_text("utf-8")
+    assert manual_row(adapter) in page.splitlines()

@@ -192,7 +192,7 @@ def test_a_misspelt_event_is_noted():
 def test_the_manuals_example_passes_only_the_agent(program, project):
     # As the real program does, it takes any further argument for a usage error, which denies.
     program("atuin", 'test "$*" = "hook claude" || exit 2')
-    [text] = [each for each in examples(ROOT / "docs/native-hooks.md", "toml") if "atuin" in each]
+    [text] = [each for each in examples(ROOT / "docs/authors.md", "toml") if "atuin" in each]
     tool = load_manifest(put(project / "hook.toml", text))
     install(tool, ["claude"])
     assert all(row.ok for row in status(tool, ["claude"]))

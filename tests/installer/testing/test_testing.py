@@ -104,7 +104,8 @@ def test_the_contract_names_what_an_adapter_gets_wrong(fault, promise, scratch):
 
 
 def test_what_the_manual_promises_a_plugin_is_there():
-    text = (ROOT / "docs/adapters.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/adapters.md").read_text(encoding="utf-8")
+    text, _ = page.split("\n## Headless adapters\n")
     attributes = re.findall(r"(?m)^\| (`\w+`(?:, `\w+`)?) \| `([^`]+)` \| .+ \|$", text)
     methods = re.findall(r"(?m)^\| `(\w+)\((.*?)\)` \|", text)
     fields = re.findall(r"(?m)^\| `(\w+)` \| (?:`([a-z_ ]+)`|none)[^|]*\|$", text)
