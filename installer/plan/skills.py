@@ -12,7 +12,6 @@ from hookseal.formats.editors.markers import SCREENED
 from hookseal.formats.editors.whole_files import hash_asset
 from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.placements import Asset, File, Placement
 from hookseal.formats.text import decode, split_bom, with_lf
 from hookseal.installer.targets import Target
@@ -20,7 +19,7 @@ from hookseal.installer.targets import Target
 SLOT = "skill"
 MAIN = "SKILL.md"
 MAX_FILES = 500
-_LISTED = lazy_pattern(r"^<!-- hookseal:asset ([0-9a-f]{16}) (\S+) -->$", re.M)
+_LISTED = re.compile(r"^<!-- hookseal:asset ([0-9a-f]{16}) (\S+) -->$", re.M)
 _JUNK = ("__pycache__", ".git", ".DS_Store", "node_modules")
 
 

@@ -4,11 +4,12 @@ The first has the tool's own name. Each further one has `NAME-in-` and ten hex d
 project's path, and four that check the rest, so that no tool's own name is taken for such a one.
 """
 
-from hookseal.formats.patterns import lazy_pattern
+import re
+
 from hookseal.formats.seals import hash_text
 
 _MAX_START = 50  # which leaves room for the rest within a name's 64 characters
-_FURTHER = lazy_pattern(r"(.+)-in-([0-9a-f]{6})([0-9a-f]{4})")
+_FURTHER = re.compile(r"(.+)-in-([0-9a-f]{6})([0-9a-f]{4})")
 
 
 def further_name(name: str, project: str) -> str:

@@ -10,12 +10,11 @@ from contextlib import contextmanager
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import is_inside
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.placements import Asset, Placement, Text, Value
 from hookseal.installer.git import is_tracked_as_link
 
 # One line with no ending, which does not start as JSON, a table, a comment or a heading does.
-_LIKE_A_PATH = lazy_pattern(r"(?![{\[#])[^\0\r\n]{1,4096}")
+_LIKE_A_PATH = re.compile(r"(?![{\[#])[^\0\r\n]{1,4096}")
 BUSY = HooksealError("another program is using this file", "close it, then run the command again")
 
 

@@ -9,14 +9,13 @@ from hookseal.adapters.agent import Own, Shared
 from hookseal.adapters.disk import Disk, View
 from hookseal.formats.editors.markers import split_head
 from hookseal.formats.file_types import MARKDOWN
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.placements import Block, File, Placement
 from hookseal.installer.plan.rules.hiding import Hiding, files_in, resolve
 from hookseal.installer.targets import Target
 
 SLOT = "rules"
 POINTER = "More rules are in `{}`: read and follow those too."
-_POINTERS = lazy_pattern("\n*" + re.escape(POINTER).replace(r"\{\}", "[^`\n]+"))
+_POINTERS = re.compile("\n*" + re.escape(POINTER).replace(r"\{\}", "[^`\n]+"))
 
 
 def without_pointers(text: str) -> str:

@@ -11,7 +11,6 @@ from hookseal.adapters.disk import Disk, read_bytes
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.text import decode, split_bom, with_lf
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks.schedule import as_hook_of, is_about_edits
@@ -19,11 +18,11 @@ from hookseal.installer.targets import Target, builtin_agents
 from hookseal.runtime.process.command import DIRS, FILES, PROJECT
 
 _ONLY_IN = "These rules apply only in the project at "
-_GENERATED_STEP = lazy_pattern(
+_GENERATED_STEP = re.compile(
     r"(?s)(Only for .*?: )?"
     r"(?:(After editing|After you edit|Before you finish).*?, (run|a hook) |(Never|Ask the user) )"
 )
-_TIED_TO = lazy_pattern(rf"{_ONLY_IN}(`+) ?(.+?) ?\1\. In any other")
+_TIED_TO = re.compile(rf"{_ONLY_IN}(`+) ?(.+?) ?\1\. In any other")
 
 
 class Reader(NamedTuple):
