@@ -36,7 +36,7 @@ _WRAPPERS = {
 }
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _LISTS = ("list", "pipeline", "negated_command")
-_WITH_WORDS = ("command", "declaration_command", "test_command", "for_statement")
+_WITH_WORDS = ("command", "declaration_command", "unset_command", "test_command", "for_statement")
 _ASSIGNMENT = "variable_assignment"
 _OPERATORS = ("&&", "||", "|", "|&", ";", "&")
 # An operator, or a word with its quotes. A quote that is never closed runs to the end.
@@ -121,6 +121,25 @@ def with_commands_edited(script: str, edit: Callable[[list[Word]], list[Word]]) 
             pieces += [script[done : first.start], " ".join(word.source for word in words)]
             done = last.start + len(last.source)
     return "".join([*pieces, script[done:]])
+
+
+def leading_words(script: str, start: int = 0) -> list[Word]:
+    """Return the assignments and words that follow `start` with only blanks between them.
+
+    They end at an operator or a redirection. There are none before a keyword or a bracket.
+    """
+    words: list[Word] = []
+    for command in commands_in(script):
+        for word in () if command.is_nested else (*command.assignments, *command.words):
+            if word.start >= start and not script[start : word.start].strip(" \t"):
+                words.append(word)
+                start = word.start + len(word.source)
+    return words
+
+
+def split_at_quotes(text: str) -> list[str]:
+    """Cut text into its quoted strings, with their quotes, and the pieces between them."""
+    return re.findall(r"""(?s)'[^']*'|"(?:\\.|[^"\\])*"|(?:\\.|[^'"])+|.""", text)
 
 
 # What would run
