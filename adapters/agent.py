@@ -6,8 +6,9 @@ Paths are templates that `View.path` fills in. Tables are keyed by scope.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.protocol import HookProtocol
 from hookseal.formats.placements import ANY, Item, Key, Placement, Requirement
 
@@ -16,15 +17,6 @@ if TYPE_CHECKING:
     from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.tool import Scope
     from hookseal.formats.entries import Entry
-
-    ProblemKind = Literal[
-        "untrusted",  # the user has yet to approve it on this machine
-        "misplaced",  # it is doubled, or where the agent does not look; a repair moves it
-        "harmful",  # it does damage as it is written; a repair writes it again
-        "void",  # it cannot do its job, and a repair does not help
-        "command_missing",
-        "other",
-    ]
 
 
 class Shared:
@@ -46,38 +38,6 @@ class Own(Shared):
 def existing(*paths: str) -> tuple[Shared, ...]:
     """Rules files to add to if they are there, but never to create."""
     return tuple(Shared(path, only_if=path) for path in paths)
-
-
-class Problem(str):
-    """Why an entry will not work: the cause, then a line with a hint. Code goes by its `kind`."""
-
-    kind: ProblemKind = "other"
-
-
-def problem(cause: str, hint: str, kind: ProblemKind = "other") -> Problem:
-    """Make a `Problem` from its cause and a hint on how to put it right."""
-    made = Problem(f"{cause}\nhint: {hint}")
-    made.kind = kind
-    return made
-
-
-def as_problem(text: str) -> Problem:
-    """Make a `Problem` of a plugin's plain string. One that starts "untrusted" gets that kind."""
-    if isinstance(text, Problem):
-        return text
-    made = Problem(text)
-    if text.startswith("untrusted"):
-        made.kind = "untrusted"
-    return made
-
-
-def untrusted_folder(title: str) -> Problem:
-    """The problem of an agent that ignores a project's hooks until the user trusts the project."""
-    return problem(
-        f"untrusted: {title} skips these hooks until you trust the project's folder",
-        f"open {title} here once, and accept its question",
-        "untrusted",
-    )
 
 
 class Agent(HookProtocol):
@@ -280,11 +240,11 @@ class Agent(HookProtocol):
                 return [command]
         return []
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic | str]:
         """Why our hook entries in `file` will not fire, beyond what holds for every agent."""
         yield from ()
 
-    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[str]:
+    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[Diagnostic | str]:
         """Why it does not load a file of ours, as it is set up on this machine.
 
         `parts` is what the file holds, of "hooks", "rules", "mcp" and "skill".
@@ -298,7 +258,7 @@ class Agent(HookProtocol):
         """
         return ""
 
-    def hook_notes(self, view: View) -> Iterator[str]:
+    def hook_notes(self, view: View) -> Iterator[Diagnostic | str]:
         """What the user should be told when hooks are installed here."""
         yield from ()
 
@@ -324,7 +284,7 @@ class Agent(HookProtocol):
         """What makes the agent load the tool's own rules file, if it does not do so by itself."""
         return []
 
-    def rules_problems(self, view: View) -> Iterator[str]:
+    def rules_problems(self, view: View) -> Iterator[Diagnostic | str]:
         """Why the agent will not read the rules that are installed."""
         yield from ()
 

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from hookseal.adapters.agent import Problem, problem
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import View
 
 
 def switched_off(
     view: View, files: Sequence[str], keys: tuple[str, ...], off: bool
-) -> Iterator[Problem]:
+) -> Iterator[Diagnostic]:
     """A problem, if the last of the files that sets these keys gives them the value `off`.
 
     The files may be those of several systems: one that is no absolute path here is passed over.
@@ -18,7 +18,7 @@ def switched_off(
     setting = [file for file in here if view.disk.data(file, *keys) is not None]
     if setting and view.disk.data(setting[-1], *keys) is off:
         cause = f"your hooks are switched off by {'.'.join(keys)} in {setting[-1]}"
-        yield problem(cause, "ask your administrator", "void")
+        yield Diagnostic("switched_off", cause, "ask your administrator")
 
 
 def system_files(view: View, variable: str, usual: Sequence[str]) -> Sequence[str]:

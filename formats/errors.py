@@ -28,11 +28,15 @@ class HooksealError(Exception):
     def __repr__(self) -> str:
         return f"HooksealError({str(self)!r})"
 
-    def __str__(self) -> str:
+    @property
+    def message(self) -> str:
+        """The place and the cause, without the hint."""
         place = [self.file] if self.file else []
         if self.line is not None:
             place.append(f"line {self.line}")
         if self.column is not None:
             place.append(f"column {self.column}")
-        message = f"{', '.join(place)}: {self.cause}" if place else self.cause
-        return f"{message}\nhint: {self.hint}" if self.hint else message
+        return f"{', '.join(place)}: {self.cause}" if place else self.cause
+
+    def __str__(self) -> str:
+        return f"{self.message}\nhint: {self.hint}" if self.hint else self.message

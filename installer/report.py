@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, get_args
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.formats.errors import HooksealError
 
 State = Literal[
@@ -87,18 +88,11 @@ def state_of_file(states: list[State]) -> State:
     return state
 
 
-class Note(NamedTuple):
-    """Something that the user should know, about one agent or in general."""
-
-    text: str
-    agent: str = ""
-
-
-def render_notes(notes: Iterable[Note]) -> list[str]:
-    """Each text once, after the agents that it is about."""
+def render_notes(notes: Iterable[Diagnostic]) -> list[str]:
+    """Return the notes in their public form: each once, after the agents that it is about."""
     agents: dict[str, list[str]] = {}
-    for text, agent in notes:
-        named = agents.setdefault(text, [])
-        if agent and agent not in named:
-            named.append(agent)
+    for note in notes:
+        named = agents.setdefault(str(note), [])
+        if note.agent and note.agent not in named:
+            named.append(note.agent)
     return [f"{', '.join(named)}: {text}" if named else text for text, named in agents.items()]

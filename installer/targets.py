@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from hookseal.adapters.agent import Agent
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk, View
 from hookseal.adapters.folders import find_root, home_folder, is_inside, is_same_folder
 from hookseal.adapters.keys import check_choice
@@ -102,18 +103,18 @@ def choose_agents(names: Agents) -> list[Agent]:
     return list({agent.name: agent for agent in [*named, *covered]}.values())
 
 
-def broken_plugins() -> list[str]:
+def broken_plugins() -> list[Diagnostic]:
     """Why each plugin that `choose_agents` leaves out does not load."""
     return _load_all()[1]
 
 
-def _load_all() -> tuple[list[Agent], list[str]]:
+def _load_all() -> tuple[list[Agent], list[Diagnostic]]:
     agents, errors = [], []
     for name in agent_names():
         try:
             agents.append(load_agent(name))
         except HooksealError as error:  # one broken plugin does not stop the others
-            errors.append(str(error))
+            errors.append(Diagnostic.from_error("broken_plugin", error))
     return agents, errors
 
 

@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Own, problem
+from hookseal.adapters.agent import Agent, Own
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.formats.placements import Item
 
 if TYPE_CHECKING:
@@ -44,12 +45,12 @@ class Aider(Agent):
             return view.path(_CONFIG["user"])
         return ""
 
-    def rules_problems(self, view: View) -> Iterator[str]:
+    def rules_problems(self, view: View) -> Iterator[Diagnostic]:
         ours = f"hookseal/{view.name}/rules.md"
         nearer = _listed(view, "project")
         if view.scope == "user" and nearer and not any(path.endswith(ours) for path in nearer):
             cause = "`read:` in this project's .aider.conf.yml hides the one in your home"
-            yield problem(cause, "install with --project as well")
+            yield Diagnostic("hidden", cause, "install with --project as well")
 
 
 def _listed(view: View, scope: str) -> list[str]:

@@ -6,8 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Own, problem
+from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import Call
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.formats.placements import ANY
 
 if TYPE_CHECKING:
@@ -122,13 +123,19 @@ class Antigravity(Agent):
     def block(self, call: Call, reason: str) -> Json:
         return {"decision": "continue", "reason": reason}
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         commands = [line for entry in entries for line in self.commands_in(entry.value)]
         if os.name == "nt" and view.scope == "user" and any('"' in line for line in commands):
             cause = "on Windows, Antigravity garbles the double quotes in this command"
-            yield problem(cause, "install hookseal in a folder with a plain name and no spaces")
+            yield Diagnostic(
+                "cannot_start",
+                cause,
+                "install hookseal in a folder with a plain name and no spaces",
+            )
         if view.disk.data(file, str(entries[0].at[0]), "enabled") is False:
-            yield problem("its bundle is switched off", 'remove "enabled": false from it')
+            yield Diagnostic(
+                "switched_off", "its bundle is switched off", 'remove "enabled": false from it'
+            )
 
 
 AGENT = Antigravity()

@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Own, existing, problem
+from hookseal.adapters.agent import Agent, Own, existing
 from hookseal.adapters.calls import GUARD_EVENTS, Call
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 
@@ -123,16 +124,21 @@ class Claude(Agent):
     def redact(self, call: Call, text: str) -> Json:
         return self.specific(call, updatedToolOutput=_result_with(call, text))
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         for at, entry in view.disk.values(self.hook_sites(view)[0]):
             if not _is_complete(entry):
-                yield problem(
+                yield Diagnostic(
+                    "file_rejected",
                     f"the entry at {at} lacks `type` or `command`, so Claude Code drops every hook"
                     " in the file",
                     "complete or remove that entry",
                 )
         if not isinstance(view.disk.data(file, "model"), str | None):
-            yield problem("`model` is not a string, so Claude Code drops the file", "correct it")
+            yield Diagnostic(
+                "file_rejected",
+                "`model` is not a string, so Claude Code drops the file",
+                "correct it",
+            )
         from hookseal.adapters.managed_settings import switched_off
 
         managed = _managed_files()

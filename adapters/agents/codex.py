@@ -7,8 +7,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Shared, existing, problem, untrusted_folder
+from hookseal.adapters.agent import Agent, Shared, existing
 from hookseal.adapters.calls import GUARD_EVENTS, Call
+from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import ANY, Key
 
@@ -102,16 +103,17 @@ class Codex(Agent):
             value[self.windows_key] = launch.windows
         return value
 
-    def hook_notes(self, view: View) -> Iterator[str]:
+    def hook_notes(self, view: View) -> Iterator[Diagnostic]:
         config = _CONFIGS[view.scope]
         table = view.data(config, "hooks")
         if not isinstance(table, dict):
             return
         # An event is a list; `state`, which records trust, is a table.
         if any(isinstance(groups, list) and groups for groups in table.values()):
-            yield (
+            yield Diagnostic(
+                "caveat",
                 f"your hooks are in {view.shown(config)}, so Codex will warn at each start about"
-                " hooks.json beside it; both run, and moving yours to hooks.json ends the warning"
+                " hooks.json beside it; both run, and moving yours to hooks.json ends the warning",
             )
 
     def trust_sites(self, view: View) -> list[Placement]:
@@ -156,20 +158,28 @@ class Codex(Agent):
         digest = sha256(text.encode(errors="replace")).hexdigest()
         return f"{self._source(view)}:{event}:{group}:{index}", f"sha256:{digest}"
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         from hookseal.adapters.managed_settings import switched_off
 
         yield from switched_off(view, _REQUIREMENTS, ("allow_managed_hooks_only",), True)
         yield from switched_off(view, _REQUIREMENTS, ("features", "hooks"), False)
         for key in sorted(view.disk.data(file).keys() - {"description", "hooks"}):
-            yield problem(f"Codex drops a hook file that has the key `{key}`", "remove that key")
+            yield Diagnostic(
+                "file_rejected",
+                f"Codex drops a hook file that has the key `{key}`",
+                "remove that key",
+            )
         for entry in entries:
             key, digest = self._trust_of(view, entry)
             if view.data(_CONFIG, "hooks", "state", key, "trusted_hash") != digest:
                 hint = "review it with /hooks in Codex, or run the install again with --trust"
-                yield problem("untrusted: Codex skips a hook until you trust it", hint, "untrusted")
+                yield Diagnostic(
+                    "untrusted", "untrusted: Codex skips a hook until you trust it", hint
+                )
             elif view.data(_CONFIG, "hooks", "state", key, "enabled") is False:
-                yield problem("it is switched off in Codex", "switch it on with /hooks")
+                yield Diagnostic(
+                    "switched_off", "it is switched off in Codex", "switch it on with /hooks"
+                )
         if view.scope == "project" and not _trusts_project(view):
             yield untrusted_folder(self.title)
 

@@ -10,8 +10,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Own, Shared, problem, untrusted_folder
+from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import EVENTS, GUARD_EVENTS, KINDS, STOP_EVENTS, Call, Verdict
+from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.payload import paths_in, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 from hookseal.formats.placements import ANY, Key, Requirement
@@ -223,9 +224,11 @@ class Copilot(Agent):
                 commands.append(command)
         return list(dict.fromkeys(commands))
 
-    def hook_notes(self, view: View) -> Iterator[str]:
+    def hook_notes(self, view: View) -> Iterator[Diagnostic]:
         if view.scope == "local":
-            yield "VS Code does not load hooks at local scope, so they hold only in the CLI"
+            yield Diagnostic(
+                "caveat", "VS Code does not load hooks at local scope, so they hold only in the CLI"
+            )
 
     def mcp_sites(self, view: View) -> list[Placement]:
         return [*super().mcp_sites(view), *_vs_code_servers(view, ANY, None)]
@@ -277,16 +280,20 @@ class Copilot(Agent):
     def redact(self, call: Call, text: str) -> Json:
         return {"modifiedResult": {"resultType": "success", "textResultForLlm": text}}
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         if view.scope != "local" and view.disk.data(file, "disableAllHooks") is True:
-            yield problem("disableAllHooks switches off this file's hooks", "remove that key")
+            yield Diagnostic(
+                "switched_off", "disableAllHooks switches off this file's hooks", "remove that key"
+            )
         trusted = view.data("{own}/config.json", "trustedFolders")
         folders = trusted if isinstance(trusted, list) else []
         if view.scope != "user" and not any(map(view.disk.holds_project, folders)):
             yield untrusted_folder("GitHub Copilot CLI")
         for managed in _managed_files(view):
             if view.disk.data(managed, "allowManagedHooksOnly") is True:
-                yield problem(f"{managed} allows managed hooks only", "ask your administrator")
+                yield Diagnostic(
+                    "switched_off", f"{managed} allows managed hooks only", "ask your administrator"
+                )
 
 
 def _is_from_vs_code(call: Call) -> bool:

@@ -6,8 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Own, problem
+from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import STOP_EVENTS, Call, Verdict
+from hookseal.adapters.diagnostic import Diagnostic
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
@@ -208,10 +209,12 @@ class Cursor(Agent):
     def redact(self, call: Call, text: str) -> Json:
         return {"updated_mcp_tool_output": text}
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         if view.scope == "project" and any(os.path.islink(view.path(each)) for each in _ON_THE_WAY):
             cause = "Cursor refuses a project's hooks that it reaches through a symbolic link"
-            yield problem(cause, "make .cursor and its hooks.json ordinary files", "void")
+            yield Diagnostic(
+                "file_rejected", cause, "make .cursor and its hooks.json ordinary files"
+            )
         document = view.disk.document(file)
         if document is None:
             return
@@ -220,7 +223,7 @@ class Cursor(Agent):
         yield from self._unknown_events(document.data["hooks"], intact)
         yield from _false_comments(document, intact)
 
-    def _unknown_events(self, events: dict[str, Any], ours: list[Entry]) -> Iterator[str]:
+    def _unknown_events(self, events: dict[str, Any], ours: list[Entry]) -> Iterator[Diagnostic]:
         for event, listed in events.items():
             if event in self.events.values() or event in self.other_events:
                 continue
@@ -228,12 +231,12 @@ class Cursor(Agent):
             our_count = sum(entry.path[-1] == event for entry in ours)
             if our_count:
                 hint = "correct the hook's `on`; `hook doctor --fix` removes the entry"
-                yield problem(cause, hint, "harmful")
+                yield Diagnostic("harmful", cause, hint)
             if not our_count or len(listed) > our_count:
-                yield problem(cause, "correct or remove that key", "void")
+                yield Diagnostic("file_rejected", cause, "correct or remove that key")
 
 
-def _false_comments(document: Document, ours: list[Entry]) -> Iterator[str]:
+def _false_comments(document: Document, ours: list[Entry]) -> Iterator[Diagnostic]:
     """The problems of strings that Cursor takes for comments, in our entries and elsewhere."""
     if not _is_misread(document):
         return
@@ -242,11 +245,11 @@ def _false_comments(document: Document, ours: list[Entry]) -> Iterator[str]:
         mended = mended.escape_slashes(entry.at)
     if mended.text != document.text:
         cause = "Cursor misreads this file: it takes `//` or `/*` in this entry for a comment"
-        yield problem(cause, "`hook doctor --fix` spells those slashes another way", "harmful")
+        yield Diagnostic("harmful", cause, "`hook doctor --fix` spells those slashes another way")
     if _is_misread(mended):
         cause = "Cursor misreads this file: it takes `//` or `/*` in other text for a comment"
-        yield problem(
-            cause, "in strings, write `/` as `\\u002f` where it touches `/` or `*`", "void"
+        yield Diagnostic(
+            "file_rejected", cause, "in strings, write `/` as `\\u002f` where it touches `/` or `*`"
         )
 
 

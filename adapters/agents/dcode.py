@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Shared, untrusted_folder
+from hookseal.adapters.agent import Agent, Shared
 from hookseal.adapters.calls import Call
+from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ class Dcode(Agent):
         # It does not count a relative one from the project, and so would not start the server.
         return {key: value for key, value in server.items() if key != "cwd"}
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         trusted = view.data("{own}/.state/hooks_trust.json", "projects", view.disk.real_project)
         if view.scope == "project" and trusted is None:
             yield untrusted_folder(self.title)

@@ -6,7 +6,8 @@ import os
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Problem, Shared, problem
+from hookseal.adapters.agent import Agent, Shared
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import ANY, Item
 
@@ -102,15 +103,16 @@ class Droid(Agent):
             placements.append(item)
         return placements
 
-    def hook_notes(self, view: View) -> Iterator[str]:
+    def hook_notes(self, view: View) -> Iterator[Diagnostic]:
         file = _Files(view, self.hook_sites(view)).hooks_file
         if isinstance(view.disk.data(file, "hooks"), dict):
-            yield (
+            yield Diagnostic(
+                "file_rejected",
                 f'{view.disk.shown(file)} has a "hooks" wrapper, and Droid runs nothing inside it;'
-                " to use hooks of yours that are there, move their events to the top level"
+                " to use hooks of yours that are there, move their events to the top level",
             )
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         files = _Files(view, self.hook_sites(view))
         for entry in entries:
             found = files.why_dead(entry) or files.what_it_hides(entry)
@@ -119,12 +121,12 @@ class Droid(Agent):
         if view.scope == "project":
             yield from _switched_off(view, ("project",))
 
-    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[str]:
+    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[Diagnostic]:
         if "hooks" in parts:
             yield from _switched_off(view, ("project", "user"))
 
 
-def _switched_off(view: View, scopes: tuple[Scope, ...]) -> Iterator[Problem]:
+def _switched_off(view: View, scopes: tuple[Scope, ...]) -> Iterator[Diagnostic]:
     """The switch is a key in a table of events. The first file that has it decides for all."""
     for scope in scopes:
         newer, older, settings = _paths(view, scope)
@@ -133,7 +135,7 @@ def _switched_off(view: View, scopes: tuple[Scope, ...]) -> Iterator[Problem]:
             is_off = view.disk.data(file, *above, _OFF_SWITCH)
             if is_off is True:
                 cause = f"hooks are switched off by {_OFF_SWITCH} in {view.disk.shown(file)}"
-                yield problem(cause, "remove that setting", "void")
+                yield Diagnostic("switched_off", cause, "remove that setting")
             if isinstance(is_off, bool):
                 return
 
@@ -196,40 +198,40 @@ class _Files:
         """Whether the hooks file had the event, with an empty list, before any tool came."""
         return self._events(self.hooks_file).get(event) == [] or self._is_marked(event)
 
-    def why_dead(self, entry: Entry) -> Problem | None:
+    def why_dead(self, entry: Entry) -> Diagnostic | None:
         """Why Droid does not run the entry; None if it does."""
         file, event = entry.site.file, str(entry.path[-1])
         if entry.path[:-1] != self.keys_above(file):
             side = "outside" if file == self.settings else "inside"
             cause = f'Droid runs nothing {side} a "hooks" wrapper in this file'
-            return problem(cause, _MOVE_IT, "harmful")
+            return Diagnostic("harmful", cause, _MOVE_IT)
         read = self.newer if os.path.exists(self.newer) else self.older
         if file == self.older and read != file:
-            return problem(
-                f"{self.disk.shown(read)} hides this file's hooks", _MOVE_IT, "misplaced"
+            return Diagnostic(
+                "misplaced", f"{self.disk.shown(read)} hides this file's hooks", _MOVE_IT
             )
         if file == self.settings and event in self._events(read):
             cause = f"{self.disk.shown(read)} hides this file's hooks for {event}"
-            return problem(cause, _MOVE_IT, "misplaced")
+            return Diagnostic("misplaced", cause, _MOVE_IT)
         return None
 
-    def what_it_hides(self, entry: Entry) -> Problem | None:
+    def what_it_hides(self, entry: Entry) -> Diagnostic | None:
         """The problem of an entry that switches other hooks off; None if it does not."""
         file, event = entry.site.file, str(entry.path[-1])
         if file == self.settings:
             return None
         if file != self.hooks_file:
             cause = f"this file switches off the hooks in {self.disk.shown(self.older)}"
-            return problem(cause, _MOVE_IT, "harmful")
+            return Diagnostic("harmful", cause, _MOVE_IT)
         hiders = self._hiders(event)
         hidden = f"the {event} hooks in {self.disk.shown(self.settings)}"
         if hiders == {self.name}:
-            return problem(f"this entry switches off {hidden}", _MOVE_IT, "harmful")
+            return Diagnostic("harmful", f"this entry switches off {hidden}", _MOVE_IT)
         if hiders:
             # The first of them to move would be hidden by the rest.
             cause = f"the entries of {' and '.join(sorted(hiders))} switch off {hidden}"
             hint = "uninstall all of these tools for droid, then install them again"
-            return problem(cause, hint, "void")
+            return Diagnostic("hides_users_config", cause, hint)
         return None
 
     def _hiders(self, event: str) -> set[str]:

@@ -6,8 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Own, Shared, problem, untrusted_folder
+from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import EDITS, KINDS, Call
+from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.payload import pick
 from hookseal.formats.placements import Block
 
@@ -129,7 +130,7 @@ class Gemini(Agent):
         target = os.path.relpath(file, os.path.dirname(site.file)).replace(os.sep, "/")
         return [site.but(text=f"@./{target}")]
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         from hookseal.adapters.managed_settings import switched_off, system_files
 
         system = system_files(view, "GEMINI_CLI_SYSTEM_SETTINGS_PATH", _SYSTEM_SETTINGS)
@@ -140,7 +141,7 @@ class Gemini(Agent):
                 continue
             if any(entry.value.get("command") in disabled for entry in entries):
                 cause = f"it is listed under hooksConfig.disabled in {view.shown(settings)}"
-                yield problem(cause, "take it off that list")
+                yield Diagnostic("switched_off", cause, "take it off that list")
         if _lacks_trust(view):
             yield untrusted_folder(self.title)
 

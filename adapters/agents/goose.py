@@ -7,8 +7,9 @@ import os
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Shared, problem
+from hookseal.adapters.agent import Agent, Shared
 from hookseal.adapters.calls import Call
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import Asset
@@ -92,7 +93,7 @@ class Goose(Agent):
             return (Shared(f"{self._config_folder(view)}/.goosehints"),)
         return super().rules_candidates(view)
 
-    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[str]:
+    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[Diagnostic]:
         if "hooks" not in parts and "mcp" not in parts:
             return
         config = f"{self._config_folder(view)}/config.yaml"
@@ -100,12 +101,12 @@ class Goose(Agent):
         for folder in dict.fromkeys([plugin, os.path.realpath(plugin)]):
             if view.data(config, "plugins", folder, "enabled") is False:
                 cause = f"its plugin is switched off under `plugins` in {view.shown(config)}"
-                yield problem(cause, f"set `enabled: true` for {folder}")
+                yield Diagnostic("switched_off", cause, f"set `enabled: true` for {folder}")
         for file in _SETTINGS:
             disabled = view.data(file, "disabledPlugins")
             if isinstance(disabled, list) and view.name in disabled:
                 cause = f"its plugin is switched off by disabledPlugins in {view.shown(file)}"
-                yield problem(cause, f"take {view.name} out of that list")
+                yield Diagnostic("switched_off", cause, f"take {view.name} out of that list")
 
     def _config_folder(self, view: View) -> str:
         """Its variable names a root for all its folders, and not the config folder itself."""

@@ -8,8 +8,9 @@ import re
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Own, problem
+from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import Call
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import as_text, pick, with_value
 from hookseal.adapters.protocol import claude_events
 
@@ -134,13 +135,13 @@ class Grok(Agent):
     def redact(self, call: Call, text: str) -> Json:
         return self.specific(call, updatedToolOutput=_result_with(call, text))
 
-    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[str]:
+    def load_problems(self, view: View, parts: Collection[str]) -> Iterator[Diagnostic]:
         if view.scope == "project" and _checks_trust(view) and not _is_trusted(view):
-            yield problem(
+            yield Diagnostic(
+                "untrusted",
                 f"untrusted: {self.title} skips a project's hooks, rules, skills and MCP servers"
                 " until you trust its folder",
                 f"open {self.title} here once and run /hooks-trust, or start it with --trust",
-                "untrusted",
             )
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Shared, existing, problem
+from hookseal.adapters.agent import Agent, Shared, existing
 from hookseal.adapters.calls import Call
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import as_text, pick
 from hookseal.formats.placements import Item
 
@@ -120,7 +121,7 @@ class Hermes(Agent):
         site = self.trust_sites(view)[0]
         return [site.but(value=_approval(entry), slot=entry.seal.slot) for entry in entries]
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         if view.disk.data(file, "hooks_auto_accept") is True:
             return
         approved = [
@@ -130,7 +131,9 @@ class Hermes(Agent):
         ]
         if any(_approval(entry) not in approved for entry in entries):
             hint = "approve it when Hermes asks, or run the install again with --trust"
-            yield problem("untrusted: Hermes skips a hook until you approve it", hint, "untrusted")
+            yield Diagnostic(
+                "untrusted", "untrusted: Hermes skips a hook until you approve it", hint
+            )
 
 
 def _approval(entry: Entry) -> Json:

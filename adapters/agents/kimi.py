@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Shared, problem
+from hookseal.adapters.agent import Agent, Shared
 from hookseal.adapters.calls import Call
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.protocol import claude_events
 
 if TYPE_CHECKING:
@@ -103,11 +104,11 @@ class Kimi(Agent):
     def specific(self, call: Call, **fields: object) -> Json:
         return {"hookSpecificOutput": fields}
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         for at, entry in view.disk.values(self.hook_sites(view)[0]):
             if fault := self._fault(entry):
                 cause = f"the entry at {at} has {fault}, so Kimi drops every hook in the file"
-                yield problem(cause, "correct that entry")
+                yield Diagnostic("file_rejected", cause, "correct that entry")
 
     def _fault(self, entry: Any) -> str:
         """What makes Kimi reject an entry; empty if it accepts it."""

@@ -10,8 +10,9 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Own, problem
+from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import Call
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import Requirement
@@ -129,11 +130,13 @@ class Kiro(Agent):
             return [command.removeprefix(_BEFORE).removesuffix(_AFTER)]
         return [command]
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         guarded = [self.native_event(event) for event in self.deny_at]
         if os.name == "nt" and any(pick(each.value, "trigger") in guarded for each in entries):
             cause = "on Windows this guard fails to start, so Kiro denies all that it matches"
-            yield problem(cause, 'run Kiro in WSL, or leave "kiro" out of the agents')
+            yield Diagnostic(
+                "cannot_start", cause, 'run Kiro in WSL, or leave "kiro" out of the agents'
+            )
 
     def context(self, call: Call, text: str) -> Json:
         return {"context": text}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from hookseal.adapters.agent import Own
 from hookseal.adapters.agents.pi import Pi, plain_path
 from hookseal.adapters.calls import Call
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import is_usable_text, paths_in, pick
 
 if TYPE_CHECKING:
@@ -112,11 +113,12 @@ class Omp(Pi):
                 tool_input |= {"application": "sh", "args": ["-c", command]}
         return super().rewrite(call, tool_input)
 
-    def hook_notes(self, view: View) -> Iterator[str]:
+    def hook_notes(self, view: View) -> Iterator[Diagnostic]:
         if view.scope == "user" and view.disk.env.get(Pi.moved_by):
-            yield (
-                f"where {Pi.moved_by} is set, as here, it does not read {self.folder}"
-                "\nhint: start omp without that variable, or install with --project"
+            yield Diagnostic(
+                "hidden",
+                f"where {Pi.moved_by} is set, as here, it does not read {self.folder}",
+                "start omp without that variable, or install with --project",
             )
 
     def trusts_project(self, view: View) -> bool:

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Own, Shared, problem
+from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import EDITS, Call
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import pick, read_input
 from hookseal.adapters.protocol import claude_events
 from hookseal.formats.placements import ANY
@@ -96,32 +97,36 @@ class OpenHands(Agent):
             return ""
         return view.path(_USERS) if _has_own_hooks(view) else ""
 
-    def hook_notes(self, view: View) -> Iterator[str]:
+    def hook_notes(self, view: View) -> Iterator[Diagnostic]:
         if view.scope != "project" or _is_one_file(view):
             return
         if _has_own_hooks(view):
-            yield (
+            yield Diagnostic(
+                "hides_users_config",
                 f"your hooks in {view.shown(_USERS)} do not run in this project, because OpenHands"
-                f" reads only {_PROJECTS} here"
-                "\nhint: copy them to that file, or uninstall here and install with --global"
+                f" reads only {_PROJECTS} here",
+                "copy them to that file, or uninstall here and install with --global",
             )
         else:
-            yield f"with {_PROJECTS} here, nobody's own hooks in {_USERS} run in this project"
+            yield Diagnostic(
+                "hides_users_config",
+                f"with {_PROJECTS} here, nobody's own hooks in {_USERS} run in this project",
+            )
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         has_project_file = view.exists(_PROJECTS) or view.data(_PROJECTS) is not None
         if view.scope == "user" and has_project_file and not _is_one_file(view):
             cause = f"hidden: in this project, OpenHands reads {_PROJECTS} instead of this file"
-            yield problem(cause, "install with --project here, or remove that file")
+            yield Diagnostic("hidden", cause, "install with --project here, or remove that file")
         above, table = _table_in(view, file)
         if any(entry.path[:-1] != above for entry in entries):
             cause = 'OpenHands runs nothing outside the "hooks" wrapper in this file'
-            yield problem(cause, "`hook doctor --fix` moves the entry", "misplaced")
+            yield Diagnostic("misplaced", cause, "`hook doctor --fix` moves the entry")
         unused = set(map(_in_snake_case, self.events.values()))
         for key in table:
             if _in_snake_case(key) not in unused:
                 cause = f"the event `{key}` is unknown or doubled, so OpenHands rejects the file"
-                yield problem(cause, "remove or rename that key")
+                yield Diagnostic("file_rejected", cause, "remove or rename that key")
             unused.discard(_in_snake_case(key))
 
     def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Shared, existing, untrusted_folder
+from hookseal.adapters.agent import Shared, existing
 from hookseal.adapters.calls import EDITS, KINDS, Call
+from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.js_plugin import JsPluginAgent
 from hookseal.adapters.payload import paths_in, pick
 
@@ -106,7 +107,7 @@ class Pi(JsPluginAgent):
         is_after_edit = call.event == "post_tool" and call.tool in EDITS
         return is_after_edit and call.raw.get("isError") is True
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         if view.scope == "project" and not self.trusts_project(view):
             yield untrusted_folder(self.title)
 

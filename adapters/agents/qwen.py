@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Own, untrusted_folder
+from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import GUARD_EVENTS, KINDS, Call
+from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.protocol import CLAUDE_EVENTS
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ class Qwen(Agent):
     def redact(self, call: Call, text: str) -> Json:
         return {"continue": False, "stopReason": text}  # the turn goes on all the same
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         from hookseal.adapters.agents.gemini import folder_trust
         from hookseal.adapters.managed_settings import switched_off, system_files
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Shared, untrusted_folder
+from hookseal.adapters.agent import Agent, Shared
 from hookseal.adapters.calls import EDITS, KINDS, Call
+from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.payload import pick
 from hookseal.formats.placements import Item
 
@@ -143,7 +144,7 @@ class Vibe(Agent):
     def specific(self, call: Call, **fields: object) -> Json:
         return {"hook_specific_output": fields}
 
-    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[str]:
+    def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         if view.scope == "project" and not _trusts_project(view):
             yield untrusted_folder(self.title)
 

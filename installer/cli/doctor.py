@@ -64,7 +64,7 @@ def doctor(agents: tuple[str, ...], fix: bool, bundle_file: str | None, **flags:
 
     if bundle_file:
         with open(bundle_file, "w", encoding="utf-8") as file:
-            json.dump(bundle([row.status for row in examination.rows], disk), file, indent=2)
+            json.dump(bundle(examination.rows, disk), file, indent=2)
         say(f"Wrote {bundle_file}.")
     click.get_current_context().exit(bool(ailing))
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.installer import verify as proving
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
@@ -71,12 +72,13 @@ def _row(proof: proving.Proof, checks: list[str]) -> list[str]:
     return [proof.agent, proof.scope, proof.version or "-", *cells, proof.state]
 
 
-def _of_unknown_tools(proof: proving.Proof) -> str:
+def _of_unknown_tools(proof: proving.Proof) -> Diagnostic:
     names = ", ".join(f"`{name}`" for name in proof.unknown_tools)
-    return (
+    return Diagnostic(
+        "unknown_tools",
         f"it offers the model tools that hookseal does not know. They pass any guard that has"
-        f" `tools`, `files` or `command_match`: {names}"
-        "\nhint: upgrade hookseal; until then, a hook with `match` guards a tool by its name"
+        f" `tools`, `files` or `command_match`: {names}",
+        "upgrade hookseal; until then, a hook with `match` guards a tool by its name",
     )
 
 
@@ -95,6 +97,6 @@ def _show(proofs: list[proving.Proof], checks: list[str]) -> None:
         for reason in proof.reasons:
             say_labelled(label, reason, indent="  ")
         if proof.unknown_tools:
-            say_labelled("note:", _of_unknown_tools(proof), indent="  ")
+            say_labelled("note:", str(_of_unknown_tools(proof)), indent="  ")
     if all(proof.state == "not verified" for proof in proofs):
         say_labelled("hint:", "nothing was run; `hook agents` shows which agents are here")

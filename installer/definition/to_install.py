@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from hookseal.adapters.agent import Agent
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Scope, Tool
 from hookseal.formats.editors.markers import split_head
@@ -18,7 +19,6 @@ from hookseal.installer.plan.hooks import quoting
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.launcher import portable_name
 from hookseal.installer.plan.rules.text import is_generated, without_tie
-from hookseal.installer.report import Note
 from hookseal.installer.targets import Target, at_scopes, choose_agents, usual_target
 
 _GIVE_DEFINITION = "give its definition: with --manifest, with --command, or in a hook.toml"
@@ -44,7 +44,7 @@ class Resolution:
     superseded: list[Installation] = field(default_factory=list)
     # Installations that are their own definition.
     renewed: list[Installation] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
 
 
 # Finds the agents that an install is for, if none is named.
@@ -59,7 +59,9 @@ def resolve_install(
     else:
         resolution = _installed_tool(source, request, disk)
     if request.quality_gate and request.rules_only:
-        resolution.notes.append(Note("the gate is a hook, so --rules-only leaves it out"))
+        resolution.notes.append(
+            Diagnostic("left_out", "the gate is a hook, so --rules-only leaves it out")
+        )
     elif request.quality_gate:
         resolution.definitions = [each._replace(gate=True) for each in resolution.definitions]
     return resolution
@@ -84,12 +86,16 @@ def _given_tool(
         agents = in_use
     elif not named:
         text = "no agent was found on this machine or in this project, so that was every agent"
-        resolution.notes.append(Note(f"{text}\nhint: --agent names those that you use"))
+        resolution.notes.append(
+            Diagnostic("agents_chosen", text, "--agent names those that you use")
+        )
     for target in [each for agent in agents for each in resolver.targets_of(agent, request.scope)]:
         definition = resolver.given_at(target, rules_only=request.rules_only)
         if definition.tool != tool:
             text = "is tied to this project, which native hooks, a server and `replaces` cannot be"
-            resolution.notes.append(Note(f"{text}, so it gets none of those", target.agent.name))
+            resolution.notes.append(
+                Diagnostic("left_out", f"{text}, so it gets none of those", agent=target.agent.name)
+            )
         resolution.definitions.append(definition)
         for other in resolver.inventory.named_here(tool.name, target):
             if other.sealed_as == definition.sealed_as:
@@ -100,7 +106,7 @@ def _given_tool(
                 resolution.notes += _say_what_is_replaced(other, definition, resolver)
             else:
                 text = f"another `{tool.name}` at user scope stays, and runs here as well"
-                resolution.notes.append(Note(text, target.agent.name))
+                resolution.notes.append(Diagnostic("namesake", text, agent=target.agent.name))
         if definition.tied_to and not request.rules_only:
             resolution.superseded += _left_behind_by_a_move(definition, resolver)
     return resolution
@@ -116,7 +122,9 @@ def _left_behind_by_a_move(new: Definition, resolver: Resolver) -> list[Installa
     ]
 
 
-def _say_what_is_replaced(old: Installation, new: Definition, resolver: Resolver) -> list[Note]:
+def _say_what_is_replaced(
+    old: Installation, new: Definition, resolver: Resolver
+) -> list[Diagnostic]:
     """Nothing, if it is the same tool: made by the same manifest, or running the same programs."""
     old_commands = sorted({command for _, command in old.what_it_runs})
     origin = resolver.origins.of(old.sealed_as, old.target)
@@ -133,7 +141,7 @@ def _say_what_is_replaced(old: Installation, new: Definition, resolver: Resolver
         text += f", from {old_manifest}"
     if old_commands:
         text += f", which ran {' and '.join(f'`{command}`' for command in old_commands)}"
-    return [Note(text, old.target.agent.name)]
+    return [Diagnostic("replaced", text, agent=old.target.agent.name)]
 
 
 def _shares_no_program(old: Installation, tool: Tool) -> bool:
@@ -176,7 +184,7 @@ def _installed_tool(source: Source, request: Request, disk: Disk) -> Resolution:
         if not own:
             resolution.definitions.append(_copy_for(agent, request.scope, installations, resolver))
             text = f"no definition of `{name}` was given, so it gets what is installed already"
-            resolution.notes.append(Note(text, agent.name))
+            resolution.notes.append(Diagnostic("agents_chosen", text, agent=agent.name))
 
     if request.rules_only:
         resolution.definitions = [_rules_alone(each, resolver) for each in resolution.definitions]
@@ -199,7 +207,7 @@ def _renew(installation: Installation, resolution: Resolution) -> None:
     resolution.renewed.append(installation)
     if "hooks" in installation.parts and "hooks" not in definition.parts:
         text = f"its hooks cannot be read back, so they stay as they are; {_GIVE_DEFINITION}"
-        resolution.notes.append(Note(text, installation.target.agent.name))
+        resolution.notes.append(Diagnostic("kept", text, agent=installation.target.agent.name))
 
 
 def _rules_alone(definition: Definition, resolver: Resolver) -> Definition:

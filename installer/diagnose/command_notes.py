@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Hook
 from hookseal.runtime.process.command import DIRS, FILES, PROJECT
 
@@ -17,29 +18,39 @@ _MEANT = {
 }
 
 
-def command_notes(hook: Hook) -> Iterator[str]:
+def command_notes(hook: Hook) -> Iterator[Diagnostic]:
     commands = [each for each in (hook.command, hook.scan) if isinstance(each, str)]
     for command in commands:
         yield from _about_placeholders(command, hook.protocol == "native")
     if hook.is_rule and not (hook.kinds or hook.match or hook.files or hook.exclude):
-        yield "with no `files`, `command_match` or `tools`, the rule applies to every tool call"
+        yield Diagnostic(
+            "likely_mistake",
+            "with no `files`, `command_match` or `tools`, the rule applies to every tool call",
+        )
     for pattern in (*hook.files, *hook.exclude):
         if re.search(r"[\w*]\\[\w*.]", pattern):
             meant = pattern.replace("\\", "/")
-            yield f"in the pattern {pattern}, a backslash is an escape; did you mean {meant}?"
+            yield Diagnostic(
+                "likely_mistake",
+                f"in the pattern {pattern}, a backslash is an escape; did you mean {meant}?",
+            )
     command = hook.command or ""
     if (entered := re.match(r"\s*cd ([^\s{$;&]+) *(?:&&|;)", command)) and FILES in command:
-        yield (
-            f"after `cd {entered[1]}`, the paths in {FILES} are wrong"
-            f'\nhint: leave that out, and write cwd = "{entered[1]}" in hook.toml'
+        yield Diagnostic(
+            "likely_mistake",
+            f"after `cd {entered[1]}`, the paths in {FILES} are wrong",
+            f'leave that out, and write cwd = "{entered[1]}" in hook.toml',
         )
 
 
-def _about_placeholders(command: str, is_native: bool) -> Iterator[str]:
+def _about_placeholders(command: str, is_native: bool) -> Iterator[Diagnostic]:
     known = [PROJECT, "{agent}", "{event}"] if is_native else [FILES, DIRS, PROJECT]
     for word in dict.fromkeys(re.findall(_IN_BRACES, command)):
         if word not in known and (meant := _nearest(word, known)):
-            yield f"{word} is no placeholder, and stays as it is; did you mean {meant}?"
+            yield Diagnostic(
+                "likely_mistake",
+                f"{word} is no placeholder, and stays as it is; did you mean {meant}?",
+            )
 
 
 def _nearest(word: str, known: list[str]) -> str | None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import relative
 from hookseal.installer.git import checkout_around, ignored_among
@@ -10,7 +11,7 @@ from hookseal.installer.git import checkout_around, ignored_among
 MOST_NAMED = 3
 
 
-def ignore_notes(disk: Disk, files_by_scope: Mapping[str, Sequence[str]]) -> list[str]:
+def ignore_notes(disk: Disk, files_by_scope: Mapping[str, Sequence[str]]) -> list[Diagnostic]:
     """A note if git would commit local-scope files, and one if it ignores project-scope files.
 
     `files_by_scope` has the absolute paths that hold a tool's entries.
@@ -28,15 +29,17 @@ def ignore_notes(disk: Disk, files_by_scope: Mapping[str, Sequence[str]]) -> lis
 
     notes = []
     if exposed := [path for path in local if path not in ignored]:
-        notes.append(
+        text = (
             f"git does not ignore {_named(exposed, disk)}, so what is meant for you alone could be"
             " committed; untrack it with `git rm --cached`, or list it in .gitignore"
         )
+        notes.append(Diagnostic("git_exposes", text))
     if withheld := [path for path in shared if path in ignored]:
-        notes.append(
+        text = (
             f"git ignores {_named(withheld, disk)}, so teammates will not get what is there;"
             " change .gitignore, or use `git add --force`"
         )
+        notes.append(Diagnostic("git_ignores", text))
     return notes
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from hookseal.adapters.agent import Problem
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.registry import load_agent
 from hookseal.installer.definition.source import Source
@@ -14,7 +14,6 @@ from hookseal.installer.diagnose.problems import problems_of, subfolder_notes
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.plan.definition import PARTS, Part
 from hookseal.installer.plan.model import InstallPlan
-from hookseal.installer.report import Note
 from hookseal.installer.targets import at_scopes, broken_plugins, choose_agents, flags_for
 from hookseal.installer.write.store import Store
 from hookseal.runtime.project.git import checkout_of
@@ -25,7 +24,7 @@ _OF_A_NEW_INSTALL = ("untrusted", "command_missing")
 
 def notes_after_install(
     source: Source, request: Request, resolution: Resolution, plans: Sequence[InstallPlan]
-) -> list[Note]:
+) -> list[Diagnostic]:
     disk = resolution.inventory.disk
     targets = [target for plan in plans for target in plan.targets]
     # An entry at another scope can be the reason for a problem at this one.
@@ -34,9 +33,9 @@ def notes_after_install(
     found = [inventory.get(plan.sealed_as, target) for plan in plans for target in plan.targets]
     installations = [installation for installation in found if installation]
 
-    notes: list[Note] = []
+    notes: list[Diagnostic] = []
     if source.tool and not (request.agents or source.tool.agents):
-        notes += map(Note, broken_plugins())
+        notes += broken_plugins()
     notes += resolution.notes
     notes += _tie_notes(resolution, plans)
     notes += _command_notes(resolution)
@@ -58,7 +57,7 @@ def _parts_of(resolution: Resolution) -> Sequence[Part]:
     return ("hooks", "rules")
 
 
-def takeover_notes(store: Store) -> Iterator[Note]:
+def takeover_notes(store: Store) -> Iterator[Diagnostic]:
     """Each thing that `replaces` took, since no uninstall puts it back."""
     for path, (_, agents, _, entry) in store.taken_over:
         from hookseal.installer.plan.extras.takeover import described
@@ -66,45 +65,52 @@ def takeover_notes(store: Store) -> Iterator[Note]:
         assert entry is not None
         verb = "would take" if store.dry_run else "took"
         what = described(entry, load_agent(agents[0]))
-        yield Note(f"{verb} over {what} {store.disk.shown(path)}")
+        yield Diagnostic("taken_over", f"{verb} over {what} {store.disk.shown(path)}")
 
 
-def _tie_notes(resolution: Resolution, plans: Sequence[InstallPlan]) -> Iterator[Note]:
+def _tie_notes(resolution: Resolution, plans: Sequence[InstallPlan]) -> Iterator[Diagnostic]:
     served = {target for plan in plans for target in plan.served}
     for definition in resolution.definitions:
         if definition.tied_to and definition.target in served:
             where = f"at user scope it runs only in {definition.tied_to}"
-            yield Note(f"it belongs to this project, so {where}")
+            yield Diagnostic("tied", f"it belongs to this project, so {where}")
 
 
-def _command_notes(resolution: Resolution) -> Iterator[Note]:
+def _command_notes(resolution: Resolution) -> Iterator[Diagnostic]:
     given = [each for each in resolution.definitions if not each.is_read_back]
     for hook in dict.fromkeys(hook for each in given for hook in each.tool.hooks):
-        yield from map(Note, command_notes(hook))
+        yield from command_notes(hook)
 
 
-def _agents_own_notes(installations: Sequence[Installation]) -> Iterator[Note]:
+def _agents_own_notes(installations: Sequence[Installation]) -> Iterator[Diagnostic]:
     for each in installations:
         if "hooks" in each.parts:
             agent, view = each.target.agent, each.target.view(each.disk, each.sealed_as)
-            yield from (Note(text, agent.name) for text in agent.hook_notes(view))
+            for note in agent.hook_notes(view):
+                yield Diagnostic.from_adapter(note).about(agent.name)
 
 
-def _git_notes(installations: Sequence[Installation], disk: Disk) -> list[Note]:
+def _git_notes(installations: Sequence[Installation], disk: Disk) -> list[Diagnostic]:
     files_by_scope: dict[str, list[str]] = {}
     for each in installations:
         if each.target.scope != "user":
             files_by_scope.setdefault(each.target.scope, []).extend(
                 f.path for f in each.files if f.area == "project"
             )
-    notes = [Note(text) for text in ignore_notes(disk, files_by_scope)]
+    notes = ignore_notes(disk, files_by_scope)
     if any(each.asks_git for each in installations) and not checkout_of(disk.project, disk.env):
-        notes.append(Note("outside a git repository, edits made through the shell are not seen"))
+        notes.append(
+            Diagnostic(
+                "no_git", "outside a git repository, edits made through the shell are not seen"
+            )
+        )
     return notes
 
 
-def _problem_notes(installations: Sequence[Installation], inventory: Inventory) -> Iterator[Note]:
-    places: dict[str, list[str]] = {}
+def _problem_notes(
+    installations: Sequence[Installation], inventory: Inventory
+) -> Iterator[Diagnostic]:
+    places: dict[Diagnostic, list[str]] = {}
     named_here = cache(inventory.named_here)
     for installation in installations:
         namesakes = named_here(installation.name)
@@ -113,27 +119,27 @@ def _problem_notes(installations: Sequence[Installation], inventory: Inventory) 
             problems = problems_of(installation, file, namesakes)
             for kind in _OF_A_NEW_INSTALL:
                 if alike := [each for each in problems if each.kind == kind]:
-                    yield Note(_as_one(alike), agent)
+                    yield _as_one(alike).about(agent)
             for problem in problems:
                 if problem.kind not in _OF_A_NEW_INSTALL:
                     shown = inventory.disk.shown(file.path)
                     places.setdefault(problem, []).append(f"{agent} ({shown})")
-    for text, found_at in places.items():
+    for problem, found_at in places.items():
         where = found_at[0] if len(found_at) == 1 else f"{len(found_at)} files"
-        yield Note(f"{where}: {text}")
+        yield problem._replace(text=f"{where}: {problem.text}")
 
 
-def _as_one(problems: Sequence[Problem]) -> str:
+def _as_one(problems: Sequence[Diagnostic]) -> Diagnostic:
     """Several problems of one kind, with all their hints. To be untrusted once is enough."""
-    parts = [each.partition("\nhint: ") for each in problems]
-    causes = [cause for cause, _, _ in parts]
-    if problems[0].kind == "untrusted":
+    kind = problems[0].kind
+    causes = [problem.text for problem in problems]
+    if kind == "untrusted":
         causes = causes[:1]
-    hints = dict.fromkeys(hint for _, _, hint in parts)
-    return f"{'; '.join(causes)}\nhint: {'; also '.join(hints)}"
+    hints = dict.fromkeys(problem.hint for problem in problems)
+    return Diagnostic(kind, "; ".join(causes), "; also ".join(hints))
 
 
-def _unlisted_agent_notes(source: Source, disk: Disk) -> Iterator[Note]:
+def _unlisted_agent_notes(source: Source, disk: Disk) -> Iterator[Diagnostic]:
     if not (source.manifest and source.tool and source.tool.agents):
         return
     from hookseal.installer.operations.status import unlisted_agents  # slow to import
@@ -142,8 +148,9 @@ def _unlisted_agent_notes(source: Source, disk: Disk) -> Iterator[Note]:
     targets = [installation.target for installation in unlisted_agents(source, inventory)]
     for flags in flags_for(targets):
         names = ", ".join(target.agent.name for target in targets)
-        yield Note(
+        yield Diagnostic(
+            "unlisted_agent",
             f"the project has entries for {names}, which `agents` does not name, so"
-            " `hook status --check --project` calls them outdated"
-            f"\nhint: add them to `agents`, or run `hook uninstall --name {source.name} {flags}`"
+            " `hook status --check --project` calls them outdated",
+            f"add them to `agents`, or run `hook uninstall --name {source.name} {flags}`",
         )

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from hookseal.adapters.agent import Agent, Problem, problem
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.formats.documents.jsonc import JsonDocument
 from hookseal.formats.errors import HooksealError
@@ -10,7 +11,7 @@ from hookseal.formats.file_types import DATA_FORMATS, open_document, suffix_of
 from hookseal.formats.text import split_bom
 
 
-def dialect_problems(agent: Agent, path: str, disk: Disk) -> Iterator[Problem]:
+def dialect_problems(agent: Agent, path: str, disk: Disk) -> Iterator[Diagnostic]:
     if not _is_json(path):
         return
     text = disk.text(path)
@@ -25,7 +26,11 @@ def dialect_problems(agent: Agent, path: str, disk: Disk) -> Iterator[Problem]:
     for trait, (present, words) in traits.items():
         if present and trait not in agent.dialect_of(path):
             cause = f"{agent.title} cannot parse this file, because it has {words}"
-            yield problem(cause, "save it as strict JSON; until then, none of it takes effect")
+            yield Diagnostic(
+                "file_rejected",
+                cause,
+                "save it as strict JSON; until then, none of it takes effect",
+            )
 
 
 def refuse_trailing_comma(agent: Agent, path: str, text: str) -> None:

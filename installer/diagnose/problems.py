@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from hookseal.adapters.agent import Problem, as_problem, problem
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk, alternatives
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.programs import find_program
@@ -21,7 +21,6 @@ from hookseal.installer.plan.hooks.launcher import can_run, own_folders
 from hookseal.installer.plan.hooks.native_commands import without_seal
 from hookseal.installer.plan.rules.hiding import Hiding, files_in
 from hookseal.installer.plan.rules.text import relies_on_a_hook
-from hookseal.installer.report import Note
 from hookseal.installer.targets import flags_for
 from hookseal.runtime.arguments import Invocation
 from hookseal.runtime.process.programs import search_path
@@ -32,12 +31,16 @@ _REPAIR = "run `hook doctor --fix`"
 
 def problems_of(
     installation: Installation, file: FileEntries, namesakes: Sequence[Installation]
-) -> list[Problem]:
+) -> list[Diagnostic]:
     """All that is wrong with one of its files. `namesakes` is all else of that name here."""
     if installation.project_is_gone:
         cause = f"it runs only in {installation.tied_to}, which is gone"
         command = f"hook uninstall --name {installation.name}"
-        return [problem(cause, f"install it where that project is now, or run `{command}`")]
+        return [
+            Diagnostic(
+                "project_gone", cause, f"install it where that project is now, or run `{command}`"
+            )
+        ]
     problems = [
         *_in_the_files(installation, file, committed=False),
         *_of_loading(file, installation.disk),
@@ -47,11 +50,11 @@ def problems_of(
         *_of_programs(installation, file),
     ]
     if gone := gone_launcher(installation, file):
-        problems.insert(0, problem(f"its launcher is gone: {gone}", _REPAIR))
+        problems.insert(0, Diagnostic("launcher_missing", f"its launcher is gone: {gone}", _REPAIR))
     return list(dict.fromkeys(problems))
 
 
-def committed_problems_of(installation: Installation, file: FileEntries) -> list[Problem]:
+def committed_problems_of(installation: Installation, file: FileEntries) -> list[Diagnostic]:
     """What is wrong in the project's own files, whatever machine they are on."""
     problems = _in_the_files(installation, file, committed=True)
     return list(dict.fromkeys(each for each in problems if each.kind != "untrusted"))
@@ -65,7 +68,7 @@ def gone_launcher(installation: Installation, file: FileEntries) -> str | None:
     return None
 
 
-def subfolder_notes(installations: Sequence[Installation], disk: Disk) -> Iterator[Note]:
+def subfolder_notes(installations: Sequence[Installation], disk: Disk) -> Iterator[Diagnostic]:
     """For a command that is run below the project's root, where the agent may be started too."""
     try:
         folder = os.path.realpath(os.getcwd())
@@ -77,12 +80,12 @@ def subfolder_notes(installations: Sequence[Installation], disk: Disk) -> Iterat
         agent, scope = installation.target
         if agent.needs_project_root and scope != "user" and "hooks" in installation.parts:
             text = f"started in this subfolder, it runs no project hook: start it in {disk.project}"
-            yield Note(text, agent.name)
+            yield Diagnostic("subfolder", text, agent=agent.name)
 
 
 def _in_the_files(
     installation: Installation, file: FileEntries, committed: bool
-) -> Iterator[Problem]:
+) -> Iterator[Diagnostic]:
     disk, agent = installation.disk, file.target.agent
     if file.by_part.keys() != {"extras"}:  # which may be in any program's file
         yield from dialect_problems(agent, file.path, disk)
@@ -92,26 +95,30 @@ def _in_the_files(
         yield from _of_switches(file, disk, committed)
         slots = [entry.seal.slot for entry in hooks]
         if len(slots) > len(set(slots)):
-            yield problem("installed twice in this file", _REPAIR, "misplaced")
+            yield Diagnostic("doubled", "installed twice in this file", _REPAIR)
         yield from _of_gate(installation, file)
         values = [entry for entry in hooks if isinstance(entry.value, dict)]
         if values or not agent.seals_commands:  # a whole file of ours has no such entries
             view = file.target.view(disk, file.sealed_as)
-            yield from map(as_problem, agent.problems(view, file.path, values))
+            yield from map(Diagnostic.from_adapter, agent.problems(view, file.path, values))
     for entry in file.by_part.get("rules", ()):
         yield from _of_rules(file, entry, disk)
 
 
-def _of_git_hook(path: str) -> Iterator[Problem]:
+def _of_git_hook(path: str) -> Iterator[Diagnostic]:
     from hookseal.installer.plan.extras.files import is_run_by_husky  # few tools need it
 
     if not (os.access(path, os.X_OK) or is_run_by_husky(path)):
-        yield problem("git skips this hook, since it is not executable", "run `chmod +x` on it")
+        yield Diagnostic(
+            "cannot_start",
+            "git skips this hook, since it is not executable",
+            "run `chmod +x` on it",
+        )
 
 
 def _of_lost_hooks(
     installation: Installation, file: FileEntries, namesakes: Sequence[Installation]
-) -> Iterator[Problem]:
+) -> Iterator[Diagnostic]:
     """Generated rules show that there were hooks, even when no definition is at hand."""
     agent = file.target.agent.name
     for each in (installation, *namesakes):
@@ -120,17 +127,19 @@ def _of_lost_hooks(
     texts = [entry.value for entry in file.by_part.get("rules", ()) if isinstance(entry.value, str)]
     if any(relies_on_a_hook(text) for text in texts):
         cause = "these rules tell the model that a hook checks its work, but that hook is missing"
-        yield problem(cause, "install the tool again, with its flags or its hook.toml")
+        yield Diagnostic(
+            "hook_missing", cause, "install the tool again, with its flags or its hook.toml"
+        )
 
 
-def _of_loading(file: FileEntries, disk: Disk) -> Iterator[Problem]:
+def _of_loading(file: FileEntries, disk: Disk) -> Iterator[Diagnostic]:
     if file.by_part.keys() == {"extras"}:  # which may be in any program's file
         return
     view = file.target.view(disk, file.sealed_as)
-    yield from map(as_problem, file.target.agent.load_problems(view, file.by_part))
+    yield from map(Diagnostic.from_adapter, file.target.agent.load_problems(view, file.by_part))
 
 
-def _of_switches(file: FileEntries, disk: Disk, committed: bool) -> Iterator[Problem]:
+def _of_switches(file: FileEntries, disk: Disk, committed: bool) -> Iterator[Diagnostic]:
     agent, view = file.target.agent, file.target.view(disk, file.sealed_as)
     hook_files = [path for paths in agent.hook_files.values() for path in alternatives(paths)]
     settings = list(agent.settings) or hook_files
@@ -141,10 +150,10 @@ def _of_switches(file: FileEntries, disk: Disk, committed: bool) -> Iterator[Pro
         setting = [path for path in settings if view.data(path, *keys) is not None]
         if setting and view.data(setting[-1], *keys) is off:
             cause = f"hooks are switched off by {'.'.join(keys)} in {view.shown(setting[-1])}"
-            yield problem(cause, "remove that setting")
+            yield Diagnostic("switched_off", cause, "remove that setting")
 
 
-def _of_gate(installation: Installation, file: FileEntries) -> Iterator[Problem]:
+def _of_gate(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
     if file.target.scope == "user":  # where a project without a baseline is simply not gated
         return
     if any(invocation.gate for _, invocation in installation.commands_in(file)):
@@ -153,12 +162,12 @@ def _of_gate(installation: Installation, file: FileEntries) -> Iterator[Problem]
         path = baseline_in_use(installation.disk.project, installation.name)
         if not os.path.exists(path):
             cause = f"the gate blocks nothing, since {installation.disk.shown(path)} is not there"
-            yield problem(cause, "run `hook baseline`, and commit that file", "void")
+            yield Diagnostic("no_baseline", cause, "run `hook baseline`, and commit that file")
 
 
 def _also_elsewhere(
     installation: Installation, file: FileEntries, namesakes: Sequence[Installation]
-) -> Iterator[Problem]:
+) -> Iterator[Diagnostic]:
     if "hooks" not in file.by_part or installation.is_for_another_project:
         return
     for other in namesakes:
@@ -174,10 +183,10 @@ def _also_elsewhere(
                 shown = installation.disk.shown(its_file.path)
                 command = f"hook uninstall --name {other.name} {flags_for([other.target])[0]}"
                 cause = f"installed twice: also in {shown}, so it runs twice"
-                yield problem(cause, f"keep one, for example with `{command}`")
+                yield Diagnostic("runs_twice", cause, f"keep one, for example with `{command}`")
 
 
-def _of_programs(installation: Installation, file: FileEntries) -> Iterator[Problem]:
+def _of_programs(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
     disk = installation.disk
     for line in installation.hook_command_lines(file.by_part.get("hooks", ())):
         native = without_seal(line)
@@ -187,40 +196,46 @@ def _of_programs(installation: Installation, file: FileEntries) -> Iterator[Prob
         yield from _of_launcher_and_checks(launcher, invocation, disk)
 
 
-def _of_launcher_and_checks(launcher: str, invocation: Invocation, disk: Disk) -> Iterator[Problem]:
+def _of_launcher_and_checks(
+    launcher: str, invocation: Invocation, disk: Disk
+) -> Iterator[Diagnostic]:
     project = invocation.only_in or disk.project
     path = search_path(disk.env, invocation.scope, project)
     if not os.path.isabs(launcher) and not find_program(launcher, path, project):
         cause = f"the launcher {launcher} is not found on PATH or in the project's .venv"
-        yield problem(cause, "install its package in either place")
+        yield Diagnostic("launcher_missing", cause, "install its package in either place")
     if invocation.event == "mcp" and os.path.dirname(launcher) in own_folders():
         yield from _of_mcp_package()
     if invocation.fault:
-        yield problem(f"the launcher will skip it: {invocation.fault}", "upgrade hookseal")
+        yield Diagnostic(
+            "cannot_start", f"the launcher will skip it: {invocation.fault}", "upgrade hookseal"
+        )
 
     for check in checks_in(invocation):
         if invocation.scope != "user" and not os.path.isdir(os.path.join(project, check.cwd)):
             cause = f"its `cwd`, {check.cwd}, is not a folder of the project"
-            yield problem(cause, "correct it, then run the install again", "command_missing")
+            yield Diagnostic("command_missing", cause, "correct it, then run the install again")
         elif missing := missing_program(check, invocation.scope, project, disk):
             yield _not_found(missing)
         elif check.handler:
             yield from _of_handler(check.handler, find_program(launcher, path, project), disk)
 
 
-def _of_mcp_package() -> Iterator[Problem]:
+def _of_mcp_package() -> Iterator[Diagnostic]:
     from importlib.util import find_spec
 
     if not find_spec("mcp"):
-        yield problem("the `mcp` package is not installed", "install hookseal's `mcp` extra")
+        yield Diagnostic(
+            "cannot_start", "the `mcp` package is not installed", "install hookseal's `mcp` extra"
+        )
 
 
-def _not_found(program: str) -> Problem:
+def _not_found(program: str) -> Diagnostic:
     cause = f"the command `{program}` is not found"
-    return problem(cause, "install it, then run the install again", "command_missing")
+    return Diagnostic("command_missing", cause, "install it, then run the install again")
 
 
-def _of_handler(handler: str, launcher: str | None, disk: Disk) -> Iterator[Problem]:
+def _of_handler(handler: str, launcher: str | None, disk: Disk) -> Iterator[Diagnostic]:
     """Of a launcher in another environment, we cannot tell what it can import."""
     from hookseal.installer.diagnose.missing_handlers import missing_of_handler
 
@@ -229,15 +244,18 @@ def _of_handler(handler: str, launcher: str | None, disk: Disk) -> Iterator[Prob
         return
     if missing := missing_of_handler(handler, disk.env):
         hint = "correct the name, or install its package in hookseal's environment"
-        yield problem(f"the handler `{handler}` is not found: {missing}", hint, "command_missing")
+        yield Diagnostic(
+            "command_missing", f"the handler `{handler}` is not found: {missing}", hint
+        )
 
 
-def git_problems_of(installation: Installation, file: FileEntries) -> Iterator[Problem]:
+def git_problems_of(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
     """Apart from the others, since to learn of them starts git."""
     if "hooks" not in file.by_part or installation.is_for_another_project:
         return
     if installation.asks_git and (refusal := _git_refusal(installation.disk)):
-        yield problem(
+        yield Diagnostic(
+            "no_git",
             f"{refusal}, so what a shell call changes here is not checked",
             "make `git status` work here; if the folder is another user's, set safe.directory",
         )
@@ -254,17 +272,17 @@ def _git_refusal(disk: Disk) -> str:
     return ""
 
 
-def _of_rules(file: FileEntries, entry: Entry, disk: Disk) -> Iterator[Problem]:
+def _of_rules(file: FileEntries, entry: Entry, disk: Disk) -> Iterator[Diagnostic]:
     agent, view = file.target.agent, file.target.view(disk, file.sealed_as)
     if isinstance(entry.site, Value):
-        yield from map(as_problem, agent.rules_problems(view))
+        yield from map(Diagnostic.from_adapter, agent.rules_problems(view))
         return
 
     hider = Hiding(disk, file.sealed_as).hider(file.target, file.path)
     if hider and not _has_block(hider, file.sealed_as, disk):
         cause = f"hidden: {agent.title} reads {disk.shown(hider)} instead of this file"
         hint = "`hook doctor --fix` moves the rules to where it reads them"
-        yield problem(cause, hint, "misplaced")
+        yield Diagnostic("misplaced", cause, hint)
 
     if not agent.rules_limit:
         return
@@ -273,7 +291,7 @@ def _of_rules(file: FileEntries, entry: Entry, disk: Disk) -> Iterator[Problem]:
     if agent.rules_limit < len("".join(lines[:end]).encode()):
         cause = f"past the size cap: {agent.title} reads only the first {agent.rules_limit} bytes"
         hint = "move the block, with its markers, nearer the top, or shorten the file"
-        yield problem(cause, hint)
+        yield Diagnostic("hidden", cause, hint)
 
 
 def _has_block(file_or_folder: str, sealed_as: str, disk: Disk) -> bool:

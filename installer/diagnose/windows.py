@@ -6,7 +6,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from hookseal.adapters.agent import Agent, Problem, problem
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.programs import find_program
 from hookseal.formats.entries import Entry
@@ -19,7 +20,7 @@ _SHELL_TITLES = {"powershell": "PowerShell", "cmd": "cmd.exe"}
 _REPAIR = "`hook doctor --fix` writes it again"
 
 
-def platform_problems(installation: Installation, file: FileEntries) -> list[Problem]:
+def platform_problems(installation: Installation, file: FileEntries) -> list[Diagnostic]:
     """Those of the hooks in one file."""
     if "hooks" not in file.by_part:
         return []
@@ -30,7 +31,7 @@ def platform_problems(installation: Installation, file: FileEntries) -> list[Pro
     if text.startswith("#!/bin/sh\r"):
         cause = "the script has Windows line endings, so the system cannot start it"
         hint = "give its folder a .gitattributes with `* text eol=lf`, and check the file out again"
-        return [problem(cause, hint)]
+        return [Diagnostic("cannot_start", cause, hint)]
     return []
 
 
@@ -38,7 +39,7 @@ def cannot_start(installation: Installation) -> bool:
     return any(platform_problems(installation, file) for file in installation.files)
 
 
-def _on_windows(installation: Installation, file: FileEntries, text: str) -> Iterator[Problem]:
+def _on_windows(installation: Installation, file: FileEntries, text: str) -> Iterator[Diagnostic]:
     (agent, scope), disk = file.target, installation.disk
     if not agent.takes_native:  # its plugin starts the launcher with no shell
         return
@@ -59,18 +60,24 @@ def _needs_sh(line: str, file_text: str, agent: Agent) -> bool:
     return agent.starts_sh or file_text.startswith("#!/bin/sh")
 
 
-def _of_native_hooks(installation: Installation, file: FileEntries) -> Iterator[Problem]:
+def _of_native_hooks(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
     (agent, scope), disk = file.target, installation.disk
     for entry in file.by_part["hooks"]:
         for line in installation.hook_command_lines([entry]):
             if line.startswith("env ") and not find_program("env", _path(disk)):
                 cause = f"{agent.title} starts this hook with `env`, and that is not on PATH"
-                yield problem(cause, "install Git for Windows, and add its usr\\bin folder to PATH")
+                yield Diagnostic(
+                    "cannot_start",
+                    cause,
+                    "install Git for Windows, and add its usr\\bin folder to PATH",
+                )
             elif not is_for_sh(line) or _has_second_command(entry, agent):
                 continue
             elif agent.windows_key:
                 cause = "this native hook needs sh or names a script, so it does not run here"
-                yield problem(cause, "make it a program on PATH, with plain arguments")
+                yield Diagnostic(
+                    "cannot_start", cause, "make it a program on PATH, with plain arguments"
+                )
             elif scope == "project" or agent.starts_sh or agent.git_bash_variable is not None:
                 yield from _without_sh(agent, disk)
 
@@ -84,7 +91,7 @@ def _has_git_bash(agent: Agent, disk: Disk) -> bool:
     return bool(named or find_program("bash", _path(disk)))
 
 
-def _without_sh(agent: Agent, disk: Disk) -> Iterator[Problem]:
+def _without_sh(agent: Agent, disk: Disk) -> Iterator[Diagnostic]:
     """For a command or script that is written for sh."""
     own_install = f"install the tool for yourself too, with `--agent {agent.name} --global`"
     if "user" not in agent.hook_files:
@@ -95,14 +102,16 @@ def _without_sh(agent: Agent, disk: Disk) -> Iterator[Problem]:
             f"a committed hook is written for sh, and on Windows {agent.title} uses {shell}"
             " and takes no second command, so it does not run here"
         )
-        yield problem(cause, own_install)
+        yield Diagnostic("cannot_start", cause, own_install)
     elif agent.git_bash_variable is not None:
         if not _has_git_bash(agent, disk):
             cause = f"this hook is written for sh, and {agent.title} has no Git Bash here"
-            yield problem(cause, "install Git for Windows")
+            yield Diagnostic("cannot_start", cause, "install Git for Windows")
     elif not find_program("sh.exe", _path(disk)):
         cause = f"{agent.title} needs `sh` to start this hook, and that is not on PATH"
-        yield problem(cause, "install Git for Windows, and add its bin folder to PATH")
+        yield Diagnostic(
+            "cannot_start", cause, "install Git for Windows, and add its bin folder to PATH"
+        )
 
 
 def _path(disk: Disk) -> str:

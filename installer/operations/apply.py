@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import File, Placement, Value
 from hookseal.installer.diagnose.json_syntax import refuse_trailing_comma
@@ -14,7 +15,7 @@ from hookseal.installer.plan.model import InstallPlan
 from hookseal.installer.plan.planner import plan_removal
 from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.plan.skills import SLOT as SKILL_SLOT
-from hookseal.installer.report import Change, Note
+from hookseal.installer.report import Change
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import SLOT as EXTRA_SLOT
 from hookseal.installer.write.noted_extras import ExtraSite, NotedExtras
@@ -68,7 +69,9 @@ def _still_needed(
                 needed.add(job.path)
                 users.append(job.path)
                 shown, its_user = store.disk.shown(job.path), store.disk.shown(user)
-                store.notes.append(Note(f"{shown} stays for as long as {its_user} needs it"))
+                store.notes.append(
+                    Diagnostic("kept", f"{shown} stays for as long as {its_user} needs it")
+                )
     return needed
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from hookseal.adapters.agent import as_problem
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.registry import load_agent
 from hookseal.installer.definition.resolve import Resolver
@@ -40,7 +40,7 @@ def repair(examination: Examination, store: Store) -> list[Change]:
 def _is_fixable(row: Row) -> bool:
     if row.status.state in ("stale", "outdated", "missing"):
         return True
-    return any(as_problem(text).kind in ("misplaced", "harmful") for text in row.status.problems)
+    return any(problem.kind in ("doubled", "harmful", "misplaced") for problem in row.problems)
 
 
 def _repaired(installation: Installation, resolver: Resolver) -> Definition:
@@ -50,9 +50,9 @@ def _repaired(installation: Installation, resolver: Resolver) -> Definition:
     return definition._replace(parts=tuple(part for part in definition.parts if part != "extras"))
 
 
-def bundle(rows: Sequence[Status], disk: Disk) -> dict[str, Any]:
+def bundle(rows: Sequence[Row], disk: Disk) -> dict[str, Any]:
     """Versions, states and heartbeats. No command, prompt, file content or value of any kind."""
-    agents = [load_agent(name) for name in sorted({row.agent or "" for row in rows})]
+    agents = [load_agent(name) for name in sorted({row.target.agent.name for row in rows})]
     variables = {agent.moved_by.partition("/")[0] for agent in agents}
     return {
         "hookseal": VERSION,
@@ -60,14 +60,14 @@ def bundle(rows: Sequence[Status], disk: Disk) -> dict[str, Any]:
         "system": f"{platform.system()} {platform.release()} {platform.machine()}",
         "verified_agent_versions": {agent.name: agent.verified or None for agent in agents},
         "variables_set": sorted(name for name in variables if name in disk.env),
-        "entries": [_bundled(row, disk) for row in rows],
+        "entries": [_bundled(row.status, row.problems, disk) for row in rows],
     }
 
 
-def _bundled(row: Status, disk: Disk) -> dict[str, Any]:
+def _bundled(row: Status, found: Sequence[Diagnostic], disk: Disk) -> dict[str, Any]:
     problems = []
     if row.state != "unreadable":  # a parser's message may quote the file
-        problems = [_without_private_text(text, disk) for text in row.problems]
+        problems = [_without_private_text(problem.text, disk) for problem in found]
     heartbeat = None
     if row.last_fired:
         where = (row.name, row.agent or "", row.scope or "", disk.project)
@@ -77,5 +77,5 @@ def _bundled(row: Status, disk: Disk) -> dict[str, Any]:
 
 
 def _without_private_text(text: str, disk: Disk) -> str:
-    text = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"", "<text>", text.partition("\nhint:")[0])
+    text = re.sub(r"`[^`]*`|'[^']*'|\"[^\"]*\"", "<text>", text)
     return text.replace(disk.project, "<project>").replace(disk.home, "~")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Placement, Value
@@ -10,7 +11,6 @@ from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.extras import lost as lost_extras
 from hookseal.installer.plan.extras.extras import place_extras
-from hookseal.installer.report import Note
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import AREAS, Area, ExtraSite, NotedExtras
 from hookseal.installer.write.store import Store, jobs_for
@@ -67,20 +67,24 @@ class ExtrasToRemove:
         definition = Definition(self.tool, target, self.sealed_as, extras_in=areas)
         return place_extras(definition, self.disk).placements
 
-    def notes(self) -> Iterator[Note]:
+    def notes(self) -> Iterator[Diagnostic]:
         agents = {target.agent.name for target in self.targets if target.scope == "user"}
         here = {site for target in self.targets for site in self._noted(target)}
         for other in self.noted.elsewhere(self.sealed_as, self.targets):
             if other.scope == "user" and other.agent in agents and other.sites[0].area != "agent":
-                yield Note(f"its extras in {other.folder} stay: to remove them, uninstall there")
+                yield Diagnostic(
+                    "kept", f"its extras in {other.folder} stay: to remove them, uninstall there"
+                )
             for site in other.sites:
                 if site in here and site.area == "agent":
                     shown = self.disk.shown(site.file)
-                    yield Note(f"its extra in {shown} stays, for its install in {other.folder}")
+                    yield Diagnostic(
+                        "kept", f"its extra in {shown} stays, for its install in {other.folder}"
+                    )
         for target in self.installed:
             yield from self._unsealed_values(target)
 
-    def _unsealed_values(self, target: Target) -> Iterator[Note]:
+    def _unsealed_values(self, target: Target) -> Iterator[Diagnostic]:
         try:
             values = [each for _, each in self._defined(target, AREAS) if isinstance(each, Value)]
             jobs = jobs_for(values, values)
@@ -91,4 +95,6 @@ class ExtrasToRemove:
             if state == "installed" and entry is None and isinstance(value, Value):
                 what = f"{json.dumps(value.value, default=str)} at `{'.'.join(value.path)}`"
                 where = self.disk.shown(value.file)
-                yield Note(f"{what} in {where} stays: it has no seal, and may be someone else's")
+                yield Diagnostic(
+                    "kept", f"{what} in {where} stays: it has no seal, and may be someone else's"
+                )

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import SCOPES, Tool, check_tool
@@ -21,7 +22,7 @@ from hookseal.installer.plan.hooks.schedule import hooks_for, is_about_edits
 from hookseal.installer.plan.model import InstallPlan
 from hookseal.installer.plan.planner import plan_install
 from hookseal.installer.plan.rules.text import given_rules
-from hookseal.installer.report import Change, Note, Report, render_notes
+from hookseal.installer.report import Change, Report, render_notes
 from hookseal.installer.targets import (
     Agents,
     Environment,
@@ -87,7 +88,12 @@ def install(
 
     # Report.
     if agents is not None and not request.agents:
-        notes.append(Note("`agents` is empty, which means the tool's agents, or else those in use"))
+        notes.append(
+            Diagnostic(
+                "agents_chosen",
+                "`agents` is empty, which means the tool's agents, or else those in use",
+            )
+        )
     notes += [*takeover_notes(store), *store.notes]
     notes += notes_after_install(source, request, resolution, plans)
     return Report(resolution.name, tuple(changes), tuple(render_notes(notes)), dry_run)
@@ -168,7 +174,7 @@ def _way_out(tool: Tool, target: Target, plan: InstallPlan) -> str:
 
 def _record_baseline(
     source: Source, request: Request, resolution: Resolution, store: Store
-) -> tuple[list[Change], list[Note]]:
+) -> tuple[list[Change], list[Diagnostic]]:
     is_asked_for = request.quality_gate or (source.tool is not None and source.tool.quality_gate)
     # A project's gate that is only being kept needs its baseline too. A bare renewal runs nothing.
     is_kept = any(

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Hook, Scope
 from hookseal.formats.errors import HooksealError
@@ -13,7 +14,7 @@ from hookseal.installer.plan.hooks.command_words import found_at
 from hookseal.installer.plan.hooks.guard_notes import is_guard
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.schedule import is_about_edits, is_stop_check
-from hookseal.installer.report import Change, Note
+from hookseal.installer.report import Change
 from hookseal.installer.targets import choose_agents
 from hookseal.installer.write.store import Store
 from hookseal.runtime.arguments import Check, Invocation
@@ -97,7 +98,7 @@ def record_baseline(invocation: Invocation, store: Store) -> Recorded:
 
 def baseline_for_gate(
     definitions: Sequence[Definition], store: Store, say_if_kept: bool
-) -> tuple[list[Change], list[Note]]:
+) -> tuple[list[Change], list[Diagnostic]]:
     """Record a baseline, unless there is one: recording again would forgive what is new."""
     disk = store.disk
     # A tool that is installed only at user scope runs no program of the project's.
@@ -114,12 +115,16 @@ def baseline_for_gate(
     path = baseline_path(disk.project, invocation.name)
     shown = disk.shown(path)
     if os.path.exists(path):
-        kept = Note(f"the gate keeps the baseline {shown}; `hook baseline` renews it")
+        kept = Diagnostic(
+            "baseline", f"the gate keeps the baseline {shown}; `hook baseline` renews it"
+        )
         return [], [kept] if say_if_kept else []
     if store.dry_run:
-        return [], [Note(f"a real run also scans the project, and records {shown}")]
+        return [], [
+            Diagnostic("baseline", f"a real run also scans the project, and records {shown}")
+        ]
     change, count, notes = record_baseline(invocation, store)
     return [change], [
-        *map(Note, notes),
-        Note(f"the baseline holds {count} findings; commit {shown}"),
+        *(Diagnostic("baseline", text) for text in notes),
+        Diagnostic("baseline", f"the baseline holds {count} findings; commit {shown}"),
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import SCOPES, Scope, Tool
 from hookseal.installer.definition.compare import (
@@ -29,7 +30,7 @@ from hookseal.installer.installed.unsealed import unsealed_rows
 from hookseal.installer.operations.detection import agents_in_use
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.planner import plan_removal
-from hookseal.installer.report import Note, State, Status, worst
+from hookseal.installer.report import State, Status, worst
 from hookseal.installer.targets import (
     ALL,
     Agents,
@@ -60,13 +61,14 @@ class Row(NamedTuple):
     status: Status
     target: Target
     installation: Installation | None  # None if nothing of it is there, or nothing with a seal
+    problems: tuple[Diagnostic, ...] = ()  # which `status` has in their public form
 
 
 @dataclass
 class Examination:
     resolver: Resolver
     rows: list[Row] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
     # Those that are outdated because the manifest does not name their agent.
     unlisted: list[Installation] = field(default_factory=list)
 
@@ -176,9 +178,13 @@ class _Rows:
 
     def add_states(self, states: Iterable[FileState], name: str) -> None:
         for sealed_as, target, path, state, error in states:
-            problems = (str(error),) if error else ()
-            status = Status(name, target.agent.name, target.scope, path, state, problems)
-            self.add(Row(status, target, self.inventory.get(sealed_as, target)), sealed_as)
+            problems = (Diagnostic.from_error("unreadable", error),) if error else ()
+            status = Status(
+                name, target.agent.name, target.scope, path, state, tuple(map(str, problems))
+            )
+            self.add(
+                Row(status, target, self.inventory.get(sealed_as, target), problems), sealed_as
+            )
 
     def add_unreadable(
         self,
@@ -224,8 +230,10 @@ def _row_of_file(
     if "hooks" in file.by_part:
         heartbeat = run_state.heartbeat_path(disk.env, name, agent.name, scope, disk.project)
         last_fired = run_state.read(heartbeat).get("time")
-    status = Status(name, agent.name, scope, file.path, state, tuple(problems), last_fired)
-    return Row(status, file.target, installation)
+    status = Status(
+        name, agent.name, scope, file.path, state, tuple(map(str, problems)), last_fired
+    )
+    return Row(status, file.target, installation, tuple(problems))
 
 
 def _edited_skill_assets(installation: Installation) -> list[FileState]:
@@ -277,10 +285,12 @@ def _definitions(
     return definitions
 
 
-def _differs_note(installation: Installation, resolver: Resolver) -> Note:
+def _differs_note(installation: Installation, resolver: Resolver) -> Diagnostic:
     given = resolver.disk.shown(resolver.source.manifest) or "the one that was given"
     text = f"the `{installation.name}` at user scope differs from {given}, which did not install it"
-    return Note(f"{text}, so it is left as it is", installation.target.agent.name)
+    return Diagnostic(
+        "namesake", f"{text}, so it is left as it is", agent=installation.target.agent.name
+    )
 
 
 def _unsealed(name: str | None, targets: Sequence[Target], disk: Disk) -> list[Row]:

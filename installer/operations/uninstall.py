@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Tool
 from hookseal.formats.seals import check_name
 from hookseal.installer.definition.resolve import Resolver
@@ -10,7 +11,7 @@ from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.survey import traces
 from hookseal.installer.operations.apply import remove, unfinished_agents
 from hookseal.installer.operations.extras_to_remove import ExtrasToRemove
-from hookseal.installer.report import Note, Report, render_notes
+from hookseal.installer.report import Report, render_notes
 from hookseal.installer.targets import (
     Agents,
     Environment,
@@ -70,7 +71,9 @@ def uninstall(
     notes += store.notes
     baseline = baseline_path(disk.project, name)
     if disk.text(baseline):
-        notes.append(Note(f"the baseline {disk.shown(baseline)} is left as it is"))
+        notes.append(
+            Diagnostic("baseline", f"the baseline {disk.shown(baseline)} is left as it is")
+        )
     return Report(name, tuple(changes), tuple(render_notes(notes)), dry_run)
 
 
@@ -83,14 +86,14 @@ def _refuse_unreadable_config(inventory: Inventory) -> None:
 
 def _choose(
     name: str, targets: Sequence[Target], resolver: Resolver, scope: str | None
-) -> tuple[dict[str, list[Target]], list[Note]]:
+) -> tuple[dict[str, list[Target]], list[Diagnostic]]:
     """Where to remove what is sealed with each name, and why the rest of that tool's name stays."""
     # The plain name is looked for everywhere, since records of trust are no installation.
     doomed = {name: list(targets)}
     notes = []
     for installation in resolver.inventory.named(name):
         if reason := _reason_to_leave(installation, resolver, scope):
-            notes.append(Note(reason, installation.target.agent.name))
+            notes.append(Diagnostic("kept", reason, agent=installation.target.agent.name))
             if installation.sealed_as == name:
                 doomed[name].remove(installation.target)
         elif installation.sealed_as != name:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from hookseal.adapters.diagnostic import Diagnostic, DiagnosticKind
 from hookseal.formats.placements import File, Placement
-from hookseal.installer.report import Note
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import SLOT as EXTRA_SLOT
 from hookseal.installer.write.noted_extras import ExtraSite
@@ -22,7 +22,7 @@ class InstallPlan:
     served: set[Target] = field(default_factory=set)  # the targets that get anything
     without_hooks: set[Target] = field(default_factory=set)  # those that get none of its hooks
     lacking_events: dict[Target, list[str]] = field(default_factory=dict)
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
     # The files that may hold something which the tool replaces.
     taking_over: set[str] = field(default_factory=set)
     # For each target whose extras are planned: each site, and whether an extra is wanted there.
@@ -31,8 +31,8 @@ class InstallPlan:
     local_files: dict[tuple[str, str], None] = field(default_factory=dict)
     _looked_at: set[tuple[str, str]] = field(default_factory=set)  # an agent's name, and a file
 
-    def note(self, target: Target, *texts: str) -> None:
-        self.notes += [Note(text, target.agent.name) for text in texts]
+    def note(self, target: Target, kind: DiagnosticKind, text: str, hint: str = "") -> None:
+        self.notes.append(Diagnostic(kind, text, hint, target.agent.name))
 
     def look(
         self, target: Target, sites: Iterable[Placement], in_project: bool | None = None

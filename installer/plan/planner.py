@@ -18,7 +18,6 @@ from hookseal.installer.plan.sites import entries_of, sites_of
 from hookseal.installer.plan.skills import SLOT as SKILL_SLOT
 from hookseal.installer.plan.skills import Skill, assets_of, read_skill, skill_placement
 from hookseal.installer.plan.stored_names import is_name_of
-from hookseal.installer.report import Note
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import ExtraSite, NotedExtras
 from hookseal.runtime.process.command import PROJECT
@@ -137,17 +136,17 @@ class _Planner:
         target = definition.target
         agent, scope = target
         if not hooks_for(definition.tool, agent):
-            self.plan.note(target, "each of the hooks is for other agents")
+            self.plan.note(target, "left_out", "each of the hooks is for other agents")
             return
         if scope not in agent.hook_files:
             lack = f"no hooks at {scope} scope" if agent.hook_files else "no hooks to use"
-            self.plan.note(target, f"{lack}, so nothing is enforced")
+            self.plan.note(target, "left_out", f"{lack}, so nothing is enforced")
             return
         if self._would_hide_users_file(target, "hooks"):
             return
         builder = HookCommandBuilder(definition, self.disk)
         self.plan.lacking_events[target] = builder.schedule.lacking_events
-        self.plan.note(target, *builder.schedule.notes)
+        self.plan.notes += [note.about(agent.name) for note in builder.schedule.notes]
         commands = builder.hook_commands()
         if not commands:
             return
@@ -157,7 +156,7 @@ class _Planner:
             from hookseal.installer.plan.hooks.entry_keys import with_entry_keys
 
             placements, notes = with_entry_keys(placements, commands, hooks, agent)
-            self.plan.note(target, *notes)
+            self.plan.notes += [note.about(agent.name) for note in notes]
         self.plan.want(target, placements)
 
     def _would_hide_users_file(self, target: Target, what: str) -> bool:
@@ -166,6 +165,7 @@ class _Planner:
         if hidden:
             self.plan.note(
                 target,
+                "left_out",
                 f"gets no {what} at {target.scope} scope, since that would switch off yours in"
                 f" {self.disk.shown(hidden)}; --global would not",
             )
@@ -178,19 +178,22 @@ class _Planner:
         self.plan.want(target, placements)
         if placements and scope in agent.ignores_server_cwd and _needs_its_cwd(definition):
             self.plan.note(
-                target, "it starts the MCP server where it runs itself, not in its `cwd`"
+                target, "caveat", "it starts the MCP server where it runs itself, not in its `cwd`"
             )
         if not placements:
-            self.plan.note(target, f"no MCP server registered at {scope} scope")
+            self.plan.note(target, "left_out", f"no MCP server registered at {scope} scope")
         elif scope == "user" and PROJECT in repr(definition.tool.mcp):
             self.plan.note(
-                target, f"in every project, its MCP server has {self.disk.project} for {PROJECT}"
+                target,
+                "wide_reach",
+                f"in every project, its MCP server has {self.disk.project} for {PROJECT}",
             )
         elif scope == "user" and server_names_project_file(definition.tool, self.disk.project):
             self.plan.note(
                 target,
-                "its MCP server names a file of this project, but starts in every project"
-                "\nhint: give the file's absolute path, or install with --project",
+                "wide_reach",
+                "its MCP server names a file of this project, but starts in every project",
+                "give the file's absolute path, or install with --project",
             )
 
     def _server_placements(self, definition: Definition) -> list[Placement]:
@@ -214,7 +217,7 @@ class _Planner:
     def _add_skill(self, definition: Definition, skill: Skill) -> None:
         target, name = definition.target, definition.tool.name
         if target.scope not in target.agent.skills:
-            self.plan.note(target, f"no skills at {target.scope} scope")
+            self.plan.note(target, "left_out", f"no skills at {target.scope} scope")
             return
         self.plan.served.add(target)
         placement = skill_placement(skill, target, target.view(self.disk, self.sealed_as))
@@ -222,7 +225,9 @@ class _Planner:
             return
         owners = {entry.seal.name for entry in self.disk.entries([placement])} - {self.sealed_as}
         if any(is_name_of(owner, name) for owner in owners):
-            self.plan.note(target, f"the skill stays as another project's `{name}` installed it")
+            self.plan.note(
+                target, "namesake", f"the skill stays as another project's `{name}` installed it"
+            )
         else:
             self._skills[placement.file] = skill
             self.plan.look(target, [placement])
@@ -265,7 +270,7 @@ class _Planner:
         for definition in with_rules:
             target = definition.target
             if target not in rules.chosen:
-                self.plan.note(target, f"no place for rules at {target.scope} scope")
+                self.plan.note(target, "left_out", f"no place for rules at {target.scope} scope")
                 continue
             readers = readers_beside(definition, definitions, rules)
             text = rules_text(definition, self.disk, rules.chosen[target], readers)
@@ -275,7 +280,7 @@ class _Planner:
                 links = []
             for placement in (file, *links):
                 self.plan.want(target, [placement.but(rules_only=rules_only)])
-            self.plan.notes += map(Note, rules.notes(target))
+            self.plan.notes += rules.notes(target)
 
 
 def _needs_its_cwd(definition: Definition) -> bool:

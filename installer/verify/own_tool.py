@@ -6,12 +6,14 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from hookseal.adapters.agent import Agent, as_problem
+from hookseal.adapters.agent import Agent
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.headless.adapter import Script
 from hookseal.adapters.tool import Hook, Tool
-from hookseal.installer.operations.status import status
+from hookseal.installer.definition.source import as_source
+from hookseal.installer.operations.status import Query, examine
 from hookseal.installer.plan.hooks.command_words import parts_of, split_command
+from hookseal.installer.targets import open_disk
 from hookseal.installer.verify.sandbox import AgentRun, open_sandbox
 from hookseal.runtime.process.programs import search_path
 from hookseal.runtime.session import state as run_state
@@ -54,9 +56,10 @@ def tool_fires(tool: Tool, project: str, agent_run: AgentRun) -> tuple[bool, lis
             sandbox.env, tool.name, agent.name, scope, str(sandbox.project)
         )
         outcome = run_state.read(beat).get("outcome")
-        rows = status(tool.name, [agent.name], scope, sandbox.project, env=sandbox.env)
-    problems = [as_problem(text) for row in rows for text in row.problems]
-    missing: list[str] = [problem for problem in problems if problem.kind == "command_missing"]
+        disk = open_disk(sandbox.project, sandbox.env)
+        rows = examine(as_source(tool.name), Query([agent.name], scope), disk).rows
+    problems = [problem for row in rows for problem in row.problems]
+    missing = [str(problem) for problem in problems if problem.kind == "command_missing"]
     notes = list(dict.fromkeys(missing))
     if result.error:
         notes.append(f"the turn with {tool.name} failed: {result.error}")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk, read_bytes
 from hookseal.adapters.folders import folded, is_inside, relative, state_folder
 from hookseal.formats.diff import unified_diff
@@ -16,7 +17,7 @@ from hookseal.formats.masking import masked, strings_in
 from hookseal.formats.placements import Asset, Block, File, Placement, Text, Value
 from hookseal.formats.reconcile import EntryState, Outcome, reconcile
 from hookseal.formats.text import decode
-from hookseal.installer.report import Action, Change, Note
+from hookseal.installer.report import Action, Change
 from hookseal.installer.write.folders import Folders
 from hookseal.installer.write.ledger import Ledger
 from hookseal.installer.write.locked_file import Changed, LockedFile, adopt, make_state_folder
@@ -86,7 +87,7 @@ class Store:
         self.folders = Folders(disk, self.ledger)
         # Each unsealed entry that this command has replaced or removed, with its file.
         self.taken_over: list[tuple[str, EntryState]] = []
-        self.notes: list[Note] = []  # on the copies that it kept, and files that had to stay
+        self.notes: list[Diagnostic] = []  # on the copies that it kept, and files that had to stay
         self._has_cleared_up = False
         self._copies = KeptCopies(disk.project, disk.env)
         self._kept: set[str] = set()  # the real files that have a copy in that folder
@@ -224,7 +225,9 @@ class Store:
             ) from None
         adopt(copy)
         self._kept.add(real)
-        self.notes.append(Note(f"{self.disk.shown(path)} as it was is kept in {copy}"))
+        self.notes.append(
+            Diagnostic("backup", f"{self.disk.shown(path)} as it was is kept in {copy}")
+        )
 
     def _write(
         self, job: Job, file: LockedFile, old: str | None, record: LedgerRecord, outcome: Outcome

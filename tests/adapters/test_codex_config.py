@@ -16,7 +16,7 @@ THEIR_TRUST = '[hooks.state."/gone/.codex/hooks.json:stop:0:0"]\ntrusted_hash = 
 
 def notes(scope):
     target = Target(load_agent("codex"), scope)
-    return list(target.agent.hook_notes(target.view(open_disk(), "lint")))
+    return [note.text for note in target.agent.hook_notes(target.view(open_disk(), "lint"))]
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ def test_the_users_own_misread_text_is_reported_and_left(commands):
     manifest('[[hook]]\ncommand = "true"')
     theirs(**commands)
     assert "misreads" in install().output
-    assert kinds() == ["void"]
+    assert kinds() == ["file_rejected"]
     assert all(command in FILE.read_text() for command in commands.values())
 
 
@@ -129,7 +129,7 @@ def test_the_users_unknown_event_voids_our_entry():
     manifest('[[hook]]\ncommand = "true"')
     theirs(afterFileEdits="true")
     install()
-    assert kinds() == ["void"]
+    assert kinds() == ["file_rejected"]
 
 
 def test_every_event_that_cursor_knows_is_installed():

@@ -55,7 +55,7 @@ def kinds(name="guard"):
 
 
 def notes():
-    return list(DROID.agent.hook_notes(DROID.view(open_disk(), "guard")))
+    return [note.text for note in DROID.agent.hook_notes(DROID.view(open_disk(), "guard"))]
 
 
 def tables(command):
@@ -150,7 +150,7 @@ def test_two_tools_that_hide_the_users_hooks_keep_firing_and_say_so():
     install("two")
     write(SETTINGS, {"hooks": {EVENT: [group("theirs")]}})
     install("one")
-    assert (firing(), kinds("one")) == (["one", "two"], ["void"])
+    assert (firing(), kinds("one")) == (["one", "two"], ["hides_users_config"])
     hook("uninstall", "--name", "one")
     assert kinds("two") == ["harmful"]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.extras import SETTINGS, Extra
 from hookseal.formats.errors import HooksealError
@@ -24,7 +25,6 @@ from hookseal.installer.plan.extras.files import (
 )
 from hookseal.installer.plan.extras.lost import dropped_sites
 from hookseal.installer.plan.model import InstallPlan
-from hookseal.installer.report import Note
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import SLOT, ExtraSite, Noted, NotedExtras
 
@@ -38,7 +38,7 @@ _GIT_HOOKS = (
 
 class PlacedExtras(NamedTuple):
     placements: list[tuple[ExtraSite, Placement]]
-    notes: list[Note]
+    notes: list[Diagnostic]
 
 
 def plan_extras(plan: InstallPlan, definitions: Sequence[Definition], noted: NotedExtras) -> None:
@@ -134,14 +134,14 @@ def place_extras(definition: Definition, disk: Disk) -> PlacedExtras:
             file = extra_file(template, target, view)
         except NoSuchFile as reason:
             text = f"the extra in {template} is left out: {reason}"
-            placed.notes.append(Note(text, target.agent.name))
+            placed.notes.append(Diagnostic("left_out", text, agent=target.agent.name))
             continue
         placed.placements.append(_placed(extra, file, blocks[template]))
-        placed.notes.extend(map(Note, _about_git_hook(file, disk)))
+        placed.notes.extend(_about_git_hook(file, disk))
         if template == SETTINGS and len(extra.path) == 1 and "." in extra.path[0]:
             keys = json.dumps(extra.path[0].split("."))
-            text = f"the extra's `{extra.path[0]}` is one key\nhint: for several, write {keys}"
-            placed.notes.append(Note(text))
+            text = f"the extra's `{extra.path[0]}` is one key"
+            placed.notes.append(Diagnostic("likely_mistake", text, f"for several, write {keys}"))
     return placed
 
 
@@ -177,12 +177,16 @@ def _as_step_of_hook(lines: str) -> str:
     return f"(\n{lines}\n)\ntest $? = 0 || exit 1"
 
 
-def _about_git_hook(file: ExtraFile, disk: Disk) -> Iterator[str]:
+def _about_git_hook(file: ExtraFile, disk: Disk) -> Iterator[Diagnostic]:
     if file.area != "git_hooks":
         return
     closest = get_close_matches(file.name, _GIT_HOOKS.split(), 1, 0.8)
     if closest and closest != [file.name]:
-        yield f"git has no hook called {file.name}\nhint: did you mean {closest[0]}?"
+        yield Diagnostic(
+            "likely_mistake", f"git has no hook called {file.name}", f"did you mean {closest[0]}?"
+        )
     if is_shared_git_hook(file.path, disk):
         folder = disk.shown(os.path.dirname(file.path))
-        yield f"core.hooksPath is {folder}, so other repositories may run this git hook"
+        yield Diagnostic(
+            "wide_reach", f"core.hooksPath is {folder}, so other repositories may run this git hook"
+        )

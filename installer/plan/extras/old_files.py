@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from hookseal.adapters.agent import Agent
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk, alternatives, read_bytes
 from hookseal.adapters.folders import is_inside
 from hookseal.formats.errors import HooksealError
@@ -31,24 +32,27 @@ def reason_to_leave(path: str, disk: Disk) -> str:
     return ""
 
 
-def lacking_sign(path: str, table: Mapping[str, Any], name: str) -> str:
-    """Say why a file does not look like one of the tool `name`; empty if it does.
+def lacking_sign(path: str, table: Mapping[str, Any], name: str) -> Diagnostic | None:
+    """Say why a file does not look like one of the tool `name`; None if it does.
 
     `table` is the element of `replaces` that names it. A person may have a file of that name too.
     """
     try:
         content = (read_bytes(path) or b"").decode(errors="replace")
     except HooksealError as error:
-        return error.cause
+        return Diagnostic("kept", error.cause)
     named = f"{table['file'].replace('{name}', name)}\n{content}"
     if "contains" in table:
-        return "" if table["contains"] in named else f"it does not have {table['contains']!r}"
+        if table["contains"] in named:
+            return None
+        return Diagnostic("kept", f"it does not have {table['contains']!r}")
     # As a word, also in `demoPlugin` and `demo_lint`.
     if re.search(rf"(?<![A-Za-z])(?i:{name.replace('-', '[-_ ]?')})(?![a-z])", named):
-        return ""
-    return (
-        f"neither its path nor its text has `{name}`"
-        "\nhint: if it is this tool's, give some of its text as `contains`"
+        return None
+    return Diagnostic(
+        "kept",
+        f"neither its path nor its text has `{name}`",
+        "if it is this tool's, give some of its text as `contains`",
     )
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from hookseal.adapters.agent import Agent, Own
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk, View
 from hookseal.adapters.folders import is_inside
 from hookseal.formats.entries import Entry
@@ -31,7 +32,6 @@ from hookseal.installer.plan.extras.old_files import (
 from hookseal.installer.plan.model import InstallPlan
 from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.sites import sites_of
-from hookseal.installer.report import Note
 from hookseal.installer.targets import Target, is_projects_manifest
 
 # No seal has this slot, so a site with it finds only what is unsealed.
@@ -52,19 +52,19 @@ def plan_takeover(plan: InstallPlan, definitions: Sequence[Definition], disk: Di
     plan.notes += _notes_on_spared_files(sites, disk)
     for script, file in still_run.items():
         reason = f"a hook in {disk.shown(file)} still runs it"
-        plan.notes.append(Note(f"`replaces` leaves {disk.shown(script)}: {reason}"))
+        plan.notes.append(Diagnostic("kept", f"`replaces` leaves {disk.shown(script)}: {reason}"))
 
 
 def _notes_on_spared_files(
     sites: Mapping["_Takeover", Sequence[Placement]], disk: Disk
-) -> Iterator[Note]:
+) -> Iterator[Diagnostic]:
     """A file that one agent spares goes all the same if another agent takes it."""
     taken = _old_files(sites)
     for takeover in sites:
         for file in takeover.spared:
             if file not in taken:
                 text = f"gets none of the hooks, so `replaces` leaves {disk.shown(file)}"
-                yield Note(text, takeover.target.agent.name)
+                yield Diagnostic("kept", text, agent=takeover.target.agent.name)
 
 
 def _old_files(sites: Mapping["_Takeover", Sequence[Placement]]) -> list[str]:
@@ -100,7 +100,7 @@ class _Takeover:
         self.exact = [each for each in definition.tool.replaces if isinstance(each, str)]
         self.tables = [each for each in definition.tool.replaces if not isinstance(each, str)]
         self.patterns = [table["command"] for table in self.tables if "command" in table]
-        self.notes: list[Note] = []
+        self.notes: list[Diagnostic] = []
         self.confined: set[str] = set()  # the files that belong to the project
         # With nothing to take their place, the old ones are all that this agent has of the tool.
         self.keeps_hooks = gets_no_hooks and not self.whole_files()
@@ -187,7 +187,7 @@ class _Takeover:
             file = self._file(table["file"])
             if file and self._is_beyond_reach(file):
                 text = f"`replaces` leaves {self.disk.shown(file.path)}: it is not this project's"
-                self.notes.append(Note(f"{text}\nhint: to take it, install with --global"))
+                self.notes.append(Diagnostic("kept", text, "to take it, install with --global"))
             elif file and (site := self._named_site(table, file)):
                 if file.area == "project":
                     self.confined.add(file.path)
@@ -225,8 +225,11 @@ class _Takeover:
         if file.area == "project" and is_for_other_agents(file.path, agent, self.disk):
             return None
         reason = reason_to_leave(file.path, self.disk)
-        if reason := reason or lacking_sign(file.path, table, self.definition.tool.name):
-            self.notes.append(Note(f"`replaces` leaves {self.disk.shown(file.path)}: {reason}"))
+        name = self.definition.tool.name
+        why = Diagnostic("kept", reason) if reason else lacking_sign(file.path, table, name)
+        if why:
+            text = f"`replaces` leaves {self.disk.shown(file.path)}: {why.text}"
+            self.notes.append(why._replace(text=text))
             return None
         if self.keeps_hooks and file.area != "git_hooks" and not self._is_prose(file.path):
             self.spared.append(file.path)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from hookseal.adapters.agent import Agent
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.tool import Hook
 from hookseal.formats.carriers import argument_seal
@@ -20,7 +21,7 @@ def with_entry_keys(
     commands: Sequence[HookCommand],
     hooks: Sequence[Hook],
     agent: Agent,
-) -> tuple[list[Placement], list[str]]:
+) -> tuple[list[Placement], list[Diagnostic]]:
     """The placements with their hooks' keys, and notes on keys that do not go where they say."""
     notes = []
     placed = list(placements)
@@ -29,14 +30,23 @@ def with_entry_keys(
         if not keys:
             continue
         if any(hook.entry.get(agent.name) != keys for hook in its_hooks):
-            notes.append(f"the hooks at {slot} share one entry, which gets the `entry` keys of all")
+            notes.append(
+                Diagnostic(
+                    "caveat",
+                    f"the hooks at {slot} share one entry, which gets the `entry` keys of all",
+                )
+            )
         is_written = False
         for index, placement in enumerate(placed):
             if placement.slot == slot and isinstance(placement, Value):
                 placed[index] = placement.but(value={**placement.value, **keys})
                 is_written = True
         if not is_written:
-            notes.append(f"has no entry at {slot} that takes keys, so `entry` is left out")
+            notes.append(
+                Diagnostic(
+                    "left_out", f"has no entry at {slot} that takes keys, so `entry` is left out"
+                )
+            )
     return placed, notes
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import GUARD_EVENTS, REFUSING_EVENTS, TOOL_EVENTS
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Hook
 
 # No table lists the tools of these kinds.
@@ -15,7 +16,7 @@ def is_guard(hook: Hook) -> bool:
     return hook.on in REFUSING_EVENTS
 
 
-def notes_on_hook(hook: Hook, agent: Agent, may_ask: bool) -> list[str]:
+def notes_on_hook(hook: Hook, agent: Agent, may_ask: bool) -> list[Diagnostic]:
     """For a hook that the launcher runs, at an event that the agent has."""
     notes = list(_weakened_answers(hook, agent, may_ask))
     if hook.on in TOOL_EVENTS and not agent.bridge:
@@ -24,35 +25,38 @@ def notes_on_hook(hook: Hook, agent: Agent, may_ask: bool) -> list[str]:
     return notes
 
 
-def notes_on_entry(hook: Hook, agent: Agent) -> Iterator[str]:
+def notes_on_entry(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
     """For any hook, also a native one."""
     if hook.on in GUARD_EVENTS and runs_in_background(hook, agent):
-        yield f"does not wait for a hook with `{agent.background_key}`, which so denies nothing"
+        yield Diagnostic(
+            "weakened",
+            f"does not wait for a hook with `{agent.background_key}`, which so denies nothing",
+        )
     own_event = hook.on.partition(":")[2]
     known = [*agent.events.values(), *agent.other_events, *agent.unused_events.split()]
     if own_event and own_event not in known and not agent.closed_events:
         import difflib
 
-        note = f"has no event {own_event} that hookseal knows of, so that hook may never run"
-        if near := difflib.get_close_matches(own_event, known, n=1, cutoff=0.8):
-            note += f"\nhint: did you mean `{agent.name}:{near[0]}`?"
-        yield note
+        text = f"has no event {own_event} that hookseal knows of, so that hook may never run"
+        near = difflib.get_close_matches(own_event, known, n=1, cutoff=0.8)
+        hint = f"did you mean `{agent.name}:{near[0]}`?" if near else ""
+        yield Diagnostic("likely_mistake", text, hint)
 
 
 def runs_in_background(hook: Hook, agent: Agent) -> bool:
     return bool(hook.entry.get(agent.name, {}).get(agent.background_key))
 
 
-def _weakened_answers(hook: Hook, agent: Agent, may_ask: bool) -> Iterator[str]:
+def _weakened_answers(hook: Hook, agent: Agent, may_ask: bool) -> Iterator[Diagnostic]:
     event = hook.on
     if event in GUARD_EVENTS and event not in agent.deny_at:
         instead = "context" if event in agent.context_at else "a notice"
-        yield f"cannot deny at {event}, so a denial becomes {instead}"
+        yield Diagnostic("weakened", f"cannot deny at {event}, so a denial becomes {instead}")
     elif may_ask and (hook.ask or event == "pre_tool") and event not in agent.ask_at:
-        yield f"cannot ask at {event}, so `ask` becomes `deny`"
+        yield Diagnostic("weakened", f"cannot ask at {event}, so `ask` becomes `deny`")
 
 
-def _lacking_tools(hook: Hook, agent: Agent) -> Iterator[str]:
+def _lacking_tools(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
     if not is_guard(hook):
         return
     its_kinds = {*" ".join(agent.tools.values()).split(), *_OPEN_KINDS}
@@ -61,13 +65,13 @@ def _lacking_tools(hook: Hook, agent: Agent) -> Iterator[str]:
         return
     is_void = len(lacking) == len(hook.kinds)
     result = "the guard never runs" if is_void else "the guard runs only for its other `tools`"
-    note = f"has no {' or '.join(lacking)} tool, so {result}"
+    hint = ""
     if hook.files and "shell" not in hook.kinds:
-        note += "\nhint: a `deny` hook with no `tools` also guards files in shell commands"
-    yield note
+        hint = "a `deny` hook with no `tools` also guards files in shell commands"
+    yield Diagnostic("weakened", f"has no {' or '.join(lacking)} tool, so {result}", hint)
 
 
-def _unfitting_match(hook: Hook, agent: Agent) -> Iterator[str]:
+def _unfitting_match(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
     if not hook.match or not set(hook.kinds).isdisjoint(_OPEN_KINDS):
         return
     names = [
@@ -81,7 +85,8 @@ def _unfitting_match(hook: Hook, agent: Agent) -> Iterator[str]:
         names += TOOL_NAMES.values()
     may_be_for_mcp = not hook.kinds and re.search(r"(?i)mcp|__", hook.match)
     if not may_be_for_mcp and not any(re.search(hook.match, name) for name in names):
-        yield (
-            f"`match` is searched in a tool's name, and {hook.match!r} fits none that we know of"
-            "\nhint: to search a shell command, write `command_match`"
+        yield Diagnostic(
+            "likely_mistake",
+            f"`match` is searched in a tool's name, and {hook.match!r} fits none that we know of",
+            "to search a shell command, write `command_match`",
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import EDITS, KINDS, STOP_EVENTS
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.installer.plan.hooks.guard_notes import is_guard, notes_on_entry, notes_on_hook
 from hookseal.installer.plan.hooks.hook_to_check import check_from
@@ -20,7 +21,7 @@ class Schedule:
     checks: dict[str, list[Check]] = field(default_factory=dict)  # the launcher's, by event
     native_hooks: list[Hook] = field(default_factory=list)
     lacking_events: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
 
 
 def as_hook_of(hook: Hook, agent: Agent) -> Hook | None:
@@ -56,12 +57,14 @@ def schedule_hooks(tool: Tool, agent: Agent, gate: bool) -> Schedule:
         if hook.protocol != "native":
             _add_check(schedule, hook, agent, gate)
         elif not agent.takes_native:
-            schedule.notes.append("has no command hooks, so a native command is left out")
+            schedule.notes.append(
+                Diagnostic("left_out", "has no command hooks, so a native command is left out")
+            )
         elif _has_event(schedule, agent, hook.on):
             schedule.native_hooks.append(hook)
         schedule.notes += notes_on_entry(hook, agent)
         if hook.on in agent.caveats:
-            schedule.notes.append(agent.caveats[hook.on])
+            schedule.notes.append(Diagnostic("caveat", agent.caveats[hook.on]))
     for event, check in recording_checks(schedule.checks, agent, gate):
         schedule.checks.setdefault(event, []).append(check)
     # The launcher runs an event's own checks apart from those that were moved there, so their order
@@ -79,7 +82,11 @@ def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None
     other_events: list[str] = []
 
     if agent.delivers_at and (about_edits or about_shell_edits):
-        schedule.notes.append(f"gets findings at {agent.delivers_at}, not right after the edit")
+        schedule.notes.append(
+            Diagnostic(
+                "weakened", f"gets findings at {agent.delivers_at}, not right after the edit"
+            )
+        )
         other_events = [event for event in (agent.notes_at, agent.delivers_at) if event]
         at_own_event, check = _split_off_edits(check, hook, about_shell_edits)
         if about_shell_edits and agent.delivers_late_at:
@@ -102,7 +109,11 @@ def _events_of_gate(schedule: Schedule, hook: Hook, agent: Agent) -> list[str]:
     if hook.scan is False:
         return []
     if "stop" not in agent.deny_at:
-        schedule.notes.append("cannot block a stop, so its gate is `regressed` in the findings")
+        schedule.notes.append(
+            Diagnostic(
+                "weakened", "cannot block a stop, so its gate is `regressed` in the findings"
+            )
+        )
         return []
     return ["stop"]
 
@@ -110,10 +121,14 @@ def _events_of_gate(schedule: Schedule, hook: Hook, agent: Agent) -> list[str]:
 def _add_at_own_event(schedule: Schedule, hook: Hook, check: Check, agent: Agent) -> None:
     schedule.notes += notes_on_hook(hook, agent, may_ask=not hook.deny)
     if hook.on in _EVENTS_WITH_CONTEXT and hook.on not in agent.context_at:
-        schedule.notes.append(f"passes no context to the model at {hook.on}")
+        schedule.notes.append(
+            Diagnostic("weakened", f"passes no context to the model at {hook.on}")
+        )
     elif hook.on == "pre_tool" and not hook.is_rule and hook.on not in agent.context_at:
         schedule.notes.append(
-            "passes no context to the model at pre_tool, so that becomes a notice"
+            Diagnostic(
+                "weakened", "passes no context to the model at pre_tool, so that becomes a notice"
+            )
         )
     schedule.checks.setdefault(hook.on, []).append(check)
 
@@ -140,16 +155,19 @@ def _has_event(schedule: Schedule, agent: Agent, event: str) -> bool:
         return True
     schedule.lacking_events.append(own_event or event)
     schedule.notes.append(
-        f"has no {own_event or event} event that is safe to hook, so no hook runs there"
+        Diagnostic(
+            "left_out",
+            f"has no {own_event or event} event that is safe to hook, so no hook runs there",
+        )
     )
     return False
 
 
-def void_guard_notes(tool: Tool, agent: Agent, has_hooks: bool) -> list[str]:
+def void_guard_notes(tool: Tool, agent: Agent, has_hooks: bool) -> list[Diagnostic]:
     """What `status` repeats of the notes at install: those on guards that cannot do their job."""
     guards = [hook for hook in hooks_for(tool, agent) if is_guard(hook)]
     if guards and not has_hooks:
-        return ["has no hooks here, so no guard is enforced"]
+        return [Diagnostic("left_out", "has no hooks here, so no guard is enforced")]
     schedule = Schedule()
     for hook in guards:
         schedule.notes += notes_on_entry(hook, agent)

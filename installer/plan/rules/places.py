@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from hookseal.adapters.agent import Own, Shared
+from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk, View
 from hookseal.formats.editors.markers import split_head
 from hookseal.formats.file_types import MARKDOWN
@@ -124,11 +125,14 @@ class RulesPlan:
         entries = self.disk.entries([_site(self.file_of(target), self.chosen[target])])
         return {agent for each in entries if each.seal.name == self.name for agent in each.agents}
 
-    def notes(self, target: Target) -> list[str]:
+    def notes(self, target: Target) -> list[Diagnostic]:
         ours = self.disk.shown(self.file_of(target))
         return [
-            f"{ours} hides {path} from agents that read only one of them,"
-            " so our text there points to it"
+            Diagnostic(
+                "hides_users_config",
+                f"{ours} hides {path} from agents that read only one of them,"
+                " so our text there points to it",
+            )
             for path in self._hidden_files(target)
         ]
 

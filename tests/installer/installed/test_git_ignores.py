@@ -18,7 +18,7 @@ def notes(folder, **names_by_scope):
         scope: [str(put(folder / name, "{}")) for name in names]
         for scope, names in names_by_scope.items()
     }
-    return [slashed(note) for note in ignore_notes(open_disk(folder), files)]
+    return [slashed(note.text) for note in ignore_notes(open_disk(folder), files)]
 
 
 @pytest.fixture
