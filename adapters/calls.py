@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 Event = Literal[
@@ -54,6 +55,17 @@ UNNAMING_KINDS: tuple[ToolKind, ...] = ("shell", "mcp", "subagent", "unknown")
 VERDICTS: tuple[VerdictWord, ...] = get_args(VerdictWord)
 # Those that a linter may have. All but "error" count as a warning.
 _SEVERITY_WORDS = ("error", "fatal", "warning", "warn", "info", "note", "hint")
+
+
+def kinds_of_hook(
+    event: str, tools: Sequence[str], match: str | None, command_match: str | None
+) -> tuple[str, ...]:
+    """Return the kinds of tool that a hook with these keys runs for. None means all."""
+    if command_match:
+        return ("shell",)
+    if tools:
+        return tuple(tools)
+    return EDITS if event == "post_tool" and not match else ()
 
 
 class Call(NamedTuple):

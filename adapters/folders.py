@@ -26,20 +26,27 @@ def state_folder(env: Mapping[str, str]) -> str:
     return os.path.join(xdg_folder(env, "XDG_STATE_HOME", ".local", "state"), "hookseal")
 
 
-def find_root(folder: str, home: str | None = None) -> str | None:
-    """The nearest folder, from `folder` up, that is a checkout or has a manifest.
+def find_root(
+    folder: str, home: str | None = None, signs: tuple[str, ...] = (".git", MANIFEST)
+) -> str | None:
+    """Return the nearest folder, from `folder` up, that is a checkout or has a manifest.
 
     A home folder that is a dotfiles repository does not make everything below it one project.
     """
     folder = start = os.path.abspath(folder)
     home = home or os.path.expanduser("~")
     while folder == start or not is_same_folder(folder, home):
-        if any(os.path.exists(os.path.join(folder, sign)) for sign in (".git", MANIFEST)):
+        if any(os.path.exists(os.path.join(folder, sign)) for sign in signs):
             return folder
         if folder == os.path.dirname(folder):
             break
         folder = os.path.dirname(folder)
     return None
+
+
+def checkout_root(folder: str, home: str | None = None) -> str | None:
+    """Return the root of the git checkout that holds a folder, if one does."""
+    return find_root(folder, home, (".git",))
 
 
 def is_worktree(root: str) -> bool:

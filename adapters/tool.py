@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from hookseal.adapters.calls import (
     BEFORE_A_TOOL,
-    EDITS,
     EVENTS,
     KINDS,
     TOOL_EVENTS,
     Call,
     Event,
     ToolKind,
+    kinds_of_hook,
 )
 from hookseal.adapters.keys import (
     InvalidKey,
@@ -226,13 +226,7 @@ class Hook:
     @property
     def kinds(self) -> tuple[str, ...]:
         """The tool kinds that it runs for; none means all."""
-        if self.command_match:
-            return ("shell",)
-        if self.tools:
-            return tuple(self.tools)
-        if self.on == "post_tool" and not self.match:
-            return EDITS
-        return ()
+        return kinds_of_hook(self.on, self.tools, self.match, self.command_match)
 
 
 @dataclass(frozen=True)

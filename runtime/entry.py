@@ -16,7 +16,7 @@ from hookseal.adapters.calls import REFUSING_EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.registry import load_agent
 from hookseal.runtime import VERSION
 from hookseal.runtime.answers.response import Response
-from hookseal.runtime.arguments import USAGE, Invocation, parse
+from hookseal.runtime.arguments import Invocation, parse, usage
 from hookseal.runtime.entry_run import EntryRun, keeps_record
 from hookseal.runtime.project.roots import Projects
 from hookseal.runtime.session import state as run_state
@@ -29,7 +29,7 @@ MAX_PAYLOAD = 64 * 1024 * 1024
 
 def run(argv: Sequence[str]) -> int:
     if not argv or argv[0] in ("-h", "--help", "--version"):
-        print(VERSION if argv and argv[0] == "--version" else USAGE)
+        print(VERSION if argv and argv[0] == "--version" else usage())
         return 0
     invocation = parse(argv)
     try:
@@ -97,7 +97,8 @@ def respond(
     event = invocation.event or (agent.unified_event(named) if named else "post_tool")
     if (other := caller(raw, env)) and other in agent.loaded_by:
         return Response(load_agent(other), Call(other, event, raw=raw), Verdict())
-    name = invocation.name = invocation.name or "hook"
+    name = invocation.name or "hook"
+    invocation = invocation.but(name=name)
     call, outcome = Call(agent.name, event, raw=raw), "error"
     try:
         call, kinds = agent.read(raw, event)
@@ -132,7 +133,7 @@ def _record_other_event(
     """A bridge's caller may send every event to one command. Those that it runs no check for still
     tell the record what the session has done."""
     call, kinds = agent.read(raw, agent.unified_event(named))
-    is_bridged = keeps_record(invocation, agent, call) and not invocation.marked
+    is_bridged = keeps_record(invocation, agent, call) and not invocation.has_recording_entries
     if is_bridged and call.event not in STOP_EVENTS:
         projects = Projects(invocation, agent, call, env)
         recorder = EntryRun(invocation.but(checks=(), gate=False), agent, projects.call, kinds, env)

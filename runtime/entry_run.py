@@ -32,7 +32,9 @@ def keeps_record(invocation: Invocation, agent: Agent, call: Call) -> bool:
     its session."""
     if invocation.has_only_rules:
         return False
-    return invocation.marked or bool(agent.bridge and agent.text(call.raw, "session"))
+    return invocation.has_recording_entries or bool(
+        agent.bridge and agent.text(call.raw, "session")
+    )
 
 
 class EntryRun:
@@ -65,7 +67,7 @@ class EntryRun:
             # A check that starts an agent must not set itself off again; but a guard still guards.
             if self.event not in BEFORE_A_TOOL:
                 return self._response(), "nested"
-            invocation = _only(invocation, lambda check: not check.on)
+            invocation = _only(invocation, lambda check: not check.on).but(records=None)
 
         pause = pause_of(invocation.name, self.env)
         if pause:
@@ -154,6 +156,7 @@ class EntryRun:
     def _while_paused(self, invocation: Invocation, pause: Pause) -> Invocation:
         """With only the checks that a pause does not stop."""
         kept = _only(invocation, lambda check: not pause.stops_guards and self._protects(check))
+        kept = kept.but(records=None)
         for check in invocation.checks:
             is_due = not check.on and is_for_call(check, self.agent, self.call, self.kinds)
             if is_due and check not in kept.checks:

@@ -79,7 +79,7 @@ class UnrecordedFiles:
 
         checkout = checkout_of(self.call.project, self.env)
         try:
-            return checkout.dirty_files() if checkout else []
+            return checkout.status().dirty if checkout else []
         except GitError as error:
             self._notice(f"{error}, so no file is known to have changed.")
             return []

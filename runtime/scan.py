@@ -41,9 +41,9 @@ class Scan(NamedTuple):
 
 def can_scan(check: Check) -> bool:
     """Whether a check has a way to check the whole project."""
-    if check.scan is None:
+    if check.scan is False:
         return False
-    return bool(check.scan) or check.protocol == Check.protocol
+    return isinstance(check.scan, str) or check.protocol == "hookseal"
 
 
 def scan(runner: Runner, checks: Iterable[Check], call: Call, is_for_baseline: bool) -> Scan:
@@ -166,8 +166,8 @@ def _within_patterns(reading: Reading, check: Check, project: str) -> Reading:
 
 
 def _as_scan(check: Check) -> Check:
-    if not check.scan:
+    if not isinstance(check.scan, str):
         return check
     shell = check.scan if needs_shell(check.scan) else ""
     own = {"shell": shell, "words": () if shell else words_of(check.scan), "handler": ""}
-    return check.but(**own, protocol=Check.protocol)
+    return check.but(**own, protocol="hookseal")

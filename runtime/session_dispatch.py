@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import EDITS, STOP_EVENTS, Call, Verdict
-from hookseal.runtime.arguments import RECORD
 from hookseal.runtime.dispatch import Dispatch
 from hookseal.runtime.file_choice import FileChoice
 from hookseal.runtime.matching import fits_command
@@ -57,7 +56,7 @@ class SessionDispatch(Dispatch):
 
     def before_checks(self, own: list[Check], moved: list[Check]) -> None:
         call, agent, tracker = self.call, self.agent, self.tracker
-        if not self.invocation.marked and self._needs_an_earlier_event():
+        if not self.invocation.has_recording_entries and self._needs_an_earlier_event():
             self.lacks_events = not tracker.record.exists()
         if self.lacks_events:
             return
@@ -86,12 +85,12 @@ class SessionDispatch(Dispatch):
         """Whether anything needs to know what this call changes, though it names no file."""
         if not self.tracker.is_unnaming_call:
             return False
-        if not self.invocation.marked or self._records(self.call.tool):
+        if not self.invocation.has_recording_entries or self._records(self.call.tool):
             return True
         return any(self.applies(check) and self._takes_changes(check) for check in checks)
 
     def _records(self, kind: str | None) -> bool:
-        return any(each.on == RECORD and kind in each.tools for each in self.invocation.checks)
+        return kind in (self.invocation.records or ())
 
     def _takes_changes(self, check: Check) -> bool:
         return check.needs_files or check.checks_shell_edits(self.call.event)
@@ -113,7 +112,7 @@ class SessionDispatch(Dispatch):
             return self.unrecorded.notices
         if self.runs.clean:
             tracker.record.note_clean(self.runs.clean)
-        is_for_any_event = not self.invocation.marked
+        is_for_any_event = not self.invocation.has_recording_entries
         if is_for_any_event or not self.agent.timing.sees_calls_begin:
             tracker.note_event([*self.runs.checked, *(change.file for change in self.changes)])
         # A check that has just run on an edit lacks nothing for that.

@@ -17,11 +17,11 @@ from hookseal.formats.documents.base import Document
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import open_document
 from hookseal.formats.text import decode, line_number, split_bom
-from hookseal.installer.git import checkout_around
 from hookseal.installer.plan.hooks.command_words import GUARD_NAME, name_from
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.rules.hiding import files_in
 from hookseal.installer.targets import ALL
+from hookseal.runtime.project.git import checkout_around
 
 TOOL_KEYS = (
     "name",

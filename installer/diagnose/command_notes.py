@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Hook
-from hookseal.runtime.process.command import DIRS, FILES, PROJECT
+from hookseal.runtime.arguments import DIRS, FILES, PROJECT
 
 # Not `${VARIABLE}`, git's `@{u}` and `^{tree}`, or a template's `{{name}}`.
 _IN_BRACES = r"(?<![$@^%{\\])\{[A-Za-z][\w-]*\}"

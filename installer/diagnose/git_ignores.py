@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import relative
-from hookseal.installer.git import checkout_around, ignored_among
+from hookseal.runtime.project.git import checkout_around, ignored_among
 
 MOST_NAMED = 3
 

@@ -5,8 +5,7 @@ import os
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.programs import find_program
 from hookseal.installer.plan.hooks.command_words import program_of
-from hookseal.runtime.arguments import Check
-from hookseal.runtime.process.command import PROJECT
+from hookseal.runtime.arguments import PROJECT, Check
 from hookseal.runtime.process.folders import files_by_folder
 from hookseal.runtime.process.programs import search_path, with_main_checkouts_scripts
 from hookseal.runtime.project.git import all_files

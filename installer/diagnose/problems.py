@@ -15,7 +15,7 @@ from hookseal.formats.text import lines_of
 from hookseal.installer.diagnose.json_syntax import dialect_problems
 from hookseal.installer.diagnose.missing_programs import missing_for_native, missing_program
 from hookseal.installer.diagnose.windows import cannot_start, platform_problems
-from hookseal.installer.installed.installations import Installation, checks_in
+from hookseal.installer.installed.installations import Installation
 from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.plan.hooks.launcher import can_run, own_folders
 from hookseal.installer.plan.hooks.native_commands import without_seal
@@ -211,7 +211,7 @@ def _of_launcher_and_checks(
             "cannot_start", f"the launcher will skip it: {invocation.fault}", "upgrade hookseal"
         )
 
-    for check in checks_in(invocation):
+    for check in invocation.checks:
         if invocation.scope != "user" and not os.path.isdir(os.path.join(project, check.cwd)):
             cause = f"its `cwd`, {check.cwd}, is not a folder of the project"
             yield Diagnostic("command_missing", cause, "correct it, then run the install again")

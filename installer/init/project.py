@@ -14,9 +14,8 @@ from typing import Any
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import relative
-from hookseal.installer.git import checkout_around, ignored_among
 from hookseal.runtime.process.folders import upward_from
-from hookseal.runtime.project.git import all_files
+from hookseal.runtime.project.git import all_files, checkout_around, ignored_among
 
 # What is in these is not the project's code.
 FOREIGN = ("node_modules", "vendor", "third_party", "testdata", ".venv", "venv")

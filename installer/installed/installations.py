@@ -17,7 +17,6 @@ from hookseal.installer.plan.hooks.windows import usual_spelling
 from hookseal.installer.plan.rules.text import tie_in
 from hookseal.installer.plan.stored_names import is_name_of, plain_name
 from hookseal.installer.targets import Target
-from hookseal.runtime.arguments import RECORD, Check, Invocation
 from hookseal.runtime.project.worktrees import is_same_project
 
 
@@ -62,11 +61,13 @@ class Installation:
         lines = self.hook_command_lines(file.by_part.get("hooks", []))
         lines += [_server_command_line(entry) for entry in file.by_part.get("mcp", [])]
         commands = [command for line in lines if (command := parse_installed_command(line))]
-        for command in commands:
-            command.launcher[0] = usual_spelling(self._from_root(command.launcher[0]))
-            for check in command.invocation.checks:
-                check.found = self._from_root(check.found)
-        return commands
+        return [self._with_absolute_paths(command) for command in commands]
+
+    def _with_absolute_paths(self, command: InstalledCommand) -> InstalledCommand:
+        (program, *words), invocation = command
+        checks = tuple(check.but(found=self._from_root(check.found)) for check in invocation.checks)
+        launcher = [usual_spelling(self._from_root(program)), *words]
+        return InstalledCommand(launcher, invocation.but(checks=checks))
 
     def _from_root(self, path: str) -> str:
         return self.disk.home + path[1:] if path.startswith("~/") else path
@@ -91,7 +92,7 @@ class Installation:
         for _, invocation in self.commands:
             if invocation.event == "mcp":
                 continue
-            for check in checks_in(invocation):
+            for check in invocation.checks:
                 runs.add((check.on or invocation.event, check.label))
         for entry in self.entries("hooks"):
             for line in self.hook_command_lines([entry]):
@@ -132,7 +133,7 @@ class Installation:
     @property
     def asks_git(self) -> bool:
         """Whether its hooks need git to know what a session has changed."""
-        return any(check.on == RECORD for _, each in self.commands for check in each.checks)
+        return any(each.records is not None for _, each in self.commands)
 
     @property
     def is_rules_only(self) -> bool:
@@ -140,11 +141,6 @@ class Installation:
         agent = self.target.agent.name
         declined = any(agent in entry.labels.rules_only for entry in self.entries("rules"))
         return declined and self.parts == ("rules",)
-
-
-def checks_in(invocation: Invocation) -> list[Check]:
-    """Those that run, without any that only has its entry record changes."""
-    return [check for check in invocation.checks if check.on != RECORD]
 
 
 def _server_command_line(entry: Entry) -> str:

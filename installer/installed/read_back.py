@@ -12,7 +12,7 @@ from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.placements import Value
-from hookseal.installer.installed.installations import Installation, checks_in
+from hookseal.installer.installed.installations import Installation
 from hookseal.installer.plan.definition import Definition, Part
 from hookseal.installer.plan.hooks.command_words import program_of
 from hookseal.installer.plan.hooks.commands import parse_installed_command
@@ -57,7 +57,7 @@ def read_back(installation: Installation) -> Definition:
 
 
 def program_folders(installation: Installation) -> dict[str, str]:
-    checks = [check for _, invocation in installation.commands for check in checks_in(invocation)]
+    checks = [check for _, invocation in installation.commands for check in invocation.checks]
     try:
         folders = {program_of(check): check.found for check in checks}
     except HooksealError:  # a shell command was edited, and no longer parses
@@ -128,7 +128,7 @@ def _launcher_hooks(installation: Installation) -> list[Hook]:
             raise HooksealError(invocation.fault, "upgrade hookseal")
         # A check that was moved stands in several entries; only twice in one is it really twice.
         known = Counter(hooks)
-        for check in checks_in(invocation):
+        for check in invocation.checks:
             hook = hook_from(check, invocation.event)
             if known[hook]:
                 known[hook] -= 1

@@ -57,8 +57,7 @@ def invocation_at(event: str, runnable: Runnable, disk: Disk) -> Invocation:
 
 def _invocation(event: str, checks: list[Check], runnable: Runnable, disk: Disk) -> Invocation:
     if runnable.scope != "project":
-        for check in checks:
-            check.found = found_at(check, disk, runnable.program_folders)
+        checks = [each.but(found=found_at(each, disk, runnable.program_folders)) for each in checks]
     name, scope, only_in = runnable.tool.name, runnable.scope, runnable.tied_to
     return Invocation(name=name, event=event, scope=scope, only_in=only_in, checks=tuple(checks))
 

@@ -20,7 +20,7 @@ from hookseal.installer.plan.skills import Skill, assets_of, read_skill, skill_p
 from hookseal.installer.plan.stored_names import is_name_of
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import ExtraSite, NotedExtras
-from hookseal.runtime.process.command import PROJECT
+from hookseal.runtime.arguments import PROJECT
 
 
 def plan_install(

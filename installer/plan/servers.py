@@ -10,7 +10,8 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Placement, Value
 from hookseal.formats.seals import BLANK_HASH, Seal
 from hookseal.installer.targets import Target
-from hookseal.runtime.process.command import PROJECT, SAFE_PATH, runs_python_module
+from hookseal.runtime.arguments import PROJECT
+from hookseal.runtime.process.command import SAFE_PATH, runs_python_module
 
 # The keys that each adapter spells in its agent's way, and the type that they have before that.
 _COMMON = {"command": str, "args": list, "env": dict, "cwd": str}

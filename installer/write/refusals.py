@@ -11,7 +11,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import is_inside
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Asset, Placement, Text, Value
-from hookseal.installer.git import is_tracked_as_link
+from hookseal.runtime.project.git import is_tracked_as_link
 
 # One line with no ending, which does not start as JSON, a table, a comment or a heading does.
 _LIKE_A_PATH = re.compile(r"(?![{\[#])[^\0\r\n]{1,4096}")

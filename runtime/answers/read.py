@@ -13,10 +13,9 @@ from hookseal.adapters.protocol import HookProtocol
 from hookseal.formats.escapes import without_escapes
 from hookseal.runtime.answers.output import fail_if_it_printed, is_test_report, reading_of
 from hookseal.runtime.answers.replacements import READERS, BadAnswerError, Effects
-from hookseal.runtime.arguments import Check
+from hookseal.runtime.arguments import PROJECT, Check
 from hookseal.runtime.findings.reading import Reading
 from hookseal.runtime.process.child import ProcessResult
-from hookseal.runtime.process.command import PROJECT
 
 _AFTER_A_TOOL = ("post_tool", "post_tool_failure")
 _OUTPUT_IS_CONTEXT = ("session_start", "subagent_start", "prompt_submit")

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-FILES = "{files}"
-DIRS = "{dirs}"
-PROJECT = "{project}"
+from hookseal.runtime.arguments import DIRS, FILES, PROJECT, Check
+
+if TYPE_CHECKING:
+    from hookseal.runtime.project.shell import Word
+
+SCRIPT_SUFFIXES = r"\.(?:py|sh|bash|[cm]?[jt]s|rb|pl|php)"
 ROOT_VARIABLE = "HOOKSEAL_ROOT"
 # Keeps `python -m` from importing out of the working directory, which may be a stranger's.
 SAFE_PATH = {"PYTHONSAFEPATH": "1"}
@@ -101,6 +105,21 @@ def script_index(words: Sequence[str]) -> int:
     is_shell = any(os.path.basename(word) in _SHELLS for word in (words[0], words[-3]))
     # ssh joins its arguments into one more script.
     return len(words) - 1 if is_shell and "ssh" not in words else 0
+
+
+def with_commands_edited(check: Check, edit: Callable[[list[Word]], list[Word]]) -> Check:
+    """Return a check in which the words of each simple command have been through `edit`."""
+    from hookseal.runtime.project import shell
+
+    if check.shell:
+        return check.but(shell=shell.with_commands_edited(check.shell, edit))
+    if script := script_index(check.words):
+        edited = shell.with_commands_edited(check.words[script], edit)
+        return check.but(words=(*check.words[:script], edited))
+    if not check.words:
+        return check
+    words = edit([shell.Word(word, word) for word in check.words])
+    return check.but(words=tuple(word.text for word in words))
 
 
 def command_lines(

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 
 from hookseal.adapters.folders import home_folder, relative
-from hookseal.runtime.process.command import PROJECT
+from hookseal.runtime.arguments import PROJECT
 from hookseal.runtime.process.folders import upward_from
 from hookseal.runtime.project.worktrees import in_main_checkout
 

@@ -1,21 +1,26 @@
-"""Asking git which files a project has, and which of them have changed."""
+"""Everything that hookseal asks of git. This is the only module that runs it."""
+
+from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from hookseal.adapters.folders import home_folder, is_same_folder, is_worktree
+from hookseal.adapters.folders import checkout_root, home_folder, is_worktree
 
 SECONDS = 4
-_NOT_SOURCE = ("node_modules", "__pycache__", "venv")
 # Git sets these for its own hooks. They would make it answer for another folder than ours.
 LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-_SUBMODULE = "160000"
-_MOVES = ("checkout", "pull", "merge", "rebase", "reset", "revert", "cherry-pick")
+# No file monitor, since a repository's config could name any program as that.
+_GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false")
+_STATUS = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all"
+_LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+_BRINGS_COMMITS = ("checkout", "pull", "merge", "rebase", "reset", "revert", "cherry-pick")
+_DEPENDENCY_FOLDERS = ("node_modules", "__pycache__", "venv")
 
 
 class GitError(Exception):
-    """git failed or was too slow, so nothing is known to have changed."""
+    """git failed, or was too slow."""
 
 
 class Status:
@@ -23,92 +28,153 @@ class Status:
 
     def __init__(self) -> None:
         self.head = ""
-        self.dirty: list[str] = []
+        self.dirty: list[str] = []  # untracked and deleted files too, and those in submodules
         self.committed: list[str] = []  # in submodules, since the commit that HEAD records
         self.ignored: list[str] = []  # files, and directories that are ignored whole
 
 
 class Checkout:
-    """A project's files in one git repository. `root` is the repository's, at or above `folder`."""
+    """The files below `folder` in the git checkout at `root`. Its methods raise GitError."""
 
     def __init__(self, root: str, folder: str, env: Mapping[str, str]) -> None:
         self.root = root
         self.folder = folder
         self.env = env
 
-    def run(self, *arguments: str, stdin: str = "") -> str:
-        import subprocess  # an install needs this module, but never runs git through it
+    def run(
+        self, *arguments: str, stdin: str = "", index: str = "", may_find_none: bool = False
+    ) -> str:
+        """Run git in the folder, and return what it prints.
 
-        from hookseal.adapters.programs import command_to_start
+        `index` is an index file to use in place of the checkout's. `may_find_none` is for a
+        search, which exits 1 if nothing matches.
+        """
+        import subprocess  # which a guard with no script does without
 
-        # No file monitor, since a repository's config could name any program.
-        command = [
-            "git",
-            "--no-optional-locks",
-            "--literal-pathspecs",
-            "-c",
-            "core.fsmonitor=false",
-        ]
+        env = {name: value for name, value in self.env.items() if name not in LOCATION_VARIABLES}
+        if index:
+            env["GIT_INDEX_FILE"] = index
+        command: Sequence[str] = [*_GIT, *arguments]
+        if arguments[0] != "check-ignore":  # which refuses this
+            env["GIT_LITERAL_PATHSPECS"] = "1"
         try:
+            if os.name == "nt":
+                from hookseal.adapters.programs import command_to_start
+
+                command = command_to_start([*command], env, self.folder)
             done = subprocess.run(
-                command_to_start([*command, *arguments], self.env, self.folder),
+                command,
                 cwd=self.folder,
-                env=self.env,
+                env=env,
                 input=os.fsencode(stdin),
                 capture_output=True,
                 timeout=SECONDS,
             )
         except subprocess.TimeoutExpired:
             raise GitError(f"git took longer than {SECONDS} seconds") from None
-        except OSError as error:
-            raise GitError(f"git did not start ({error.strerror})") from None
-        except ValueError as error:
-            raise GitError(f"git did not start ({error})") from None
-        if done.returncode:
-            said = done.stderr.decode(errors="replace").strip().partition("\n")[0][:200]
-            raise GitError(f"git failed ({said or f'exit code {done.returncode}'})")
+        except (OSError, ValueError) as error:
+            raise GitError(f"git did not start ({getattr(error, 'strerror', error)})") from None
+        if done.returncode > may_find_none or done.returncode < 0:
+            cause = done.stderr.decode(errors="replace").strip().partition("\n")[0][:200]
+            raise GitError(f"git failed ({cause or f'exit code {done.returncode}'})")
         return os.fsdecode(done.stdout)
 
+    def _records(self, *arguments: str, stdin: str = "", may_find_none: bool = False) -> list[str]:
+        """Return the records that a command prints with `-z`."""
+        output = self.run(*arguments, stdin=stdin, may_find_none=may_find_none)
+        return [record for record in output.split("\0") if record]
+
+    def _path(self, name: str) -> str:
+        return os.path.normpath(os.path.join(self.root, name))
+
+    def _inner(self, root: str) -> Checkout:
+        return Checkout(root, root, self.env)
+
+    # Commits
+
     def head(self) -> str:
-        """The commit that is checked out; empty before the first. It is read without git where
-        that can be done, since this comes before every shell call."""
-        try:
-            return _read_head(_git_folder(self.root))
-        except (OSError, ValueError):
-            pass
+        """Return the commit that is checked out; empty before the first, or if git fails."""
         try:
             return self.run("rev-parse", "--quiet", "--verify", "HEAD").strip()
         except GitError:
             return ""
 
     def has_moved_without_a_commit(self, since: str) -> bool:
-        """Whether the log of HEAD shows a checkout, a pull or the like, since that commit."""
-        try:
-            with open(os.path.join(_git_folder(self.root), "logs", "HEAD"), "rb") as log:
-                log.seek(max(0, os.fstat(log.fileno()).st_size - 64 * 1024))
-                entries = log.read().decode(errors="replace").splitlines()
-        except OSError:
-            return False
-        for entry in reversed(entries):
-            old, new = entry.split(" ", 2)[:2] if " " in entry else ("", "")
-            action = entry.partition("\t")[2]
-            if old != new and action.startswith(_MOVES):
+        """Return whether the reflog shows a checkout, a pull or the like since that commit."""
+        options = ("-n500", "--no-show-signature", "--format=%H %gs")
+        lines = self.run("log", "--walk-reflogs", *options, "HEAD", "--").splitlines()
+        entries = [line.partition(" ") for line in lines]
+        for (new, _, action), (old, _, _) in zip(
+            entries, [*entries[1:], ("", "", "")], strict=False
+        ):
+            if old != new and action.startswith(_BRINGS_COMMITS):
                 return True
             if old == since:
                 break
         return False
 
-    def dirty_files(self) -> list[str]:
-        """Those that differ from HEAD or are untracked, deleted ones too, and in submodules."""
-        return self.status().dirty
+    def committed_since(self, commit: str) -> list[str]:
+        """Return the files that differ between a commit and HEAD. With no commit, that is all."""
+        if not commit:
+            names = self._records("ls-tree", "-r", "-z", "--name-only", "--full-name", "HEAD")
+            return list(map(self._path, names))
+        options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
+        fields = self._records("diff-tree", *options, commit, "HEAD", "--", ".")
+        files = []
+        for summary, name in zip(fields[::2], fields[1::2], strict=False):
+            _, new_mode, old_commit, *_ = summary.split()
+            if new_mode == _SUBMODULE_MODE:
+                files += self._status_of_submodule(name, old_commit).committed
+            else:
+                files.append(self._path(name))
+        return files
+
+    def committed_contents(self, commit: str, files: Collection[str]) -> dict[str, bytes]:
+        """Return the bytes that a checkout of the commit would give each of these files.
+
+        A file in a submodule comes from that submodule's HEAD. A file that is not in the commit,
+        or is a link there, is left out.
+        """
+        by_root: dict[str, list[str]] = {}
+        for file in files:
+            if inner := checkout_of(os.path.dirname(file), self.env):
+                by_root.setdefault(inner.root, []).append(file)
+        contents: dict[str, bytes] = {}
+        for root, its_files in by_root.items():
+            inner = self._inner(root)
+            if its_commit := commit if root == self.root else inner.head():
+                contents |= inner._checked_out(its_commit, its_files)
+        return contents
+
+    def _checked_out(self, commit: str, files: list[str]) -> dict[str, bytes]:
+        """Check the files out into a temporary folder, so that git converts their line endings."""
+        import tempfile
+
+        wanted = {os.path.relpath(file, self.root).replace(os.sep, "/") for file in files}
+        entries = {
+            name: entry
+            for entry in self._records("ls-tree", "-r", "-z", commit)
+            if entry.startswith("100") and (name := entry.partition("\t")[2]) in wanted
+        }
+        contents = {}
+        with tempfile.TemporaryDirectory() as folder:
+            index, listed = os.path.join(folder, "index"), _as_records(entries.values())
+            self.run("update-index", "-z", "--index-info", stdin=listed, index=index)
+            self.run("checkout-index", "--all", f"--prefix={folder}/files/", index=index)
+            for name in entries:
+                with open(os.path.join(folder, "files", name), "rb") as file:
+                    contents[self._path(name)] = file.read()
+        return contents
+
+    # The working tree
 
     def status(self, with_ignored: bool = False) -> Status:
-        options = "--porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all"
-        if with_ignored:
-            options += " --ignored=matching"
-        output = self.run("status", *options.split(), "--ignore-submodules=none", "--", ".")
+        """Return HEAD and the files that differ from it."""
+        ignored = ["--ignored=matching"] if with_ignored else []
         status = Status()
-        for line in output.split("\0"):
+        for line in self._records(
+            *_STATUS.split(), *ignored, "--ignore-submodules=none", "--", "."
+        ):
             if line.startswith("# branch.oid ") and not line.endswith("(initial)"):
                 status.head = line.split()[-1]
             elif line.startswith("? "):
@@ -118,79 +184,16 @@ class Checkout:
             elif line.startswith("u "):
                 status.dirty.append(self._path(line.split(" ", 10)[10]))
             elif line.startswith("1 "):
-                fields = line.split(" ", 8)
-                if fields[2].startswith("S"):
-                    inner = self._in_submodule(fields[8], fields[6])
-                    status.dirty += inner.dirty
-                    status.committed += inner.committed
-                else:
-                    status.dirty.append(self._path(fields[8]))
+                self._add_changed(line.split(" ", 8), status)
         return status
 
-    def unwatched_files(self) -> list[str]:
-        """Return the files whose changes git hides, for `assume-unchanged` or `skip-worktree`."""
-        entries = self.run("ls-files", "-z", "-v", "--full-name").split("\0")
-        return [self._path(entry[2:]) for entry in entries if entry[:1] not in "HM"]
-
-    def committed_contents(self, commit: str, files: Collection[str]) -> dict[str, bytes]:
-        """Return the bytes that a checkout of the commit would give each of these files.
-
-        A file in a submodule comes from that submodule's HEAD. One that is not in the commit, or
-        is a link there, is left out.
-        """
-        by_root: dict[str, list[str]] = {}
-        for file in files:
-            if inner := checkout_of(os.path.dirname(file), self.env):
-                by_root.setdefault(inner.root, []).append(file)
-        contents: dict[str, bytes] = {}
-        for root, its_files in by_root.items():
-            inner = Checkout(root, root, self.env)
-            if its_commit := commit if root == self.root else inner.head():
-                contents |= inner._checked_out(its_commit, its_files)
-        return contents
-
-    def _checked_out(self, commit: str, files: list[str]) -> dict[str, bytes]:
-        """Check the files out into a temporary folder, through an index of its own."""
-        import tempfile
-
-        wanted = {os.path.relpath(file, self.root).replace(os.sep, "/") for file in files}
-        entries = [
-            entry
-            for entry in self.run("ls-tree", "-r", "-z", commit).split("\0")
-            if entry.startswith("100") and entry.partition("\t")[2] in wanted
-        ]
-        contents = {}
-        with tempfile.TemporaryDirectory() as folder:
-            index = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-            git = Checkout(self.root, self.root, {**self.env, **index})
-            git.run("update-index", "-z", "--index-info", stdin="".join(f"{e}\0" for e in entries))
-            git.run("checkout-index", "--all", f"--prefix={folder}/files/")
-            for name in (entry.partition("\t")[2] for entry in entries):
-                with open(os.path.join(folder, "files", name), "rb") as file:
-                    contents[self._path(name)] = file.read()
-        return contents
-
-    def git_folder(self) -> str:
-        return os.path.normpath(_git_folder(self.root))
-
-    def committed_since(self, commit: str) -> list[str]:
-        """The files that differ between a commit and HEAD. No commit means from the beginning."""
-        if not commit:
-            names = self.run("ls-tree", "-r", "-z", "--name-only", "--full-name", "HEAD")
-            return [self._path(name) for name in names.split("\0") if name]
-        options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
-        fields = self.run("diff-tree", *options, commit, "HEAD", "--", ".").split("\0")
-        files = []
-        for summary, name in zip(fields[::2], fields[1::2], strict=False):
-            _, new_mode, old_commit, *_ = summary.split()
-            if new_mode == _SUBMODULE:
-                files += self._in_submodule(name, old_commit).committed
-            else:
-                files.append(self._path(name))
-        return files
-
-    def _path(self, name: str) -> str:
-        return os.path.normpath(os.path.join(self.root, name))
+    def _add_changed(self, fields: list[str], status: Status) -> None:
+        if fields[2].startswith("S"):
+            inner = self._status_of_submodule(fields[8], recorded_commit=fields[6])
+            status.dirty += inner.dirty
+            status.committed += inner.committed
+        else:
+            status.dirty.append(self._path(fields[8]))
 
     def _untracked(self, name: str) -> list[str]:
         path = self._path(name)
@@ -199,91 +202,57 @@ class Checkout:
         # git names only the folder of a nested repository. A worktree there is another session's.
         if is_worktree(path) or not _is_repository(path):
             return []
-        return Checkout(path, path, self.env).dirty_files()
+        return self._inner(path).status().dirty
 
-    def _in_submodule(self, name: str, recorded_commit: str) -> Status:
-        path = self._path(name)
-        if not _is_repository(path):
+    def _status_of_submodule(self, name: str, recorded_commit: str) -> Status:
+        if not _is_repository(self._path(name)):
             return Status()
-        submodule = Checkout(path, path, self.env)
+        submodule = self._inner(self._path(name))
         status = submodule.status()
         if status.head and status.head != recorded_commit and recorded_commit.strip("0"):
             with suppress(GitError):  # the recorded commit has not been fetched
                 status.committed += submodule.committed_since(recorded_commit)
         return status
 
+    def unwatched_files(self) -> list[str]:
+        """Return the tracked files whose content may change without `git status` saying so.
+
+        Those are links, and files that are marked `assume-unchanged` or `skip-worktree`.
+        """
+        entries = self._records("ls-files", "-z", "-v", "--stage", "--full-name")
+        unwatched = [each for each in entries if not each.startswith(("H 10", "H 16", "M "))]
+        return [self._path(entry.partition("\t")[2]) for entry in unwatched]
+
+    def listed_files(self) -> list[str]:
+        """Return the files that git does not ignore, in submodules too."""
+        files = []
+        for name in self._records("ls-files", "-z", "--cached", "--others", "--exclude-standard"):
+            path = os.path.normpath(os.path.join(self.folder, name))
+            if not os.path.isdir(path):
+                files.append(path)
+            elif _is_repository(path) and not is_worktree(path) and not os.path.islink(path):
+                files += all_files(path, self.env)  # git names only the folder of a submodule
+        return files
+
 
 def checkout_of(folder: str, env: Mapping[str, str]) -> Checkout | None:
-    """None outside git. A home that is a dotfiles repository does not hold what is below it."""
-    root, home = folder, home_folder(env)
-    while not _is_repository(root):
-        above = os.path.dirname(root)
-        if above == root or is_same_folder(above, home):
-            return None
-        root = above
-    return Checkout(root, folder, env)
+    """Return the checkout that holds a folder, or None outside git."""
+    root = checkout_root(folder, home_folder(env))
+    return Checkout(root, folder, env) if root and _is_repository(root) else None
 
 
-def _is_repository(folder: str) -> bool:
-    git = os.path.join(folder, ".git")
-    return os.path.isfile(git) or os.path.isfile(os.path.join(git, "HEAD"))
-
-
-def _git_folder(root: str) -> str:
-    git = os.path.join(root, ".git")
-    if os.path.isdir(git):
-        return git
-    return os.path.join(root, _first_line(git).removeprefix("gitdir: "))
-
-
-def _read_head(git: str) -> str:
-    """Raises OSError or ValueError where only git can tell, as with a reftable."""
-    commit = _first_line(os.path.join(git, "HEAD"))
-    if commit.startswith("ref: "):
-        common = os.path.join(git, "commondir")
-        if os.path.exists(common):
-            git = os.path.join(git, _first_line(common))
-        branch = commit.removeprefix("ref: ")
-        try:
-            commit = _first_line(os.path.join(git, branch))
-        except FileNotFoundError:
-            return _packed_commit(git, branch)
-    int(commit, 16)
-    return commit
-
-
-def _packed_commit(git: str, branch: str) -> str:
-    """Empty for a branch that has no commit yet."""
-    try:
-        with open(os.path.join(git, "packed-refs"), "rb") as file:
-            packed = file.read()
-    except FileNotFoundError:
-        return ""
-    end = packed.find(b" %b\n" % os.fsencode(branch))
-    if end < 0:
-        return ""
-    return packed[packed.rfind(b"\n", 0, end) + 1 : end].decode()
-
-
-def _first_line(path: str) -> str:
-    with open(path, "rb") as file:
-        return os.fsdecode(file.readline(4096)).strip()
+def dirty_files(project: str, env: Mapping[str, str]) -> list[str]:
+    """Return a project's files that differ from HEAD; none outside git. Raises GitError."""
+    checkout = checkout_of(project, env)
+    return checkout.status().dirty if checkout else []
 
 
 def all_files(project: str, env: Mapping[str, str]) -> list[str]:
-    """Those that git does not ignore. Without git, all but hidden folders and dependencies."""
+    """Return the files that git does not ignore, or without git those of `walk_source`."""
     try:
-        options = ("-z", "--cached", "--others", "--exclude-standard")
-        names = Checkout(project, project, env).run("ls-files", *options).split("\0")
+        return sorted(Checkout(project, project, env).listed_files())
     except GitError:
         return sorted(walk_source(project))
-    files = []
-    for path in (os.path.normpath(os.path.join(project, name)) for name in names if name):
-        if not os.path.isdir(path):
-            files.append(path)
-        elif _is_repository(path) and not is_worktree(path) and not os.path.islink(path):
-            files += all_files(path, env)  # git names only the folder of a submodule
-    return sorted(files)
 
 
 def walk_source(top: str) -> Iterator[str]:
@@ -294,4 +263,55 @@ def walk_source(top: str) -> Iterator[str]:
 
 
 def is_source_folder(name: str) -> bool:
-    return not name.startswith(".") and name not in _NOT_SOURCE
+    return not name.startswith(".") and name not in _DEPENDENCY_FOLDERS
+
+
+def _is_repository(folder: str) -> bool:
+    git = os.path.join(folder, ".git")
+    return os.path.isfile(git) or os.path.isfile(os.path.join(git, "HEAD"))
+
+
+def _as_records(texts: Collection[str]) -> str:
+    return "".join(f"{text}\0" for text in texts)
+
+
+# Questions of the installer's. If git cannot answer one, nothing is known.
+
+
+def checkout_around(folder: str, home: str) -> str | None:
+    """Return the real path of the checkout that holds a folder, if one does."""
+    return checkout_root(os.path.realpath(folder), home)
+
+
+def is_tracked_as_link(path: str, env: Mapping[str, str]) -> bool:
+    """Return whether git's index has a symbolic link at `path`, whatever is on the disk."""
+    folder, name = os.path.split(path)
+    entries = _ask(folder, env, "ls-files", "--stage", "-z", "--", name) or ()
+    return any(entry.startswith(_LINK_MODE) for entry in entries)
+
+
+def ignored_among(paths: Sequence[str], checkout: str, env: Mapping[str, str]) -> set[str] | None:
+    """Return those of a checkout's real paths that git ignores. A tracked file is not ignored."""
+    ignored = _ask(checkout, env, "check-ignore", "--stdin", "-z", stdin=_as_records(paths))
+    return None if ignored is None else set(ignored)
+
+
+def hooks_folder(project: str, env: Mapping[str, str]) -> str | None:
+    """Return where git looks for the project's hooks: in `core.hooksPath`, or its repository."""
+    printed = _ask(project, env, "rev-parse", "--git-path", "hooks")
+    if not printed:
+        return None
+    return os.path.normpath(os.path.join(project, printed[0].removesuffix("\n")))
+
+
+def files_matching(pattern: str, project: str, env: Mapping[str, str]) -> list[str]:
+    """Return the project's files that hold a match of a pattern, unless git ignores them."""
+    names = _ask(project, env, "grep", "--untracked", "-I", "-l", "-z", "-E", "-e", pattern)
+    return [os.path.normpath(os.path.join(project, name)) for name in names or ()]
+
+
+def _ask(folder: str, env: Mapping[str, str], *arguments: str, stdin: str = "") -> list[str] | None:
+    try:
+        return Checkout(folder, folder, env)._records(*arguments, stdin=stdin, may_find_none=True)
+    except GitError:
+        return None

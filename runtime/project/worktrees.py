@@ -5,13 +5,13 @@ All of this is read from git's own files, since it comes before every hook.
 
 import os
 
-from hookseal.adapters.folders import is_inside, is_same_folder
+from hookseal.adapters.folders import checkout_root, is_inside, is_same_folder
 
 
 def counterpart(project: str, path: str) -> str | None:
     """The project's folder in whichever of its repository's worktrees holds `path`."""
-    own_root = _checkout_around(project)
-    root = _checkout_around(path)
+    own_root = checkout_root(project)
+    root = checkout_root(path)
     while own_root and root:
         if is_same_folder(root, own_root):
             return project
@@ -19,7 +19,7 @@ def counterpart(project: str, path: str) -> str | None:
         if repository and repository == repository_of(own_root):
             return root + project[len(own_root) :]
         above = os.path.dirname(root)  # it may be a submodule, or a clone within the project
-        root = _checkout_around(above) if above != root else ""
+        root = checkout_root(above) if above != root else None
     return None
 
 
@@ -30,7 +30,7 @@ def is_same_project(one: str, other: str) -> bool:
 
 def in_main_checkout(project: str) -> str:
     """For a project in a linked worktree, its folder in the main checkout; else itself."""
-    root = _checkout_around(project)
+    root = checkout_root(project)
     if not root or os.path.isdir(os.path.join(root, ".git")):
         return project
     main, name = os.path.split(repository_of(root))
@@ -41,7 +41,7 @@ def in_main_checkout(project: str) -> str:
 
 def nested_worktrees(project: str) -> list[str]:
     """Those that lie in the project's own folder, as paths from there that end in a slash."""
-    root = _checkout_around(project)
+    root = checkout_root(project)
     repository = repository_of(root) if root else ""
     try:
         records = list(os.scandir(os.path.join(repository, "worktrees"))) if repository else []
@@ -51,15 +51,6 @@ def nested_worktrees(project: str) -> list[str]:
     folders = [os.path.dirname(_link(each.path, "gitdir")) for each in records]
     inside = [folder for folder in folders if folder != real and is_inside(folder, real)]
     return [os.path.relpath(folder, real).replace(os.sep, "/") + "/" for folder in inside]
-
-
-def _checkout_around(path: str) -> str:
-    while not os.path.exists(os.path.join(path, ".git")):
-        above = os.path.dirname(path)
-        if above == path:
-            return ""
-        path = above
-    return path
 
 
 def repository_of(root: str) -> str:

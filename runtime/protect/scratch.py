@@ -16,12 +16,13 @@ from contextlib import contextmanager, suppress
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import is_inside
-from hookseal.runtime.arguments import Check
+from hookseal.runtime.arguments import PROJECT, Check
 from hookseal.runtime.process.child import ProcessResult
-from hookseal.runtime.process.command import PROJECT
+from hookseal.runtime.process.command import with_commands_edited
 from hookseal.runtime.process.runner import Runner
 from hookseal.runtime.project.git import LOCATION_VARIABLES, checkout_of
 from hookseal.runtime.project.shell import Word
+from hookseal.runtime.project.worktrees import repository_of
 
 MAX_SETTINGS_BYTES = 256 * 1024
 MAX_FILES_FROM_A_FOLDER = 500
@@ -40,7 +41,7 @@ def scratch_folder(
     """
     checkout = checkout_of(project, env)
     root = checkout.root if checkout else project
-    parent = checkout.git_folder() if checkout else None
+    parent = (repository_of(root) or None) if checkout else None
     with tempfile.TemporaryDirectory(
         prefix="hookseal-", dir=parent, ignore_cleanup_errors=True
     ) as top:
@@ -82,7 +83,7 @@ class Scratch:
 
         The results name the real project.
         """
-        check = check.with_commands_edited(lambda words: self._words_here(words, check, call))
+        check = with_commands_edited(check, lambda words: self._words_here(words, check, call))
         results = list(
             self._runner_here(runner, call).results(check, self._call_here(call), is_scan)
         )

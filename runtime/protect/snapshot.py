@@ -57,7 +57,7 @@ def earlier_contents(snapshot: Snapshot) -> dict[str, bytes]:
     """
     earlier = dict(snapshot.contents)
     if snapshot.checkout:
-        were_clean = set(snapshot.checkout.dirty_files()) - snapshot.uncommitted
+        were_clean = set(snapshot.checkout.status().dirty) - snapshot.uncommitted
         earlier |= snapshot.checkout.committed_contents(snapshot.head, were_clean)
     return {file: content for file, content in earlier.items() if content_of(file) != content}
 

@@ -6,6 +6,7 @@ import os
 import re
 
 from hookseal.runtime.arguments import Check
+from hookseal.runtime.process.command import with_commands_edited
 from hookseal.runtime.project.shell import Word
 
 # Without these options, a linter only reports.
@@ -50,7 +51,7 @@ def without_writing(check: Check) -> Check | None:
         are_formatters.append(_is_formatter([word.text for word in words]))
         return _DO_NOTHING if are_formatters[-1] else words
 
-    harmless = check.with_commands_edited(edit)
+    harmless = with_commands_edited(check, edit)
     return None if are_formatters and all(are_formatters) else harmless
 
 

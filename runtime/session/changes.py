@@ -88,7 +88,7 @@ class Tracker:
 
         checkout = self.checkout
         try:
-            return checkout.dirty_files() if checkout else []
+            return checkout.status().dirty if checkout else []
         except GitError as error:
             self.notices.append(f"{self.name}: {error}, so other people's changes are not known.")
             return []

@@ -27,7 +27,7 @@ from needs import SYSTEM_PATH, need
 from sessions import Session
 
 from hookseal.installer import Hook, Tool, install
-from hookseal.runtime.arguments import MARK
+from hookseal.runtime.arguments import HAS_RECORDING_ENTRIES
 from support import put
 
 ECHO = "print(json.dumps(sys.argv[1:])); sys.exit(1)"
@@ -296,7 +296,7 @@ def imported_by(arguments, payload):
 
 def test_a_clean_run_imports_nothing_heavy():
     modules, _ = imported_by(
-        ["--agent", "claude", *MARK, "--files", "*.py", "--", "true", "{files}"],
+        ["--agent", "claude", *HAS_RECORDING_ENTRIES, "--files", "*.py", "--", "true", "{files}"],
         write_payload("claude", "a.py"),
     )
     assert "hookseal.runtime" in modules
@@ -306,7 +306,8 @@ def test_a_clean_run_imports_nothing_heavy():
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "cline", "kilocode", "grok"])
 def test_a_run_with_findings_imports_nothing_heavy(agent):
     modules, answer = imported_by(
-        ["--agent", agent, *MARK, "--", "ruff", "check", "{files}"], write_payload(agent, "a.py")
+        ["--agent", agent, *HAS_RECORDING_ENTRIES, "--", "ruff", "check", "{files}"],
+        write_payload(agent, "a.py"),
     )
     assert "F401" in answer
     assert not modules & HEAVY

@@ -188,7 +188,7 @@ def answer_in_process(agent, command, kind, given):
     need("sh")
     check = Check(shell=command, protocol="claude")
     invocation = Invocation(name="lint", agent=agent.name, event="pre_tool", checks=(check,))
-    invocation.marked = True
+    invocation = invocation.but(has_recording_entries=True)
     return respond(invocation, payload_for(agent, "pre_tool", kind, given, os.getcwd()), os.environ)
 
 

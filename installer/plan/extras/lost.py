@@ -8,7 +8,6 @@ from typing import Any
 
 from hookseal.adapters.disk import Disk
 from hookseal.formats.file_types import DATA_FORMATS, suffix_of
-from hookseal.installer.git import checkout_around, files_matching
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.extras.files import (
     ExtraFile,
@@ -19,6 +18,7 @@ from hookseal.installer.plan.extras.files import (
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import Target
 from hookseal.installer.write.noted_extras import SLOT, Area, ExtraSite
+from hookseal.runtime.project.git import checkout_around, files_matching
 
 _SLOT_PATTERN = SLOT + "[0-9a-f]{8}"
 # A larger folder or file is a log or a cache.

@@ -12,8 +12,8 @@ from hookseal.adapters.programs import find_program, interpreter_of
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.hooks.launcher import own_folders
-from hookseal.runtime.arguments import Check
-from hookseal.runtime.process.command import PROJECT, words_of
+from hookseal.runtime.arguments import PROJECT, Check
+from hookseal.runtime.process.command import words_of
 from hookseal.runtime.process.programs import from_home, search_path
 
 # For a tool that is given no name, and has no program to take one from.

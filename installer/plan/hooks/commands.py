@@ -23,7 +23,7 @@ from hookseal.installer.plan.hooks.windows import (
     has_no_quotes,
     windows_command,
 )
-from hookseal.runtime.arguments import RECORD, Check, Invocation, parse
+from hookseal.runtime.arguments import Check, Invocation, parse
 
 # The agent waits this much longer than we do, so that we can end a check and say so.
 MARGIN_SECONDS = 5
@@ -134,13 +134,14 @@ class HookCommandBuilder:
             scope=self.scope,
             only_in=self.definition.tied_to,
             gate=self.definition.gate and event == "stop" and has_moved_checks,
-            marked=True,
+            has_recording_entries=True,
+            records=self.schedule.records.get(event),
             checks=tuple(map(self._with_program_folder, checks)),
         )
 
     def _with_program_folder(self, check: Check) -> Check:
         # Committed files hold no path of this machine.
-        if self.scope == "project" or check.on == RECORD:
+        if self.scope == "project":
             return check
         folders = found_at(check, self.disk, self.definition.program_folders).split(os.pathsep)
         return check.but(found=os.pathsep.join(map(self._from_home, folders)))
@@ -175,12 +176,12 @@ class HookCommandBuilder:
             self._tool_kinds(invocation),
             argv=tuple(argv),
             windows=windows,
-            records_mcp=any(c.on == RECORD and "mcp" in c.tools for c in invocation.checks),
+            records_mcp="mcp" in (invocation.records or ()),
             shell=shell,
         )
 
     def _timeout(self, invocation: Invocation) -> int:
-        seconds = 0.0
+        seconds = 0.0 if invocation.records is None else RECORDING_SECONDS
         event, agent = invocation.event, self.agent
         runs_moved_checks = event in (
             agent.delivers_at,
@@ -188,9 +189,6 @@ class HookCommandBuilder:
             "post_tool_failure",
         )
         for check in invocation.checks:
-            if check.on == RECORD:
-                seconds += RECORDING_SECONDS
-                continue
             if check.is_rule:
                 seconds += RULE_SECONDS
                 continue
@@ -206,7 +204,9 @@ class HookCommandBuilder:
         is_for_tools = event in ("pre_tool", "post_tool", "post_tool_failure")
         if not is_for_tools or event == self.agent.delivers_at:
             return ()
-        kinds: list[str] = []
+        kinds: list[str] = [kind for kind in invocation.records or () if kind != "mcp"]
+        if invocation.records is not None and not kinds:
+            return ()
         for check in invocation.checks:
             its_kinds = self._kinds_of(check, event)
             if not its_kinds:
@@ -215,8 +215,6 @@ class HookCommandBuilder:
         return tuple(kinds)
 
     def _kinds_of(self, check: Check, event: str) -> tuple[str, ...]:
-        if check.on == RECORD:
-            return tuple(kind for kind in check.tools if kind != "mcp")
         kinds = check.kinds(check.on or event)
         if not check.checks_shell_edits(event):
             return kinds

@@ -1,8 +1,9 @@
-"""Between a tool's hooks and the launcher's checks, in both directions."""
+"""Turning a tool's hook into the launcher's check, and back."""
 
 import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import fields
 from functools import lru_cache
 from typing import Any
 
@@ -10,69 +11,33 @@ from hookseal.adapters.keys import InvalidKey, about_key
 from hookseal.adapters.tool import Hook
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.hooks.command_words import split_command
-from hookseal.runtime.arguments import THEN, Check
-from hookseal.runtime.process.command import DIRS, FILES, TAKES_A_SCRIPT, needs_shell, script_index
+from hookseal.runtime.arguments import DIRS, FILES, THEN, Check
+from hookseal.runtime.process.command import TAKES_A_SCRIPT, needs_shell, script_index
 from hookseal.runtime.project import globs
 
-
-def check_from(hook: Hook) -> Check:
-    """The check that the launcher runs for a hook. Refuses a bad pattern or command."""
-    return _check_from(hook).but()
+# The keys that a hook and a check share. A check has `on` only if it is moved to another event.
+_SHARED_KEYS = [key.name for key in fields(Hook) if key.name in Check._fields and key.name != "on"]
 
 
 @lru_cache(maxsize=256)  # a plan asks many times for each agent
-def _check_from(hook: Hook) -> Check:
-    check = Check(
-        tools=tuple(hook.tools),
-        match=hook.match or "",
-        files=tuple(hook.files),
-        exclude=tuple(hook.exclude),
-        timeout=hook.timeout,
-        scan=_scan_of_check(hook),
-        protocol=hook.protocol,
-        on_error=hook.on_error,
-        report="all" if hook.report == "all" else "",
-        fail_on_output=hook.fail_on_output,
-        cwd=hook.cwd or "",
-        nearest=tuple(hook.nearest),
-        command_match=hook.command_match or "",
-        deny=hook.deny or "",
-        ask=hook.ask or "",
-    )
+def check_from(hook: Hook) -> Check:
+    """Return the check that the launcher runs for a hook. Refuses a bad pattern or command."""
+    values = {key: getattr(hook, key) for key in _SHARED_KEYS}
+    check = Check(**{key: value for key, value in values.items() if value is not None})
     _check_patterns("files", hook.files)
     _check_patterns("exclude", hook.exclude)
     if isinstance(hook.scan, str):
         with about_key("scan"):
             split_command(hook.scan)
     if hook.command is None:
-        check.handler = hook.handler or ""
         return check
     with about_key("command"):
         words, under_shell = split_command(hook.command), needs_shell(hook.command)
         _check_files_stay_words(words, under_shell)
     has_separator = THEN in words or "||" in words
     if under_shell or has_separator or not words[0]:
-        check.shell = hook.command
-    else:
-        check.words = words
-    return check
-
-
-def _scan_of_check(hook: Hook) -> str | None:
-    """A hook's `scan` is a command, True or False. A check has "" for True and None for False."""
-    if isinstance(hook.scan, str):
-        return hook.scan
-    if hook.scan:
-        return ""
-    return None
-
-
-def _scan_of_hook(check: Check) -> str | bool:
-    if check.scan is None:
-        return False
-    if not check.scan:
-        return True
-    return check.scan
+        return check.but(shell=hook.command)
+    return check.but(words=words)
 
 
 def _check_patterns(key: str, patterns: Sequence[str]) -> None:
@@ -106,31 +71,12 @@ def _check_files_stay_words(words: Sequence[str], under_shell: bool) -> None:
 
 
 def hook_from(check: Check, event: str) -> Hook:
-    """The hook that an installed check came from. `event` is that of its entry."""
-    words = " ".join(_quoted(word) for word in check.words)
-    choices: dict[str, Any] = {  # any text may be installed, and `Hook` judges it
-        "on": check.on or event,
-        "tools": check.tools,
-        "protocol": check.protocol,
-        "on_error": check.on_error,
-        "report": check.report or Hook.report,
-    }
-    return Hook(
-        check.shell or words or None,
-        handler=check.handler or None,
-        **choices,
-        match=check.match or None,
-        files=check.files,
-        exclude=check.exclude,
-        timeout=check.timeout,
-        scan=_scan_of_hook(check),
-        fail_on_output=check.fail_on_output,
-        cwd=check.cwd or None,
-        nearest=check.nearest,
-        command_match=check.command_match or None,
-        deny=check.deny or None,
-        ask=check.ask or None,
-    )
+    """Return the hook that an installed check came from. `event` is that of its entry."""
+    command = check.shell or " ".join(_quoted(word) for word in check.words)
+    values: dict[str, Any] = {key: getattr(check, key) for key in _SHARED_KEYS}
+    given = {key: value for key, value in values.items() if value != Check._field_defaults[key]}
+    given["on"] = check.on or event
+    return Hook(command or None, **given)
 
 
 def _quoted(word: str) -> str:

@@ -23,8 +23,8 @@ from hookseal.installer.plan.hooks import quoting
 from hookseal.installer.plan.hooks.command_words import found_at, names_project_file
 from hookseal.installer.plan.hooks.native_commands import with_seal
 from hookseal.installer.plan.hooks.native_needs import as_path, needs_of
-from hookseal.runtime.arguments import Check
-from hookseal.runtime.process.command import PROJECT, SAFE_PATH, runs_python_module
+from hookseal.runtime.arguments import PROJECT, Check
+from hookseal.runtime.process.command import SAFE_PATH, runs_python_module
 
 _SAFELY = "env PYTHONSAFEPATH=1 "  # for an agent that starts no shell
 _SHELL_TO_RUN = r"\b(?:ba|da|z)?sh(?: +-\w+)* +-\w*c +$"

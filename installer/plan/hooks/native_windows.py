@@ -20,7 +20,8 @@ from hookseal.installer.plan.hooks.native import native_command, say_it_was_skip
 from hookseal.installer.plan.hooks.native_commands import without_seal
 from hookseal.installer.plan.hooks.native_needs import needs_of
 from hookseal.installer.plan.hooks.native_windows_forms import for_cmd, for_powershell
-from hookseal.runtime.process.command import PROJECT, needs_shell, words_of
+from hookseal.runtime.arguments import PROJECT
+from hookseal.runtime.process.command import needs_shell, words_of
 
 # What PowerShell 5.1, cmd.exe or an agent would change on its way to the program.
 _AT_RISK = r'^$|["%!$\r\n\u2018-\u201e]|\\$'

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from hookseal.formats.carriers import VARIABLE
 from hookseal.installer.plan.hooks import quoting
 from hookseal.installer.plan.hooks.windows import path_for_cmd
-from hookseal.runtime.process.command import PROJECT
+from hookseal.runtime.arguments import PROJECT
 
 _RAN = "; <# --ran #> "
 # PowerShell would turn the 2 of a denial into 1. No `$`, since an agent may expand variables.

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import EDITS, KINDS, STOP_EVENTS, UNNAMING_KINDS
-from hookseal.runtime.arguments import RECORD, Check
+from hookseal.runtime.arguments import Check
 
 Checks = Mapping[str, Sequence[Check]]
 
 
-def recording_checks(checks: Checks, agent: Agent, gate: bool) -> list[tuple[str, Check]]:
-    """For each event that has to record, a check that says which tools' calls."""
+def kinds_to_record(checks: Checks, agent: Agent, gate: bool) -> dict[str, tuple[str, ...]]:
+    """Return the kinds of tool whose calls are recorded, for each event that has to record."""
     followed = _followed_after_tools(checks, agent)
     recorded = set(followed) if agent.delivers_at else set()
     if _judges_at_stop(checks, gate):
@@ -33,15 +33,15 @@ def recording_checks(checks: Checks, agent: Agent, gate: bool) -> list[tuple[str
     if agent.reports_failed_calls:
         kinds_at["post_tool_failure"] = recorded - set(EDITS)
 
-    found = [(event, _recorder(kinds)) for event, kinds in kinds_at.items() if kinds]
+    found = [(event, _in_order(kinds)) for event, kinds in kinds_at.items() if kinds]
     if unnaming and not agent.timing.sees_calls_begin:
         # So that the first call of a turn does not count what the user changed before it.
-        found.append(("prompt_submit", _recorder(set())))
-    return [(event, check) for event, check in found if event in agent.events]
+        found.append(("prompt_submit", _in_order(set())))
+    return {event: kinds for event, kinds in found if event in agent.events}
 
 
-def _recorder(kinds: set[str]) -> Check:
-    return Check(on=RECORD, tools=tuple(kind for kind in KINDS if kind in kinds), words=("true",))
+def _in_order(kinds: set[str]) -> tuple[str, ...]:
+    return tuple(kind for kind in KINDS if kind in kinds)
 
 
 def _judges_at_stop(checks: Checks, gate: bool) -> bool:

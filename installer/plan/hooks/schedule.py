@@ -8,7 +8,7 @@ from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.installer.plan.hooks.guard_notes import is_guard, notes_on_entry, notes_on_hook
 from hookseal.installer.plan.hooks.hook_to_check import check_from
-from hookseal.installer.plan.hooks.recording import recording_checks
+from hookseal.installer.plan.hooks.recording import kinds_to_record
 from hookseal.runtime.arguments import Check
 
 _EVENTS_WITH_CONTEXT = ("session_start", "prompt_submit", "post_tool", "post_tool_failure")
@@ -19,6 +19,7 @@ class Schedule:
     """A tool's hooks, laid out over one agent's events."""
 
     checks: dict[str, list[Check]] = field(default_factory=dict)  # the launcher's, by event
+    records: dict[str, tuple[str, ...]] = field(default_factory=dict)  # tool kinds, by event
     native_hooks: list[Hook] = field(default_factory=list)
     lacking_events: list[str] = field(default_factory=list)
     notes: list[Diagnostic] = field(default_factory=list)
@@ -65,8 +66,9 @@ def schedule_hooks(tool: Tool, agent: Agent, gate: bool) -> Schedule:
         schedule.notes += notes_on_entry(hook, agent)
         if hook.on in agent.caveats:
             schedule.notes.append(Diagnostic("caveat", agent.caveats[hook.on]))
-    for event, check in recording_checks(schedule.checks, agent, gate):
-        schedule.checks.setdefault(event, []).append(check)
+    schedule.records = kinds_to_record(schedule.checks, agent, gate)
+    for event in schedule.records:
+        schedule.checks.setdefault(event, [])
     # The launcher runs an event's own checks apart from those that were moved there, so their order
     # among each other means nothing. With one order, a definition that is read back gives the same.
     for checks in schedule.checks.values():

@@ -15,7 +15,7 @@ from hookseal.formats.text import decode, split_bom, with_lf
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks.schedule import as_hook_of, is_about_edits
 from hookseal.installer.targets import Target, builtin_agents
-from hookseal.runtime.process.command import DIRS, FILES, PROJECT
+from hookseal.runtime.arguments import DIRS, FILES, PROJECT
 
 _ONLY_IN = "These rules apply only in the project at "
 _GENERATED_STEP = re.compile(
