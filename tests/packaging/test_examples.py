@@ -104,7 +104,7 @@ def test_it_takes_over_its_old_entry_and_an_upgrade_updates_that_in_place(
     packages.build(source, scratch / "dist", "--wheel")
     install_linter(packages, scratch / "mine", *(scratch / "dist").glob("*.whl"))
     assert states(run) == {"outdated"}
-    assert "`todolint hook doctor --fix --agent claude --global` updates" in run(
+    assert "`todolint hook install --agent claude --global` updates" in run(
         "todolint", "hook", "status", "--check", code=1
     )
     assert told() == ("a.py", 1, "T001")
