@@ -8,6 +8,8 @@ from hookseal.adapters.folders import state_folder
 from hookseal.formats.seals import hash_data
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks.schedule import schedule_hooks
+from hookseal.installer.plan.rules.text import given_rules
+from hookseal.installer.plan.skills import read_skill
 from hookseal.installer.targets import Target
 from hookseal.installer.write.ledger import Ledger, Origin
 
@@ -27,10 +29,8 @@ class Origins:
     def record(self, definition: Definition) -> None:
         manifest = definition.tool._manifest
         stamp = _checkout_stamp(manifest)
-        project, runs = self.disk.real_project, _hash_of_what_runs(definition)
-        origin = Origin(manifest, project, _is_partial(definition), stamp, runs)
-        if "hooks" not in definition.parts:
-            origin = origin._replace(runs="")
+        runs = _hash_of_content(definition, self.disk) if "hooks" in definition.parts else ""
+        origin = Origin(manifest, self.disk.real_project, _is_partial(definition), stamp, runs)
         # A project's own installations have no other origin than that project.
         if definition.target.scope == "user" or origin.is_partial:
             self._save(definition.sealed_as, definition.target, origin)
@@ -38,9 +38,9 @@ class Origins:
             self.forget(definition.sealed_as, definition.target)
 
     def has_installed(self, definition: Definition) -> bool:
-        """Return whether an install put exactly these hooks and this server in place."""
+        """Return whether an install put exactly this definition in place."""
         origin = self.of(definition.sealed_as, definition.target)
-        return origin is not None and origin.runs == _hash_of_what_runs(definition)
+        return origin is not None and origin.runs == _hash_of_content(definition, self.disk)
 
     def forget(self, sealed_as: str, target: Target) -> None:
         self._save(sealed_as, target, None)
@@ -58,9 +58,15 @@ class Origins:
         return f"installation:{sealed_as}:{agent.name}:{scope}:{folder}"
 
 
-def _hash_of_what_runs(definition: Definition) -> str:
+def _hash_of_content(definition: Definition, disk: Disk) -> str:
+    """Return a hash of the definition's hooks and server, and of a manifest's rules and skills."""
     tool = definition.tool
-    return hash_data([[vars(hook) for hook in tool.hooks], tool.mcp, definition.tied_to])
+    content: list[object] = [[vars(hook) for hook in tool.hooks], tool.mcp, definition.tied_to]
+    if tool._manifest:  # whose files change with the branch
+        if rules := given_rules(tool):
+            content.append(disk.text(os.fspath(rules)))
+        content += [[folder, read_skill(folder).text] for folder in tool.skill_folders]
+    return hash_data(content)
 
 
 def _checkout_stamp(manifest: str) -> str:

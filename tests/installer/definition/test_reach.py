@@ -123,3 +123,21 @@ def test_a_renewal_takes_such_paths_out(scratch, project):
     hook("install")
     assert "rules.md" in (project / ".aider.conf.yml").read_text()
     assert "private" not in str(tree(project))
+
+
+@pytest.mark.parametrize("changed", ["rules.md", "tips/SKILL.md", "tips/run.sh"])
+def test_the_doctor_puts_no_other_branchs_rules_or_skill_into_the_home(home, project, changed):
+    for name in ("rules.md", "tips/SKILL.md", "tips/run.sh"):
+        put(project / name, "mine\n")
+    manifest('scope = "user"\nrules = "rules.md"\nskill = "tips"\n[[hook]]\ncommand = "true"\n')
+    hook("install", "--agent", "claude")
+    before = tree(home)
+
+    put(project / changed, "theirs\n")
+    assert "`hook install --agent claude --global`" in hook("doctor", "--fix", code=1).stdout
+    assert tree(home) == before
+
+    put(project / changed, "mine\n")
+    (home / ".claude/rules/lint.md").unlink()
+    hook("doctor", "--fix")
+    assert tree(home) == before
