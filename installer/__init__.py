@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from hookseal.installer.definition.manifest import load_manifest
     from hookseal.installer.openai_bridge import guardrails
     from hookseal.installer.operations.install import install
-    from hookseal.installer.operations.sealed_edits import inspect, place, retract
+    from hookseal.installer.operations.place import inspect, place, retract
     from hookseal.installer.operations.status import status
     from hookseal.installer.operations.uninstall import uninstall
 
@@ -28,11 +28,11 @@ _MODULES = {
     "Rewrite": "adapters",
     "guardrails": "installer.openai_bridge",
     "hook_group": "installer.cli",
-    "inspect": "installer.operations.sealed_edits",
+    "inspect": "installer.operations.place",
     "install": "installer.operations.install",
     "load_manifest": "installer.definition.manifest",
-    "place": "installer.operations.sealed_edits",
-    "retract": "installer.operations.sealed_edits",
+    "place": "installer.operations.place",
+    "retract": "installer.operations.place",
     "status": "installer.operations.status",
     "uninstall": "installer.operations.uninstall",
 }

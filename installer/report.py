@@ -1,4 +1,4 @@
-"""What a command did, or found, in each file."""
+"""What a command reports: its change to each file, the state of each file, or a wrong call."""
 
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, get_args
@@ -12,6 +12,10 @@ State = Literal[
 Action = Literal["created", "updated", "deleted", "unchanged", "failed"]
 # Worst first: a file with several entries has the state of the worst.
 STATES: tuple[State, ...] = get_args(State)
+
+
+class UsageError(HooksealError):
+    """The command was given too little, or things that do not go together. It exits 2."""
 
 
 class Change(NamedTuple):

@@ -5,7 +5,7 @@ import click
 from hookseal.installer.capabilities import COLUMNS, LEGEND, describe, summary
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
-from hookseal.installer.operations.detection import Detector
+from hookseal.installer.operations.detect import Detector
 from hookseal.installer.report import render_notes
 from hookseal.installer.targets import broken_plugins, builtin_agents, choose_agents, open_disk
 

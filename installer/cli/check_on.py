@@ -14,8 +14,8 @@ from hookseal.installer.cli import options
 from hookseal.installer.cli.output import readable, say, say_labelled, table_lines
 from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_run import resolve_run
-from hookseal.installer.errors import UsageError
 from hookseal.installer.operations import run_checks
+from hookseal.installer.report import UsageError
 from hookseal.runtime.answers.response import Response
 from hookseal.runtime.trial import REWROTE, try_call
 

@@ -14,7 +14,7 @@ from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli.errors import Misuse, Refusal
 from hookseal.installer.cli.rewording import REWORDING, Rewording
-from hookseal.installer.errors import UsageError
+from hookseal.installer.report import UsageError
 from hookseal.runtime import prepare_process
 
 # The key in click's `Context.meta` for the tool whose own CLI is running, if there is one.

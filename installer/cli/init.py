@@ -12,7 +12,7 @@ from hookseal.installer.init import LINTERS, missing_programs, propose
 from hookseal.installer.init.linter import Proposal
 from hookseal.installer.init.manifest_text import render_manifest
 from hookseal.installer.init.project import Project
-from hookseal.installer.operations.detection import Detector
+from hookseal.installer.operations.detect import Detector
 from hookseal.installer.targets import open_disk
 
 DEFAULT_AGENT = "claude"

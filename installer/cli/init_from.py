@@ -19,7 +19,7 @@ from hookseal.installer.init.from_claude import (
     carry_over,
     render_manifest,
 )
-from hookseal.installer.operations.detection import Detector
+from hookseal.installer.operations.detect import Detector
 from hookseal.installer.report import render_notes
 from hookseal.installer.targets import Target
 from hookseal.installer.write.store import Store

@@ -67,7 +67,7 @@ def install(
 
 
 def _detected(among: Sequence[str], disk: Disk) -> tuple[str, ...]:
-    from hookseal.installer.operations.detection import Detector  # slow to import
+    from hookseal.installer.operations.detect import Detector  # slow to import
 
     detector = Detector(disk)
     found = tuple(agent.name for agent in choose_agents(among) if detector.is_here(agent))

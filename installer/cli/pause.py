@@ -10,7 +10,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.operations import pausing
+from hookseal.installer.operations import pause as pausing
 from hookseal.installer.targets import at_scopes, choose_agents, open_disk
 
 

@@ -4,7 +4,7 @@ import click
 
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled
-from hookseal.installer.operations import pausing
+from hookseal.installer.operations import pause as pausing
 from hookseal.installer.targets import open_disk
 from hookseal.runtime.session.pauses import pause_of
 

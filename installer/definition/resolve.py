@@ -18,7 +18,6 @@ from hookseal.adapters.tool import SCOPES, Scope, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.origins import Origins
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
-from hookseal.installer.errors import UsageError
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.read_back import program_folders, read_back
 from hookseal.installer.plan.definition import PARTS, Definition
@@ -29,6 +28,7 @@ from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules.text import tie_in
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.plan.stored_names import further_name
+from hookseal.installer.report import UsageError
 from hookseal.installer.targets import Target, is_projects_manifest, usual_target
 from hookseal.runtime.project.worktrees import in_main_checkout
 

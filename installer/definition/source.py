@@ -12,8 +12,8 @@ from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import check_name
 from hookseal.formats.text import MAX_BYTES
-from hookseal.installer.errors import UsageError
 from hookseal.installer.plan.hooks.command_words import name_from, name_of_rule
+from hookseal.installer.report import UsageError
 
 NO_TOOL_HINT = 'give --command "ruff check {files}", or write a hook.toml with `hook init`'
 

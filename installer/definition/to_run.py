@@ -10,10 +10,10 @@ from hookseal.adapters.tool import Hook, Scope, Tool
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_install import installed_here
-from hookseal.installer.errors import UsageError
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.read_back import program_folders, read_back
 from hookseal.installer.plan.hooks.schedule import is_about_edits, is_stop_check
+from hookseal.installer.report import UsageError
 from hookseal.installer.targets import (
     Target,
     at_scopes,

@@ -13,16 +13,15 @@ from hookseal.installer.definition.origins import Origins
 from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.definition.to_install import Request, Resolution, resolve_install
 from hookseal.installer.diagnose.install_notes import notes_after_install, takeover_notes
-from hookseal.installer.errors import UsageError
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.operations.apply import apply_plan, record_trust, remove, unfinished_agents
-from hookseal.installer.operations.detection import agents_in_use
+from hookseal.installer.operations.detect import agents_in_use
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks.schedule import hooks_for, is_about_edits
 from hookseal.installer.plan.model import InstallPlan
 from hookseal.installer.plan.planner import plan_install
 from hookseal.installer.plan.rules.text import given_rules
-from hookseal.installer.report import Change, Report, render_notes
+from hookseal.installer.report import Change, Report, UsageError, render_notes
 from hookseal.installer.targets import (
     Agents,
     Environment,

@@ -7,7 +7,7 @@ import time
 
 from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.errors import UsageError
+from hookseal.installer.report import UsageError
 from hookseal.runtime.session import state as run_state
 from hookseal.runtime.session.pauses import EVERY_TOOL, Pause, pause_path, pauses_folder
 
