@@ -18,7 +18,7 @@ from hookseal.installer.diagnose.windows import cannot_start, platform_problems
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.plan.hooks.launcher import can_run, own_folders
-from hookseal.installer.plan.hooks.native_commands import without_seal
+from hookseal.installer.plan.hooks.native_forms import without_seal
 from hookseal.installer.plan.rules.hiding import Hiding, files_in
 from hookseal.installer.plan.rules.text import relies_on_a_hook
 from hookseal.installer.targets import flags_for

@@ -14,7 +14,7 @@ from hookseal.formats.entries import Entry
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.plan.hooks.commands import parse_installed_command
-from hookseal.installer.plan.hooks.native_commands import is_for_sh
+from hookseal.installer.plan.hooks.native_forms import is_for_sh
 
 _SHELL_TITLES = {"powershell": "PowerShell", "cmd": "cmd.exe"}
 _REPAIR = "`hook doctor --fix` writes it again"

@@ -11,7 +11,7 @@ from hookseal.formats.entries import Entry
 from hookseal.installer.installed.survey import FileEntries, Unreadable, take_survey
 from hookseal.installer.plan.definition import PARTS, Part
 from hookseal.installer.plan.hooks.commands import InstalledCommand, parse_installed_command
-from hookseal.installer.plan.hooks.native_commands import without_seal
+from hookseal.installer.plan.hooks.native_forms import without_seal
 from hookseal.installer.plan.hooks.quoting import join
 from hookseal.installer.plan.hooks.windows import usual_spelling
 from hookseal.installer.plan.rules.text import tie_in

@@ -19,7 +19,7 @@ from hookseal.installer.plan.hooks.commands import parse_installed_command
 from hookseal.installer.plan.hooks.entry_keys import further_keys
 from hookseal.installer.plan.hooks.hook_to_check import hook_from
 from hookseal.installer.plan.hooks.launcher import can_run, is_launcher
-from hookseal.installer.plan.hooks.native_commands import without_seal
+from hookseal.installer.plan.hooks.native_forms import without_seal
 from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules.places import without_pointers
 from hookseal.runtime.arguments import Invocation
@@ -66,7 +66,7 @@ def program_folders(installation: Installation) -> dict[str, str]:
         from hookseal.installer.plan.hooks.native_needs import needs_of  # few tools need it
 
         if word := needs_of(native).program:
-            folder, program = os.path.split(word.bare)
+            folder, program = os.path.split(word.text)
             folders.setdefault(program, folder if os.path.isabs(folder) else "")
     return folders
 

@@ -11,7 +11,7 @@ import pytest
 from driving import after_edit, fire, git, hook, rows, shell_payload
 
 from hookseal.installer.plan.hooks.commands import parse_installed_command
-from hookseal.installer.plan.hooks.native_commands import without_seal
+from hookseal.installer.plan.hooks.native_forms import without_seal
 from support import put, tree
 
 FROZEN = json.loads(Path(__file__).with_name("fixtures").joinpath("additions-2.json").read_bytes())

@@ -4,18 +4,14 @@ import re
 from fnmatch import fnmatchcase
 
 from hookseal.installer.plan.hooks.launcher import portable_name
-
-_QUOTED = r"""'[^']*'|"[^"]*\""""
-_SUBSTITUTION = r"\$\([^()]*\)"
-# Any variables, and PowerShell's call operator, come before the program.
-_PROGRAM = rf"\s*(?:& +)?(?:\w+=(?:{_QUOTED}|\S)* +)*((?:{_QUOTED}|\\ |\S)+)"
+from hookseal.runtime.project.shell import commands_in, leading_words
 
 
 def fits_pattern(command: str, pattern: str) -> bool:
-    """`*` is any text, and the program may be in any folder.
+    """Return whether a command fits a pattern, in which `*` is any text.
 
-    A line with other operators than the pattern's does not fit: someone has added to it. Only a
-    pattern that starts with `*` is for any line.
+    The program may be in any folder. A line with other operators than the pattern's does not fit,
+    since someone has added to it. Only a pattern that starts with `*` is for any line.
     """
     pattern = pattern.strip()
     if not pattern.startswith("*") and _operators(command) != _operators(pattern):
@@ -25,7 +21,7 @@ def fits_pattern(command: str, pattern: str) -> bool:
 
 
 def mentions(command: str, name: str) -> bool:
-    """Whether it has a program or a file of this name, in any folder."""
+    """Return whether a command has a program or a file of this name, in any folder."""
     return bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", command))
 
 
@@ -33,14 +29,21 @@ def program_name(command: str) -> str:
     return _with_bare_program(command).partition(" ")[0]
 
 
-def _operators(command: str) -> list[str]:
-    bare = re.sub(rf"{_SUBSTITUTION}|{_QUOTED}|^\s*& |[<>]&|&>", "", command.strip())
-    return re.findall(r"[;&|\n]+", bare)
+def _operators(line: str) -> list[tuple[str, bool]]:
+    """Return, for each of a line's commands, its operator and whether it has a here-document."""
+    commands = commands_in(_without_call_operator(line))
+    return [(each.operator, bool(each.here_document)) for each in commands if not each.is_nested]
 
 
 def _with_bare_program(command: str) -> str:
-    found = re.match(_PROGRAM, command)
-    if not found:
-        return command
-    program = portable_name(re.sub("[\"']", "", found[1]))
-    return program + command[found.end() :].rstrip()
+    """Return the command from its program's name on, without a folder or variables before it."""
+    line = _without_call_operator(command)
+    for word in leading_words(line):
+        if not re.match(r"\w+=", word.source):
+            return portable_name(word.text) + line[word.start + len(word.source) :]
+    return command
+
+
+def _without_call_operator(command: str) -> str:
+    """Return a command without the `&` that PowerShell needs before a quoted program."""
+    return command.strip().removeprefix("& ")

@@ -11,9 +11,10 @@ from hookseal.adapters.disk import Disk, alternatives, read_bytes
 from hookseal.adapters.folders import is_inside
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.extras.old_commands import mentions
-from hookseal.installer.plan.hooks.native_needs import Word, as_path
+from hookseal.installer.plan.hooks.native_needs import as_path
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import Target, at_scopes, builtin_agents
+from hookseal.runtime.project.shell import Word, commands_in
 
 # Says whether a hook's entry at a target goes in this install.
 IsTaken = Callable[[Target, Any], bool]
@@ -105,13 +106,20 @@ def _all_hooks(disk: Disk) -> Iterator[tuple[Target, str, Any]]:
 
 
 def _may_run(command: str, script: str, disk: Disk) -> bool:
-    """Unless it plainly means another file of that name."""
-    for word in re.findall(r"""(?:'[^']*'|"[^"]*"|[^\s'"])+""", command):
-        if not mentions(word, os.path.basename(script)):
-            continue
-        named = as_path(Word(word, 0), disk.project, disk.home)
-        if not (named and os.path.isabs(named) and os.path.isfile(named)):
-            return True
-        if os.path.samefile(named, script):
-            return True
-    return False
+    """Return whether a command has the script's name, other than in the path of another file."""
+    name = os.path.basename(script)
+    if not mentions(command, name):
+        return False
+    rest = command
+    for word in (word for each in commands_in(command) for word in each.words):
+        if _is_another_file(word, script, disk):
+            end = word.start + len(word.source)
+            rest = rest[: word.start] + " " * len(word.source) + rest[end:]
+    return mentions(rest, name)
+
+
+def _is_another_file(word: Word, script: str, disk: Disk) -> bool:
+    path = as_path(word, disk.project, disk.home)
+    if not (path and os.path.isabs(path) and os.path.isfile(path)):
+        return False
+    return not os.path.samefile(path, script)

@@ -1,10 +1,9 @@
-"""What the words of a hook's command tell: its program, its name, and the files that it needs."""
+"""What a hook's command shows of its program, its tool's name, and the files that it needs."""
 
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from hookseal.adapters.disk import Disk
@@ -13,7 +12,7 @@ from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.hooks.launcher import own_folders
 from hookseal.runtime.arguments import PROJECT, Check
-from hookseal.runtime.process.command import words_of
+from hookseal.runtime.process.command import SCRIPT_SUFFIXES, words_of
 from hookseal.runtime.process.programs import from_home, search_path
 
 # For a tool that is given no name, and has no program to take one from.
@@ -28,11 +27,11 @@ _RUNNERS = (
 _SHELL_ONLY = ("source", "set", "eval", "read", "{")
 _SHELL_BUILTINS = ("cd", "exit", "if", "for", "case", "while", "command", "exec", "export")
 _ON_EVERY_PATH = ["/usr/bin", "/bin"]
-_SCRIPT = re.compile(r".+\.(py|sh|bash|[cm]?[jt]s|rb|pl|ps1|php|lua|jar)")
+_SCRIPT = re.compile(rf".+(?:{SCRIPT_SUFFIXES}|\.ps1|\.lua|\.jar)")
 
 
 def split_command(command: str) -> tuple[str, ...]:
-    """The words of a command, as a shell would split them. Refuses an unclosed quote."""
+    """Return the words of a command, as a shell would split them. Refuse an unclosed quote."""
     try:
         return words_of(command)
     except ValueError as error:
@@ -43,17 +42,17 @@ def split_command(command: str) -> tuple[str, ...]:
 
 
 def parts_of(words: Sequence[str]) -> list[str]:
-    """The words cut again at spaces and operators, to reach paths in a script or an option."""
+    """Cut words again at spaces and operators, to reach the paths in a script or an option."""
     return [part for word in words for part in re.split(r"[\s;|&()=<]+", word) if part]
 
 
 def _first_word(words: Sequence[str]) -> str:
-    """The first word that does not set an environment variable."""
+    """Return the first word that does not set an environment variable."""
     return next((word for word in words if not re.match(r"\w+=", word)), "")
 
 
 def name_from(command: str) -> str:
-    """A tool's name, from its program's."""
+    """Return a name for a tool, made from the name of its command's program."""
     program = os.path.basename(_first_word(split_command(command))).lower()
     stem = re.sub(r"\.[a-z]+$", "", program)
     name = re.sub(r"[^a-z0-9]+", "-", stem).strip("-")
@@ -64,14 +63,14 @@ def name_from(command: str) -> str:
 
 
 def name_of_rule(hook: Hook) -> str:
-    """A tool's name, from what its one rule is about, so that a second rule does not replace it."""
+    """Return a tool's name from what its one rule guards, so that other rules get other names."""
     about = " ".join([*hook.files[:1], re.sub(r"\\.", " ", hook.command_match or ""), *hook.tools])
     words = re.findall(r"[a-z0-9]+", about.lower())
     return "-".join([GUARD_NAME, *(word[:12] for word in words[:4])])
 
 
 def program_of(check: Check) -> str:
-    """The program that a check starts first, if that can be told without running a shell."""
+    """Return the program that a check starts first, or "" if only a shell could tell."""
     words = check.words
     if not words and check.shell:
         words = split_command(check.shell)
@@ -85,40 +84,44 @@ def program_of(check: Check) -> str:
     return program
 
 
-def found_at(check: Check, disk: Disk, noted: Mapping[str, str]) -> str:
-    """The folders of a check's program and its interpreter, for agents with a short PATH.
+def found_at(check: Check, disk: Disk, installed_folders: Mapping[str, str]) -> str:
+    """Return the folders of a check's program and its interpreter, for agents with a short PATH.
 
-    They are joined as in PATH. What an earlier install `noted` for the program is kept while it
-    will do, since a changed command costs an agent's trust.
+    They are joined as in PATH. The `installed_folders` that an earlier install wrote for a program
+    are searched first, since an agent may ask for trust again when a command changes.
     """
     program = program_of(check)
     if not program:
         return ""
-    return _folders_of(program, noted.get(program), disk)
-
-
-@lru_cache(maxsize=16)  # a `Disk` lasts for one command, which asks this for each agent
-def _folders_of(program: str, noted: str | None, disk: Disk) -> str:
     folders = [*disk.env.get("PATH", "").split(os.pathsep), *own_folders()]
-    if noted is not None:
-        earlier = [from_home(each, disk.home) for each in noted.split(os.pathsep)]
-        folders = [*earlier, *_ON_EVERY_PATH, *folders]
-    path = os.pathsep.join(folders)
+    if program in installed_folders:
+        earlier = installed_folders[program].split(os.pathsep)
+        folders = [*(from_home(each, disk.home) for each in earlier), *_ON_EVERY_PATH, *folders]
+    files = _files_found_on(os.pathsep.join(folders), program, disk.project)
+    needed = dict.fromkeys(map(os.path.dirname, files))
+    return os.pathsep.join(each for each in needed if each not in _ON_EVERY_PATH)
 
-    found = find_program(program.replace(PROJECT, disk.project), path, disk.project)
-    needed = [found] if found and not os.path.dirname(program) else []
-    # It may be the project's own, which is looked for when the hook runs.
-    script = found or find_program(program, search_path({"PATH": ""}, "local", disk.project))
-    if script and (first_line := interpreter_of(script)):
-        interpreter = first_line[0]
-        if not os.path.dirname(interpreter) and (its_path := find_program(interpreter, path)):
-            needed.append(its_path)
-    its_folders = dict.fromkeys(map(os.path.dirname, needed))
-    return os.pathsep.join(each for each in its_folders if each not in _ON_EVERY_PATH)
+
+def _files_found_on(path: str, program: str, project: str) -> Iterator[str]:
+    """Yield the files of a program and of its interpreter, where only `path` leads to them."""
+    file = find_program(program.replace(PROJECT, project), path, project)
+    if file and not os.path.dirname(program):
+        yield file
+    # The program may be the project's own, which is looked for when the hook runs.
+    file = file or find_program(program, search_path({"PATH": ""}, "local", project))
+    first_line = interpreter_of(file) if file else None
+    if not first_line or os.path.dirname(first_line[0]):
+        return
+    if interpreter := find_program(first_line[0], path):
+        yield interpreter
 
 
 def names_project_file(command: str, project: str) -> bool:
-    """Whether a command runs or reads something by a path within the project."""
+    """Return whether a command runs or reads something by a path within the project.
+
+    Every part of the text counts, even in quotes: a missed path would let a hook at user scope run
+    another project's file of that name.
+    """
     if PROJECT in command or re.search(r"\$\{?\w*PROJECT_DIR|\$\(git rev-parse", command):
         return True
     words = split_command(command)
@@ -130,14 +133,14 @@ def names_project_file(command: str, project: str) -> bool:
 
 
 def _is_project_file(word: str, before: str, project: str) -> bool:
-    """Whether `word`, which follows the word `before`, names a file or module of the project."""
+    """Return whether `word`, which follows `before`, names a file or module of the project."""
     if os.path.isabs(word) or not re.fullmatch(r"[^~$*?{:\n-][^*?:\n]*", word):
         return False
     path = os.path.join(project, word)
     if before == "-m":
         package = os.path.join(project, word.partition(".")[0])
         return os.path.isdir(package) or os.path.isfile(f"{package}.py")
-    if os.path.isfile(path):  # `check` in `ruff check` is no file, even if there is such a one
+    if os.path.isfile(path):  # `check` in `ruff check` is no file, even if one has that name
         return bool(re.search(r"[./\\]", word) or re.fullmatch(_RUNNERS, before))
     if os.path.isdir(path) or " " in word:
         return False
@@ -151,7 +154,7 @@ def _is_project_file(word: str, before: str, project: str) -> bool:
 
 
 def is_tied(tool: Tool, project: str) -> bool:
-    """Whether the tool names a project's script, and so must not run in any other project."""
+    """Return whether the tool names a project's script, and so must not run in other projects."""
     for hook in tool.hooks:
         folder = os.path.join(project, hook.cwd or "")
         for command in (hook.command, hook.scan):
@@ -161,6 +164,7 @@ def is_tied(tool: Tool, project: str) -> bool:
 
 
 def server_names_project_file(tool: Tool, project: str) -> bool:
+    """Return whether the tool's own MCP server names a file by a path within the project."""
     if isinstance(tool.mcp, bool):
         return False
     words = [

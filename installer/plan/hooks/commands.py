@@ -17,10 +17,10 @@ from hookseal.installer.plan.hooks import quoting
 from hookseal.installer.plan.hooks.command_words import found_at
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.launcher import is_launcher, launcher_for, portable_name
+from hookseal.installer.plan.hooks.native_windows import native_entry
 from hookseal.installer.plan.hooks.schedule import hooks_for, is_about_edits, schedule_hooks
 from hookseal.installer.plan.hooks.windows import (
     committed_powershell,
-    has_no_quotes,
     windows_command,
 )
 from hookseal.runtime.arguments import Check, Invocation, parse
@@ -41,7 +41,7 @@ class InstalledCommand(NamedTuple):
 
 
 def launcher_words(command: str) -> list[str]:
-    """An installed command's words, without what was put around them for a shell."""
+    """Return an installed command's words, without what was put around them for a shell."""
     words = quoting.split(command)
     if words[:2] == ["sh", "-c"]:  # a project's command, which first looks for the launcher
         return words[3:]
@@ -49,7 +49,7 @@ def launcher_words(command: str) -> list[str]:
 
 
 def parse_installed_command(command: str) -> InstalledCommand | None:
-    """None for a command that does not start the launcher, such as a native one."""
+    """Take apart a command that starts the launcher. Return None for any other command."""
     words = launcher_words(command)
     for index, word in enumerate(words):
         if index and word in ("--seal", "--name") and "--agent" in words[index + 2 : index + 5]:
@@ -58,20 +58,22 @@ def parse_installed_command(command: str) -> InstalledCommand | None:
 
 
 def _launcher_finder(root: str, may_be_git_bash: bool) -> str:
-    """The start of a project's command. The launcher is on PATH, in the project's .venv, or for a
-    worktree in the main checkout's. Without it, a teammate works on."""
+    """Return the start of a project's command, which looks for the launcher.
+
+    It looks on PATH, in the project's .venv, and for a worktree in the main checkout's .venv.
+    """
     repository = f'$(git -C "{root}" rev-parse --path-format=absolute --git-common-dir 2>/dev/null)'
-    folders, this_systems = ["bin"], "bin"
+    folders, folder_on_this_system = ["bin"], "bin"
     if may_be_git_bash:
         folders.append("Scripts")
-        this_systems = '$(test "${OS:-}" = Windows_NT && echo Scripts || echo bin)'
+        folder_on_this_system = '$(test "${OS:-}" = Windows_NT && echo Scripts || echo bin)'
     own = [f'"{root}/.venv/{folder}/$0"' for folder in folders]
     steps = (
         # A desktop app's PATH lacks these. The quotes keep an agent from expanding the variable.
         "PATH=$''PATH:~/.local/bin:/opt/homebrew/bin",
         'command -v "$0" >/dev/null && exec "$0" "$@"',
         *(f'[ -x {each} ] && exec {each} "$@"' for each in own),
-        f'exec "{repository}/../.venv/{this_systems}/$0" "$@"',
+        f'exec "{repository}/../.venv/{folder_on_this_system}/$0" "$@"',
     )
     return f"sh -c '{'; '.join(steps)}' "
 
@@ -83,6 +85,7 @@ class HookCommandBuilder:
         self.definition = definition
         self.tool = definition.tool
         self.agent, self.scope = definition.target
+        self.timing = self.agent.timing
         self.disk = disk
         self.schedule = schedule_hooks(self.tool, self.agent, definition.gate)
         # What is committed is the same on every system.
@@ -90,26 +93,23 @@ class HookCommandBuilder:
         self.shell = self.agent.windows_shell if self.is_for_windows else self.agent.shell
 
     def invocations(self) -> dict[str, Invocation]:
-        """What the launcher is to do at each event."""
+        """Return what the launcher is to do at each event."""
         checks = self.schedule.checks
         return {event: self._invocation(event, checks[event]) for event in checks}
 
     def hook_commands(self) -> list[HookCommand]:
+        """Return the commands of the launcher and of the native hooks, in the order of events."""
         commands = [self._launcher_command(each) for each in self.invocations().values()]
         for hook in self.schedule.native_hooks:
-            from hookseal.installer.plan.hooks.native_windows import (
-                native_entry,  # few tools need it
-            )
-
             taken = sum(command.event == hook.on for command in commands)
             slot = f"{hook.on}.{taken + 1}" if taken else hook.on
             commands.append(native_entry(self.definition, self.disk, hook, slot, self.shell))
-        # They are in the order of the events, whatever the order of the hooks.
+
         order = [*EVENTS, *sorted({command.event for command in commands})]
         return sorted(commands, key=lambda command: order.index(command.event))
 
     def mcp_server(self) -> dict[str, Any] | None:
-        """The launcher as a server, with the tool's checks on edited files."""
+        """Return the launcher as an MCP server with the tool's checks on edits, if it has any."""
         hooks = self.definition.server_hooks or hooks_for(self.tool, self.agent)
         checks = [check_from(hook) for hook in hooks if is_about_edits(hook, self.agent)]
         if not checks:
@@ -126,14 +126,14 @@ class HookCommandBuilder:
         return str(Seal(self.definition.sealed_as, slot, BLANK_HASH))
 
     def _invocation(self, event: str, checks: Sequence[Check]) -> Invocation:
-        has_moved_checks = any(check.on == "post_tool" for check in checks)
+        has_checks_on_edits = any(check.on == "post_tool" for check in checks)
         return Invocation(
             name=self.tool.name,
             event=event,
             agent=self.agent.name,
             scope=self.scope,
             only_in=self.definition.tied_to,
-            gate=self.definition.gate and event == "stop" and has_moved_checks,
+            gate=self.definition.gate and event == "stop" and has_checks_on_edits,
             has_recording_entries=True,
             records=self.schedule.records.get(event),
             checks=tuple(map(self._with_program_folder, checks)),
@@ -147,12 +147,12 @@ class HookCommandBuilder:
         return check.but(found=os.pathsep.join(map(self._from_home, folders)))
 
     def _from_home(self, path: str) -> str:
-        """`path` from `~`, so that a user's settings also work when copied to another home."""
+        """Return `path` from `~`, so that a user's settings also work in another home."""
         home = self.disk.home
         if self.scope != "user" or os.name == "nt" or not path.startswith(home + "/"):
             return path
         view = self.definition.target.view(self.disk, self.definition.sealed_as)
-        if not is_inside(view.path("{own}"), home):  # then they are not loaded with this home alone
+        if not is_inside(view.path("{own}"), home):  # other homes may load these settings too
             return path
         return "~" + path[len(home) :]
 
@@ -181,28 +181,24 @@ class HookCommandBuilder:
         )
 
     def _timeout(self, invocation: Invocation) -> int:
+        """Return how long the agent is to wait: the sum for the event's checks, and a margin."""
         seconds = 0.0 if invocation.records is None else RECORDING_SECONDS
-        event, agent = invocation.event, self.agent
-        runs_moved_checks = event in (
-            agent.delivers_at,
-            agent.delivers_late_at,
-            "post_tool_failure",
-        )
+        runs_checks_on_edits = invocation.event in (*self.timing.delivers_at, "post_tool_failure")
         for check in invocation.checks:
             if check.is_rule:
                 seconds += RULE_SECONDS
                 continue
-            if not check.on or runs_moved_checks:
+            if not check.on or runs_checks_on_edits:
                 seconds += check.timeout
             if check.on and invocation.gate:  # it also runs on the whole project
                 seconds += check.timeout
         return min(math.ceil(seconds) + MARGIN_SECONDS, self.agent.max_timeout)
 
     def _tool_kinds(self, invocation: Invocation) -> tuple[str, ...]:
-        """The kinds of tool that the agent need start it for; none means all."""
+        """Return the kinds of tool for which the agent has to start the launcher; none is all."""
         event = invocation.event
         is_for_tools = event in ("pre_tool", "post_tool", "post_tool_failure")
-        if not is_for_tools or event == self.agent.delivers_at:
+        if not is_for_tools or event in self.timing.delivers_at:
             return ()
         kinds: list[str] = [kind for kind in invocation.records or () if kind != "mcp"]
         if invocation.records is not None and not kinds:
@@ -233,12 +229,12 @@ class HookCommandBuilder:
         return command
 
     def _windows_shell(self, invocation: Invocation, argv: list[str]) -> str:
-        """Where an entry can, it asks for PowerShell if no one command suits the agent's shells."""
+        """Return the entry's shell: PowerShell, if it can choose and no command suits all."""
         if not self.agent.shell_key:
             return self.shell
         if self._must_not_fail(invocation, argv[0]):
             return "powershell"
-        if self.shell == "cmd" and not has_no_quotes(windows_command(argv, "cmd")):
+        if self.shell == "cmd" and '"' in windows_command(argv, "cmd"):
             return "powershell"
         return self.shell
 
@@ -250,25 +246,27 @@ class HookCommandBuilder:
         return command
 
     def _committed_for_windows(self, invocation: Invocation, argv: list[str]) -> str:
+        """Return the second command of a committed entry, if the agent has a key for Windows."""
         if self.scope != "project" or not self.agent.windows_key:
             return ""
         return self._or_skipped(committed_powershell(argv), invocation, argv[0], "powershell")
 
     def _must_not_fail(self, invocation: Invocation, program: str) -> bool:
+        """Return whether the command needs a fallback answer for when the launcher fails."""
         # Another program's usage error exits 2, which most agents take for a denial.
         if not is_launcher(program):
             return True
         return self._denies_if_skipped(invocation) or self.scope in self.agent.fails_closed
 
     def _denies_if_skipped(self, invocation: Invocation) -> bool:
-        """Never at a stop, where that would be a loop."""
+        """Return whether a launcher that fails is to deny. At a stop, that would be a loop."""
         event = self.agent.acts_like(invocation.event)
         if event not in self.agent.deny_at or event in STOP_EVENTS:
             return False
         return any(check.on_error == "deny" and not check.on for check in invocation.checks)
 
     def _or_skipped(self, command: str, invocation: Invocation, program: str, shell: str) -> str:
-        """The command, with an answer for when it fails: no opinion and a notice, or a denial."""
+        """Return the command with an answer for when it fails: a notice, or a denial."""
         name, program = self.tool.name, portable_name(program)
         verdict = Verdict(notice=f"The {name} hook was skipped. Is {program} installed?")
         if self._denies_if_skipped(invocation):

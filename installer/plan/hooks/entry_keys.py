@@ -13,7 +13,7 @@ from hookseal.formats.placements import GROUP_HOOKS, Placement, Value
 from hookseal.installer.plan.hooks.guard_notes import runs_in_background
 
 Keys = dict[str, Any]
-_OURS = "\0ours"
+_PLACEHOLDER = "\0ours"  # shows in which keys of an entry an adapter puts the command
 
 
 def with_entry_keys(
@@ -22,7 +22,7 @@ def with_entry_keys(
     hooks: Sequence[Hook],
     agent: Agent,
 ) -> tuple[list[Placement], list[Diagnostic]]:
-    """The placements with their hooks' keys, and notes on keys that do not go where they say."""
+    """Return the placements with their hooks' keys, and notes on shared or dropped keys."""
     notes = []
     placed = list(placements)
     for slot, its_hooks in _hooks_by_slot(commands, hooks):
@@ -53,7 +53,7 @@ def with_entry_keys(
 def _hooks_by_slot(
     commands: Sequence[HookCommand], hooks: Sequence[Hook]
 ) -> Iterator[tuple[str, list[Hook]]]:
-    """The launcher has one entry for each event, and a native hook one of its own."""
+    """Yield each entry's slot and hooks. The launcher's hooks share one entry for each event."""
     for event in dict.fromkeys(hook.on for hook in hooks):
         at_event = [hook for hook in hooks if hook.on == event]
         native_hooks = [hook for hook in at_event if hook.protocol == "native"]
@@ -64,21 +64,22 @@ def _hooks_by_slot(
 
 
 def _keys_of_entry(hooks: Sequence[Hook], agent: Agent) -> Keys:
+    """Return the keys of the hooks that share an entry. Refuse keys that conflict."""
     keys: Keys = {}
     for hook in hooks:
         for key, value in hook.entry.get(agent.name, {}).items():
             _check_key(key, hook, agent)
             if keys.setdefault(key, value) != value:
-                raise _not_for_one_entry(key, hook)
-    # A hook that did not ask for it would no longer be waited for, and so not heard.
+                raise _conflict(key, hook)
+    # The agent would ignore the answer of a hook that did not ask to run in the background.
     if keys.get(agent.background_key):
         for hook in hooks:
             if not runs_in_background(hook, agent):
-                raise _not_for_one_entry(agent.background_key, hook)
+                raise _conflict(agent.background_key, hook)
     return keys
 
 
-def _not_for_one_entry(key: str, hook: Hook) -> HooksealError:
+def _conflict(key: str, hook: Hook) -> HooksealError:
     return HooksealError(
         f"the hooks at {hook.on} share one entry, but differ in its key `{key}`",
         'give them the same value, or give one protocol = "native" or a tool of its own',
@@ -95,21 +96,24 @@ def _check_key(key: str, hook: Hook, agent: Agent) -> None:
 
 
 def _reserved(event: str, agent: Agent) -> set[str]:
-    """The keys that say what runs, and when."""
-    holding = [key for key, value in _usual_entry(event, agent).items() if _OURS in _texts(value)]
-    return {*holding, "command", "args", "type", "event", "matcher", GROUP_HOOKS, agent.timeout_key}
+    """Return the keys that say what runs, and when."""
+    usual = _usual_entry(event, agent)
+    filled = [key for key, value in usual.items() if _PLACEHOLDER in _values_in(value)]
+    return {*filled, "command", "args", "type", "event", "matcher", GROUP_HOOKS, agent.timeout_key}
 
 
-def _texts(value: Any) -> list[Any]:
+def _values_in(value: Any) -> list[Any]:
     return list(value.values()) if isinstance(value, dict) else [value]
 
 
 def _usual_entry(event: str, agent: Agent) -> Keys:
-    return agent.hook_value(HookCommand(event, event, _OURS, 1, match=_OURS, argv=(_OURS,)))
+    return agent.hook_value(
+        HookCommand(event, event, _PLACEHOLDER, 1, match=_PLACEHOLDER, argv=(_PLACEHOLDER,))
+    )
 
 
 def further_keys(value: Mapping[str, Any], event: str, agent: Agent) -> Keys:
-    """The keys of an installed entry that came from a hook's `entry`."""
+    """Return the keys of an installed entry that came from a hook's `entry`."""
     usual, reserved = _usual_entry(event, agent), _reserved(event, agent)
     further = {}
     for key, inner in value.items():

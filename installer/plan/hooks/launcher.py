@@ -4,8 +4,8 @@ import ntpath
 import os
 import re
 import sys
+import sysconfig
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.programs import find_program
@@ -14,47 +14,48 @@ from hookseal.installer.plan.definition import Definition
 
 LAUNCHER = "hookseal-run"
 # uvx and `pipx run` make environments here, and delete them later.
-_CACHE = re.compile(
+_TEMPORARY_ENVIRONMENT = re.compile(
     r"[\\/](?:archive-v\d+|environments-v\d+|\.cache[\\/]pipx|pipx[\\/]\.cache)[\\/]"
 )
 
 
 def portable_name(program: str) -> str:
-    """The program as a committed file names it: the same on every machine and system."""
+    """Return the program as a committed file names it: the same on every machine and system."""
     name = ntpath.basename(program)
     if name.lower().endswith((".exe", ".cmd", ".bat")):
         return name.rpartition(".")[0]
     return name
 
 
-def _started() -> list[str]:
-    """The running script as the user named it, then with its links resolved."""
+def _running_script() -> list[str]:
+    """Return the running script as the user named it, and then with its links resolved."""
     if not (sys.argv and os.path.isfile(sys.argv[0])):
         return []
     return [os.path.abspath(sys.argv[0]), os.path.realpath(sys.argv[0])]
 
 
 def own_folders() -> list[str]:
-    """Where this installation's scripts are. The first is as the user started us, since a link
-    there outlives an upgrade of what it points to."""
-    return [*map(os.path.dirname, _started()), *_script_folders()]
+    """Return the folders that hold the scripts of this copy of hookseal.
+
+    The first is the folder that the user started us from, since a link there outlives an upgrade of
+    what it points to.
+    """
+    return [*map(os.path.dirname, _running_script()), *_script_folders()]
 
 
-@cache
 def _script_folders() -> list[str]:
     if sys.prefix != sys.base_prefix:  # a virtual environment
         return [os.path.dirname(sys.executable)]
-    import sysconfig
 
     schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
     return [sysconfig.get_path("scripts", scheme) for scheme in schemes]
 
 
 def own_command(words: Sequence[str]) -> tuple[str, ...]:
-    """`words` (such as `mytool hook`) and `run`, if a tool's own CLI can be its launcher.
+    """Return `words` (such as `mytool hook`) and `run`, if a tool's own CLI can be its launcher.
 
-    That needs them to name the running program, which they do not under a test runner, and that
-    program to be an installed script, which it is not under `python -m`.
+    The words must name the running program, which they do not under a test runner. That program
+    must be an installed script, which it is not under `python -m`.
     """
     if not words or not sys.argv:
         return ()
@@ -69,7 +70,7 @@ def own_command(words: Sequence[str]) -> tuple[str, ...]:
 
 
 def launcher_for(definition: Definition, disk: Disk) -> list[str]:
-    """The words that start the launcher: the tool's own, or else `hookseal-run`."""
+    """Return the words that start the launcher: the tool's own, or else `hookseal-run`."""
     program, *rest = definition.tool.launcher or [LAUNCHER]
     if definition.target.scope == "project":
         if os.path.isabs(program):
@@ -85,7 +86,7 @@ def launcher_for(definition: Definition, disk: Disk) -> list[str]:
 
 
 def can_run(program: str) -> bool:
-    """Whether the program is executable, and the interpreter in its first line exists.
+    """Return whether the program is executable, and the interpreter in its first line exists.
 
     A virtual environment can outlive the Python that it was made with.
     """
@@ -103,11 +104,11 @@ def _which(program: str, folders: Sequence[str]) -> str | None:
     return find_program(program, os.pathsep.join(folders))
 
 
-@lru_cache(maxsize=16)  # a `Disk` lasts for one command, which asks this for each agent
 def _find(program: str, disk: Disk, only_ours: bool = False) -> str:
-    """This installation's copy, by a link if it has one; else any other.
+    """Return the path of this environment's copy of a program, or else of any other copy.
 
-    The folder that we were started from can hold links into other installations too.
+    A link to the copy is preferred. The folder that we were started from can hold links into other
+    Python environments too.
     """
     ours = _own_copy(program)
     others = _reachable_copies(program, disk.env)
@@ -119,7 +120,7 @@ def _find(program: str, disk: Disk, only_ours: bool = False) -> str:
     else:
         candidates = others
     for found in candidates:
-        if not _CACHE.search(found):
+        if not _TEMPORARY_ENVIRONMENT.search(found):
             return os.path.abspath(found)
     where = "is only in a cache that will be deleted" if ours else "was not found"
     raise HooksealError(
@@ -129,20 +130,20 @@ def _find(program: str, disk: Disk, only_ours: bool = False) -> str:
 
 
 def _own_copy(program: str) -> str | None:
-    """The program among this installation's scripts."""
-    folders = [*map(os.path.dirname, _started()[1:]), *_script_folders()]
+    """Return the program's path among the scripts of this Python environment."""
+    folders = [*map(os.path.dirname, _running_script()[1:]), *_script_folders()]
     if sys.prefix != sys.base_prefix:  # a virtual environment's own directory comes first
         folders.reverse()
     return _which(program, folders)
 
 
 def _reachable_copies(program: str, env: Mapping[str, str]) -> list[str]:
-    """Each copy of the program that is beside the running script or on PATH."""
-    folders = [os.path.dirname(script) for script in _started()]
+    """Return each copy of the program that is beside the running script or on PATH."""
+    folders = [os.path.dirname(script) for script in _running_script()]
     folders += filter(os.path.isabs, env.get("PATH", "").split(os.pathsep))
     return [found for folder in folders if (found := _which(program, [folder]))]
 
 
 def is_launcher(word: str) -> bool:
-    """Whether a word of a command names `hookseal-run`, by any path."""
+    """Return whether a word of a command names `hookseal-run`, by any path."""
     return portable_name(word) == LAUNCHER

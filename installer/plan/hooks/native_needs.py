@@ -1,19 +1,18 @@
 """What a native command needs before it can run: its program, and any script that it is given.
 
-Words are kept as they are written, quotes and variables included, so that a shell can test them.
-What is not plain to see is left out, since a wrong guess would switch the hook off.
+The installed entry tests for each by its `Word.source`, with its quotes and variables. Whatever is
+not plain to see is left out, since a wrong guess would switch the hook off.
 """
 
 import os
 import re
-import shlex
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
-_SUBSTITUTION = r"\$\([^()]*\)"
-_IN_DOUBLE_QUOTES = rf'"(?:{_SUBSTITUTION}|\\.|[^"\\`])*"'
-_WORD = rf"""(?:'[^']*'|{_IN_DOUBLE_QUOTES}|{_SUBSTITUTION}|\\.|[^\s;|&<>()'"\\`])+"""
-_OF_THE_SHELL = (
+from hookseal.runtime.process.command import SCRIPT_SUFFIXES
+from hookseal.runtime.project.shell import Word, leading_words, split_at_quotes
+
+_SHELL_WORDS = (
     ". : [ [[ ! { case cd command echo eval exec exit export false for if printf read set source"
     " test trap true until while"
 )
@@ -23,101 +22,119 @@ _SWITCHES = r"-[ueBEIOPSsx]+|-[XW]\S+|--no-warnings|--quiet|--no-project"
 _OPTIONS_WITH_A_VALUE = r"-[XW]|-[eux]*o"
 # Programs that only start the rest of their words, and the words of their own that they take.
 _WRAPPERS = {"env": r"\w+=.*", "exec": "", "nice": "", "nohup": "", "timeout": r"[\d.]+[smhd]?"}
-_SCRIPT = r".+\.(?:py|sh|bash|[cm]?[jt]s|rb|pl|php)"
+
 _ROOT = (
     r"\$\{\w*PROJECT_DIR(?::-\.)?\}|\$\w*PROJECT_DIR\b"
     r"|\$\(git rev-parse --show-toplevel[^()]*\)"
 )
 
 
-class Word(NamedTuple):
-    text: str
-    start: int
-
-    @property
-    def bare(self) -> str:
-        return re.sub("[\"']", "", self.text)
-
-
 class Needs(NamedTuple):
+    """The words of a command that name its program and its scripts."""
+
     program: Word | None = None
     scripts: tuple[Word, ...] = ()
     has_fallback: bool = False  # the command itself says what to do without them
 
 
 def needs_of(command: str) -> Needs:
-    change = re.match(rf"\s*cd +({_WORD})\s*&&", command)
-    folder, start = (change[1], change.end()) if change else ("", 0)
-    words = _words_from(start, command)
-    words = _without_wrappers(words)
-    if not words or words[0].text in _OF_THE_SHELL.split() or re.match("[#-]", words[0].text):
+    """Return what the first simple command needs, after any `cd FOLDER &&`."""
+    folder, start = _leading_cd(command)
+    words = _without_wrappers(_plain_words(command, start))
+    if not words or not _may_be_a_program(words[0]):
         return Needs()
     program, *arguments = words
-    if re.search(r"[*?]", program.text):
-        return Needs()
-    name = re.sub(r"(?i)\.exe$", "", os.path.basename(program.bare))
-    scripts = _scripts(name, arguments)
-    if "/" in program.bare:
+    name = re.sub(r"(?i)\.exe$", "", os.path.basename(program.text))
+    scripts = tuple(_below(folder, script) for script in _scripts(name, arguments))
+    if "/" in program.text:
         program = _below(folder, program)
-    in_folder = tuple(_below(folder, script) for script in scripts)
-    return Needs(program, in_folder, _may_have_fallback(command))
+    return Needs(program, scripts, _may_have_fallback(command))
 
 
-def _words_from(position: int, command: str) -> list[Word]:
-    """Up to the next operator."""
-    words: list[Word] = []
-    while found := re.compile(rf"[ \t]*({_WORD})(?=[\s;|&<>]|$)").match(command, position):
-        words.append(Word(found[1], found.start(1)))
-        position = found.end()
-    return words
+def _leading_cd(command: str) -> tuple[Word | None, int]:
+    """Return the folder of a `cd FOLDER &&` at the start, and the offset of what follows it."""
+    words = _plain_words(command, len(command) - len(command.lstrip()))
+    if len(words) != 2 or words[0].source != "cd":
+        return None, 0
+    rest = command[words[1].start + len(words[1].source) :].lstrip()
+    if not rest.startswith("&&"):
+        return None, 0
+    return words[1], len(command) - len(rest.removeprefix("&&"))
+
+
+def _plain_words(command: str, start: int) -> list[Word]:
+    """Return the words from `start`, up to an operator or a word that is too involved to test."""
+    return list(takewhile(_is_plain, leading_words(command, start)))
+
+
+def _is_plain(word: Word) -> bool:
+    """Return whether a word has no backticks, and no brackets but those of a simple `$(...)`."""
+    pieces = [piece for piece in split_at_quotes(word.source) if not piece.startswith("'")]
+    unquoted = "".join(piece for piece in pieces if not piece.startswith('"'))
+    if any("`" in piece for piece in pieces):
+        return False
+    # In text that does not parse, a word ends at the `$` of a substitution.
+    return not re.search(r"\([^)]*\(|[<>]\(|\$$", unquoted)
+
+
+def _may_be_a_program(word: Word) -> bool:
+    return word.source not in _SHELL_WORDS.split() and not re.search(r"^[#-]|[*?]", word.source)
 
 
 def _without_wrappers(words: list[Word]) -> list[Word]:
-    """From the program that does the work; none if it is looked for on a PATH of its own."""
-    passed_over = _WRAPPERS["env"]
+    """Return the words from the program that does the work.
+
+    If the command sets its own PATH, there are none, since a test would search another PATH.
+    """
+    wrappers_own_word = _WRAPPERS["env"]
     for index, word in enumerate(words):
-        if word.text.startswith("PATH="):
+        if word.source.startswith("PATH="):
             break
-        name = word.text.removeprefix("/usr/bin/")
+        name = word.source.removeprefix("/usr/bin/")
         if name in _WRAPPERS:
-            passed_over = _WRAPPERS[name]
-        elif not re.fullmatch(passed_over, word.text):
+            wrappers_own_word = _WRAPPERS[name]
+        elif not re.fullmatch(wrappers_own_word, word.source):
             return words[index:]
     return []
 
 
-def _below(folder: str, path: Word) -> Word:
-    if not folder or path.bare.startswith(("/", "~", "$")):
+def _below(folder: Word | None, path: Word) -> Word:
+    """Return a path as it has to be written before the `cd` to `folder`."""
+    if not folder or path.text.startswith(("/", "~", "$")):
         return path
-    return path._replace(text=f"{folder}/{path.text}")
+    return Word(f"{folder.text}/{path.text}", f"{folder.source}/{path.source}", path.start)
 
 
 def _may_have_fallback(command: str) -> bool:
-    return "||" in re.sub(rf"""'[^']*'|{_SUBSTITUTION}""", "", command)
+    """Return whether there is an `||`, even in double quotes, where it may be an inner script's."""
+    return "||" in re.sub(r"'[^']*'|\$\([^()]*\)", "", command)
 
 
 def _scripts(program: str, arguments: list[Word]) -> list[Word]:
+    """Return the scripts that an interpreter is given. Any other program has none."""
     if program in ("powershell", "pwsh"):
         return _scripts_of_powershell(arguments)
-    if program == "uv" and arguments and arguments[0].text == "run":
-        arguments = [word for word in arguments[1:] if word.text not in ("--script", "python")]
+    if program == "uv" and arguments and arguments[0].source == "run":
+        arguments = [word for word in arguments[1:] if word.source not in ("--script", "python")]
     elif not re.fullmatch(_INTERPRETERS, program):
         return []
     arguments = _after_options(arguments)
-    if program.endswith("sh") and len(arguments) > 1 and arguments[0].text == "-c":
-        return _scripts_of_inner_command(arguments[1])
-    if not arguments or arguments[0].bare.startswith("-") or re.search(r"[*?]", arguments[0].text):
+    if not arguments:
         return []
-    first = arguments[0]
-    is_exact_path = "/" in first.bare and program not in ("node", "bun")  # which add a suffix
-    return [first] if is_exact_path or re.fullmatch(_SCRIPT, first.bare) else []
+    first, *rest = arguments
+    if program.endswith("sh") and first.source == "-c" and rest:
+        return _scripts_of_inner_command(rest[0])
+    if re.search(r"^-|[*?]", first.text):
+        return []
+    is_exact_path = "/" in first.text and program not in ("node", "bun")  # which add a suffix
+    return [first] if is_exact_path or re.fullmatch(f".+{SCRIPT_SUFFIXES}", first.text) else []
 
 
 def _scripts_of_powershell(arguments: list[Word]) -> list[Word]:
-    """The one after `-File`, if only well-known options come before that."""
+    """Return the script after `-File`, if only well-known options come before that."""
     words = iter(arguments)
     for word in words:
-        option = word.text.lower()
+        option = word.source.lower()
         if option == "-file":
             return list(islice(words, 1))
         if option == "-executionpolicy":
@@ -129,9 +146,9 @@ def _scripts_of_powershell(arguments: list[Word]) -> list[Word]:
 
 def _after_options(arguments: list[Word]) -> list[Word]:
     while arguments:
-        if re.fullmatch(_OPTIONS_WITH_A_VALUE, arguments[0].text):
+        if re.fullmatch(_OPTIONS_WITH_A_VALUE, arguments[0].source):
             arguments = arguments[2:]
-        elif re.fullmatch(_SWITCHES, arguments[0].text):
+        elif re.fullmatch(_SWITCHES, arguments[0].source):
             arguments = arguments[1:]
         else:
             break
@@ -139,18 +156,26 @@ def _after_options(arguments: list[Word]) -> list[Word]:
 
 
 def _scripts_of_inner_command(command: Word) -> list[Word]:
-    """In single quotes, its words are written as they would be outside."""
-    if not re.fullmatch("'[^']*'", command.text):
+    """Return the scripts of `sh -c 'COMMAND'`, except those that depend on its arguments.
+
+    Only in single quotes are its words written as they would be outside.
+    """
+    if command.source != f"'{command.text}'":
         return []
-    inner = needs_of(command.text[1:-1])
+    inner = needs_of(command.text)
     if inner.has_fallback:
         return []
-    return [script for script in inner.scripts if not re.search(r"\$\{?[\d@*]", script.text)]
+    return [script for script in inner.scripts if not re.search(r"\$\{?[\d@*]", script.source)]
 
 
 def as_path(word: Word, project: str, home: str) -> str | None:
-    """What the shell would make of a word; None if that depends on more than these two folders."""
-    text = re.sub(r"^~(?=/)|\$HOME\b|\$\{HOME\}", "\0h", re.sub(_ROOT, "\0p", word.text))
-    if "$" in text or text.startswith("~"):
+    """Return what a shell would expand a word to, or None if more than these folders decide it."""
+    text = word.text.removeprefix("\\")  # which only switches aliases off
+    if word.source.startswith("~"):
+        if not word.source.startswith("~/"):
+            return None
+        text = "$HOME" + text[1:]
+    text = re.sub(r"\$HOME\b|\$\{HOME\}", "\0h", re.sub(_ROOT, "\0p", text))
+    if "$" in text:
         return None
-    return "".join(shlex.split(text)).replace("\0p", project).replace("\0h", home)
+    return text.replace("\0p", project).replace("\0h", home)

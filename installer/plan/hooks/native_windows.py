@@ -16,26 +16,28 @@ from hookseal.adapters.tool import Hook
 from hookseal.formats.seals import BLANK_HASH, Seal
 from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks import quoting
-from hookseal.installer.plan.hooks.native import native_command, say_it_was_skipped
-from hookseal.installer.plan.hooks.native_commands import without_seal
+from hookseal.installer.plan.hooks.native import native_command, skipped_notice_command
+from hookseal.installer.plan.hooks.native_forms import for_cmd, for_powershell, without_seal
 from hookseal.installer.plan.hooks.native_needs import needs_of
-from hookseal.installer.plan.hooks.native_windows_forms import for_cmd, for_powershell
 from hookseal.runtime.arguments import PROJECT
 from hookseal.runtime.process.command import needs_shell, words_of
+from hookseal.runtime.project.shell import leading_words
 
 # What PowerShell 5.1, cmd.exe or an agent would change on its way to the program.
 _AT_RISK = r'^$|["%!$\r\n\u2018-\u201e]|\\$'
 
 
 class PlainCommand(NamedTuple):
+    """A command that is only a program and its arguments."""
+
     words: list[str]
-    scripts: list[str]  # those of its words without which an interpreter would fail
+    scripts: list[str]  # the words without which an interpreter would fail
 
 
 def native_entry(
     definition: Definition, disk: Disk, hook: Hook, slot: str, shell: str
 ) -> HookCommand:
-    """The entry for `shell`. A committed one also gets a command for the agent's Windows key."""
+    """Return the entry for `shell`. A committed entry also gets the agent's key for Windows."""
     agent, scope = definition.target
     needs_second_command = scope == "project" and bool(agent.windows_key)
     if shell in ("sh", "none") and not needs_second_command:
@@ -43,15 +45,17 @@ def native_entry(
 
     entry = native_command(definition, disk, hook, slot, "sh")
     seal = str(Seal(definition.sealed_as, slot, BLANK_HASH))
-    say = say_it_was_skipped(hook, definition, "powershell")
+    say_skipped = skipped_notice_command(hook, definition, "powershell")
     in_sh = without_seal(entry.command)
     assert in_sh
     if needs_second_command:
-        return entry._replace(windows=_committed(in_sh, agent, seal, say))
+        return entry._replace(windows=_committed_powershell(in_sh, agent, seal, say_skipped))
 
-    plain = _plain(_with_home(in_sh, disk.home), agent)
+    plain = _as_plain_command(_with_home(in_sh, disk.home), agent)
     if not plain:
-        command = _as_written(native_command(definition, disk, hook, slot, shell).command, agent)
+        command = _without_call_operator(
+            native_command(definition, disk, hook, slot, shell).command, agent
+        )
         return entry._replace(command=command, windows=command, shell=shell)
 
     words, scripts = _as_windows_starts(plain, disk)
@@ -64,20 +68,23 @@ def native_entry(
         if agent.shell_key and (needed or '"' in command):
             shell = "powershell"
     if shell == "powershell":
-        command = for_powershell(words, scripts, seal, say)
+        command = for_powershell(words, scripts, seal, say_skipped)
     return entry._replace(command=command, windows=command, shell=shell)
 
 
-def _committed(command: str, agent: Agent, seal: str, say: str) -> str:
-    """Only for a program on PATH: PowerShell would open a project's script, not run it."""
-    plain = None if "\\" in command else _plain(command, agent)
+def _committed_powershell(command: str, agent: Agent, seal: str, say_skipped: str) -> str:
+    """Return the second command of a committed entry, or "" unless its program is on PATH.
+
+    PowerShell would open a project's script, and not run it.
+    """
+    plain = None if "\\" in command else _as_plain_command(command, agent)
     if not plain or "/" in plain.words[0]:
         return ""
-    return for_powershell(plain.words, plain.scripts, seal, say, is_committed=True)
+    return for_powershell(plain.words, plain.scripts, seal, say_skipped, is_committed=True)
 
 
-def _plain(command: str, agent: Agent) -> PlainCommand | None:
-    """None if the command needs sh, or has a word that would not arrive as it is."""
+def _as_plain_command(command: str, agent: Agent) -> PlainCommand | None:
+    """Return a command's words, or None if it needs sh or a word would not arrive unchanged."""
     if "$" in agent.root_in_shell:
         command = command.replace(agent.root_in_shell, PROJECT)
     needs = needs_of(command)
@@ -86,18 +93,19 @@ def _plain(command: str, agent: Agent) -> PlainCommand | None:
     words = list(words_of(command))
     if PROJECT in words[0] or any(re.search(_AT_RISK, word) for word in words):
         return None
-    return PlainCommand(words, [words_of(script.text)[0] for script in needs.scripts])
+    return PlainCommand(words, [words_of(script.source)[0] for script in needs.scripts])
 
 
 def _with_home(command: str, home: str) -> str:
-    def fill(part: re.Match[str]) -> str:
-        return quoting.quote_sh(home) if part[0] == "~" else part[0]
-
-    return re.sub(r"""'[^']*'|"[^"]*"|(?<!\S)~(?=/)""", fill, command)
+    """Expand `~/` at the start of the first command's words, as sh would."""
+    for word in reversed(leading_words(command)):
+        if word.source.startswith("~/"):
+            command = command[: word.start] + quoting.quote_sh(home) + command[word.start + 1 :]
+    return command
 
 
 def _as_windows_starts(plain: PlainCommand, disk: Disk) -> PlainCommand:
-    """With the program's ending, or with a script's interpreter."""
+    """Return the command with its program's file extension, or with its script's interpreter."""
     name, *arguments = plain.words
     program = find_program(name, "", disk.project)
     if not program:
@@ -110,8 +118,8 @@ def _as_windows_starts(plain: PlainCommand, disk: Disk) -> PlainCommand:
     return PlainCommand([*start, *arguments], scripts)
 
 
-def _as_written(command: str, agent: Agent) -> str:
-    """Without a call operator of ours, where the agent adds its own."""
+def _without_call_operator(command: str, agent: Agent) -> str:
+    """Take PowerShell's call operator off a sealed command, where the agent adds its own."""
     found = re.match(r"(<# --seal \S+ #> )& '?((?<=')[^']+|\S+)'?", command)
     if not (found and agent.adds_call_operator and os.path.isabs(found[2])):
         return command

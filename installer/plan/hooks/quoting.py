@@ -3,12 +3,10 @@
 import re
 import shlex
 from collections.abc import Sequence
-from functools import lru_cache
 
 _PLAIN = re.compile(r"[A-Za-z0-9_+=:./-]+")
 _AFTER_POWERSHELL = r"; if \((?:\$LASTEXITCODE|-not \$\?)\) \{ throw .*"
 _IF_FAILED_IN_CMD = " & if errorlevel 1"
-_QUOTED_PART = r"""'[^']*'|"[^"\\]*\""""
 
 
 def quote_sh(word: str) -> str:
@@ -32,7 +30,7 @@ def quote_powershell(word: str) -> str:
 
 
 def quote_cmd(word: str) -> str:
-    """Quoted for the program's own parser; then all that cmd.exe would act on gets a caret."""
+    """Quote a word for the program's own parser, then escape all that cmd.exe would act on."""
     if _PLAIN.fullmatch(word.replace("\\", "")):
         return word
     quoted = re.sub(r'(\\*)("|\Z)', _escape_quote, word)
@@ -50,10 +48,10 @@ def _escape_quote(match: re.Match[str]) -> str:
 
 
 def join(argv: Sequence[str], shell: str) -> str:
-    """One command line that gives a program these arguments.
+    """Return one command line that gives a program these arguments.
 
-    `shell` is "sh", "none" (split as sh would, but not run by it), "powershell" or "cmd".
-    A program that starts with `~/` is left for the shell to find in the home folder.
+    `shell` is "sh", "none" (split as sh would, but not run by it), "powershell" or "cmd". A program
+    that starts with `~/` is left for the shell to find in the home folder.
     """
     if shell == "powershell":
         return "& " + " ".join(map(quote_powershell, argv))
@@ -66,10 +64,10 @@ def join(argv: Sequence[str], shell: str) -> str:
 
 
 def join_without_call_operator(argv: Sequence[str]) -> str:
-    """A PowerShell command that runs both as it is and with `&` before it, and also runs in sh
-    unless a word has an apostrophe.
+    """Return a PowerShell command that runs with or without `&` before it.
 
-    A program that starts with a quote needs that operator, so the quotes start after the drive.
+    It also runs in sh, unless a word has an apostrophe. A program that starts with a quote would
+    need the call operator, so the quotes start after the drive.
     """
     program = argv[0].replace("\\", "/")
     if not _PLAIN.fullmatch(program):
@@ -81,7 +79,7 @@ def join_without_call_operator(argv: Sequence[str]) -> str:
 
 
 def or_else(command: str, message: str, shell: str, to_stderr: bool = False) -> str:
-    """The command, printing `message` and exiting 0 if it fails or its program is missing."""
+    """Return the command, made to print `message` and exit 0 if it fails or is missing."""
     if shell == "powershell":
         stream = "Error" if to_stderr else "Out"
         say = f"[Console]::{stream}.WriteLine({quote_powershell(message)})"
@@ -96,12 +94,12 @@ def or_else(command: str, message: str, shell: str, to_stderr: bool = False) -> 
 
 
 def grouped(command: str) -> str:
-    """An sh list as one command, so that a here-document after it goes to all of the list."""
+    """Return an sh list as one command, so that a here-document after it goes to the whole list."""
     return f"{{ {command}; }}"
 
 
 def split(command: str) -> list[str]:
-    """The words of a command that was joined here, without what was put around it."""
+    """Return the words of a command that this module joined, without what was put around it."""
     if found := re.fullmatch(rf"(?s)(?:try \{{ )?& (.*?)(?:{_AFTER_POWERSHELL})?", command):
         return _split_powershell(found[1])
     if command.endswith(" & exit 0)"):
@@ -113,7 +111,7 @@ def split(command: str) -> list[str]:
         words = _split_cmd(command)
     else:
         try:
-            words = list(_split_sh(command.removeprefix("{ ")))
+            words = shlex.split(command.removeprefix("{ "))
         except ValueError:
             return []
     if "||" in words:  # what follows is the fallback that `or_else` added
@@ -130,15 +128,6 @@ def _split_cmd(command: str) -> list[str]:
     plain = re.sub(r'"[^"]*"|\^(.)', lambda match: match[1] or match[0], command)
     words = re.findall(r'"((?:[^"\\]|\\.)*)"|(\S+)', plain)
     return [bare or _unescape(quoted) for quoted, bare in words]
-
-
-@lru_cache(maxsize=256)
-def _split_sh(command: str) -> tuple[str, ...]:
-    """As `shlex` would, which is slow, and is needed only for backslashes and unclosed quotes."""
-    words = re.findall(rf"(?:{_QUOTED_PART}|[^ \t\r\n'\"\\])+|[^ \t\r\n]", command)
-    if any(word in ("'", '"', "\\") for word in words):
-        return tuple(shlex.split(command))
-    return tuple(re.sub(_QUOTED_PART, lambda part: part[0][1:-1], word) for word in words)
 
 
 def _unescape(quoted: str) -> str:

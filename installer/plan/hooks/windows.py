@@ -26,9 +26,10 @@ _AT_RISK = {
 
 
 def windows_command(argv: Sequence[str], shell: str, adds_call_operator: bool = False) -> str:
-    """The command that starts the launcher, which has an absolute path, in an agent's `shell`.
+    """Return the command that starts the launcher, by its absolute path, in an agent's `shell`.
 
-    One for "sh" also runs in PowerShell. One for "cmd" runs in all three, if it `has_no_quotes`.
+    A command for "sh" also runs in PowerShell. A command for "cmd" runs in all three shells, if it
+    has no double quotes.
     """
     if shell == "none":
         return quoting.join(argv, shell)
@@ -40,12 +41,8 @@ def windows_command(argv: Sequence[str], shell: str, adds_call_operator: bool = 
     return quoting.join([program, *words], shell)
 
 
-def has_no_quotes(command: str) -> bool:
-    return '"' not in command
-
-
 def committed_powershell(argv: Sequence[str]) -> str:
-    """A project's command. It looks on PATH, in the .venv, and then in the main checkout's."""
+    """Return a project's command, which looks on PATH, in the .venv and in the main checkout's."""
     name, *words = with_escapes(argv, "powershell")
     if ntpath.dirname(name):
         return quoting.join([name, *words], "powershell")
@@ -64,7 +61,7 @@ def committed_powershell(argv: Sequence[str]) -> str:
 
 
 def with_escapes(argv: Sequence[str], shell: str) -> list[str]:
-    """The launcher's words, with `ESCAPED` after the agent's name if any later one is at risk."""
+    """Return the launcher's words, with `ESCAPED` after the agent's name if any are escaped."""
     start = argv.index("--agent") + 2
     at_risk = re.compile(_AT_RISK[shell])
     if not any(map(at_risk.search, argv[start:])):
@@ -74,7 +71,7 @@ def with_escapes(argv: Sequence[str], shell: str) -> list[str]:
 
 
 def _escaped(word: str, is_at_risk: bool) -> str:
-    """Bytes as `_2A`, since no shell acts on an underscore."""
+    """Write a word's risky bytes as `_2A`, since no shell acts on an underscore."""
     special = r"_(?=[0-9A-F]{2})"
     if is_at_risk:
         special += rf"|[^{_BARE}]|^[/-]"
@@ -86,7 +83,7 @@ def _escaped(word: str, is_at_risk: bool) -> str:
 
 
 def path_for_cmd(program: str) -> str:
-    """Without quotes, if the path has a spelling that needs none."""
+    """Return a path for cmd.exe, in a spelling that needs no quotes if there is one."""
     folder, name = ntpath.split(program)
     for spelling in (program, ntpath.join(_short_path(folder), name)):
         path = spelling.replace("\\", "/")
@@ -96,7 +93,7 @@ def path_for_cmd(program: str) -> str:
 
 
 def _short_path(folder: str) -> str:
-    """As in `C:/PROGRA~1`, with no spaces. The folder as it is, on a drive that keeps none."""
+    """Return a folder's short name, as in `C:/PROGRA~1`, if its drive keeps short names."""
     if sys.platform == "win32":
         import ctypes
 
@@ -107,7 +104,7 @@ def _short_path(folder: str) -> str:
 
 
 def usual_spelling(program: str) -> str:
-    """On Windows, an absolute path from a command, with backslashes and without short names.
+    """On Windows, return a command's absolute path with backslashes and without short names.
 
     Each shell gets a spelling of its own, which must not pass from one agent's entry to another's.
     """

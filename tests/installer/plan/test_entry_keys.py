@@ -11,7 +11,7 @@ from hookseal.adapters.calls import KINDS
 from hookseal.adapters.registry import load_agent
 from hookseal.installer import Hook, HooksealError, Tool, install, status, uninstall
 from hookseal.installer.plan.hooks.commands import parse_installed_command
-from hookseal.installer.plan.hooks.native_commands import without_seal
+from hookseal.installer.plan.hooks.native_forms import without_seal
 from support import put, sample_id, samples, tree
 
 KEYS = {"statusMessage": 'Indexing "it" $HOME', "async": True}

@@ -11,7 +11,7 @@ from hookseal.adapters.registry import load_agent
 from hookseal.formats.carriers import argument_seal
 from hookseal.installer import Hook, Tool, install
 from hookseal.installer.plan.hooks import quoting
-from hookseal.installer.plan.hooks.native_commands import with_seal, without_seal
+from hookseal.installer.plan.hooks.native_forms import with_seal, without_seal
 
 SHELLS = pytest.mark.parametrize("shell", ["sh", "bash"])
 

@@ -126,8 +126,8 @@ def test_where_any_failure_denies_a_later_program_or_an_interpreter_may_be_missi
 )
 def test_only_what_is_plain_to_see_is_tested_for(command, program, scripts):
     needs = needs_of(command)
-    assert (needs.program and needs.program.text) == program
-    assert [script.text for script in needs.scripts] == scripts
+    assert (needs.program and needs.program.source) == program
+    assert [script.source for script in needs.scripts] == scripts
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])

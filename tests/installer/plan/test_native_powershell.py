@@ -14,8 +14,7 @@ from shells import in_pwsh
 from hookseal.formats.carriers import argument_seal
 from hookseal.installer import Hook, Tool, install
 from hookseal.installer.plan.hooks.commands import parse_installed_command
-from hookseal.installer.plan.hooks.native_commands import without_seal
-from hookseal.installer.plan.hooks.native_windows_forms import for_cmd, for_powershell
+from hookseal.installer.plan.hooks.native_forms import for_cmd, for_powershell, without_seal
 from hookseal.installer.plan.hooks.quoting import join
 from support import put, tree
 
