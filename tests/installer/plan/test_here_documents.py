@@ -55,7 +55,7 @@ def test_a_projects_guard_sees_the_call(shell):
 @pytest.mark.parametrize("command", ["lint", "lint 'a b' | cat", "{ a\n}", "lint # it's mine"])
 def test_each_form_of_a_native_command_gives_it_back(agent, shell, command):
     sealed = with_seal(command, "lint:stop:0123456789abcdef", ["a ; b"], load_agent(agent), shell)
-    assert without_seal(sealed) == (command, True)
+    assert without_seal(sealed) == command
     assert argument_seal(sealed) == ("lint", "stop", "0123456789abcdef")
 
 

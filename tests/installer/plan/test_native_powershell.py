@@ -100,4 +100,4 @@ def test_a_command_keeps_its_seal_and_can_be_read_back(program, words):
     ):
         assert str(argument_seal(command)) == SEAL
         assert parse_installed_command(command) is None
-        assert without_seal(command) == (join(argv, "sh"), True)
+        assert without_seal(command) == join(argv, "sh")
