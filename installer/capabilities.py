@@ -1,7 +1,5 @@
 """What each agent can do, read off its adapter: for `hook agents` and the table in the docs."""
 
-from __future__ import annotations
-
 import json
 from functools import cache
 from pathlib import Path
@@ -33,9 +31,9 @@ _WHEN = {None: "-", "post_tool": "at once", "stop": "at stop"}
 
 
 def cells_of(agent: Agent) -> set[str]:
-    """Each thing that its tables claim, by the name under which the conformance suite tries it.
+    """Return what an agent's adapter claims, as the cells that the conformance suite tries.
 
-    That is a part and a scope ("rules:user"), an event ("stop"), an event and a verdict
+    A cell is a part and a scope ("rules:user"), an event ("stop"), an event and a verdict
     ("stop:deny"), "rewrite", or "redact", which is of a command's output.
     """
     cells = {f"{part}:{scope}" for part, table in _parts(agent).items() for scope in table}
@@ -60,11 +58,11 @@ def _parts(agent: Agent) -> dict[str, dict[Scope, Any]]:
 
 
 def describe(agent: Agent) -> dict[str, Any]:
-    """The facts about one agent, as `hook agents --json` prints them."""
+    """Return the facts about one agent, as `hook agents --json` prints them."""
     claims = agent.hook_claims()
     feedback_at = None
     if agent.events and "feedback" in claims:
-        feedback_at = agent.delivers_at or "post_tool"
+        feedback_at = agent.timing.delivers_at[0] if agent.timing.is_deferred else "post_tool"
     caveats = list(agent.caveats.values())
     if agent.bridge:
         caveats.insert(0, agent.bridge)
@@ -91,7 +89,7 @@ def describe(agent: Agent) -> dict[str, Any]:
 
 
 def observations_of(agent: Agent) -> dict[str, bool]:
-    """The cells that the conformance suite has tried in the real agent, and whether each worked."""
+    """Return each cell that was tried in the real agent, and whether it worked."""
     entry = _record().get(agent.name, {})
     worked = dict.fromkeys(entry.get("works", "").split(), True)
     return worked | dict.fromkeys(entry.get("lacks", "").split(), False)
@@ -104,8 +102,10 @@ def _record() -> dict[str, dict[str, str]]:
 
 
 def bases_of(agent: Agent) -> dict[str, str]:
-    """For each cell that it claims, "observed" or "documented"; for one that it was seen to lack,
-    "lacking"."""
+    """Return how each of an agent's cells is known.
+
+    A claimed cell is "observed" or "documented". A cell that was tried and failed is "lacking".
+    """
     seen, claimed = observations_of(agent), cells_of(agent)
     bases = {cell: "lacking" for cell, works in seen.items() if not works}
     # A bridge has no program to run. It is our own code, which the ordinary tests drive.
@@ -115,19 +115,19 @@ def bases_of(agent: Agent) -> dict[str, str]:
 
 
 def marked(text: str, basis: str | None) -> str:
-    """A claim as a table shows it: see `LEGEND`."""
+    """Return a claim as a table shows it: see `LEGEND`."""
     return text if basis == "observed" else f"({text})"
 
 
 def tick(basis: str | None) -> str:
-    """Whether it has a cell, and how that is known."""
+    """Return "yes", "(yes)", "no" or "-" for a cell with this basis."""
     if basis is None:
         return "-"
     return "no" if basis == "lacking" else marked("yes", basis)
 
 
 def summary(agent: Agent) -> list[str]:
-    """The cells of one row, under `COLUMNS`."""
+    """Return an agent's row, under `COLUMNS`."""
     facts, bases = describe(agent), bases_of(agent)
     if agent.bridge:
         abilities = ("denies", "rewrites", "redacts", "blocks_stop")
@@ -152,7 +152,7 @@ def _findings_cell(event: str | None, bases: dict[str, str]) -> str:
 
 
 def _part_cell(part: str, scopes: list[str], bases: dict[str, str]) -> str:
-    """One word for all its scopes, unless only some of them were observed."""
+    """Return one word for all of a part's scopes, unless only some were observed."""
     of_each = {scope: bases[f"{part}:{scope}"] for scope in scopes}
     if len(set(of_each.values())) > 1:
         return ", ".join(marked(scope, basis) for scope, basis in of_each.items())

@@ -54,6 +54,7 @@ class Report(NamedTuple):
 
     @property
     def diff(self) -> str:
+        """The unified diff of all files."""
         return "".join(change.diff for change in self.changes)
 
     def as_json(self) -> dict[str, Any]:
@@ -74,6 +75,7 @@ class Status(NamedTuple):
 
     @property
     def ok(self) -> bool:
+        """Whether the entries are as they should be, and nothing keeps them from working."""
         return self.state in ("installed", "wrapper", "custom") and not self.problems
 
     def as_json(self) -> dict[str, Any]:
@@ -85,7 +87,7 @@ def worst(states: Iterable[State]) -> State:
 
 
 def state_of_file(states: list[State]) -> State:
-    """Its entries' worst. A file that has some of what is wanted, but not all, is outdated."""
+    """Return a file's state from its entries'. With only some of them there, it is outdated."""
     state = worst(states)
     if state == "missing" and "installed" in states:
         return "outdated"

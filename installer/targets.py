@@ -43,7 +43,7 @@ class Target(NamedTuple):
 
 
 def open_disk(project: Folder = None, env: Environment = None) -> Disk:
-    """The project is the checkout around `project`, or around the working folder."""
+    """Return the disk of the project that holds the folder `project`, or the working folder."""
     env = os.environ if env is None else env
     try:
         start = os.path.abspath(project or env.get("HOOKSEAL_PROJECT_DIR") or os.getcwd())
@@ -57,6 +57,7 @@ def open_disk(project: Folder = None, env: Environment = None) -> Disk:
 
 
 def checked_scope(scope: str | None) -> Scope | None:
+    """Return a caller's scope as a `Scope`. An unknown scope is refused."""
     if scope is None:
         return None
     check_choice("scope", scope, SCOPES)
@@ -64,7 +65,7 @@ def checked_scope(scope: str | None) -> Scope | None:
 
 
 def usual_target(agent: Agent, tool: Tool | None, scope: Scope | None) -> Target:
-    """The agent at the scope that was asked for, or else the tool's, or else its own default."""
+    """Return the agent at the scope that was asked for, or else the tool's, or else its default."""
     if scope is None and tool is not None:
         scope = checked_scope(tool.scope)
     return Target(agent, scope or agent.default_scope)
@@ -81,7 +82,7 @@ def scope_flag(scope: str) -> str:
 
 
 def flags_for(targets: Iterable[Target]) -> list[str]:
-    """For each scope among `targets`, the flags that keep a command to its agents."""
+    """Return, for each scope among `targets`, the flags that limit a command to its agents."""
     names: dict[Scope, set[str]] = {}
     for agent, scope in targets:
         names.setdefault(scope, set()).add(agent.name)
@@ -89,13 +90,17 @@ def flags_for(targets: Iterable[Target]) -> list[str]:
 
 
 def names_in(agents: Agents) -> list[str]:
+    """Return a caller's `agents` as a list of names."""
     if agents is not None and not isinstance(agents, Iterable):
         raise HooksealError(f"`agents` cannot be {agents!r}", 'give a list, such as ["claude"]')
     return [agents] if isinstance(agents, str) else [str(name) for name in agents or ()]
 
 
 def choose_agents(names: Agents) -> list[Agent]:
-    """The named agents and those that they cover; with none or `ALL`, all that have config."""
+    """Return the named agents and the agents that they cover; with none or `ALL`, every agent.
+
+    Every agent means all that have config to write, which a bridge does not.
+    """
     named = [load_agent(name) for name in names_in(names) if name != ALL]
     if not named or ALL in names_in(names):
         return [agent for agent in _load_all()[0] if not agent.bridge]
@@ -104,7 +109,7 @@ def choose_agents(names: Agents) -> list[Agent]:
 
 
 def broken_plugins() -> list[Diagnostic]:
-    """Why each plugin that `choose_agents` leaves out does not load."""
+    """Return a note for each plugin that does not load, and that `choose_agents` leaves out."""
     return _load_all()[1]
 
 
@@ -123,7 +128,12 @@ def builtin_agents() -> list[Agent]:
 
 
 def at_scopes(agents: Iterable[Agent], scope: str | None) -> list[Target]:
-    """Each agent at `scope`, or with None at every scope."""
+    """Return each agent at `scope`, or with None at every scope."""
     only = checked_scope(scope)
     scopes = [only] if only else SCOPES
     return [Target(agent, each) for agent in agents for each in scopes]
+
+
+def all_targets() -> list[Target]:
+    """Return every agent that has config, at every scope."""
+    return at_scopes(choose_agents(None), None)

@@ -4,9 +4,8 @@ import click
 
 from hookseal.installer.capabilities import COLUMNS, LEGEND, describe, summary
 from hookseal.installer.cli import options
-from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
+from hookseal.installer.cli.output import say, show_json, show_notes, table_lines
 from hookseal.installer.operations.detect import Detector
-from hookseal.installer.report import render_notes
 from hookseal.installer.targets import broken_plugins, builtin_agents, choose_agents, open_disk
 
 
@@ -32,5 +31,4 @@ def agents(detected: bool, as_json: bool) -> None:
         for line in table_lines([titles, *cells]):
             say(line)
         say(LEGEND, err=True)
-    for note in render_notes(broken_plugins()):
-        say_labelled("note:", note, err=True)
+    show_notes(broken_plugins(), err=True)

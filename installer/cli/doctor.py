@@ -7,10 +7,9 @@ import click
 
 from hookseal.installer.cli import options
 from hookseal.installer.cli.next_steps import next_steps
-from hookseal.installer.cli.output import say, say_labelled, show_changes
+from hookseal.installer.cli.output import say, say_labelled, show_changes, show_notes
 from hookseal.installer.operations.doctor import bundle, repair
 from hookseal.installer.operations.status import Examination, Query, Row, examine
-from hookseal.installer.report import render_notes
 from hookseal.installer.targets import open_disk
 from hookseal.installer.write.store import Store
 
@@ -49,24 +48,22 @@ def doctor(agents: tuple[str, ...], fix: bool, bundle_file: str | None, **flags:
     if fix:
         store = Store(disk)
         show_changes(repair(examine(source, query, disk), store), disk)
-        for note in render_notes(store.notes):
-            say_labelled("note:", note)
+        show_notes(store.notes)
     examination = examine(source, query, disk)
-    ailing = [row for row in examination.rows if not row.status.ok]
-    for row in ailing:
+    faulty = [row for row in examination.rows if not row.status.ok]
+    for row in faulty:
         _show_problems(row, examination, flags)
     if not examination.rows:
         say("Nothing is installed.")
-    elif not ailing:
+    elif not faulty:
         say("No problem found. `hook verify` tries the agents that it can run.")
-    for note in render_notes(examination.notes):
-        say_labelled("note:", note)
+    show_notes(examination.notes)
 
     if bundle_file:
         with open(bundle_file, "w", encoding="utf-8") as file:
             json.dump(bundle(examination.rows, disk), file, indent=2)
         say(f"Wrote {bundle_file}.")
-    click.get_current_context().exit(bool(ailing))
+    click.get_current_context().exit(bool(faulty))
 
 
 def _show_problems(row: Row, examination: Examination, flags: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from hookseal.formats.errors import HooksealError
+from hookseal.installer.cli.output import show_error
 from hookseal.installer.cli.rewording import as_command
 
 
@@ -15,9 +16,6 @@ class Refusal(click.ClickException):
         super().__init__(as_command(str(error)))
 
     def show(self, file: Any = None) -> None:
-        # Imported late, since a tool's own CLI imports this module each time that it starts.
-        from hookseal.installer.cli.output import show_error
-
         show_error(self.message)
 
 

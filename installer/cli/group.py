@@ -19,7 +19,8 @@ from hookseal.runtime import prepare_process
 
 # The key in click's `Context.meta` for the tool whose own CLI is running, if there is one.
 OWN_TOOL = "hookseal.tool"
-# Each is defined in the module of its name, which is imported only when the command is asked for.
+# A tool's own CLI builds the group each time that it starts, so a command's module is imported only
+# when that command is asked for.
 _COMMANDS = (
     "init",
     "install",
@@ -37,6 +38,8 @@ _COMMANDS = (
     "handoff",
     "mcp",
 )
+# The commands that are not in the module of their own name.
+_MODULES = {"resume": "pause"}
 
 
 class Hooks(click.Group):
@@ -59,10 +62,10 @@ class Hooks(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if self.tool and cmd_name == "run":
-            return _Run("run", hidden=True, add_help_option=False)
+            return _LauncherCommand("run", hidden=True, add_help_option=False)
         if cmd_name in self.commands or cmd_name not in self.list_commands(ctx):
             return super().get_command(ctx, cmd_name)
-        module = import_module(f"hookseal.installer.cli.{cmd_name}")
+        module = import_module(f"hookseal.installer.cli.{_MODULES.get(cmd_name, cmd_name)}")
         command: click.Command = getattr(module, cmd_name)
         if self.tool:
             return Rewording(self.tool.name, ctx.command_path, _COMMANDS).command(command)
@@ -71,7 +74,7 @@ class Hooks(click.Group):
     def main(  # type: ignore[override]
         self, args: Sequence[str] | None = None, prog_name: str | None = None, **more: Any
     ) -> Any:
-        """Called with the rest of another parser's arguments, the group is `mytool hook`."""
+        """Run the group. Given the rest of another parser's arguments, it is `mytool hook`."""
         if prog_name is None and args is not None:
             prog_name = _words_before(args)
         # On Windows, click would expand `*.py`, `~` and variables, however they were quoted.
@@ -98,11 +101,11 @@ class Hooks(click.Group):
             raise Refusal(HooksealError(cause, hint, error.filename)) from None
 
 
-class _Run(click.Command):
+class _LauncherCommand(click.Command):
     """The launcher under a tool's own name, for projects where only that tool is on PATH."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not ctx.resilient_parsing:  # which is a shell asking for completions
+        if not ctx.resilient_parsing:  # that mode is for a shell's completions
             prepare_process()
             from hookseal.runtime.entry import run
 
@@ -111,7 +114,7 @@ class _Run(click.Command):
 
 
 def _before_expansion(args: list[str]) -> list[str]:
-    """The launcher's arguments as given: on Windows, a tool's own click group has expanded them."""
+    """Return the launcher's arguments as given. On Windows, a tool's click group expands them."""
     start = ["run", *args[:2]]
     for index in range(len(sys.argv)):
         if os.name == "nt" and sys.argv[index : index + len(start)] == start:
@@ -120,12 +123,12 @@ def _before_expansion(args: list[str]) -> list[str]:
 
 
 def program_name() -> str:
-    """The name that the running program was started by."""
+    """Return the name that the running program was started by."""
     return re.sub(r"(?i)\.exe$", "", os.path.basename(sys.argv[0]))
 
 
 def _words_before(args: Sequence[str]) -> str | None:
-    """The command that leads up to `args`, such as "mytool hook", if they end the command line."""
+    """Return the command before `args`, such as "mytool hook", if they end the command line."""
     start = max(1, len(sys.argv) - len(args))
     words = sys.argv[1:start]
     if not words or sys.argv[start:] != list(args):

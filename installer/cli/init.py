@@ -81,7 +81,7 @@ def init(force: bool, dry_run: bool, source: str | None) -> None:
 
 
 def _choose_agents(disk: Disk) -> tuple[list[str], str]:
-    """The agents for the manifest, and a sentence on how they were chosen."""
+    """Return the agents for the manifest, and a sentence on how they were chosen."""
     detector = Detector(disk)
     if used := [agent.name for agent in detector.agents if detector.is_used(agent)]:
         return used, "`agents` lists those that this project shows signs of."

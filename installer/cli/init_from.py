@@ -12,6 +12,7 @@ from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Scope
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.escapes import without_escapes
+from hookseal.installer.cli.output import show_notes
 from hookseal.installer.init.from_claude import (
     Imported,
     Original,
@@ -20,7 +21,6 @@ from hookseal.installer.init.from_claude import (
     render_manifest,
 )
 from hookseal.installer.operations.detect import Detector
-from hookseal.installer.report import render_notes
 from hookseal.installer.targets import Target
 from hookseal.installer.write.store import Store
 
@@ -83,10 +83,11 @@ def _read(path: str) -> Settings | None:
 
 
 def _choose_agents(disk: Disk, source: Agent) -> tuple[list[Agent], str]:
-    """The agents for the manifest, and what to say of how they were chosen."""
+    """Return the agents for the manifest, and a sentence on how they were chosen."""
     detector = Detector(disk)
     loaders = (source.name, *source.loaded_by)
-    others = [a for a in detector.agents if "project" in a.hook_files and a.name not in loaders]
+    with_hooks = [agent for agent in detector.agents if "project" in agent.hook_files]
+    others = [agent for agent in with_hooks if agent.name not in loaders]
     left_out = f"Those that load the originals are left out: {', '.join(loaders)}."
     if used := list(filter(detector.is_used, others)):
         return used, f"`agents` lists those that this project shows signs of. {left_out}"
@@ -97,7 +98,7 @@ def _choose_agents(disk: Disk, source: Agent) -> tuple[list[Agent], str]:
 
 
 def _about_the_file(settings: Settings, source: Agent, file: str) -> Iterator[str]:
-    """Why hooks that will run in the other agents do not run at present."""
+    """Yield the reasons why the original hooks do not run, though their copies will."""
     elsewhere = "the other agents will run them all the same"
     if not settings.is_strict_json:
         yield (
@@ -146,5 +147,4 @@ def write_manifest(disk: Disk, path: str, text: str) -> None:
     store = Store(disk)
     if error := store.overwrite(path, text).error:
         raise error
-    for note in render_notes(store.notes):
-        click.echo(f"note: {note}")
+    show_notes(store.notes)

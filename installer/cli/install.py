@@ -9,6 +9,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, show_report
+from hookseal.installer.operations.detect import Detector
 from hookseal.installer.operations.install import install as install_tool
 from hookseal.installer.targets import choose_agents, open_disk
 
@@ -67,8 +68,7 @@ def install(
 
 
 def _detected(among: Sequence[str], disk: Disk) -> tuple[str, ...]:
-    from hookseal.installer.operations.detect import Detector  # slow to import
-
+    """Return the names of the agents that are on this machine. It is an error if none is."""
     detector = Detector(disk)
     found = tuple(agent.name for agent in choose_agents(among) if detector.is_here(agent))
     if not found:

@@ -1,7 +1,5 @@
 """`hook log`."""
 
-from __future__ import annotations
-
 from datetime import datetime
 from typing import Any
 
@@ -14,6 +12,8 @@ from hookseal.installer.targets import open_disk
 from hookseal.runtime.session.log import logged_runs
 
 _MAX_LINES = 12  # of what the model was told; --json has more
+_LABELS = {"deny": "denied:", "ask": "asked:"}
+_REPLACEMENTS = {"rewrite": "rewrote the call", "redact": "redacted the output"}
 
 
 @click.command()
@@ -53,11 +53,11 @@ def _show_run(run: dict[str, Any], disk: Disk) -> None:
     rows = [(each["result"], f"{each['seconds']:.2f}s", each["command"]) for each in run["checks"]]
     for line in table_lines(rows):
         say(f"  {line}")
-    label = {"deny": "denied:", "ask": "asked:"}.get(run["verdict"], "told:")
+    label = _LABELS.get(run["verdict"], "told:")
     if run["verdict"] == "deny" and run["event"].endswith("stop"):
         label = "held:"
-    if done := {"rewrite": "rewrote the call", "redact": "redacted the output"}.get(run["verdict"]):
-        say(f"  {done}")
+    if run["verdict"] in _REPLACEMENTS:
+        say(f"  {_REPLACEMENTS[run['verdict']]}")
     _show_text(label, readable(run["told"]) or "nothing")
     if run["notice"] and run["notice"] != run["told"]:
         _show_text("notice:", run["notice"])

@@ -1,4 +1,4 @@
-"""The command that mends each state. It touches what the rows are about, and nothing else."""
+"""Hints with the command that mends each state, limited to the agents and scopes in that state."""
 
 import shlex
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ STATES_WITH_A_STEP: tuple[State, ...] = ("outdated", "missing", "modified")
 def next_steps(
     state: State, rows: Sequence[Row], examination: Examination, flags: dict[str, Any]
 ) -> list[str]:
-    """Hints for those of `rows` that are in this state. `flags` are what defined the tool."""
+    """Return hints for the rows that are in this state. `flags` are what defined the tool."""
     rows = [row for row in rows if row.status.state == state]
     if state == "modified":
         commands = _install_commands(rows, examination, flags, "--force")
@@ -25,13 +25,18 @@ def next_steps(
     if state == "missing":
         commands = _install_commands(rows, examination, flags)
         return [f"`{each}` adds what is missing" for each in commands]
+    return _steps_for_outdated(rows, examination, flags)
 
+
+def _steps_for_outdated(
+    rows: Sequence[Row], examination: Examination, flags: dict[str, Any]
+) -> list[str]:
     unlisted = [row for row in rows if row.installation in examination.unlisted]
     listed = [row for row in rows if row not in unlisted]
     if any(_needs_install(row, examination.resolver) for row in listed):
         commands = _install_commands(listed, examination, flags)
     else:
-        defining = _defining(ToolFlags(**flags))
+        defining = _typed_flags(ToolFlags(**flags))
         places = flags_for(row.target for row in listed)
         commands = [_command("doctor --fix", defining, where) for where in places]
     steps = [f"`{each}` updates what is outdated" for each in commands]
@@ -42,7 +47,10 @@ def next_steps(
 
 
 def _needs_install(row: Row, resolver: Resolver) -> bool:
-    """The doctor leaves extras alone, takes nothing over, and changes no hook at user scope."""
+    """Return whether only an install can update the row, and `doctor --fix` cannot.
+
+    The doctor leaves extras alone, takes nothing over, and puts nothing new at user scope.
+    """
     tool, installation = resolver.source.tool, row.installation
     if tool and (tool.extras or tool.replaces):
         return True
@@ -61,9 +69,9 @@ def _steps_in_other_projects(rows: Sequence[Row]) -> list[str]:
 
 
 def _install_commands(
-    rows: Sequence[Row], examination: Examination, flags: dict[str, Any], more: str = ""
+    rows: Sequence[Row], examination: Examination, flags: dict[str, Any], flag: str = ""
 ) -> list[str]:
-    """The `hook install` commands that cover these rows, with `more` added to each."""
+    """Return the `hook install` commands that cover these rows, with `flag` added to each."""
     resolver = examination.resolver
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
@@ -75,17 +83,17 @@ def _install_commands(
         elif installation and resolver.is_another_tool(installation):
             continue  # from here, an install would put the given tool in its place
         else:
-            tool = _defining(ToolFlags(**flags))
+            tool = _typed_flags(ToolFlags(**flags))
         rules_only = "--rules-only" if installation and installation.is_rules_only else ""
         groups.setdefault((tool, rules_only), []).append(row)
     return [
-        _command("install", tool, where, rules_only, more)
+        _command("install", tool, where, rules_only, flag)
         for (tool, rules_only), group in groups.items()
-        for where in _places(group, resolver)
+        for where in _target_flags(group, resolver)
     ]
 
 
-def _places(rows: Sequence[Row], resolver: Resolver) -> list[str]:
+def _target_flags(rows: Sequence[Row], resolver: Resolver) -> list[str]:
     """Return the flags for these rows' agents and scopes.
 
     For a manifest that stays in its project, `--global` would make its hooks run in every project.
@@ -96,8 +104,8 @@ def _places(rows: Sequence[Row], resolver: Resolver) -> list[str]:
     return places
 
 
-def _defining(flags: ToolFlags) -> str:
-    """The flags as they would be typed."""
+def _typed_flags(flags: ToolFlags) -> str:
+    """Return the flags that define the tool, as they would be typed."""
     words = []
     for key, value in flags._asdict().items():
         flag = f"--{key.replace('_', '-')}"

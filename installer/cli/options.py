@@ -26,8 +26,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 _SCOPE = "hookseal.scope"
 
 
-def _all(*options: Callable[[F], F]) -> Callable[[F], F]:
-    """One decorator that applies several, so that help lists them in this order."""
+def _combined(*options: Callable[[F], F]) -> Callable[[F], F]:
+    """Return one decorator that applies several, so that help lists them in this order."""
 
     def decorate(function: F) -> F:
         for option in reversed(options):
@@ -38,8 +38,8 @@ def _all(*options: Callable[[F], F]) -> Callable[[F], F]:
 
 
 def tool_options(function: F) -> F:
-    """Adds the flags that define a tool. Take them as `**flags`, for `given_source`."""
-    decorate: Callable[[F], F] = _all(
+    """Add the flags that define a tool. The command passes its `**flags` to `given_source`."""
+    decorate: Callable[[F], F] = _combined(
         click.option("--name", metavar="N", help="The tool's name. Default: its program's."),
         click.option("--command", metavar="CMD", help="What to run; {files} is the edited files."),
         click.option("--files", metavar="GLOB", multiple=True, help="Only for files that match."),
@@ -60,12 +60,12 @@ def tool_options(function: F) -> F:
 
 
 def name_option(help: str) -> Callable[[F], F]:
-    """For a command that needs only a tool's name. Give that to `given_name`."""
+    """Add --name alone. The command passes its value to `given_name`."""
     return click.option("--name", metavar="N", help=help)
 
 
 def given_name(name: str | None) -> str | None:
-    """The name of the tool whose CLI we are part of, or else the one that was given."""
+    """Return the name of the tool whose own CLI is running, or else the name that was given."""
     own_tool = click.get_current_context().meta.get(OWN_TOOL)
     if isinstance(own_tool, Tool):
         return own_tool.name
@@ -96,12 +96,12 @@ def _check_agent(name: str) -> None:
 
 
 def complete_agent(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
-    """The shell's completions for --agent."""
+    """Return the shell's completions for --agent."""
     return [name for name in agent_names() if name.startswith(start)]
 
 
 def agent_option(help: str, multiple: bool = True) -> Callable[[F], F]:
-    """Adds --agent. Take it as `agents`, or as `agent` if it is not `multiple`."""
+    """Add --agent. The parameter is `agents`, or `agent` if the option is not `multiple`."""
     return click.option(
         "--agent",
         "agents" if multiple else "agent",
@@ -114,7 +114,7 @@ def agent_option(help: str, multiple: bool = True) -> Callable[[F], F]:
 
 
 def scope_options(function: F) -> F:
-    """Adds --project, -g and --local. `chosen_scope` gives the result."""
+    """Add --project, -g and --local. `chosen_scope` gives the result."""
 
     def option(scope: str, *flags: str, help: str) -> Callable[[F], F]:
         def choose(ctx: click.Context, param: click.Parameter, given: bool) -> None:
@@ -124,7 +124,7 @@ def scope_options(function: F) -> F:
 
         return click.option(*flags, is_flag=True, expose_value=False, callback=choose, help=help)
 
-    return _all(
+    return _combined(
         option("project", "--project", help="The project's files, which you commit."),
         option("user", "-g", "--global", help="Your own files, for every project."),
         option("local", "--local", help="The project's files that are yours alone."),
@@ -132,7 +132,7 @@ def scope_options(function: F) -> F:
 
 
 def chosen_scope() -> Scope | None:
-    """The scope that the running command's flags ask for, if any."""
+    """Return the scope that the running command's flags ask for, if any."""
     scope: Scope | None = click.get_current_context().meta.get(_SCOPE)
     return scope
 
@@ -147,7 +147,7 @@ def json_option(function: F) -> F:
 
 
 def given_source(disk: Disk, flags: dict[str, Any], *, name_is_enough: bool = False) -> Source:
-    """The tool of the CLI that we are part of, or else what the flags and the project say."""
+    """Return the tool whose own CLI is running, or else the flags' or the project's tool."""
     ctx = click.get_current_context()
     own_tool = ctx.meta.get(OWN_TOOL)
     if not isinstance(own_tool, Tool):

@@ -6,13 +6,17 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from hookseal.adapters.disk import Disk
+from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli.rewording import as_command
-from hookseal.installer.report import Change, Report
+from hookseal.installer.report import Change, Report, render_notes
+
+if TYPE_CHECKING:
+    from hookseal.adapters.disk import Disk
 
 _COLOURS = {
     "green": "created updated deleted installed yes passed",
@@ -23,8 +27,8 @@ _COLOURS = {
 _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words.split()}
 
 
-def painted(word: str) -> str:
-    """The word in its colour, if it has one and colour is wanted."""
+def _coloured(word: str) -> str:
+    """Return the word in its colour, if it has one and colour is wanted."""
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return word
     colour = _COLOUR_OF.get(word.strip())
@@ -44,26 +48,32 @@ def say(text: str = "", err: bool = False) -> None:
 def say_labelled(label: str, text: str, err: bool = False, indent: str = "") -> None:
     """Print a message after a label such as `note:`, and below it any hint that it has."""
     message, _, hint = text.partition("\nhint: ")
-    say(f"{indent}{painted(label)} {message}", err)
+    say(f"{indent}{_coloured(label)} {message}", err)
     if hint:
-        say(f"{indent}{painted('hint:')} {hint}", err)
+        say(f"{indent}{_coloured('hint:')} {hint}", err)
+
+
+def show_notes(notes: Iterable[Diagnostic], err: bool = False) -> None:
+    for note in render_notes(notes):
+        say_labelled("note:", note, err)
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, as in "1 file" or "2 files"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
-def readable(told: str) -> str:
-    """An envelope's findings as lines. Any other text stays as it is."""
+def readable(feedback: str) -> str:
+    """Return an envelope's findings as lines. Any other text is returned as it is."""
     try:
-        envelope = json.loads(told)
+        envelope = json.loads(feedback)
         lines = [
             f"{each['filePath']}:{each['line'] or ''}: {each['rule']} {each['message']}"
             for each in envelope["findings"]
         ]
         return "\n".join([*lines, *envelope["nextSteps"]])
     except (ValueError, KeyError, TypeError):
-        return told
+        return feedback
 
 
 def show_error(text: str) -> None:
@@ -75,19 +85,19 @@ def show_json(data: Any) -> None:
 
 
 def table_lines(rows: Sequence[Sequence[str]]) -> list[str]:
-    """A line for each row, with the columns aligned."""
+    """Return a line for each row, with the columns aligned."""
     if not rows:
         return []
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
     lines = []
     for row in rows:
-        cells = [painted(cell.ljust(width)) for cell, width in zip(row, widths, strict=True)]
+        cells = [_coloured(cell.ljust(width)) for cell, width in zip(row, widths, strict=True)]
         lines.append("  ".join(cells).rstrip())
     return lines
 
 
 def show_changes(changes: Iterable[Change], disk: Disk, err: bool = False) -> None:
-    """A line for each file, then each error."""
+    """Print a line for each file, then each error."""
     changes = list(changes)
     rows = []
     for change in changes:
@@ -99,10 +109,9 @@ def show_changes(changes: Iterable[Change], disk: Disk, err: bool = False) -> No
         if change.error:
             show_error(str(change.error))
         elif change.modified:
-            show_error(
-                f"{change.path}: our entry was edited by hand, so it is left as it is\n"
-                "hint: to discard the edit, run the command again with --force, which keeps a copy"
-            )
+            cause = "our entry was edited by hand, so it is left as it is"
+            hint = "to discard the edit, run the command again with --force, which keeps a copy"
+            show_error(str(HooksealError(cause, hint, change.path)))
 
 
 def show_report(report: Report, disk: Disk, as_json: bool) -> None:
@@ -112,7 +121,8 @@ def show_report(report: Report, disk: Disk, as_json: bool) -> None:
         return
     if report.dry_run:  # the diff alone goes to stdout, to be piped
         click.echo(report.diff.encode(), nl=False)
-        show_changes([c for c in report.changes if c.error or c.modified], disk, err=True)
+        unfinished = [change for change in report.changes if change.error or change.modified]
+        show_changes(unfinished, disk, err=True)
         say("Dry run: nothing was written." if report.diff else "Nothing would change.", err=True)
     else:
         show_changes(report.changes, disk)

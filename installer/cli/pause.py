@@ -1,4 +1,4 @@
-"""`hook pause`."""
+"""`hook pause` and `hook resume`."""
 
 import sys
 
@@ -10,8 +10,9 @@ from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.operations import pause as pausing
-from hookseal.installer.targets import at_scopes, choose_agents, open_disk
+from hookseal.installer.operations.pause import end_pause, seconds_of, start_pause
+from hookseal.installer.targets import all_targets, open_disk
+from hookseal.runtime.session.pauses import pause_of
 
 
 @click.command()
@@ -27,10 +28,10 @@ def pause(length: str, name: str | None = None) -> None:
       hook pause --for 30m
     """
     disk, name = open_disk(), options.given_name(name)
-    seconds = pausing.seconds_of(length)
+    seconds = seconds_of(length)
     installations = _installations(disk, name)
     is_typed = sys.stdin.isatty() and sys.stdout.isatty()
-    paused = pausing.pause(disk, name, seconds, stops_guards=bool(name) and is_typed)
+    paused = start_pause(disk, name, seconds, stops_guards=bool(name) and is_typed)
 
     say(f"{name or 'Every tool'} is {paused}. `hook resume` ends that.")
     if any(each.native_commands for each in installations):
@@ -38,11 +39,30 @@ def pause(length: str, name: str | None = None) -> None:
 
 
 def _installations(disk: Disk, name: str | None) -> list[Installation]:
-    """Refuses a name that no tool here has, since a misspelt one would pause nothing."""
-    inventory = Inventory(disk, at_scopes(choose_agents(None), None))
+    """Return the installations to pause. An unknown name is refused, as it would pause nothing."""
+    inventory = Inventory(disk, all_targets())
     if name is None:
         return inventory.installations
     if not inventory.named(name):
         hint = suggestion(name, inventory.names()) if inventory.names() else "see `hook status`"
         raise HooksealError(f"no tool called `{name}` is installed here", hint)
     return inventory.named(name)
+
+
+@click.command()
+@options.name_option("Only this tool.")
+def resume(name: str | None = None) -> None:
+    """End a pause.
+
+    \b
+    Example:
+      hook resume
+    """
+    disk, name = open_disk(), options.given_name(name)
+    has_ended = end_pause(disk, name)
+    if name and (other := pause_of(name, disk.env)):
+        say(f"{name} is still {other}.")
+        if other.until is not None:
+            say_labelled("hint:", "that pause is for every tool: run `hookseal resume`")
+    else:
+        say("The pause has ended." if has_ended else "Nothing was paused.")

@@ -38,7 +38,7 @@ class Rewording:
         return re.sub(pattern, lambda match: f"`{self.path}{match[1]}", text)
 
     def command(self, command: click.Command) -> click.Command:
-        """A copy without the options that define a tool, and with its help reworded."""
+        """Return a copy without the options that define a tool, and with its help reworded."""
         command = copy.copy(command)
         # For `check`, --on also says which hooks to try.
         dropped = set(_DEFINING) - ({"on"} if command.name == "check" else set())
@@ -59,11 +59,7 @@ class Rewording:
 
 
 def as_command(text: str) -> str:
-    """A message, reworded if the running command is part of a tool's own CLI."""
+    """Return a message, reworded if the running command is part of a tool's own CLI."""
     ctx = click.get_current_context(silent=True)
-    if ctx is None:
-        return text
-    rewording: Rewording | None = ctx.meta.get(REWORDING)
-    if rewording is None:
-        return text
-    return rewording.message(text)
+    rewording: Rewording | None = ctx.meta.get(REWORDING) if ctx else None
+    return rewording.message(text) if rewording else text

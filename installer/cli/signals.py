@@ -24,8 +24,8 @@ def cancel_on_signals() -> Iterator[threading.Event]:
 
 
 def _signals_to_handle() -> list[signal.Signals]:
-    """Those that this system has, and that are not being ignored (as under nohup)."""
-    if threading.current_thread().name != "MainThread":
+    """Return the signals that this system has, unless they are ignored (as under nohup)."""
+    if threading.current_thread() is not threading.main_thread():
         return []  # no other thread may set a handler
     names = ("SIGINT", "SIGTERM", "SIGHUP")
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]

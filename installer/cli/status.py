@@ -7,9 +7,9 @@ import click
 from hookseal.adapters.disk import Disk
 from hookseal.installer.cli import options
 from hookseal.installer.cli.next_steps import STATES_WITH_A_STEP, next_steps
-from hookseal.installer.cli.output import say, say_labelled, show_json, table_lines
+from hookseal.installer.cli.output import say, say_labelled, show_json, show_notes, table_lines
 from hookseal.installer.operations.status import Query, Row, examine
-from hookseal.installer.report import Status, render_notes
+from hookseal.installer.report import Status
 from hookseal.installer.targets import open_disk
 from hookseal.runtime.session.pauses import pause_of
 
@@ -59,8 +59,7 @@ def status(
         show_json([row.as_json() | _pause_key(row, disk) for row in rows])
     else:
         _show_table(examination.rows, disk)
-        for note in render_notes(examination.notes):
-            say_labelled("note:", note)
+        show_notes(examination.notes)
         for state in STATES_WITH_A_STEP:
             for step in next_steps(state, examination.rows, examination, flags):
                 say_labelled("hint:", step)
@@ -68,6 +67,7 @@ def status(
 
 
 def _pause_key(row: Status, disk: Disk) -> dict[str, str]:
+    """Return the `paused` key for a row's JSON, or no key if its tool is not paused."""
     pause = pause_of(row.name, disk.env)
     return {"paused": str(pause)} if pause else {}
 
@@ -92,7 +92,7 @@ def _cells(row: Row, disk: Disk) -> tuple[str, ...]:
 
 
 def _last_fired(row: Row) -> str:
-    """Only the launcher notes that it has run."""
+    """Return when the row's hook last fired. Only the launcher records that, and no native hook."""
     if row.status.last_fired:
         return row.status.last_fired
     if row.installation and row.installation.has_native_hooks_in(row.status.path):

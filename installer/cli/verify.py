@@ -53,7 +53,7 @@ def verify(agents: tuple[str, ...], timeout: float, as_json: bool, **flags: Any)
         checks = list(proving.CHECKS)
         if not source.tool and not any("tool" in proof.claimed for proof in proofs):
             checks.remove("tool")
-        _show(proofs, checks)
+        _show_table(proofs, checks)
     if cancel.is_set():
         raise click.Abort
     click.get_current_context().exit(any(proof.state == "failed" for proof in proofs))
@@ -72,7 +72,7 @@ def _row(proof: proving.Proof, checks: list[str]) -> list[str]:
     return [proof.agent, proof.scope, proof.version or "-", *cells, proof.state]
 
 
-def _of_unknown_tools(proof: proving.Proof) -> Diagnostic:
+def _unknown_tools_note(proof: proving.Proof) -> Diagnostic:
     names = ", ".join(f"`{name}`" for name in proof.unknown_tools)
     return Diagnostic(
         "unknown_tools",
@@ -82,7 +82,7 @@ def _of_unknown_tools(proof: proving.Proof) -> Diagnostic:
     )
 
 
-def _show(proofs: list[proving.Proof], checks: list[str]) -> None:
+def _show_table(proofs: list[proving.Proof], checks: list[str]) -> None:
     columns = ["agent", "scope", "version", *checks, "result"]
     titles = [column.upper().replace("_", " ") for column in columns]
     rows = [_row(proof, checks) for proof in proofs]
@@ -97,6 +97,6 @@ def _show(proofs: list[proving.Proof], checks: list[str]) -> None:
         for reason in proof.reasons:
             say_labelled(label, reason, indent="  ")
         if proof.unknown_tools:
-            say_labelled("note:", str(_of_unknown_tools(proof)), indent="  ")
+            say_labelled("note:", str(_unknown_tools_note(proof)), indent="  ")
     if all(proof.state == "not verified" for proof in proofs):
         say_labelled("hint:", "nothing was run; `hook agents` shows which agents are here")

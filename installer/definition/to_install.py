@@ -19,7 +19,7 @@ from hookseal.installer.plan.hooks import quoting
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.launcher import portable_name
 from hookseal.installer.plan.rules.text import is_generated, without_tie
-from hookseal.installer.targets import Target, at_scopes, choose_agents, usual_target
+from hookseal.installer.targets import Target, all_targets, at_scopes, choose_agents, usual_target
 
 _GIVE_DEFINITION = "give its definition: with --manifest, with --command, or in a hook.toml"
 
@@ -166,7 +166,7 @@ def _shares_no_program(old: Installation, tool: Tool) -> bool:
 
 
 def _installed_tool(source: Source, request: Request, disk: Disk) -> Resolution:
-    resolver = Resolver(source, Inventory(disk, at_scopes(choose_agents(None), None)))
+    resolver = Resolver(source, Inventory(disk, all_targets()))
     name = resolver.name()
     installations = installed_here(resolver.inventory, name)
     resolution = Resolution(name, resolver.inventory)

@@ -16,9 +16,8 @@ from hookseal.installer.plan.hooks.schedule import is_about_edits, is_stop_check
 from hookseal.installer.report import UsageError
 from hookseal.installer.targets import (
     Target,
-    at_scopes,
+    all_targets,
     checked_scope,
-    choose_agents,
     scope_flag,
     usual_target,
 )
@@ -38,7 +37,7 @@ def resolve_run(
 ) -> Runnable:
     """The tool to run by hand, as its hooks would run it. One that is read back from several
     agents has only its checks on files, unless it is asked for `with_every_hook`."""
-    resolver = Resolver(source, Inventory(disk, at_scopes(choose_agents(None), None)))
+    resolver = Resolver(source, Inventory(disk, all_targets()))
     name = resolver.name()
     if source.tool is None:
         installed_here(resolver.inventory, name)

@@ -16,7 +16,7 @@ _LONGEST = 365 * 86_400
 
 
 def seconds_of(length: str) -> float:
-    """For a length of time such as 30m or 1h30m."""
+    """Return the seconds in a length of time such as 30m or 1h30m."""
     parts = re.findall(r"([0-9]{1,9}(?:\.[0-9]+)?)([smhd])", length)
     seconds = sum(float(number) * _SECONDS_IN[unit] for number, unit in parts)
     if "".join(map("".join, parts)) != length or not 0 < seconds <= _LONGEST:
@@ -25,8 +25,8 @@ def seconds_of(length: str) -> float:
     return seconds
 
 
-def pause(disk: Disk, name: str | None, seconds: float, stops_guards: bool) -> Pause:
-    """No `name` means every tool."""
+def start_pause(disk: Disk, name: str | None, seconds: float, stops_guards: bool) -> Pause:
+    """Pause the tool of this name, or with no `name` every tool."""
     until = time.time() + seconds
     path = pause_path(disk.env, name or EVERY_TOOL)
     if not run_state.write(path, json.dumps({"until": until, "guards": stops_guards})):
@@ -35,8 +35,8 @@ def pause(disk: Disk, name: str | None, seconds: float, stops_guards: bool) -> P
     return Pause(until, stops_guards)
 
 
-def resume(disk: Disk, name: str | None) -> bool:
-    """End one tool's own pause, or with no `name` all pauses. Says whether any was in force."""
+def end_pause(disk: Disk, name: str | None) -> bool:
+    """End one tool's own pause, or with no `name` all pauses. Return whether any was in force."""
     folder = pauses_folder(disk.env)
     if not os.path.isdir(folder):
         return False
