@@ -8,11 +8,9 @@ from hookseal.adapters.calls import Finding
 from hookseal.runtime import VERSION
 from hookseal.runtime.findings.baseline import Comparison
 from hookseal.runtime.findings.reading import (
-    MAX_DETAIL,
     MAX_MESSAGE,
     MAX_TEXT,
     Reading,
-    cut,
     shorten,
     without,
 )
@@ -24,13 +22,12 @@ _LABELS = ((75, "good"), (50, "fair"), (0, "poor"))
 
 
 class _Size(NamedTuple):
-    """How many findings are listed, and how many characters each kind of text gets."""
+    """How much an envelope holds."""
 
-    findings: int
-    message: int
-    steps: int  # for all of them
-    detail: int = 0
-    detailed: int = MAX_LISTED  # how many findings, from the first, have their detail
+    step_characters: int  # for all the next steps together
+    message_characters: int = MAX_MESSAGE
+    findings: int = MAX_LISTED
+    details: int = 0  # how many findings, from the first, have their detail
     has_columns: bool = True
 
 
@@ -40,24 +37,24 @@ def render_envelope(
     comparison: Comparison,
     *,
     notes: Sequence[str] = (),
-    only_new: bool = False,
     chosen: Sequence[Finding] | None = None,
     limit: int = 9000,
     advises: bool = True,
 ) -> str:
-    """At most `limit` bytes of UTF-8, or `{}` if the keys alone need more (about 250).
+    """Return the envelope in at most `limit` bytes of UTF-8, or `{}` if its keys need more.
 
-    `counts` cover all that was read. With `only_new`, the list and `elided` cover the new ones;
-    with `chosen`, those, in that order. Unless it `advises`, `notes` have to say what to do.
+    The keys need about 250. `counts` cover the whole reading. With `chosen`, the list and `elided`
+    cover only the chosen findings, in their order. If `advises` is False, the usual first step is
+    left out, and `notes` have to say what to do.
     """
-    if chosen is None and not only_new:
+    if chosen is None:
         ranked = _ranked(reading.findings, comparison.new)
         total = len(ranked) + reading.elided
     else:
-        ranked = _ranked((), comparison.new) if chosen is None else list(chosen)
+        ranked = list(chosen)
         total = len(ranked)
-    said = [_advice(reading, comparison) if advises else "", *notes, *reading.next_steps]
-    steps = [step for step in dict.fromkeys(said) if step]
+    advice = _advice(reading, comparison) if advises else ""
+    steps = [step for step in dict.fromkeys([advice, *notes, *reading.next_steps]) if step]
     errors = sum(finding.severity == "error" for finding in reading.findings)
     envelope: dict[str, Any] = {
         "schemaVersion": f"{name}.hook.v1",
@@ -77,10 +74,10 @@ def render_envelope(
     }
     for size in _sizes(limit):
         listed = [
-            _listed(finding, size, has_detail=place < size.detailed)
+            _listed(finding, size, has_detail=place < size.details)
             for place, finding in enumerate(ranked[: size.findings])
         ]
-        fitted = _fit(steps, size.steps)
+        fitted = _fit(steps, size.step_characters)
         envelope.update(findings=listed, elided=total - len(listed), nextSteps=fitted)
         if len(line := _encode(envelope)) <= limit:
             return line.decode()
@@ -88,11 +85,12 @@ def render_envelope(
 
 
 def _ranked(findings: Sequence[Finding], new: Sequence[Finding]) -> list[Finding]:
+    """Return the findings with the new ones first, and errors before warnings."""
     old = without(findings, new)
-    return [*sorted(new, key=_is_mild), *sorted(old, key=_is_mild)]
+    return [*sorted(new, key=_is_warning), *sorted(old, key=_is_warning)]
 
 
-def _is_mild(finding: Finding) -> bool:
+def _is_warning(finding: Finding) -> bool:
     return finding.severity != "error"
 
 
@@ -110,22 +108,19 @@ def _advice(reading: Reading, comparison: Comparison) -> str:
 
 
 def _sizes(limit: int) -> Iterator[_Size]:
-    """Ever smaller sizes. Details and columns go before any finding does."""
+    """Yield ever smaller sizes: drop details, then shorten texts, then drop findings."""
     room = min(limit, MAX_TEXT)
-    while room > 2000:
-        yield _Size(MAX_LISTED, MAX_MESSAGE, room, MAX_DETAIL)
-        room = room * 3 // 4
-    for detail in (MAX_DETAIL, 600, 400, 250):
-        yield _Size(MAX_LISTED, MAX_MESSAGE, 2000, detail)
-    for message, room, detail in ((400, 2000, 250), (400, 2000, 160), (200, 1500, 160)):
-        yield _Size(MAX_LISTED, message, room, detail)
-    for detailed in (MAX_LISTED, 15, 10, 5, 2, 1, 0):
-        yield _Size(MAX_LISTED, 160, 800, 120, detailed)
-    for count in range(MAX_LISTED, 0, -1):
-        yield _Size(count, 120, 400)
-        yield _Size(count, 120, 400, has_columns=False)
-    for count, message, room in ((1, 120, 120), (1, 60, 60), (1, 60, 0), (0, 0, 60), (0, 0, 0)):
-        yield _Size(count, message, room, has_columns=False)
+    for step_characters in (room, room * 3 // 4):
+        yield _Size(step_characters, details=MAX_LISTED)
+    for details in range(MAX_LISTED, -1, -1):
+        yield _Size(room // 2, details=details)
+
+    yield _Size(room // 4, message_characters=400)
+    yield _Size(room // 5, message_characters=200)
+
+    for findings in range(MAX_LISTED, -1, -1):
+        yield _Size(min(400, room // 5), 120, findings, has_columns=False)
+    yield _Size(0, findings=0)
 
 
 def _fit(steps: list[str], room: int) -> list[str]:
@@ -144,9 +139,9 @@ def _listed(finding: Finding, size: _Size, has_detail: bool) -> dict[str, Any]:
         listed["column"] = finding.column
     listed["rule"] = finding.rule
     listed["severity"] = finding.severity
-    listed["message"] = shorten(finding.message, size.message)
-    if has_detail and (detail := cut(finding.detail, size.detail)):
-        listed["detail"] = detail
+    listed["message"] = shorten(finding.message, size.message_characters)
+    if has_detail and finding.detail:
+        listed["detail"] = finding.detail
     listed["fixable"] = finding.fixable
     return listed
 

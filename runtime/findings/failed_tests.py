@@ -1,4 +1,4 @@
-"""A failed test run as text whose assertions come through any cut."""
+"""Recognising a failed test run, and shortening its output without losing the assertions."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from hookseal.formats.escapes import without_escapes
-from hookseal.runtime.findings.reading import MAX_TEXT, plain, shorten
+from hookseal.runtime.findings.reading import MAX_TEXT, plain_text, shorten
 
 # Text this short is passed on whole, even beside the findings of other checks.
 _SHORT = 2000
@@ -26,7 +26,7 @@ _FAILED_TEST = (
     r"|\u2139 fail [1-9])"
 )
 # Passages that name a failed test or say what was wrong. Each starts a line.
-_SIGNS = (
+_PASSAGES = (
     # pytest
     r"_{3,}+ \S[^\n]*+|>   [^\n]*+|E   [^\n]*+(?:\nE [^\n]*+){0,500}+",
     r"(?:FAILED|ERROR) \S{1,300}\.py\b[^\n]*+",
@@ -52,9 +52,12 @@ def is_test_report(stdout: str, stderr: str) -> bool:
 
 
 def report_text(stdout: str, stderr: str) -> str:
-    """Both streams. A long report, which loses its middle, is led by the lines that matter."""
-    whole = "\n".join(filter(None, (plain(stdout).strip(), plain(stderr).strip())))
-    whole = re.sub(_GO_EVENT, _printed_in, whole)
+    """Return both streams as one text.
+
+    A long report loses its middle, so the lines about its failures are put in front.
+    """
+    whole = "\n".join(filter(None, (plain_text(stdout).strip(), plain_text(stderr).strip())))
+    whole = re.sub(_GO_EVENT, _output_of_event, whole)
     if len(whole) <= _SHORT:
         return whole
     excerpt = _excerpt(whole)
@@ -64,8 +67,8 @@ def report_text(stdout: str, stderr: str) -> str:
     return lead + shorten(whole, MAX_TEXT - len(lead))
 
 
-def _printed_in(event: re.Match[str]) -> str:
-    """The line of output that an event of `go test -json` carries."""
+def _output_of_event(event: re.Match[str]) -> str:
+    """Return the line of output that an event of `go test -json` carries."""
     try:
         return str(json.loads(event[0]).get("Output", ""))
     except (ValueError, RecursionError):
@@ -73,7 +76,7 @@ def _printed_in(event: re.Match[str]) -> str:
 
 
 def _excerpt(text: str) -> str:
-    """The first failures, for as many as there is room."""
+    """Return the passages about the first failures, as many as there is room for."""
     kept: list[str] = []
     room = _ROOM
     for passage in map(_abridged, _passages(text)):
@@ -87,15 +90,16 @@ def _excerpt(text: str) -> str:
 
 
 def _passages(text: str) -> Iterator[str]:
+    """Yield each passage that names a failed test or says what was wrong."""
     verdicts = islice(re.finditer(r"--- FAIL: (\S++)", text), _MAX_PASSAGES)
     failed_in_go = {verdict[1] for verdict in verdicts}
-    for match in islice(re.finditer(f"(?m)^(?:{'|'.join(_SIGNS)})", text), _MAX_PASSAGES):
+    for match in islice(re.finditer(f"(?m)^(?:{'|'.join(_PASSAGES)})", text), _MAX_PASSAGES):
         if not match["go_test"] or match["go_test"] in failed_in_go:
             yield shorten(match[0], 100_000)
 
 
 def _abridged(passage: str) -> str:
-    """Of a long passage, its ends and the lines that a comparison has marked."""
+    """Return a long passage's first and last lines, and the lines that its diff marks."""
     lines = [line.rstrip() for line in passage.split("\n") if line]
     if len(lines) > 14:
         marked = [line for line in lines[5:-5] if re.match(r"E? *+[-+] ", line)]

@@ -1,15 +1,15 @@
-"""What a check printed, read as findings with paths relative to the project."""
+"""Reading what a check printed as findings, with paths relative to the project."""
 
 import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from hookseal.adapters.calls import Finding
 from hookseal.formats.escapes import without_escapes
-from hookseal.runtime.findings.from_json import ReportSummary, read_json
+from hookseal.runtime.findings.json_reports import Report, read_reports
 from hookseal.runtime.findings.text.from_text import read_text
 from hookseal.runtime.findings.text.parts import TooManyLinesError
 
@@ -22,7 +22,7 @@ _HIDDEN_COLON = "\ue03a"  # a character for private use
 # Go fails for a folder whose files all need a build tag, though nothing is wrong with them.
 _NOTHING_TO_BUILD = r"(?:package \S+: build constraints exclude all Go files in .*\n?)+"
 
-_Exact = tuple[Finding, int | None, str]
+_Item = TypeVar("_Item")
 
 
 class Reading(NamedTuple):
@@ -42,11 +42,14 @@ class Reading(NamedTuple):
 
 
 def read_output(stdout: str, stderr: str, project: str, files: Sequence[str] = ()) -> Reading:
-    """Read one run of a check. `files` are those it was given, relative to `project`."""
+    """Read the output of one run of a check.
+
+    `files` are the files that the check was given, relative to `project`.
+    """
     if not stdout and re.fullmatch(_NOTHING_TO_BUILD, stderr):
         return Reading()
 
-    # In every form, a colon ends a file's name. So in the names that we know, it is hidden.
+    # In every form, a colon ends a file's name, so the colons in known names are hidden.
     with_colons = [file for file in files if ":" in file and not os.path.isabs(file)]
     for file in sorted(with_colons, key=len, reverse=True):
         stdout, stderr = (text.replace(file, _hide_colons(file)) for text in (stdout, stderr))
@@ -81,7 +84,7 @@ def _read_streams(stdout: str, stderr: str, paths: "_Paths") -> Reading:
 
 
 def merge(readings: Sequence[Reading]) -> Reading:
-    """Several runs as one. The score is the lowest that any of them gave."""
+    """Return several readings as one, with the lowest score that any of them has."""
     findings = _union([reading.findings for reading in readings if reading.findings])
     texts = [reading.text for reading in readings if reading.text]
     scores = [reading.score for reading in readings if reading.score is not None]
@@ -99,7 +102,10 @@ def merge(readings: Sequence[Reading]) -> Reading:
 
 
 def shorten(text: str, length: int) -> str:
-    """At most `length` characters. The middle goes, since output tends to end in its conclusion."""
+    """Return at most `length` characters of a text.
+
+    The middle is left out, since output tends to end in its conclusion.
+    """
     if len(text) <= length:
         return text
     room = length - len("...")
@@ -111,7 +117,7 @@ def shorten(text: str, length: int) -> str:
 
 
 def _union(groups: list[tuple[Finding, ...]]) -> tuple[Finding, ...]:
-    """The findings of all the groups, where one that is in several groups counts once.
+    """Return the findings of all the groups, counting once what is in several groups.
 
     A type checker that is run in batches repeats an imported file's findings in each.
     """
@@ -120,101 +126,108 @@ def _union(groups: list[tuple[Finding, ...]]) -> tuple[Finding, ...]:
     union: list[Finding] = []
     counts: Counter[Finding] = Counter()
     for group in groups:
-        in_group: Counter[Finding] = Counter()
-        for finding in group:
-            in_group[finding] += 1
-            if in_group[finding] > counts[finding]:
-                counts[finding] += 1
-                union.append(finding)
+        added = beyond(group, counts, key=lambda finding: finding)
+        union += added
+        counts.update(added)
     return tuple(union)
 
 
-def without(findings: Iterable[Finding], others: Iterable[Finding]) -> list[Finding]:
-    """Those that are left when each of the others has cancelled one.
-
-    A Counter of findings would not do: two on one line can be equal, and differ in their detail.
-    """
-    counts = Counter(map(_exact, others))
+def beyond(
+    items: Iterable[_Item], counts: Counter[Any], key: Callable[[_Item], Hashable]
+) -> list[_Item]:
+    """Return the items in order, less the first `counts[key(item)]` with each key."""
+    seen: Counter[Hashable] = Counter()
     left = []
-    for finding in findings:
-        key = _exact(finding)
-        if counts[key]:
-            counts[key] -= 1
-        else:
-            left.append(finding)
+    for item in items:
+        item_key = key(item)
+        seen[item_key] += 1
+        if seen[item_key] > counts[item_key]:
+            left.append(item)
     return left
 
 
-def _exact(finding: Finding) -> _Exact:
+def without(findings: Iterable[Finding], others: Iterable[Finding]) -> list[Finding]:
+    """Return the findings that are left when each of `others` has cancelled an identical one."""
+    return beyond(findings, Counter(map(_all_fields, others)), _all_fields)
+
+
+def _all_fields(finding: Finding) -> Hashable:
+    """Return a key that also has the column and the detail, which `==` on findings ignores."""
     return finding, finding.column, finding.detail
 
 
 def cut(text: str, length: int) -> str:
-    """At most `length` characters, from the start."""
+    """Return at most `length` characters from the start of a text."""
     if len(text) <= length:
         return text
     return f"{text[: length - 3]}..." if length > 3 else ""
 
 
 def _read_stream(output: str, paths: "_Paths", room: int) -> Reading:
-    text = plain(output)
+    """Read one stream, keeping findings until their sizes add up to `room`."""
+    text = plain_text(output)
+    summaries = [Reading(text=shorten(text, MAX_TEXT).strip())]
     findings: list[Finding] = []
-    said = Reading(text=shorten(text, MAX_TEXT).strip())
-    compiled: set[_Exact] = set()
-    room_for_details = _ROOM_FOR_DETAILS
     try:
-        for item in _items(text, paths):
-            if isinstance(item, ReportSummary):
-                said = _with_summary(said, item)
-                continue
-            finding = _tidy(item, paths)
-            room_for_details -= len(finding.detail)
-            if room_for_details < 0:
-                finding = finding._replace(detail="")
-            # cargo and go compile a file again for its tests, and repeat what they said of it.
-            if finding.file.endswith((".rs", ".go")) and finding.column:
-                if _exact(finding) in compiled:
-                    continue
-                compiled.add(_exact(finding))
+        for finding in _tidied(_findings_in(text, paths, summaries), paths):
             room -= _size(finding)
             if room < 0:
                 break
             findings.append(finding)
     except TooManyLinesError:
         room = -1
-    return said._replace(findings=tuple(findings), complete=said.complete and room >= 0)
+    reading = merge(summaries)
+    return reading._replace(findings=tuple(findings), complete=reading.complete and room >= 0)
 
 
 def _size(finding: Finding) -> int:
-    """How much of `MAX_FINDINGS` a finding uses. A long one uses more, which bounds memory too."""
+    """Return how much of `MAX_FINDINGS` a finding uses. A long one uses more, to bound memory."""
     return 1 + (len(finding.file) + len(finding.message)) // 250
 
 
-def _items(text: str, paths: "_Paths") -> Iterator[Finding | ReportSummary]:
-    """What the JSON documents say, and the findings in the text around them."""
+def _findings_in(text: str, paths: "_Paths", summaries: list[Reading]) -> Iterator[Finding]:
+    """Yield the findings in the JSON reports, and in the text around them.
+
+    What else each report says, such as its score, is appended to `summaries`.
+    """
     at = 0
-    if "{" in text:
-        for item in read_json(text):
-            yield item
-            if isinstance(item, ReportSummary):
-                yield from read_text(text[at : item.start], paths.is_file)
-                at = item.end
+    for report in read_reports(text):
+        summaries.append(_summary(report))
+        yield from report.findings
+        yield from read_text(text[at : report.start], paths.is_file)
+        at = report.end
     yield from read_text(text[at:], paths.is_file)
 
 
-def _with_summary(said: Reading, summary: ReportSummary) -> Reading:
-    own = Reading(
-        score=summary.score,
-        version=summary.version and summary.version[:64],
-        next_steps=tuple(shorten(step, MAX_MESSAGE) for step in summary.next_steps if step),
-        complete=summary.whole and not summary.elided,
-        elided=summary.elided,
+def _summary(report: Report) -> Reading:
+    return Reading(
+        score=report.score,
+        version=report.version and report.version[:64],
+        next_steps=tuple(shorten(step, MAX_MESSAGE) for step in report.next_steps if step),
+        complete=report.complete and not report.elided,
+        elided=report.elided,
     )
-    return said if own == Reading() else merge([said, own])
 
 
-def plain(text: str) -> str:
-    """Without a BOM or terminal escapes, and with LF endings."""
+def _tidied(findings: Iterable[Finding], paths: "_Paths") -> Iterator[Finding]:
+    """Yield each finding in its tidy form, without a compiler's repeats."""
+    from_compilers: set[Hashable] = set()
+    room_for_details = _ROOM_FOR_DETAILS
+    for printed in findings:
+        finding = _tidy(printed, paths)
+        room_for_details -= len(finding.detail)
+        if room_for_details < 0:
+            finding = finding._replace(detail="")
+        # cargo and go compile a file again for its tests, and repeat its findings.
+        if finding.file.endswith((".rs", ".go")) and finding.column:
+            if _all_fields(finding) in from_compilers:
+                continue
+            from_compilers.add(_all_fields(finding))
+        yield finding
+
+
+def plain_text(text: str) -> str:
+    """Return a text without a BOM or terminal escapes, and with LF endings."""
     text = without_escapes(text)
     text = text.removeprefix("\ufeff")
     text = text.replace("\r\n", "\n")  # rebound at each step, which frees the previous copy
@@ -222,6 +235,7 @@ def plain(text: str) -> str:
 
 
 def _tidy(finding: Finding, paths: "_Paths") -> Finding:
+    """Return a finding with a relative path, a message on one line, and bounded lengths."""
     message = " ".join(paths.without_project(finding.message).split())
     return Finding(
         paths.relative(finding.file),
@@ -236,7 +250,7 @@ def _tidy(finding: Finding, paths: "_Paths") -> Finding:
 
 
 class _Paths:
-    """Paths as a tool prints them, on any system, against one project."""
+    """Relates the paths that a tool prints, on any system, to one project."""
 
     def __init__(self, project: str, files: Sequence[str]) -> None:
         self.project = project
@@ -250,7 +264,7 @@ class _Paths:
         self.known: dict[str, str] = {}
 
     def relative(self, name: str) -> str:
-        """The path from the project's root, with forward slashes, if the file lies inside it."""
+        """Return the path from the project's root, with forward slashes, if the file is inside."""
         if not name:
             return ""
         if name not in self.known:
@@ -292,7 +306,7 @@ def _normal(path: str) -> str:
 
 
 def _is_share(path: str) -> bool:
-    """Whether a path names a network share, which Windows would connect to on a mere look-up."""
+    """Return whether a path is on a network share, which Windows connects to on a mere look-up."""
     return path.startswith(("//", "\\\\"))
 
 

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import Finding
-from hookseal.runtime.findings.json_cursor import Cursor
-from hookseal.runtime.findings.json_fields import get, list_at, number_at, text_at
+from hookseal.runtime.findings.json_fields import get, list_at, number_at, object_at, text_at
 
-_RESULTS = 100_000
 _MAX_ARGUMENTS = 50
 
 
@@ -24,114 +22,55 @@ class _Reference(NamedTuple):
 
 class _Rule(NamedTuple):
     id: str
-    level: str
-    messages: dict[str, str]
+    description: Any = None  # its object in the report
 
 
 class _Component:
-    """The tool's driver, or one of its extensions."""
+    """The tool's driver or one of its extensions, with the rules that it describes."""
 
-    def __init__(self) -> None:
-        self.names: list[str] = []
-        self.rules: list[_Rule] = []
-        self.by_name: dict[str, _Rule] = {}  # by id and by guid
-        self.messages: dict[str, str] = {}
-
-
-class _Result(NamedTuple):
-    """A result, and its references to tables that may come later in the run."""
-
-    finding: Finding
-    base: str
-    artifact: int | None
-    rule: _Reference
-    message_id: str
-    arguments: tuple[str, ...]
-    invocation: int
+    def __init__(self, description: Any) -> None:
+        self.description = description
+        self.rules = [_Rule(text_at(rule, "id"), rule) for rule in list_at(description, "rules")]
+        self.rules_by_name = {
+            name: rule for rule in self.rules for name in _names(rule.description, "id")
+        }
 
 
-class _Tables:
-    """What the results of a run refer to."""
+class _Run:
+    """The tables that the results of one run refer to."""
 
-    def __init__(self) -> None:
-        self.driver = _Component()
-        self.extensions: list[_Component] = []
-        self.by_name: dict[str, _Component] = {}  # by name and by guid
-        self.owners: dict[str, _Component] = {}  # by the ids of their rules
-        self.artifacts: list[tuple[str, str]] = []
-        self.bases: Any = None
-        self.overrides: list[tuple[int, _Reference, str]] = []  # invocation, rule, level
+    def __init__(self, run: Any) -> None:
+        self.artifacts = list_at(run, "artifacts")
+        self.bases = object_at(run, "originalUriBaseIds")
+        self.driver = _Component(get(run, "tool", "driver"))
+        self.extensions = [_Component(each) for each in list_at(run, "tool", "extensions")]
+        self.components_by_name: dict[str, _Component] = {}
+        self.components_by_rule: dict[str, _Component] = {}
+        for component in reversed([self.driver, *self.extensions]):  # so that the first wins
+            names = _names(component.description, "name")
+            self.components_by_name.update(dict.fromkeys(names, component))
+            self.components_by_rule.update(dict.fromkeys(component.rules_by_name, component))
 
-
-def read_run(cursor: Cursor) -> Iterator[Finding]:
-    """The findings in one run of a report."""
-    results: list[_Result] = []
-    tables = _Tables()
-    try:
-        for key in cursor.members():
-            if key == "results":
-                for item in filter(_is_fault, cursor.values()):
-                    if len(results) == _RESULTS:
-                        raise ValueError("too many results")
-                    results.append(_result(item))
-            elif key == "tool":
-                _read_tool(cursor, tables)
-            elif key == "invocations":
-                tables.overrides = list(_overrides(cursor))
-            elif key == "artifacts":
-                tables.artifacts = [_uri(get(item, "location")) for item in cursor.values()]
-            elif key == "originalUriBaseIds":
-                tables.bases = cursor.value()
-    except ValueError:
-        # A report that was cut off still gives the results before the cut.
-        yield from _resolved(results, tables)
-        raise
-    yield from _resolved(results, tables)
+        self.overridden_levels: dict[tuple[int, _Component, str], str] = {}
+        for position, invocation in enumerate(list_at(run, "invocations")):
+            for override in list_at(invocation, "ruleConfigurationOverrides"):
+                reference = _reference(get(override, "descriptor"))
+                component, rule = _look_up(reference, self)
+                if level := text_at(override, "configuration", "level"):
+                    self.overridden_levels[position, component, reference.id or rule.id] = level
 
 
-def _read_tool(cursor: Cursor, tables: _Tables) -> None:
-    for key in cursor.members():
-        if key == "driver":
-            tables.driver = _component(cursor)
-        elif key == "extensions":
-            tables.extensions = [_component(cursor) for _ in cursor.members()]
-    for component in reversed([tables.driver, *tables.extensions]):  # so that the first wins
-        tables.by_name.update(dict.fromkeys(component.names, component))
-        tables.owners.update(dict.fromkeys(component.by_name, component))
+def read_run(run: Any) -> Iterator[Finding]:
+    """Yield the findings in one run of a report."""
+    tables = _Run(run)
+    for result in filter(_is_fault, list_at(run, "results")):
+        if finding := _finding(result, tables):
+            yield finding
 
 
-def _component(cursor: Cursor) -> _Component:
-    component = _Component()
-    for key in cursor.members():
-        if key in ("name", "guid"):
-            component.names.append(text_at(cursor.value()))
-        elif key == "globalMessageStrings":
-            component.messages = _messages(cursor.value())
-        elif key == "rules":
-            for item in cursor.values():
-                level = text_at(item, "defaultConfiguration", "level")
-                rule = _Rule(text_at(item, "id"), level, _messages(get(item, "messageStrings")))
-                component.rules.append(rule)
-                for name in filter(None, (rule.id, text_at(item, "guid"))):
-                    component.by_name[name] = rule
-    return component
-
-
-def _messages(strings: Any) -> dict[str, str]:
-    if not isinstance(strings, dict):
-        return {}
-    return {name: _message_text(message) for name, message in strings.items()}
-
-
-def _message_text(message: Any) -> str:
-    return text_at(message, "text") or text_at(message, "markdown")
-
-
-def _overrides(cursor: Cursor) -> Iterator[tuple[int, _Reference, str]]:
-    for position, invocation in enumerate(cursor.values()):
-        for override in list_at(invocation, "ruleConfigurationOverrides"):
-            if level := text_at(override, "configuration", "level"):
-                yield position, _reference(get(override, "descriptor")), level
+def _names(description: Any, key: str) -> list[str]:
+    """Return the names of a rule or a component: the one under `key`, and its guid."""
+    return [name for name in (text_at(description, key), text_at(description, "guid")) if name]
 
 
 def _reference(rule: Any, rule_id: str = "", position: int | None = None) -> _Reference:
@@ -145,7 +84,7 @@ def _reference(rule: Any, rule_id: str = "", position: int | None = None) -> _Re
 
 
 def _is_fault(result: Any) -> bool:
-    """Whether a result is a fault: not a check that passed, not suppressed, not since fixed."""
+    """Return whether a result is a fault: not a check that passed, suppressed, or since fixed."""
     if not get(result, "message") and not get(result, "ruleId"):
         return False
     if text_at(result, "kind") not in ("", "fail", "open", "review"):
@@ -156,121 +95,111 @@ def _is_fault(result: Any) -> bool:
     return not any(text_at(each, "status") in ("", "accepted") for each in suppressions)
 
 
-def _result(result: Any) -> _Result:
+def _finding(result: Any, run: _Run) -> Finding | None:
+    """Return a result as a finding, or None if its rule is switched off."""
+    rule_id, position = text_at(result, "ruleId"), number_at(result, "ruleIndex")
+    reference = _reference(get(result, "rule"), rule_id, position)
+    component, rule = _look_up(reference, run)
+    invocation = number_at(result, "provenance", "invocationIndex") or 0
+    level = (
+        text_at(result, "level")
+        or run.overridden_levels.get((invocation, component, reference.id))
+        or run.overridden_levels.get((invocation, component, rule.id))
+        or text_at(rule.description, "defaultConfiguration", "level")
+    )
+    if level == "none":
+        return None
+
     locations = list_at(result, "locations")
     place = get(locations[0], "physicalLocation") if locations else None
-    uri, base = _uri(get(place, "artifactLocation"))
     fixes = list_at(result, "fixes")
     advice = _message_text(get(fixes[0], "description")) if fixes else ""
-    finding = Finding(
-        uri,
+    return Finding(
+        _path(get(place, "artifactLocation"), run),
         number_at(place, "region", "startLine"),
-        message=_message_text(get(result, "message")),
-        fixable=bool(get(result, "fixes")),
+        reference.id or rule.id,
+        _message(get(result, "message"), rule, component),
+        "error" if level == "error" else "warning",
+        bool(fixes),
         column=number_at(place, "region", "startColumn"),
         detail=f"help: {advice}" if advice else "",
     )
-    arguments = list_at(get(result, "message"), "arguments")[:_MAX_ARGUMENTS]
-    return _Result(
-        finding._replace(severity=text_at(result, "level")),  # in SARIF's words, until resolved
-        base,
-        number_at(place, "artifactLocation", "index"),
-        _reference(get(result, "rule"), text_at(result, "ruleId"), number_at(result, "ruleIndex")),
-        text_at(result, "message", "id"),
-        tuple(text_at(argument)[:1000] for argument in arguments),
-        number_at(result, "provenance", "invocationIndex") or 0,
-    )
 
 
-def _resolved(results: list[_Result], tables: _Tables) -> Iterator[Finding]:
-    """Complete each result from the run's tables. This empties `results`."""
-    overridden = {}
-    for invocation, reference, level in tables.overrides:
-        component, rule = _look_up(reference, tables)
-        overridden[invocation, component, reference.id or rule.id] = level
+def _look_up(reference: _Reference, run: _Run) -> tuple[_Component, _Rule]:
+    """Return the component and the rule that a reference means.
 
-    results.reverse()
-    while results:  # popped, so that a large run is not held twice
-        result = results.pop()
-        finding = result.finding
-        component, rule = _look_up(result.rule, tables)
-        level = (
-            finding.severity
-            or overridden.get((result.invocation, component, result.rule.id))
-            or overridden.get((result.invocation, component, rule.id))
-            or rule.level
-        )
-        if level == "none":
-            continue
-        uri, base = finding.file, result.base
-        if not uri and result.artifact is not None and result.artifact < len(tables.artifacts):
-            uri, base = tables.artifacts[result.artifact]
-        yield finding._replace(
-            file=_path(uri, base, tables.bases),
-            rule=result.rule.id or rule.id,
-            message=_message(result, rule, component),
-            severity="error" if level == "error" else "warning",
-        )
-
-
-def _look_up(reference: _Reference, tables: _Tables) -> tuple[_Component, _Rule]:
-    """The rule that is meant, and whose it is. One that is not described has only its id."""
+    A rule that the report does not describe has only its id.
+    """
     # `CA5350/md5` is a case of the rule `CA5350`.
     parts = reference.id.split("/", 8)
     names = [reference.guid, *("/".join(parts[:end]) for end in range(len(parts), 0, -1))]
-    component = _component_of(reference, names, tables)
+    component = _component_of(reference, names, run)
     if reference.position is not None and reference.position < len(component.rules):
         rule = component.rules[reference.position]
         if not reference.id or rule.id in names:
             return component, rule
     for name in names:
-        if name in component.by_name:
-            return component, component.by_name[name]
-    return component, _Rule(reference.id, "", {})
+        if name in component.rules_by_name:
+            return component, component.rules_by_name[name]
+    return component, _Rule(reference.id)
 
 
-def _component_of(reference: _Reference, names: list[str], tables: _Tables) -> _Component:
+def _component_of(reference: _Reference, names: list[str], run: _Run) -> _Component:
     position = reference.component_position
-    if position is not None and position < len(tables.extensions):
-        return tables.extensions[position]
-    if reference.component_name and reference.component_name in tables.by_name:
-        return tables.by_name[reference.component_name]
+    if position is not None and position < len(run.extensions):
+        return run.extensions[position]
+    if reference.component_name in run.components_by_name:
+        return run.components_by_name[reference.component_name]
     # Tools leave the component out where the id is enough.
     for name in names:
-        if name in tables.owners:
-            return tables.owners[name]
-    return tables.driver
+        if name in run.components_by_rule:
+            return run.components_by_rule[name]
+    return run.driver
 
 
-def _message(result: _Result, rule: _Rule, component: _Component) -> str:
-    """The message with its arguments filled in. `{{` and `}}` stand for braces."""
-    template = result.finding.message
-    if template and not result.arguments:
+def _message(message: Any, rule: _Rule, component: _Component) -> str:
+    """Return a result's message with its arguments filled in. `{{` and `}}` stand for braces."""
+    arguments = [text_at(each)[:1000] for each in list_at(message, "arguments")[:_MAX_ARGUMENTS]]
+    template = _message_text(message)
+    if template and not arguments:
         return template  # many tools do not double the braces of a plain message
-    name = result.message_id
-    template = template or rule.messages.get(name) or component.messages.get(name, "")
+    name = text_at(message, "id")
+    template = (
+        template
+        or _message_text(get(rule.description, "messageStrings", name))
+        or _message_text(get(component.description, "globalMessageStrings", name))
+    )
     if not template:
-        return " ".join([name, *result.arguments])
+        return " ".join([name, *arguments])
 
     def filled(mark: re.Match[str]) -> str:
         if not mark[1]:
             return mark[0][0]
         position = int(mark[1])
-        return result.arguments[position] if position < len(result.arguments) else mark[0]
+        return arguments[position] if position < len(arguments) else mark[0]
 
     return re.sub(r"\{\{|\}\}|\{([0-9]{1,3})\}", filled, template, count=_MAX_ARGUMENTS)
 
 
-def _uri(location: Any) -> tuple[str, str]:
+def _message_text(message: Any) -> str:
+    return text_at(message, "text") or text_at(message, "markdown")
+
+
+def _uri_and_base(location: Any) -> tuple[str, str]:
     return text_at(location, "uri"), text_at(location, "uriBaseId")
 
 
-def _path(uri: str, base: str, bases: Any) -> str:
-    """The path that a SARIF URI stands for, given the name of its base."""
+def _path(location: Any, run: _Run) -> str:
+    """Return the path that an artifact's location stands for."""
+    uri, base = _uri_and_base(location)
+    position = number_at(location, "index")
+    if not uri and position is not None and position < len(run.artifacts):
+        uri, base = _uri_and_base(get(run.artifacts[position], "location"))
     for _ in range(8):  # bases may name each other in a circle
         if not (base and uri) or uri.startswith(("file:", "/")):
             break
-        folder, base = _uri(get(bases, base))
+        folder, base = _uri_and_base(run.bases.get(base))
         if folder:
             uri = f"{folder.removesuffix('/')}/{uri}"
     uri = re.sub(r"^file:(?://(?:localhost)?(?=/))?(?:/(?=[A-Za-z](?::|%3[Aa])))?", "", uri)

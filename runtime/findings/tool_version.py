@@ -1,47 +1,25 @@
-"""The version of a tool that has hookseal built in. Its installed commands hold none."""
+"""The version of a tool that has hookseal built in, which its installed commands do not hold."""
 
-import os
 import re
-import sys
-from functools import cache
 
 
-@cache
 def version_of(name: str) -> str:
-    """That of the package here which needs hookseal, and has this name or a program of it.
+    """Return the version of the tool with this name, or "" if it is not installed here.
 
-    Empty if there is none. `importlib.metadata` would take longer to import than a hook to run.
+    The tool is a package that requires hookseal, and has that name or a program of that name.
     """
-    for folder in _installed_packages():
-        package = os.path.basename(folder).partition("-")[0].lower().replace("_", "-")
-        if package != name and not _has_program(folder, name):
-            continue
-        metadata = _read(os.path.join(folder, "METADATA"))
-        version = re.search(r"(?m)^Version: *(\S+)", metadata)
-        if version and re.search(r"(?mi)^Requires-Dist: *hookseal(?![\w.-])", metadata):
-            return version[1]
+    from importlib import metadata  # takes as long as the rest of a clean run
+
+    try:
+        programs = metadata.entry_points(name=name)
+        packages = [*metadata.distributions(name=name), *(each.dist for each in programs)]
+        for package in filter(None, packages):
+            if any(map(_is_hookseal, package.requires or ())):
+                return package.version or ""
+    except (OSError, TypeError, ValueError):  # some package's metadata is damaged
+        pass
     return ""
 
 
-def _installed_packages() -> list[str]:
-    packages = []
-    for folder in filter(os.path.isabs, sys.path):
-        try:
-            names = os.listdir(folder)
-        except OSError:
-            continue
-        packages += [os.path.join(folder, name) for name in names if name.endswith(".dist-info")]
-    return packages
-
-
-def _has_program(folder: str, name: str) -> bool:
-    lines = _read(os.path.join(folder, "entry_points.txt")).splitlines()
-    return any(line.partition("=")[0].strip() == name for line in lines)
-
-
-def _read(path: str) -> str:
-    try:
-        with open(path, encoding="utf-8", errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""
+def _is_hookseal(requirement: str) -> bool:
+    return re.match(r"(?i)hookseal(?![\w.-])", requirement) is not None

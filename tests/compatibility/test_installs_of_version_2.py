@@ -11,9 +11,11 @@ import pytest
 from driving import hook, rows, run_command
 
 from hookseal.adapters.registry import load_agent
+from hookseal.runtime.findings.baseline import load_baseline
 from support import put, tree
 
 FROZEN = json.loads(Path(__file__).with_name("fixtures").joinpath("installs-2.json").read_bytes())
+BASELINE = "project/.hookseal/lint/baseline.json"
 FLAGS = {"user": "--global", "project": "--project", "local": "--local"}
 pytestmark = pytest.mark.needs("posix paths")  # the fixture is of installs on Linux
 
@@ -47,7 +49,7 @@ def test_it_is_recognised_fires_and_is_removed(
 
     hook("uninstall")
     left = files_in(scratch)
-    assert left.pop("project/.hookseal/lint/baseline.json")
+    assert left.pop(BASELINE)
     assert left == FROZEN["source"]
 
 
@@ -58,4 +60,10 @@ def test_install_still_writes_the_same_bytes(where, lay_out_install, scratch):
     agent, scope = where.split()
     lay_out_install(FROZEN["source"], {}, scope)
     hook("install", "--agent", agent, FLAGS[scope])
-    assert files_in(scratch) == FROZEN["source"] | FROZEN["every"][where]["installed"]
+    written, frozen = files_in(scratch), FROZEN["source"] | FROZEN["every"][where]["installed"]
+    # No agent reads the baseline, whose format has a version of its own.
+    baseline = load_baseline(str(scratch / "project"), "lint")
+    assert written.pop(BASELINE)
+    put(scratch / BASELINE, frozen.pop(BASELINE))
+    assert baseline == load_baseline(str(scratch / "project"), "lint")
+    assert written == frozen

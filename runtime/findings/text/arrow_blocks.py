@@ -12,10 +12,10 @@ from hookseal.runtime.findings.text.parts import (
     REST,
     IsFile,
     column_of,
-    described,
     detail_of,
     lines_after,
     matches,
+    read_message,
     unformatted,
 )
 
@@ -29,13 +29,14 @@ _CLIPPY_LINK = r"= help: for further information visit \S{0,100}/rust-clippy/[^\
 
 
 def arrow_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
+    """Read each block that has ` --> file:line:column` under its heading."""
     # rustc names a lint only the first time, so later findings are known by their wording.
     lints: dict[str, str] = {}
     for match in matches(_HEADING, text):
         if match["rest"].startswith("unformatted: "):
             yield unformatted(match["file"], "unformatted")
             continue
-        finding = described(match["file"], match["line"], match["rest"], column_of(match))
+        finding = read_message(match["file"], match["line"], match["rest"], column_of(match))
         if not finding:
             continue
         body = _body(match)
@@ -49,13 +50,16 @@ def arrow_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
 
 
 def _body(heading: re.Match[str]) -> list[str]:
-    """The lines up to a blank one or the next heading, with the notes that have a place."""
+    """Return the lines under a heading, up to a blank line or the next heading.
+
+    A note that has a place of its own looks like a heading, and is part of the body.
+    """
     starts_no_block = r"(?:(?=[ nh])|(?![^\n]*+\n *+--> ))"
     return lines_after(heading, rf"(?={_BODY}){starts_no_block}", most=300)
 
 
 def _wording(message: str) -> str:
-    """What the messages of one lint have in common."""
+    """Return what the messages of one lint have in common."""
     if re.search(r" (?:is|are) never (?:used|read|constructed)$", message):
         return "dead" if not message.startswith("value ") else "assigned"
     words = re.sub(r"`[^`]*+`|[0-9]++|\band\b|s\b|,", "", message)
@@ -63,6 +67,7 @@ def _wording(message: str) -> str:
 
 
 def _lint_in(body: str) -> str:
+    """Return the name of the lint that a block's notes give, or ""."""
     if link := re.search(_CLIPPY_LINK, body):
         return f"clippy::{link[1]}"
     if name := re.search(_LINT_NAME, body):
@@ -73,7 +78,7 @@ def _lint_in(body: str) -> str:
 
 
 def _marked_name(snippet: str) -> str:
-    """The name over the first carets, as in `#![deny(missing_docs)]`."""
+    """Return the name over the first carets, as in `#![deny(missing_docs)]`."""
     match = re.search(r"(?m)^([^\n]*+)\n( *+\| *+)(\^++)", snippet)
     if not match:
         return ""
@@ -82,7 +87,7 @@ def _marked_name(snippet: str) -> str:
 
 
 def _remarks(body: list[str], is_rust: bool) -> list[str]:
-    """The labels, notes, help and suggested code, without the quoted source."""
+    """Return the labels, notes, help and suggested code, without the quoted source."""
     remarks = [""]
     is_suggestion = False  # under rustc's `help:`, the source is shown as it should be
     for line, following in zip(body, [*body[1:], ""], strict=False):

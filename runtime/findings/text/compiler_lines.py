@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hookseal.adapters.calls import Finding
-from hookseal.runtime.findings.text.linters import in_dialect, may_be_dialect
+from hookseal.runtime.findings.text.linters import may_be_linter_message, read_linter_message
 from hookseal.runtime.findings.text.parts import (
     CELL,
     CODE,
@@ -17,11 +17,11 @@ from hookseal.runtime.findings.text.parts import (
     IsFile,
     TooManyLinesError,
     column_of,
-    described,
     detail_of,
     lines_after,
     looks_like_path,
     matches,
+    read_message,
     severity_of,
 )
 
@@ -40,7 +40,7 @@ _NO_FAULT = r": # \S++$|[CRWIEF]: \[Corrected\] "
 
 
 def colon_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """`file:line[:column]: message`, and tsc's pretty `file:line:column - message`."""
+    """Read `file:line[:column]: message`, and tsc's pretty `file:line:column - message`."""
     finding: Finding | None = None  # held back until its notes have been read
     notes: list[str] = []
     try:
@@ -58,7 +58,7 @@ def colon_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
 
 
 def _diagnostics(text: str, is_file: IsFile) -> Iterator[tuple[re.Match[str], str]]:
-    """Each line that is a finding or a note, and what it says after the place."""
+    """Yield each line that is a finding or a note, with its text after the place."""
     for match in matches(_COLON_LINE, text):
         rest = match["rest"].strip()
         if match["wrapped"] and re.match(LEVEL, rest):
@@ -78,7 +78,7 @@ def _is_diagnostic(match: re.Match[str], rest: str, is_file: IsFile) -> bool:
 
 
 def _has_usual_shape(match: re.Match[str], rest: str) -> bool:
-    """Whether a line has a level or a rule's code, or is punctuated as compilers do it."""
+    """Return whether a line has a level or a rule's code, or is punctuated as by a compiler."""
     if re.match(rf"{LEVEL}\b|{CODE}\b|\[{CODE}\(", rest):
         return True
     if match["gap"] != ": ":
@@ -89,14 +89,14 @@ def _has_usual_shape(match: re.Match[str], rest: str) -> bool:
 def _finding(match: re.Match[str], rest: str) -> Finding | None:
     file, column = match["file"], column_of(match)
     finding = None
-    if may_be_dialect(file, rest):
-        finding = in_dialect(Finding(file, int(match["line"]), column=column), rest)
+    if may_be_linter_message(file, rest):
+        finding = read_linter_message(Finding(file, int(match["line"]), column=column), rest)
     if finding and finding.rule == "R0801":  # pylint lists the places that are alike
         return finding._replace(detail=detail_of(lines_after(match, "==")))
     if finding:
         return finding
 
-    finding = described(file, match["line"], rest, column)
+    finding = read_message(file, match["line"], rest, column)
     if finding and file.endswith(".go"):
         return _with_go_lines(finding, match)
     if finding and finding.rule.startswith("TS"):
@@ -105,7 +105,7 @@ def _finding(match: re.Match[str], rest: str) -> Finding | None:
 
 
 def _note_on(finding: Finding, match: re.Match[str], rest: str) -> str:
-    """What a note adds to the finding before it. That is nothing if it is about something else."""
+    """Return what a note adds to the finding before it, or "" if it is about something else."""
     note = rest.partition(":")[2].strip()
     if (match["file"], int(match["line"])) == finding[:2]:
         return note
@@ -125,7 +125,10 @@ def _with_notes(finding: Finding | None, notes: list[str]) -> Iterator[Finding]:
 
 
 def _with_go_lines(finding: Finding, match: re.Match[str]) -> Finding:
-    """Go goes on after a tab. golangci-lint ends that with its linter, and quotes the source."""
+    """Add the lines with which Go continues a message after a tab.
+
+    golangci-lint ends the last of them with its linter's name, and then quotes the source.
+    """
     lines = []
     for line in lines_after(match, rf"\t(?![^\n]*+{_CARETS})(?![ \t]*+\^)"):
         lines.append(line.removesuffix(" (typecheck)"))
@@ -143,13 +146,13 @@ def _tsc_explanation(match: re.Match[str], is_pretty: bool) -> str:
 
 
 def bracket_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """tsc's `file(line,column): error TS2322: message`."""
+    """Read tsc's `file(line,column): error TS2322: message`."""
     pattern = (
         r"^(?P<file>(?:[A-Za-z]:(?=[\\/]))?[^\s:][^:\n]{0,1000}?)"
         rf"\({LINE}(?:,{COLUMN}(?:,[0-9]{{1,9}}){{0,2}})?\) ?: (?={LEVEL}\b){REST}(?!{_CARETS})"
     )
     for match in matches(pattern, text):
-        finding = described(match["file"], match["line"], match["rest"], column_of(match))
+        finding = read_message(match["file"], match["line"], match["rest"], column_of(match))
         if not finding or not (looks_like_path(finding.file) or is_file(finding.file)):
             continue
         if finding.rule.startswith("TS"):
@@ -158,7 +161,7 @@ def bracket_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
 
 
 def pyright_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """`  file:line:column - error: message`, an indented explanation, and then `(rule)`."""
+    """Read `  file:line:column - error: message`, an indented explanation, and then `(rule)`."""
     pattern = rf"^  {FILE}:{LINE}:{COLUMN} - (?P<level>error|warning|information): {REST}"
     for match in matches(pattern, text):
         if not (looks_like_path(match["file"]) or is_file(match["file"])):

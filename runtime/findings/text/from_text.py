@@ -15,18 +15,18 @@ from hookseal.runtime.findings.text.parts import (
     REST,
     IsFile,
     column_of,
-    described,
     detail_of,
     lines_after,
     looks_like_path,
     matches,
+    read_message,
     severity_of,
     unformatted,
 )
 
 
 def read_text(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """The findings in every form that the text has.
+    """Yield the findings in every form that a text has.
 
     `is_file` says whether a name is certainly a file; other names must look like one.
     """
@@ -35,8 +35,8 @@ def read_text(text: str, is_file: IsFile) -> Iterator[Finding]:
             yield from form(text, is_file)
 
 
-def _file_groups(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """eslint's file name, with `  line:column  severity  message  rule` rows under it."""
+def _eslint_groups(text: str, is_file: IsFile) -> Iterator[Finding]:
+    """Read eslint's form: a file's name, with `  line:column  severity  message  rule` rows."""
     row = rf" ++{LINE}:{COLUMN} ++(?P<level>error|warning|✖|⚠) ++{REST}"
     file = ""
     for match in matches(rf"^(?:(?P<file>\S[^\n]{{0,1000}}+)\n)?{row}", text):
@@ -55,7 +55,7 @@ def _file_groups(text: str, is_file: IsFile) -> Iterator[Finding]:
 
 
 def _ruff_groups(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """ruff's grouped form: `file:`, with `  line:column rule message` rows under it."""
+    """Read ruff's grouped form: `file:`, with `  line:column rule message` rows under it."""
     pattern = (
         r"^(?:(?P<file>\S[^\n]{0,1000}):\n)?"
         rf" ++(?:cell [0-9]{{1,9}}:)?{LINE}:{COLUMN} ++(?={CODE}:? |[a-z0-9]++-[a-z0-9-]++: ){REST}"
@@ -64,12 +64,12 @@ def _ruff_groups(text: str, is_file: IsFile) -> Iterator[Finding]:
     for match in matches(pattern, text):
         if name := match["file"]:
             file = name if looks_like_path(name) or is_file(name) else ""
-        if file and (finding := described(file, match["line"], match["rest"], column_of(match))):
+        if file and (finding := read_message(file, match["line"], match["rest"], column_of(match))):
             yield finding
 
 
-def _annotations(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """GitHub's `::error title=rule,file=a.py,line=1,col=8::message`."""
+def _github_annotations(text: str, is_file: IsFile) -> Iterator[Finding]:
+    """Read GitHub's `::error title=rule,file=a.py,line=1,col=8::message`."""
     pattern = rf"^::(?P<level>error|warning|notice) (?P<fields>[^\n]{{1,2000}}?)::{REST}"
     for match in matches(pattern, text):
         pairs = (field.partition("=") for field in match["fields"].split(","))
@@ -97,7 +97,7 @@ def _number(text: str) -> int | None:
 
 
 def _shellcheck_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """`In file line N:`, the source, then `^-- SC2086 (info): message` for each finding."""
+    """Read `In file line N:`, the source, then `^-- SC2086 (info): message` for each finding."""
     pattern = (
         rf"^In (?P<file>[^\n]{{1,1000}}) line {LINE}:$"
         r"|^(?P<indent>[ \t]*+)\^-*+\^? (?P<rule>SC[0-9]{4})(?: \((?P<level>[a-z]{1,9})\))?: "
@@ -121,7 +121,7 @@ def _shellcheck_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
 
 
 def _bandit_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """`>> Issue: [B101:name] message`, with its severity and its location under it."""
+    """Read `>> Issue: [B101:name] message`, with its severity and its location under it."""
     pattern = (
         rf"^>> Issue: \[(?P<rule>\w{{1,20}}):[\w-]{{1,100}}\] {REST}\n"
         r"(?:(?!>> )[^\n]*+\n){0,5}?   Severity: (?P<level>\w++)[^\n]*+\n"
@@ -135,7 +135,7 @@ def _bandit_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
 
 
 def _biome_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """`file:line:column rule  FIXABLE  ━━━`, with a marked message under it."""
+    """Read `file:line:column rule  FIXABLE  ━━━`, with a marked message under it."""
     pattern = (
         rf"^(?P<file>\S[^\n━]{{0,1000}}?)(?::{LINE}:{COLUMN})? (?P<rule>[\w/]{{1,100}}+) "
         rf"(?P<fixable> FIXABLE  )?━++\n\n  (?P<mark>\S) {REST}"
@@ -152,7 +152,7 @@ def _biome_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
 
 
 def _biome_advice(heading: re.Match[str]) -> Iterator[str]:
-    """Its remarks, and the lines that its fix adds."""
+    """Yield the remarks under a heading of biome, and the lines that its fix adds."""
     for line in lines_after(heading, "  ", most=100):
         if line.startswith(("  i ", "  \N{INFORMATION SOURCE} ")):
             yield line[4:]
@@ -161,7 +161,7 @@ def _biome_advice(heading: re.Match[str]) -> Iterator[str]:
 
 
 def _prettier_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """`[warn] file`, and `[error] file: SyntaxError: message (line:column)`."""
+    """Read `[warn] file`, and `[error] file: SyntaxError: message (line:column)`."""
     pattern = rf"^\[warn\] (?P<name>[^\n]{{1,1000}}+)$|^\[error\] {FILE}: (?=\w*Error: ){REST}"
     for match in matches(pattern, text):
         if name := match["name"]:
@@ -182,7 +182,7 @@ def _is_prettier_path(name: str, text: str) -> bool:
 
 
 def _reformat_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """What black, and `ruff format --check` before it printed blocks, say of a file."""
+    """Read the lines in which black, and older releases of `ruff format --check`, name a file."""
     pattern = (
         r"^(?:Would reformat:|would reformat) (?P<name>[^\n]{1,1000}+)$"
         rf"|^error: Failed to parse {FILE}:{LINE}:[0-9]{{1,9}}: {REST}"
@@ -195,7 +195,7 @@ def _reformat_lines(text: str, is_file: IsFile) -> Iterator[Finding]:
 
 
 def _black_errors(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """A file that black cannot parse, in its present wording or the one before."""
+    """Read black's line about a file that it cannot parse, in either of its wordings."""
     pattern = (
         rf"^error: cannot (?:parse:|format) {FILE}:"
         rf"(?: Cannot parse[^:\n]{{0,100}}+: )?{LINE}:{COLUMN}"
@@ -206,13 +206,13 @@ def _black_errors(text: str, is_file: IsFile) -> Iterator[Finding]:
 
 
 def _rustfmt_diffs(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """`Diff in file:line:` over each hunk. A file counts once, as with other formatters."""
+    """Read `Diff in file:line:` over each hunk. A file counts once, as with other formatters."""
     pattern = r"^Diff in (?P<file>[^\n]{1,1000}\.rs)(?::| at line )[0-9]{1,9}:$"
     for file in dict.fromkeys(match["file"] for match in matches(pattern, text)):
         yield unformatted(file, "rustfmt")
 
 
-# Each form, after a piece of text that it cannot do without.
+# Each form's reader, after a piece of text that all output in that form contains.
 _FORMS: tuple[tuple[str, Callable[[str, IsFile], Iterator[Finding]]], ...] = (
     (":", colon_lines),
     (")", bracket_lines),
@@ -220,9 +220,9 @@ _FORMS: tuple[tuple[str, Callable[[str, IsFile], Iterator[Finding]]], ...] = (
     ("--> ", arrow_blocks),
     (",-[", oxlint_blocks),
     ("╭─[", oxlint_blocks),
-    ("\n ", _file_groups),
+    ("\n ", _eslint_groups),
     (":\n ", _ruff_groups),
-    ("file=", _annotations),
+    ("file=", _github_annotations),
     (" SC", _shellcheck_blocks),
     (">> Issue: ", _bandit_blocks),
     ("━", _biome_blocks),

@@ -9,31 +9,31 @@ OXLINT_RULE = r"[\w@/-]{1,60}\([\w@/.-]{1,80}\)"
 RUBOCOP_RULE = r"[A-Z]\w{0,40}(?:/[A-Z]\w{0,80}){1,3}"
 PYLINT_RULE = r"[CRWIEF][0-9]{4}"
 _SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
-# Most lines are in no dialect, and this says so in one step.
 _START = re.compile(rf"[CRWIEF]: |\[?{PYLINT_RULE}|(?:\w++ )?(?:MD[0-9]|[\w@/-]++\()")
 
 
-def may_be_dialect(file: str, text: str) -> bool:
+def may_be_linter_message(file: str, text: str) -> bool:
+    """Return whether `read_linter_message` is worth trying. Most lines fail this quick test."""
     if file.endswith(".go") or " help: " in text or " [Error" in text or " [Warning" in text:
         return True
     return _START.match(text) is not None
 
 
-def in_dialect(place: Finding, text: str) -> Finding | None:
-    """The finding at `place`, if `text` is worded as one of these linters does it."""
-    for dialect in (_pylint, _rubocop, _markdownlint, _oxlint, _golangci):
-        if finding := dialect(place, text):
+def read_linter_message(place: Finding, text: str) -> Finding | None:
+    """Return the finding at `place`, if `text` is worded as one of these linters words it."""
+    for read in (_pylint, _rubocop, _markdownlint, _oxlint, _golangci):
+        if finding := read(place, text):
             return finding
     return None
 
 
 def severity_of_letter(letter: str) -> Severity:
-    """pylint's and rubocop's Error and Fatal, against Convention, Refactor, Warning and Info."""
+    """Return the severity for pylint's or rubocop's letter. Only Error and Fatal are errors."""
     return "error" if letter.upper() in ("E", "F") else "warning"
 
 
 def _pylint(place: Finding, text: str) -> Finding | None:
-    """`C0114: message (symbol)`, or `[C0114(symbol), function] message`."""
+    """Read `C0114: message (symbol)`, or `[C0114(symbol), function] message`."""
     match = re.match(rf"({PYLINT_RULE}): |\[({PYLINT_RULE})\([\w-]++\), [\w.<>]*+\] ", text)
     if not match:
         return None
@@ -49,7 +49,7 @@ def _pylint(place: Finding, text: str) -> Finding | None:
 
 
 def _rubocop(place: Finding, text: str) -> Finding | None:
-    """`C: [Correctable] Style/Name: message`."""
+    """Read `C: [Correctable] Style/Name: message`."""
     match = re.match(rf"([CRWIEF]): (\[Correctable\] )?(?:({RUBOCOP_RULE}): )?", text)
     if not match or not (match[3] or place.file.endswith(".rb")):
         return None
@@ -62,7 +62,7 @@ def _rubocop(place: Finding, text: str) -> Finding | None:
 
 
 def _markdownlint(place: Finding, text: str) -> Finding | None:
-    """`error MD009/no-trailing-spaces message`. Older releases print no level."""
+    """Read `error MD009/no-trailing-spaces message`. Older releases print no level."""
     match = re.match(r"(?:(error|warning) )?(MD[0-9]{3})/[\w/-]++:? ", text)
     if not match:
         return None
@@ -71,7 +71,7 @@ def _markdownlint(place: Finding, text: str) -> Finding | None:
 
 
 def _oxlint(place: Finding, text: str) -> Finding | None:
-    """`warning eslint(rule): message help: advice`, or `message [Warning/eslint(rule)]`."""
+    """Read `warning eslint(rule): message help: advice`, or `message [Warning/eslint(rule)]`."""
     if match := re.match(rf"(error|warning|advice) ({OXLINT_RULE}): ", text):
         message = text[match.end() :]
     elif match := re.search(rf" \[(Error|Warning)(?:/({OXLINT_RULE}))?\]$", text):
@@ -89,7 +89,7 @@ def _with_help(finding: Finding, text: str) -> Finding:
 
 
 def _golangci(place: Finding, text: str) -> Finding | None:
-    """`message (linter)`, and staticcheck's own `message (SA4006)`."""
+    """Read `message (linter)`, and staticcheck's own `message (SA4006)`."""
     if not place.file.endswith(".go"):
         return None
     match = re.search(r" \(([a-z][a-z0-9_]{2,30}|[A-Z]{1,2}[0-9]{4})\)$", text)

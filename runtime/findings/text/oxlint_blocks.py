@@ -33,7 +33,7 @@ class _Label(NamedTuple):
 
 
 def oxlint_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
-    """`  ! rule: message`, `,-[file:line:column]`, the labelled source, and `help:`."""
+    """Read `  ! rule: message`, `,-[file:line:column]`, the labelled source, and `help:`."""
     for match in matches(_HEADING, text):
         body = lines_after(match, rf" (?! [{_ERROR_MARKS}!⚠>☞] )", most=300)
         labels = list(_labels(body))
@@ -67,7 +67,7 @@ def _labels(body: list[str]) -> Iterator[_Label]:
 
 
 def _advice(body: list[str]) -> list[str]:
-    """`help:` and `note:`, which come last and may be wrapped."""
+    """Return the `help:` and `note:` remarks, which come last and may be wrapped."""
     remarks: list[str] = []
     for row in body:
         if row.startswith(("  help: ", "  note: ")):

@@ -20,7 +20,7 @@ CODE = r"[A-Z]{1,8}[0-9]{1,5}"
 LEVEL = r"(?i:(?:fatal )?error|fatal|warning|warn|note|info|help|hint|style)"
 MAX_DETAIL_LINES = 40
 
-_CANDIDATES = 250_000
+_MAX_MATCHES = 250_000
 _BEFORE_MESSAGE = (
     rf"(?:(?P<level>{LEVEL})(?:\[(?P<tag>[^\]\s]{{1,80}})\]:?|:| (?={CODE}:)) *)?"
     rf"(?:(?P<code>{CODE}):? +|(?P<name>[a-z0-9]{{1,30}}(?:-[a-z0-9]{{1,30}}){{1,9}}): )?"
@@ -40,14 +40,15 @@ class TooManyLinesError(Exception):
 
 
 def matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
+    """Yield the matches of a pattern, and raise TooManyLinesError after too many."""
     for count, match in enumerate(re.finditer(pattern, text, re.MULTILINE)):
-        if count == _CANDIDATES:
+        if count == _MAX_MATCHES:
             raise TooManyLinesError
         yield match
 
 
 def looks_like_path(name: str) -> bool:
-    """Tell a path from a sentence, a quoted line of source, a time or a host."""
+    """Return whether a name is likely a path, and not a sentence, source, a time or a host."""
     if re.search(r'["<>|*?=`\t]|^[0-9]* *[-+#] |^[0-9]+ |^\[\w+\] |\.(?:com|org|net|io)$', name):
         return False
     if re.search(r"\.[A-Za-z][\w+]{0,11}$|[a-z]file$", name[-13:]):
@@ -61,8 +62,8 @@ def severity_of(level: str | None) -> Severity:
     return "warning"
 
 
-def described(file: str, line: str, text: str, column: int | None) -> Finding | None:
-    """Split `error[rule]: CODE [*] message [rule]`. A remark on another finding gives None."""
+def read_message(file: str, line: str, text: str, column: int | None) -> Finding | None:
+    """Read `error[rule]: CODE [*] message [rule]`. Return None for a note on another finding."""
     head = re.match(_BEFORE_MESSAGE, text)
     assert head is not None  # every part is optional
     level = (head["level"] or "").lower()
@@ -78,6 +79,7 @@ def described(file: str, line: str, text: str, column: int | None) -> Finding | 
 
 
 def unformatted(file: str, rule: str) -> Finding:
+    """Return the finding for a file that a formatter would change."""
     return Finding(file, None, rule, "File would be reformatted", "error", True)
 
 
@@ -86,7 +88,7 @@ def column_of(match: re.Match[str]) -> int | None:
 
 
 def lines_after(match: re.Match[str], start: str, most: int = MAX_DETAIL_LINES) -> list[str]:
-    """The lines under a match, for as long as they begin with the pattern `start`."""
+    """Return the lines under a match, for as long as they begin with the pattern `start`."""
     pattern = re.compile(rf"[^\n]*+((?:\n(?={start})[^\n]*+){{0,{most}}})")
     block = pattern.match(match.string, match.end())
     assert block is not None  # every part is optional
@@ -94,6 +96,6 @@ def lines_after(match: re.Match[str], start: str, most: int = MAX_DETAIL_LINES) 
 
 
 def detail_of(remarks: Iterable[str]) -> str:
-    """A line for each remark that has something to say."""
+    """Return a finding's detail: a line for each remark that is not empty or boilerplate."""
     lines = (remark.strip() for remark in remarks)
     return "\n".join(line for line in lines if line and not re.match(_BOILERPLATE, line))

@@ -11,6 +11,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.runtime.findings.baseline import (
     baseline_path,
     compare,
+    is_as_rendered,
     load_baseline,
     render_baseline,
 )
@@ -22,7 +23,7 @@ NEW = Finding("f3.py", 1, "F821", "Undefined name `x`")
 # Baselines are committed, so every later release must read this text.
 STORED = """\
 {
-  "version": 1,
+  "version": 2,
   "score": 88,
   "ownScore": false,
   "complete": true,
@@ -33,6 +34,7 @@ STORED = """\
   ]
 }
 """
+VERSION_1 = STORED.replace('"version": 2', '"version": 1')
 STORED_FINDINGS = (
     Finding("é.py", None, "", "é.py is long", "warning"),
     Finding("a.py", 9, "F811", "Also on line 3"),
@@ -68,10 +70,16 @@ def test_the_stored_text_does_not_depend_on_order():
     assert render_baseline(Reading(STORED_FINDINGS[::-1])) == STORED
 
 
-@pytest.mark.parametrize("text", [STORED, "\ufeff" + STORED.replace("\n", "\r\n")])
+@pytest.mark.parametrize("text", [STORED, VERSION_1, "\ufeff" + STORED.replace("\n", "\r\n")])
 def test_the_stored_text_is_read(text, project, store):
     assert store(text) == project / ".hookseal" / "lint" / "baseline.json"
     assert judge(STORED_FINDINGS, load_baseline(str(project), "lint")) == ((), 88, 88, False)
+
+
+@pytest.mark.parametrize("text", [STORED, VERSION_1])
+def test_a_hand_edit_is_told_from_an_untouched_file(text):
+    assert is_as_rendered(text)
+    assert not is_as_rendered(text.replace('  "score"', '  "why": "legacy",\n  "score"'))
 
 
 def test_with_no_baseline_nothing_regresses(project):
@@ -90,7 +98,7 @@ def test_with_no_baseline_nothing_regresses(project):
         (STORED.replace("88", "NaN"), '"score"'),
         (STORED.replace('"count": 2', '"count": -2'), '"count"'),
         (STORED.replace('"a.py"', "[]"), '"file"'),
-        ('{"version": 2}', "format 2"),
+        ('{"version": 3}', "format 3"),
     ],
     ids=range(9),
 )
@@ -206,5 +214,5 @@ WORDS = st.text('a1 .:/"\\\n\0é\ud800', max_size=8)
 
 @given(st.lists(st.builds(Finding, WORDS, st.just(1), WORDS, WORDS)))
 def test_whatever_is_recorded_passes(project, store, findings):
-    assert json.loads(store(render_baseline(Reading(tuple(findings)))).read_bytes())["version"] == 1
+    assert json.loads(store(render_baseline(Reading(tuple(findings)))).read_bytes())["version"] == 2
     assert not judge(findings, load_baseline(str(project), "lint")).regressed

@@ -36,8 +36,8 @@ def test_new_then_severe_findings_come_first_and_the_rest_are_counted():
     assert got["label"] == "fair"
 
 
-def test_the_gate_lists_only_new_findings():
-    got = envelope([ERROR] * 2001, [ERROR], only_new=True)
+def test_only_the_chosen_findings_are_listed():
+    got = envelope([ERROR] * 2001, [ERROR], chosen=[ERROR])
     assert (len(got["findings"]), got["elided"], got["counts"]["errors"]) == (1, 0, 2001)
 
 

@@ -80,8 +80,8 @@ def test_details_cost_no_finding_its_place(limit):
     assert len(detailed) == len(listed([Finding(*SIX)] * 20, limit))
 
 
-def test_details_are_shortened_before_they_go_and_the_first_go_last():
+def test_the_details_of_the_first_findings_go_last():
     findings = [FULL._replace(detail="start" + "x" * 995)] * 20
-    assert {each["detail"][:5] for each in listed(findings)} == {"start"}
-    tight = listed(findings, 3200)
+    assert listed(findings)[0]["detail"] == findings[0].detail
+    tight = listed(findings, 3600)
     assert ("detail" in tight[0], "detail" in tight[-1]) == (True, False)

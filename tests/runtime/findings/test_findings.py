@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from needs import symlink
 
 from hookseal.adapters.calls import Finding
+from hookseal.runtime.findings import json_reports
 from hookseal.runtime.findings import reading as reading_module
 from hookseal.runtime.findings.reading import MAX_MESSAGE, MAX_TEXT, Reading, merge, read_output
 from hookseal.runtime.findings.text import parts as text_parts
@@ -337,10 +338,22 @@ def test_sarif_suppressions_and_default_levels():
 
 
 @pytest.mark.parametrize("name", ["ruff-sarif-project", "ruff-json"])
-def test_a_report_that_was_cut_off_gives_what_came_before(name):
+def test_a_report_that_was_cut_off_is_only_text(name):
     text = streams(name)[0]
-    reading = read(text[: text.index("Undefined name `missing`")])
-    assert (reading.findings, reading.complete) == (recorded(name)[:5], False)
+    text = text[: text.index("Undefined name `missing`")]
+    assert read(text) == Reading(text=text.strip())
+
+
+def test_json_with_too_many_values_is_not_decoded_and_that_is_said(monkeypatch):
+    monkeypatch.setattr(json_reports, "MAX_VALUES", 50_000)
+    reading = read([{"filePath": "a.py", "message": "bad"}] * 20_000)
+    assert (reading.findings, reading.complete) == ((), False)
+    assert "bad" in reading.text
+
+
+def test_text_after_damaged_json_is_still_read():
+    reading = read('    {"a": b}\n' * 30 + "a.py:1:1: E1 bad")
+    assert (reading.findings, reading.complete) == ((Finding("a.py", 1, "E1", "bad"),), True)
 
 
 def test_messages_and_text_are_bounded():
@@ -361,7 +374,7 @@ def test_findings_past_the_cap_are_dropped_and_that_is_said(monkeypatch):
 
 
 def test_giving_up_on_endless_near_misses_is_said(monkeypatch):
-    monkeypatch.setattr(text_parts, "_CANDIDATES", 5)
+    monkeypatch.setattr(text_parts, "_MAX_MATCHES", 5)
     reading = read("a.py:1: error: bad\n" + "a.py:1: note: why\n" * 5)
     assert (len(reading.findings), reading.complete) == (1, False)
 

@@ -1,6 +1,7 @@
 """Rules, severities and details, from what the real programs printed.
 
 `fixtures/first_release` has the baselines that the first release recorded for the same output.
+`fixtures/baseline-2.json` is a version 2 baseline of every recorded output. Neither is ever edited.
 """
 
 import json
@@ -15,6 +16,7 @@ from hookseal.adapters.calls import Finding
 from hookseal.runtime.findings.baseline import (
     baseline_path,
     compare,
+    is_as_rendered,
     load_baseline,
     render_baseline,
 )
@@ -152,9 +154,22 @@ def read(text):
     return read_output(text, "", PROJECT).findings
 
 
-def new_since(project, baseline, findings):
+def every_recorded_finding():
+    names = sorted({path.stem for path in FIXTURES.glob("*linters/*")})
+    return [finding for name in names for finding in recorded(name)]
+
+
+def as_version_1(findings):
+    return render_baseline(Reading(tuple(findings))).replace('"version": 2', '"version": 1')
+
+
+def loaded(project, baseline):
     put(Path(baseline_path(str(project), "lint")), baseline)
-    return compare(Reading(tuple(findings)), load_baseline(str(project), "lint"), None).new
+    return load_baseline(str(project), "lint")
+
+
+def new_since(project, baseline, findings):
+    return compare(Reading(tuple(findings)), loaded(project, baseline), None).new
 
 
 @pytest.mark.parametrize("name", sorted({path.stem for path in FIXTURES.glob("more_linters/*")}))
@@ -267,6 +282,7 @@ def test_other_text_gives_no_finding(text):
 @pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.glob("first_release/*")))
 def test_what_the_first_release_recorded_is_not_new(name, project):
     baseline = (FIXTURES / "first_release" / f"{name}.json").read_text("utf-8")
+    assert is_as_rendered(baseline)
     found = recorded(name)
     assert new_since(project, baseline, found) == ()
     assert (
@@ -279,19 +295,43 @@ def test_what_the_first_release_recorded_is_not_new(name, project):
 @pytest.mark.parametrize(
     ("then", "now"),
     [
-        (("a.go", "", "x" * 400 + " (errcheck)"), ("errcheck", "x" * 400)),
-        (("a.go", "SA1", "x" * 400 + " (staticcheck)"), ("staticcheck", "SA1: " + "x" * 400)),
+        (("a.go", "var-naming", "Bad (revive)"), ("revive", "var-naming: Bad")),
+        (("a.py", "W0511", "TODO (later) (fixme)"), ("W0511", "TODO (later)")),
         (("a.rb", "", "C: [Correctable] Style/Long: " + "x" * 400), ("Style/Long", "x" * 400)),
         (("a.js", "", "Bad help: Mend it"), ("", "Bad")),
-        (("a.c", "R1", ""), ("R1", "From the rule's strings")),
-        (("a.c", "R1", "Variable '{0}' is unused"), ("R1", "Variable 'x' is unused")),
     ],
 )
-def test_messages_that_were_cut_or_not_filled_in_are_not_new(then, now, project):
-    baseline = render_baseline(Reading((Finding(then[0], 1, *then[1:]),)))
+def test_a_misread_row_of_version_1_is_converted(then, now, project):
+    baseline = as_version_1([Finding(then[0], 1, *then[1:])])
     finding = Finding(then[0], 1, *now)
     assert new_since(project, baseline, [finding]) == ()
     assert new_since(project, baseline, [finding, finding]) == (finding,)
+
+
+def test_a_rightly_read_row_of_version_1_is_left_as_it_is(project):
+    findings = [
+        *every_recorded_finding(),
+        Finding("a.go", 1, "govet", "declared twice (again)"),
+        Finding("a.go", 1, "SA4006", "never used (really)"),
+        Finding("a.py", 1, "W0511", "TODO (later)", "warning"),
+        Finding("a.py", 1, "E0001", "Parsing failed (sorry)"),
+        Finding("a.js", 1, "no-undef", "Unknown help: none"),
+        Finding("a.ts", 1, "2322", "Wrong type"),
+    ]
+    version_2 = render_baseline(Reading(tuple(findings)))
+    assert loaded(project, as_version_1(findings)) == loaded(project, version_2)
+
+
+def test_a_row_of_version_2_is_never_converted(project):
+    finding = Finding("a.sh", 1, "2086", "Quote it")
+    assert new_since(project, render_baseline(Reading((finding,))), [finding]) == ()
+
+
+def test_what_version_2_recorded_is_still_reported_alike(project):
+    frozen = (FIXTURES / "baseline-2.json").read_text("utf-8")
+    assert is_as_rendered(frozen)
+    current = loaded(project, render_baseline(Reading(tuple(every_recorded_finding()))))
+    assert loaded(project, frozen).fingerprints <= current.fingerprints
 
 
 def test_another_rule_with_the_same_message_is_new(project):
