@@ -7,15 +7,14 @@ from functools import lru_cache
 from typing import Any
 
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.seals import BLANK_HASH, SEAL, Seal, parse_seal
 
 VARIABLE = "HOOKSEAL_SEAL"
-_IN_COMMAND = lazy_pattern(rf"(?<!\S)(?:--seal |{VARIABLE}=){SEAL}(?!\S)")
+_IN_COMMAND = re.compile(rf"(?<!\S)(?:--seal |{VARIABLE}=){SEAL}(?!\S)")
 
 
 def has_argument_seal(text: str) -> bool:
-    """Whether a file's text could hold a seal in an argument or an environment variable."""
+    """Return whether a file's text could hold a seal in an argument or an environment variable."""
     return "--seal" in text or VARIABLE in text
 
 

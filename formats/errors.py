@@ -22,7 +22,7 @@ class HooksealError(Exception):
         self.column = column
 
     def at(self, file: str) -> HooksealError:
-        """The same error with its file, which the code that only saw the text could not name."""
+        """Return the same error with its file, which code that only saw the text could not name."""
         return HooksealError(self.cause, self.hint, self.file or file, self.line, self.column)
 
     def __repr__(self) -> str:

@@ -9,14 +9,14 @@ _ESCAPE = r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+\x07?|[ -/]*+[0-~])?"
 
 
 def without_escapes(text: str) -> str:
-    """The text without colours, cursor movements, window titles and the targets of links."""
+    """Return a text without colours, cursor movements, window titles and the targets of links."""
     if "\x1b" not in text:
         return text
     return "".join(re.sub(_ESCAPE, "", chunk) for chunk in _chunks(text))
 
 
 def _chunks(text: str) -> Iterator[str]:
-    """Pieces that split no escape. One `sub` over the whole would hold millions of fragments."""
+    """Yield pieces that split no escape. One `sub` over the whole could hold millions of parts."""
     start = 0
     while (end := text.find("\x1b", start + _CHUNK)) >= 0:
         yield text[start:end]

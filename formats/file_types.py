@@ -37,11 +37,11 @@ def suffix_of(file: str) -> str:
 
 def data_format(placement: Placement) -> str:
     """Return "json", "toml" or "yaml" for the placement's file, or raise if it is none of them."""
-    found = DATA_FORMATS.get(_format_suffix(placement))
-    if not found:
+    format = DATA_FORMATS.get(_format_suffix(placement))
+    if not format:
         cause = f"unknown format {placement.format!r}" if placement.format else "unknown suffix"
         raise HooksealError(cause, 'pass format="json", "toml" or "yaml"', placement.file)
-    return found
+    return format
 
 
 def comment_syntax(placement: Placement) -> str:

@@ -7,7 +7,7 @@ KeyPath = tuple[str | int, ...]
 
 
 def leads_to(outer: KeyPath, inner: KeyPath) -> bool:
-    """Whether `inner` is `outer` or a path below it."""
+    """Return whether `inner` is `outer` or a path below it."""
     return inner[: len(outer)] == outer
 
 
@@ -17,7 +17,7 @@ def dotted(path: KeyPath) -> str:
 
 
 def steps_of(value: Any) -> Container[str | int]:
-    """The keys or indexes of a container. A scalar has none."""
+    """Return the keys or indexes of a container. A scalar has none."""
     if isinstance(value, list):
         return range(len(value))
     if isinstance(value, dict):
@@ -26,7 +26,7 @@ def steps_of(value: Any) -> Container[str | int]:
 
 
 def shared_steps(old: Any, new: Any) -> Sequence[str | int]:
-    """The keys or indexes of two containers, if they have the very same ones."""
+    """Return the keys or indexes of two containers if they are the same in both, else nothing."""
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
         return list(old)
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
@@ -35,21 +35,21 @@ def shared_steps(old: Any, new: Any) -> Sequence[str | int]:
 
 
 def nested(path: KeyPath, value: Any) -> Any:
-    """`value` inside new containers, one for each step of `path`."""
+    """Return `value` inside new containers, one for each step of `path`."""
     for step in reversed(path):
         value = [value] if isinstance(step, int) else {step: value}
     return value
 
 
 def changed(data: Any, path: KeyPath, change: Callable[[Any], Any]) -> Any:
-    """A copy of `data` that differs at `path` alone, even where one object is in two places."""
+    """Return a copy of `data` that differs at `path` alone, even if an object is in two places."""
     if not path:
         return change(data)
     return with_member(data, path[0], changed(data[path[0]], path[1:], change))
 
 
 def with_member(container: Any, step: str | int, value: Any) -> Any:
-    """A copy of `container` with `value` at `step`."""
+    """Return a copy of `container` with `value` at `step`."""
     if isinstance(container, dict):
         return {**container, step: value}
     assert isinstance(step, int)
@@ -57,7 +57,7 @@ def with_member(container: Any, step: str | int, value: Any) -> Any:
 
 
 def without(data: Any, path: KeyPath) -> Any:
-    """A copy of `data` that lacks what is at `path`."""
+    """Return a copy of `data` that lacks what is at `path`."""
 
     def drop(container: Any) -> Any:
         copy = container.copy()

@@ -8,31 +8,30 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+from typing import Any, Self, TypedDict, Unpack
 
-if TYPE_CHECKING:
 
-    class Changes(TypedDict, total=False):
-        """The fields that `Placement.but` can set, of every kind of placement."""
+class Changes(TypedDict, total=False):
+    """The fields that `Placement.but` can set, of every kind of placement."""
 
-        file: str
-        format: str | None
-        slot: str
-        agents: tuple[str, ...]
-        rules_only: tuple[str, ...]
-        path: tuple[str, ...]
-        value: Any
-        carrier: str | None
-        group: dict[str, Any] | None
-        keeps_positions: bool
-        replaces: Callable[[Any], bool] | None
-        escapes_slashes: bool
-        takes_over: bool
-        old_markers: tuple[tuple[str, str], ...]
-        in_script: bool
-        text: str
-        executable: bool
-        known: str | None
+    file: str
+    format: str | None
+    slot: str
+    agents: tuple[str, ...]
+    rules_only: tuple[str, ...]
+    path: tuple[str, ...]
+    value: Any
+    carrier: str | None
+    group: dict[str, Any] | None
+    keeps_positions: bool
+    replaces: Callable[[Any], bool] | None
+    escapes_slashes: bool
+    takes_over: bool
+    old_markers: tuple[tuple[str, str], ...]
+    in_script: bool
+    text: str
+    executable: bool
+    known: str | None
 
 
 # In a site's path, this stands for every key.
@@ -116,8 +115,11 @@ class Requirement(Key):
 
 
 class Text(Placement):
-    """Text that is sealed by a marker. `format` is "markdown", or a line comment's start such as
-    "#"; it follows from the file's name unless it is given."""
+    """Text that is sealed by a marker.
+
+    `format` is "markdown", or a line comment's start such as "#". It follows from the file's name
+    unless it is given.
+    """
 
     text: str
 

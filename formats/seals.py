@@ -39,11 +39,12 @@ def check_name(name: object) -> None:
 
 
 def hash_text(text: str) -> str:
+    """Return the first 16 hexadecimal digits of a text's SHA-256."""
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
 
 
 def hash_data(data: Any) -> str:
-    """A hash of what `data` means: neither key order nor `30` against `30.0` changes it."""
+    """Hash what `data` means: neither key order nor `30` against `30.0` changes the result."""
     canonical = _canonical(data)
     return hash_text(json.dumps(canonical, sort_keys=True, separators=(",", ":"), default=str))
 

@@ -1,17 +1,17 @@
 """Text as people save it: encodings, line endings, and a last line that may lack one."""
 
 import codecs
+import re
 from collections.abc import Sequence
 
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.patterns import lazy_pattern
 
 BOM = "\ufeff"
 MAX_BYTES = 16 * 1024 * 1024
 
 # Comparing slices of these lengths, one after the other, keeps most of the work in C.
 _STRIDES = (8192, 64, 1)
-_LINE = lazy_pattern(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _WIDE = (
     (codecs.BOM_UTF32_LE, "UTF-32"),
     (codecs.BOM_UTF32_BE, "UTF-32"),
@@ -30,7 +30,7 @@ def check_size(size: int) -> None:
 
 
 def decode(raw: bytes) -> str:
-    """The text of a UTF-8 file, BOM included. Any other encoding is refused by name."""
+    """Return the text of a UTF-8 file, BOM included. Any other encoding is refused by name."""
     check_size(len(raw))
     hint = "save the file as UTF-8; hookseal never changes a file's encoding"
     wide = next((name for mark, name in _WIDE if raw.startswith(mark)), None)
@@ -52,12 +52,12 @@ def split_bom(text: str) -> tuple[str, str]:
 
 
 def lines_of(text: str) -> list[str]:
-    """Lines with their endings. Unlike `str.splitlines`, only CR and LF end a line."""
+    """Return the lines with their endings. Unlike in `str.splitlines`, only CR and LF end one."""
     return _LINE.findall(text)
 
 
 def newline_near(text: str, offset: int) -> str:
-    """The line ending in use at `offset`: the one before it, else the one after, else LF."""
+    """Return the line ending in use at `offset`: the one before, else the one after, else LF."""
     at = text.rfind("\n", 0, offset)
     if at < 0:
         at = text.find("\n", offset)
@@ -77,7 +77,7 @@ def line_start(text: str, offset: int) -> int:
 
 
 def indent_at(text: str, offset: int) -> str:
-    """The leading white space of the line that holds `offset`."""
+    """Return the leading white space of the line that holds `offset`."""
     line = text[line_start(text, offset) : offset]
     return line[: len(line) - len(line.lstrip(" \t"))]
 
@@ -104,7 +104,7 @@ def remove_lines(text: str, start: int, end: int) -> str:
 
 
 def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
-    """How many characters, bytes or lines the two have in common at their starts."""
+    """Return how many characters, bytes or lines two sequences share at their starts."""
     shared = 0
     for size in _STRIDES:
         while (
@@ -116,7 +116,7 @@ def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
 
 
 def shared_end(one: Sequence[object], other: Sequence[object], most: int) -> int:
-    """How many they have in common at their ends, counting no further than `most`."""
+    """Return how many items two sequences share at their ends, up to `most`."""
     shared = 0
     for size in _STRIDES:
         while shared + size <= most:

@@ -30,7 +30,7 @@ from hookseal.formats.text import (
 MAX_DEPTH = 200
 # What `bytes.translate` needs to turn brackets into the steps that `check_brackets` adds up.
 STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
-# Comments that speak of the whole file, and that editors look for at its top.
+# Comments that are about the whole file, and that editors look for at its top.
 _FIRST_LINES = ("#!", "#:schema", "# yaml-language-server:")
 
 
@@ -210,14 +210,14 @@ class Document(ABC):
         return self._proved(text, (), self.data)
 
     def get(self, path: KeyPath) -> Any:
-        """The value at a path that exists."""
+        """Return the value at a path that exists."""
         value = self.data
         for step in path:
             value = value[step]
         return value
 
     def comments(self) -> list[Comment]:
-        """The `#` comments that have a line to themselves, without the `#` and outer space."""
+        """Return the `#` comments that have a line to themselves, without `#` and outer space."""
         if not self.holds_comments:
             return []
         text = self.text
@@ -229,15 +229,17 @@ class Document(ABC):
 
     @abstractmethod
     def anchor(self, path: KeyPath) -> int:
-        """Where the value at `path` starts, or else the nearest place before it whose line can
-        have a comment above it."""
+        """Return where the value at `path` starts.
+
+        If its line cannot have a comment above it, return the nearest earlier place whose line can.
+        """
 
     def duplicates(self) -> list[Duplicate]:
-        """Every key that is there twice, in a format whose parser lets that pass."""
+        """Return every key that is there twice, in a format whose parser lets that pass."""
         return []
 
     def may_have_duplicate_on(self, path: KeyPath) -> bool:
-        """A quick way to rule out that a key on the way to `path` is there twice."""
+        """Return False if a quick look shows that no key on the way to `path` is there twice."""
         return True
 
     def escape_slashes(self, path: KeyPath) -> Self:
@@ -249,7 +251,7 @@ class Document(ABC):
         return
 
     def can_prune(self, path: KeyPath) -> bool:
-        """Whether the container at `path` has no comment of its own, outside its members."""
+        """Return whether the container at `path` has no comment outside its members."""
         if not self._comments:
             return True
         whole, members = self._extent(path)
@@ -258,7 +260,7 @@ class Document(ABC):
 
     @abstractmethod
     def _extent(self, path: KeyPath) -> tuple[Span, list[Span]]:
-        """The span of a container with its key, and those of its members."""
+        """Return the span of a container with its key, and the spans of its members."""
 
     @abstractmethod
     def _insert(self, path: KeyPath, value: Any) -> str: ...
@@ -276,7 +278,7 @@ class Document(ABC):
         raise self._refusal(path, "cannot stop being a list", "change it by hand")
 
     def _also_acceptable(self, expected: Any, parent: KeyPath) -> list[Any]:
-        """Other right results of a removal, where the format cannot spell an emptied `parent`."""
+        """Return other right results of a removal, if the format cannot spell an empty `parent`."""
         return []
 
     def _reparse(self, text: str) -> Self:
@@ -311,7 +313,7 @@ class Document(ABC):
         return path
 
     def _comment_lines(self, start: int, end: int) -> list[Span]:
-        """The whole lines in a range that hold only a comment."""
+        """Return the whole lines in a range that hold only a comment."""
         text = self.text
         return [
             (line_start(text, at), next_line(text, at))
@@ -320,7 +322,7 @@ class Document(ABC):
         ]
 
     def _above_comments(self, line: int) -> int:
-        """The start of the comment lines that stand directly above the line starting at `line`."""
+        """Return the start of the comment lines directly above the line that starts at `line`."""
         for start, end in reversed(self._comment_lines(0, line)):
             if end != line or self.text.startswith(_FIRST_LINES, start):
                 break
@@ -329,5 +331,5 @@ class Document(ABC):
 
 
 def next_line(text: str, offset: int) -> int:
-    """The start of the line after the one that holds `offset`, or the end of the text."""
+    """Return the start of the line after the one that holds `offset`, or the end of the text."""
     return text.find("\n", offset) + 1 or len(text)

@@ -8,7 +8,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.text import indent_at, newline_near
 
 Span = tuple[int, int]
@@ -16,27 +15,27 @@ Span = tuple[int, int]
 Render = Callable[[str | None], str]
 
 BLANK = " \t\r\n"
-_SPACE = lazy_pattern(r"[ \t\r\n]*")
-_SPACE_ON_LINE = lazy_pattern(r"[ \t]*")
-_TO_LINE_END = lazy_pattern(r"(?>(?:[ \t]+|/\*(?s:.*?)\*/)*)(?>(?://|#)[^\r\n]*|)(?=\r*\n)")
-_LINE_END = lazy_pattern(r"[ \t]*\r*\n")
-_LINE_COMMENT = lazy_pattern(r"[ \t]*(?://|#)")
+_SPACE = re.compile(r"[ \t\r\n]*")
+_SPACE_ON_LINE = re.compile(r"[ \t]*")
+_TO_LINE_END = re.compile(r"(?>(?:[ \t]+|/\*(?s:.*?)\*/)*)(?>(?://|#)[^\r\n]*|)(?=\r*\n)")
+_LINE_END = re.compile(r"[ \t]*\r*\n")
+_LINE_COMMENT = re.compile(r"[ \t]*(?://|#)")
 
 
 def many(choices: str) -> str:
-    """A pattern for any number of `choices`, which keeps no state for going back."""
+    """Return a pattern for any number of `choices`, which keeps no state for going back."""
     # Before Python 3.11.5, a possessive group loses its place unless its last choice fails at once.
     return f"(?:{choices}|(?!))*+"
 
 
 def skip(text: str, offset: int, what: re.Pattern[str] = _SPACE) -> int:
-    """Where the white space (or `what`) that starts at `offset` ends."""
+    """Return the end of the white space (or of `what`) that starts at `offset`."""
     match = what.match(text, offset)
     return match.end() if match else offset
 
 
 def back(text: str, offset: int, what: str = BLANK) -> int:
-    """Where the white space that ends at `offset` starts."""
+    """Return the start of the white space (or of `what`) that ends at `offset`."""
     while offset:
         window = text[max(0, offset - 256) : offset]
         kept = len(window.rstrip(what))
@@ -47,13 +46,13 @@ def back(text: str, offset: int, what: str = BLANK) -> int:
 
 
 def starts_line(text: str, offset: int) -> bool:
-    """Whether only spaces and tabs come before `offset` on its line."""
+    """Return whether only spaces and tabs come before `offset` on its line."""
     start = back(text, offset, " \t")
     return start == 0 or text[start - 1] == "\n"
 
 
 def within(spans: Sequence[Span], start: int, end: int) -> Sequence[Span]:
-    """Those of the sorted `spans` that start in a range."""
+    """Return the spans that start in a range. `spans` must be sorted."""
     return spans[bisect_left(spans, (start,)) : bisect_left(spans, (end,))]
 
 
@@ -139,7 +138,7 @@ class Brackets:
         return text[: _lead(text, start)] + newline + newline.join(lines) + text[end:]
 
     def _with_space(self, text: str, bare: str, start: int, end: int) -> Span:
-        """A member's span and the white space that goes with it, once its comma is gone."""
+        """Return a member's span with the white space that goes with it, once its comma is gone."""
         previous, following = back(bare, start), skip(bare, end)
         first, last = bare[previous - 1] in "[{", bare[following] in "]}"
         rest = skip(text, end, _SPACE_ON_LINE)
@@ -166,7 +165,7 @@ def _without_character(text: str, at: int) -> str:
 
 
 def _lead(text: str, start: int) -> int:
-    """Where the spaces before `start` begin, or the one line end before those."""
+    """Return where the spaces before `start` begin, or the line ending just before the spaces."""
     start = back(text, start, " \t")
     if text.endswith("\r\n", 0, start):
         return start - 2

@@ -5,6 +5,7 @@ real one, and the standard decoder finds every span at the speed of C.
 """
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn, Self
@@ -23,7 +24,6 @@ from hookseal.formats.documents.brackets import BLANK, Brackets, Span, back, ski
 from hookseal.formats.documents.jsonc_scan import Views
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.paths import KeyPath, nested
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.text import (
     indent_at,
     insert_lines,
@@ -33,12 +33,12 @@ from hookseal.formats.text import (
     shared_start,
 )
 
-_LIKELY_COMMENT = lazy_pattern(r"/[/*](?<![^\s,\[\]{}]..)")
-_FIRST_INDENT = lazy_pattern(r'\n([ \t]+)["{\[]')
-_COLON = lazy_pattern(r"[ \t]?:[ \t]?(?![ \t])")
+_LIKELY_COMMENT = re.compile(r"/[/*](?<![^\s,\[\]{}]..)")
+_FIRST_INDENT = re.compile(r'\n([ \t]+)["{\[]')
+_COLON = re.compile(r"[ \t]?:[ \t]?(?![ \t])")
 # Other escapes are matched too, so that the second half of `\\` is not taken for the start of one.
-_ESCAPE_OR_RISKY_SLASH = lazy_pattern(r"(?P<risky>(?<=[/*])/|\\?/(?=[/*]))|\\[^/]")
-_SURROGATE = lazy_pattern("[\ud800-\udfff]")
+_ESCAPE_OR_RISKY_SLASH = re.compile(r"(?P<risky>(?<=[/*])/|\\?/(?=[/*]))|\\[^/]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class _Constant(Exception):
@@ -115,8 +115,8 @@ class JsonDocument(Document):
         return (whole.start, whole.end), members
 
     @cached_property
-    def _found(self) -> dict[tuple[int, str | int], _Member | None]:
-        """What `_search` gave, by where the parent starts and the key."""
+    def _searches(self) -> dict[tuple[int, str | int], _Member | None]:
+        """The results of `_search`, by the parent's start and the key."""
         return {}
 
     def _find(self, path: KeyPath) -> _Member:
@@ -128,12 +128,12 @@ class JsonDocument(Document):
         return member
 
     def _search_once(self, parent: _Member, key: str | int) -> _Member | None:
-        if (parent.value, key) not in self._found:
-            self._found[parent.value, key] = self._search(parent, key)
-        return self._found[parent.value, key]
+        if (parent.value, key) not in self._searches:
+            self._searches[parent.value, key] = self._search(parent, key)
+        return self._searches[parent.value, key]
 
     def _search(self, parent: _Member, key: str | int) -> _Member | None:
-        """The quick way to a key that is there once, without decoding the members around it."""
+        """Find a key that is there exactly once, without decoding the members around it."""
         if not isinstance(key, str):
             return None
         plain = self._plain
@@ -159,7 +159,7 @@ class JsonDocument(Document):
             at, index = skip(plain, skip(plain, end) + 1), index + 1
 
     def _key(self, start: int) -> tuple[str, int]:
-        """The key at `start`, and where its value starts."""
+        """Return the key at `start`, and where its value starts."""
         key, end = _DECODER.raw_decode(self._plain, start)
         return key, skip(self._plain, skip(self._plain, end) + 1)
 
@@ -177,7 +177,7 @@ class JsonDocument(Document):
     # Rendering
 
     def _render(self, value: Any, indent: str | None) -> str:
-        """`value` in the file's style: on many lines below `indent`, or with None on one line."""
+        """Return `value` in the file's style: on lines below `indent`, or with None on one line."""
         comma = ", " if indent is None and self._colon.endswith(" ") else ","
         try:
             text = json.dumps(

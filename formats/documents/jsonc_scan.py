@@ -13,25 +13,24 @@ from hookseal.formats.documents.base import STEPS, Duplicate, invalid
 from hookseal.formats.documents.brackets import BLANK, Span, back, many, skip
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.paths import KeyPath
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.text import shared_end, shared_start
 
 _STRING_REST = r'[^"\\\n]*+' + many(r'\\.?[^"\\\n]*+') + '"?'
 _STRING = '"' + _STRING_REST
 _COMMENT_REST = r"(?:/[^\r\n]*|\*(?s:.*?)(?:\*/|\Z))"
 # In valid JSON, no comment starts as in `http://` or `**/*`.
-_MAYBE_COMMENT = lazy_pattern(rf"(/(?=[/*])(?<!\w:/)(?<!\*/){_COMMENT_REST})")
-_MAYBE_COMMA = lazy_pattern(r",(?=[ \t\r\n]*+[\]}])")
+_MAYBE_COMMENT = re.compile(rf"(/(?=[/*])(?<!\w:/)(?<!\*/){_COMMENT_REST})")
+_MAYBE_COMMA = re.compile(r",(?=[ \t\r\n]*+[\]}])")
 _CODE = many(rf'[^"/\n]++|{_STRING}|/(?![/*])')
 # No string spans lines, so lines without a slash are passed over whole.
 _LINES = many(rf"\n(?>[^/]*\n|){_CODE}")
-_TO_COMMENT = lazy_pattern(rf"({_CODE}{_LINES})(/{_COMMENT_REST}|)")
-_TO_COMMA = lazy_pattern(many(rf'[^",]++|{_STRING}|,(?![ \t\r\n]*+[\]}}])'))
-_TO_BRACKET = lazy_pattern(many(rf'[^"\[\]{{}}]++|{_STRING}'))
-_GAP = lazy_pattern(r"[ \t\r\n,]*")
-_TO_QUOTE = lazy_pattern(_STRING_REST)
-_TO_CONSTANT = lazy_pattern(many(f'[^"NI]++|{_STRING}'))
-_ORDINARY_KEY = lazy_pattern(r"[\w$@][ !#-\[\]-~]*", re.ASCII)
+_TO_COMMENT = re.compile(rf"({_CODE}{_LINES})(/{_COMMENT_REST}|)")
+_TO_COMMA = re.compile(many(rf'[^",]++|{_STRING}|,(?![ \t\r\n]*+[\]}}])'))
+_TO_BRACKET = re.compile(many(rf'[^"\[\]{{}}]++|{_STRING}'))
+_GAP = re.compile(r"[ \t\r\n,]*")
+_TO_QUOTE = re.compile(_STRING_REST)
+_TO_CONSTANT = re.compile(many(f'[^"NI]++|{_STRING}'))
+_ORDINARY_KEY = re.compile(r"[\w$@][ !#-\[\]-~]*", re.ASCII)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}\0'))
 _STRIDE = 8192
 
@@ -52,16 +51,16 @@ def blank(text: str) -> Views:
 
 def _blank_comments(text: str) -> str:
     pieces = _split_comments(text)
-    found = pieces[1::2]
-    last = next(filter(None, reversed(found)), "")
+    comment_texts = pieces[1::2]
+    last = next(filter(None, reversed(comment_texts)), "")
     if last.startswith("/*") and not last[2:].endswith("*/"):
         raise invalid("JSON", "unclosed comment", text, len(text) - len(last))
-    pieces[1::2] = map(" ".__mul__, map(len, found))
+    pieces[1::2] = map(" ".__mul__, map(len, comment_texts))
     return "".join(pieces)
 
 
 def blank_again(old: Views, text: str) -> Views:
-    """`blank(text)`, where only the lines that differ from `old` are read.
+    """Return what `blank(text)` would, reading only the lines that differ from `old`.
 
     The part that is read starts and ends after the last token of a line. No string or comment is
     open there, and no comma is waiting for what follows it.
@@ -94,7 +93,7 @@ def comments(text: str) -> list[Span]:
 
 
 def _split_comments(text: str) -> list[str]:
-    """Code and comments in turns."""
+    """Split a text into code and comments, in turns."""
     pieces = _MAYBE_COMMENT.split(text)
     if not _end_outside_strings(pieces[:-1:2], text):
         pieces = _TO_COMMENT.split(text)
@@ -103,7 +102,7 @@ def _split_comments(text: str) -> list[str]:
 
 
 def _split_trailing_commas(bare: str) -> list[str]:
-    """The text between trailing commas, up to the first one that follows no value."""
+    """Split a text at its trailing commas, up to the first comma that follows no value."""
     pieces = _MAYBE_COMMA.split(bare)
     if not _end_outside_strings(pieces[:-1], bare):
         pieces, at = [], 0
@@ -132,7 +131,7 @@ def first_constant(plain: str) -> int:
 
 
 def steps(plain: str) -> tuple[bytes, bool]:
-    """The brackets outside strings as steps down and up, and whether a string is left open."""
+    """Return the brackets outside strings as steps down and up, and whether a string is open."""
     raw = (_unescaped(plain) if "\\" in plain else plain).encode(errors="replace")
     parts = raw.translate(STEPS, _NOT_STRUCTURE).replace(b'""', b"").split(b'"')
     return b"".join(parts[::2]), len(parts) % 2 == 0
@@ -144,7 +143,7 @@ def _descent(marks: bytes) -> int:
 
 
 def value_end(plain: str, start: int) -> int:
-    """The end of a value that may be large. Counting brackets costs less than decoding."""
+    """Return the end of a value that may be large. Counting brackets costs less than decoding."""
     if plain[start] not in "[{":
         return json.JSONDecoder().raw_decode(plain, start)[1]
     at, depth = start + 1, 1
@@ -175,7 +174,7 @@ def key_pattern(plain: str, key: str) -> re.Pattern[str] | None:
 
 
 def outer_key(plain: str, key: re.Pattern[str], start: int, end: int) -> int | None:
-    """The first place in a range where `key` stands outside the brackets that the range opens."""
+    """Return the first place in a range where `key` is outside the brackets that open in it."""
     first = key.search(plain, start, end)
     if first is None:
         return None
@@ -191,7 +190,7 @@ def outer_key(plain: str, key: re.Pattern[str], start: int, end: int) -> int | N
 
 
 def duplicates(plain: str) -> list[Duplicate]:
-    """The keys that an object of a valid text has more than once."""
+    """Return the keys that an object of a valid text has more than once."""
     dropped: dict[int, dict[str, list[Any]]] = {}  # by the object's id, and then the key
 
     def build(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ A new table always follows a line that is not blank, and brings one blank line w
 line above a table of ours is ours too, whatever else has come and gone since.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property, reduce
 from operator import getitem
@@ -15,11 +16,10 @@ from hookseal.formats.documents.brackets import Brackets, Span, back, blanked, s
 from hookseal.formats.documents.toml_scan import Member, Section
 from hookseal.formats.documents.toml_style import Style, is_tables
 from hookseal.formats.paths import KeyPath, leads_to, nested, without
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.text import indent_at, insert_lines, line_start, newline_near, remove_lines
 
-_BLANK_LINE = lazy_pattern(r"[ \t]*(?:\r?\n|\Z)")
-_FIRST_QUOTE = lazy_pattern(r"""[\[\s]*(["'])""")
+_BLANK_LINE = re.compile(r"[ \t]*(?:\r?\n|\Z)")
+_FIRST_QUOTE = re.compile(r"""[\[\s]*(["'])""")
 
 
 class _Scope:
@@ -43,7 +43,7 @@ class TomlDocument(Document):
         self.data, self._newer = toml_scan.parse(text)
 
     def _reparse(self, text: str) -> Self:
-        """An edit may not turn a TOML 1.0 file into one that only newer readers take."""
+        """Parse an edited text, and refuse TOML 1.1 unless the file already needed it."""
         edited = object.__new__(type(self))
         edited.text = text
         edited.data, edited._newer = toml_scan.parse(text, self._newer)
@@ -64,33 +64,33 @@ class TomlDocument(Document):
         return {None: _Scope((it for section in self._sections for it in section.statements), 0)}
 
     def _scope(self, parents: list[Member]) -> _Scope:
-        """The members of the last of `parents`, or without one the statements."""
+        """Return the members of the last of `parents`, or the statements if there is no parent."""
         parent = parents[-1] if parents else None
         if parent and parent not in self._scopes:
             self._scopes[parent] = _Scope(toml_scan.members(self.text, parent), len(parent.path))
         return self._scopes[parent]
 
     def _parents(self, path: KeyPath) -> list[Member]:
-        """The `key = value` that holds or is `path`, then the inline members down towards it."""
+        """Return the `key = value` that holds or is `path`, then the inline members down to it."""
         chain: list[Member] = []
         for depth in range(1, len(path) + 1):
-            found = self._scope(chain).first.get(path[:depth])
-            if found is None or found.path != path[:depth]:
+            member = self._scope(chain).first.get(path[:depth])
+            if member is None or member.path != path[:depth]:
                 continue
-            is_header = not chain and self.text[found.start] == "["
+            is_header = not chain and self.text[member.start] == "["
             if not is_header:
-                chain.append(found)
+                chain.append(member)
         return chain
 
     def _parts(self, path: KeyPath) -> list[Member]:
-        """The statements, or the members of one inline value, that together spell `path`."""
+        """Return the statements, or the members of one inline value, that together spell `path`."""
         parents = self._parents(path)
         if parents and parents[-1].path == path:
             return parents[-1:]
         return [it for it in self._scope(parents).members if leads_to(path, it.path)]
 
     def _home(self, table: KeyPath) -> Section:
-        """The section whose keys can reach `table`: its own, else the nearest above it."""
+        """Return the section whose keys can reach `table`: its own, else the nearest above it."""
         above = (section for section in self._sections if leads_to(section.path, table))
         return max(above, key=lambda section: len(section.path))
 
@@ -115,8 +115,11 @@ class TomlDocument(Document):
         return line_start(self.text, statements[0].start), next_line(self.text, statements[-1].end)
 
     def _after(self, statement: Member) -> int:
-        """The line after `statement` and after the comments that close it, such as another tool's
-        end marker. Comments that lead on to a statement belong to that one."""
+        """Return the start of the line after a statement and the comments that close it.
+
+        Another tool's end marker is such a comment. Comments that lead on to the next statement
+        belong to that statement.
+        """
         line = at = next_line(self.text, statement.end)
         for start, end in self._comment_lines(line, len(self.text)):
             if start != at:
@@ -125,7 +128,7 @@ class TomlDocument(Document):
         return at if _BLANK_LINE.match(self.text, at) else line
 
     def _style(self, near: int) -> Style:
-        """The style of the last statements that start before `near`, or else of the first."""
+        """Return the style of the last statements before `near`, or else of the first."""
         style = self._key_style(near)
         for section in reversed(self._sections):
             if section.header and section.keys and section.header.start < near:
@@ -136,7 +139,7 @@ class TomlDocument(Document):
         return style
 
     def _key_style(self, near: int) -> Style:
-        """The spacing around `=` and the quote that the nearest keys use."""
+        """Return the spacing around `=` and the quote that the nearest keys use."""
         text, style = self.text, Style()
         all_keys = [key for section in self._sections for key in section.keys]
         keys = [key for key in reversed(all_keys) if key.start < near] or all_keys
@@ -170,7 +173,7 @@ class TomlDocument(Document):
             raise self._refusal(path[:-1], cause, "give a table as the value")
 
     def _keeps_inline(self, table: KeyPath, value: Any) -> bool:
-        """Whether the neighbours in `table` do without headers."""
+        """Return whether the neighbours in `table` do without headers."""
         home = self._home(table)
         if any(it is not home and leads_to(table, it.path) for it in self._sections):
             return False
@@ -206,8 +209,10 @@ class TomlDocument(Document):
         return insert_lines(self.text, next_line(self.text, last), "\n" + lines)
 
     def _insert_key(self, path: KeyPath, value: Any) -> str:
-        """A table without a header gets a dotted key. A new header could not be told, when its key
-        is removed, from an empty one of the user's."""
+        """Insert a `key = value` line, with a dotted key if its table has no header.
+
+        Once the key is removed again, a new header would look like an empty one of the user's.
+        """
         text, home = self.text, self._home(path[:-1])
         keys = path[len(home.path) :]
         siblings = [it for it in home.keys if leads_to(path[:-1], it.path)] or home.statements
@@ -241,7 +246,7 @@ class TomlDocument(Document):
         return rest._insert(path[:known], nested(path[known:], value))
 
     def _restyled(self, old: Member, style: Style, value: Any) -> str:
-        """`value` inline, with an element on each line if the array that it replaces has that."""
+        """Return `value` inline, with a line for each element if the array it replaces has that."""
         text = self.text
         if text[old.value] != "[" or not isinstance(value, list) or not value:
             return style.inline(value)
@@ -274,7 +279,7 @@ class TomlDocument(Document):
         return self._reparse(text)._remove(path) if len(parts) > 1 else text
 
     def _without(self, statements: set[Member]) -> str:
-        """The text without whole statements. Cuts go from the end, so that offsets stay true."""
+        """Return the text without whole statements, cut from the end so that offsets stay true."""
         text = self.text
         for section in reversed(self._sections):
             going = [it for it in section.statements if it in statements]
@@ -300,7 +305,7 @@ class TomlDocument(Document):
         return remove_lines(text, start, end)
 
     def _also_acceptable(self, expected: Any, parent: KeyPath) -> list[Any]:
-        """A table without a header, and an array of tables, vanish with their last member."""
+        """Allow a table with no header, or an array of tables, to vanish with its last member."""
         results = []
         while parent and not reduce(getitem, parent, expected):
             expected, parent = without(expected, parent), parent[:-1]
@@ -309,7 +314,7 @@ class TomlDocument(Document):
 
 
 def _with_blank_line(text: str, start: int, end: int, below: bool) -> Span:
-    """A section's lines and the blank line that sets it off: the one above, unless `below`."""
+    """Return a section's span with the blank line above it, or with `below` the one under it."""
     above = line_start(text, start - 1) if start else start
     has_above = above < start and _BLANK_LINE.match(text, above)
     has_below = _BLANK_LINE.match(text, end) and skip(text, end) < len(text)

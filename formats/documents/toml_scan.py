@@ -17,7 +17,6 @@ from hookseal.formats.documents.base import (
 from hookseal.formats.documents.brackets import Span, many, skip
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.paths import KeyPath
-from hookseal.formats.patterns import lazy_pattern
 
 # Closing quotes are optional, so that a text that is not valid still takes one pass.
 _STRING = "|".join(
@@ -28,13 +27,13 @@ _STRING = "|".join(
         r"'[^'\n]*+'?",
     ]
 )
-_TEXT = lazy_pattern(rf"#[^\r\n]*|{_STRING}")
-_KEY_PART = lazy_pattern(rf"""[ \t]*({_STRING}|[^\s.=\]"']+)[ \t]*(\.?)""")
-_SCALAR = lazy_pattern(rf"{_STRING}|[^\s,\]}}#]+(?: \d[^\s,\]}}#]*)?")
-_TO_BRACKET = lazy_pattern(many(rf"""[^\[\]{{}}"'#]++|#[^\n]*|{_STRING}"""))
-_GAP = lazy_pattern(many(r"[ \t\r\n,]++|#[^\n]*"))
-_EQUALS = lazy_pattern(r"=[ \t]*")
-_PLACE = lazy_pattern(r"(?s)(.*) \(at (?:line (\d+), column (\d+)|end of document)\)")
+_TEXT = re.compile(rf"#[^\r\n]*|{_STRING}")
+_KEY_PART = re.compile(rf"""[ \t]*({_STRING}|[^\s.=\]"']+)[ \t]*(\.?)""")
+_SCALAR = re.compile(rf"{_STRING}|[^\s,\]}}#]+(?: \d[^\s,\]}}#]*)?")
+_TO_BRACKET = re.compile(many(rf"""[^\[\]{{}}"'#]++|#[^\n]*|{_STRING}"""))
+_GAP = re.compile(many(r"[ \t\r\n,]++|#[^\n]*"))
+_EQUALS = re.compile(r"=[ \t]*")
+_PLACE = re.compile(r"(?s)(.*) \(at (?:line (\d+), column (\d+)|end of document)\)")
 _START = 64 * 1024
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{}.,=\n"))
 
@@ -77,7 +76,10 @@ def parse(text: str, newer: bool = True) -> tuple[dict[str, Any], bool]:
 
 
 def _check_depth(text: str) -> None:
-    """Parsers recurse into brackets, and take quadratic time and memory over a dotted key."""
+    """Refuse a text that nests too deep, before a parser sees it.
+
+    Parsers recurse into brackets, and take quadratic time and memory over a dotted key.
+    """
     # The start goes first, so that a large file which is deep from there on is refused at once.
     parts = [text]
     if len(text) > _START:
@@ -98,8 +100,10 @@ def _explain(message: str, text: str) -> HooksealError:
 
 
 def _may_be_newer(text: str, refusal: HooksealError) -> bool:
-    """Whether the fault could be one of TOML 1.1's additions. The second parser is slow, and more
-    forgiving than the agents' own."""
+    """Return whether a syntax error could be one of TOML 1.1's additions.
+
+    Only then is the second parser tried, since it is slow and more forgiving than the agents'.
+    """
     line = text.split("\n", refusal.line or 1)[(refusal.line or 1) - 1]
     in_table = re.search("inline table|initial character", refusal.cause) and "{" in text
     return bool(in_table or re.search(r"\\[ex]|\d:\d\d", line))
@@ -126,23 +130,23 @@ def comments(text: str) -> list[Span]:
 
 
 def sections(text: str) -> list[Section]:
-    """The statements of a valid text."""
-    found = [Section((), None, [])]
+    """Return the statements of a valid text, by section."""
+    result = [Section((), None, [])]
     lengths: dict[KeyPath, int] = {}
     at = skip(text, 0, _GAP)
     while at < len(text):
         if text[at] == "[":
             statement = _header(text, at, lengths)
-            found.append(Section(statement.path, statement, []))
+            result.append(Section(statement.path, statement, []))
         else:
-            statement = _pair(text, at, found[-1].path)
-            found[-1].keys.append(statement)
+            statement = _pair(text, at, result[-1].path)
+            result[-1].keys.append(statement)
         at = skip(text, next_line(text, statement.end), _GAP)
-    return found
+    return result
 
 
 def members(text: str, parent: Member) -> Iterator[Member]:
-    """What an inline table or array holds."""
+    """Yield the members of an inline table or array."""
     if text[parent.value] not in "[{":
         return
     at, index = skip(text, parent.value + 1, _GAP), 0

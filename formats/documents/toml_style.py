@@ -1,26 +1,28 @@
 """Writing new TOML the way that its neighbours are written."""
 
 import json
+import re
 from datetime import date, time
 from typing import Any, NamedTuple
 
 from hookseal.formats.documents.base import cannot_hold
 from hookseal.formats.paths import KeyPath
-from hookseal.formats.patterns import lazy_pattern
 
-_BARE_KEY = lazy_pattern(r"[A-Za-z0-9_-]+")
-_LITERAL = lazy_pattern(r"[^'\x00-\x1f\x7f]*")
-_SURROGATE = lazy_pattern("[\ud800-\udfff]")
+_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
+_LITERAL = re.compile(r"[^'\x00-\x1f\x7f]*")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def is_tables(value: Any) -> bool:
-    """Whether headers can spell `value`."""
+    """Return whether `value` can be written with headers: a table, or an array of tables."""
     if isinstance(value, list):
         return bool(value) and all(isinstance(item, dict) for item in value)
     return isinstance(value, dict)
 
 
 class Style(NamedTuple):
+    """How a file spaces its `=`, quotes its strings, and indents its keys and headers."""
+
     equals: str = " = "
     quote: str = '"'
     indent: str = ""
@@ -44,7 +46,7 @@ class Style(NamedTuple):
         raise cannot_hold("TOML", value)
 
     def tables(self, path: KeyPath, value: Any) -> str:
-        """Headers and keys for a value of which `is_tables` holds, with blank lines between."""
+        """Return headers and keys for a value that `is_tables`, with blank lines between."""
         if isinstance(value, list):
             return "\n\n".join(self.tables((*path, 0), item) for item in value)
         inner = {key: item for key, item in value.items() if item and is_tables(item)}

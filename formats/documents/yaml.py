@@ -1,5 +1,6 @@
 """YAML, edited by whole lines in block style, and between the brackets in flow style."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -10,7 +11,6 @@ from hookseal.formats.documents.yaml_scan import Member, Node, Tree, compose
 from hookseal.formats.documents.yaml_style import Style, indented, is_block
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.paths import KeyPath, changed, nested
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.text import (
     indent_at,
     insert_lines,
@@ -20,10 +20,10 @@ from hookseal.formats.text import (
     remove_lines,
 )
 
-_LONE_CR = lazy_pattern(r"\r(?!\n)")
-_HEADER = lazy_pattern(r"[|>][-+\d]*")
-_BLANK_LINES = lazy_pattern(r"[ \r\n]*\n")
-_DASH = lazy_pattern(r"- {1,7}(?=[^\s#])")
+_LONE_CR = re.compile(r"\r(?!\n)")
+_HEADER = re.compile(r"[|>][-+\d]*")
+_BLANK_LINES = re.compile(r"[ \r\n]*\n")
+_DASH = re.compile(r"- {1,7}(?=[^\s#])")
 _BY_HAND = "or make this change by hand"
 _SIMPLIFY = f"simplify the file, {_BY_HAND}"
 # From this many characters, parsing the whole text again after each splice would be felt.
@@ -60,20 +60,20 @@ class YamlDocument(Document):
     # Finding
 
     def _chain(self, path: KeyPath) -> list[Member]:
-        """The root and the members down `path`, as far as the text spells them out."""
+        """Return the root and the members down `path`, as far as the text spells them out."""
         chain = [self._root]
         for step in path:
             members = chain[-1].node.members or []
             if isinstance(step, int):
                 members = members[step : step + 1]
-            found = [it for it in members if it.key == step]
-            if not found:
+            matching = [it for it in members if it.key == step]
+            if not matching:
                 break
-            chain.append(found[-1])
+            chain.append(matching[-1])
         return chain
 
     def _editable(self, path: KeyPath, inside: bool = False) -> list[Member]:
-        """The chain to `path`, if a change there (or `inside` it) shows in that one place."""
+        """Return the chain to `path`. Raise if a change there or `inside` would show elsewhere."""
         if lone := _LONE_CR.search(self.text):
             line = line_number(self.text, lone.start())
             raise HooksealError("a line ends in CR alone", "save it with LF or CRLF", line=line)
@@ -116,19 +116,19 @@ class YamlDocument(Document):
         return offset - line_start(self.text, offset)
 
     def _scalar_before(self, end: int) -> str:
-        """The header, such as `|-`, of the block scalar that ends at `end`, if one does."""
+        """Return the header, such as `|-`, of the block scalar that ends at `end`, or ""."""
         for start, scalar_end in self._tree.block_scalars:
             if scalar_end == end:
                 return self.text[start : skip(self.text, start, _HEADER)]
         return ""
 
     def _takes_newline(self, end: int) -> bool:
-        """Whether a block scalar ends at `end` whose value counts the line end there."""
+        """Return whether a block scalar ends at `end` whose value includes that line ending."""
         header = self._scalar_before(end)
         return bool(header) and "-" not in header
 
     def _style(self, parent: Node) -> Style:
-        """Indents from the first example near `parent` or in the file; quotes from its members."""
+        """Return the indents of the nearest example, and the quotes of `parent`'s members."""
         style = self._indents(parent)
         if not parent.members:
             return style
@@ -182,12 +182,15 @@ class YamlDocument(Document):
         return insert_lines(self.text, at, new)
 
     def _end(self) -> int:
-        """After the document's last line that is not blank."""
+        """Return the offset after the document's last line that is not blank."""
         last = back(self.text, self._tree.end)
         return next_line(self.text, last) if last else 0
 
     def _insert_before(self, last: Member, path: KeyPath, new: str) -> str:
-        """A line after a block scalar that ends the text would add a line end to its value."""
+        """Insert above the last member, which is a block scalar that ends the text.
+
+        A line after that scalar would add a line ending to its value.
+        """
         text = self.text
         if isinstance(path[-1], int) or not starts_line(text, last.start):
             cause = "ends in a block scalar whose value a new line would change"
@@ -195,8 +198,10 @@ class YamlDocument(Document):
         return insert_lines(text, self._above_comments(line_start(text, last.start)), new)
 
     def _fill(self, chain: list[Member], path: KeyPath, style: Style, value: Any) -> str:
-        """Put a collection where there is no value. A null that is spelt out could not be given
-        back, since nothing would tell how it was spelt."""
+        """Put a collection where there is no value.
+
+        A null that is spelt out is refused, since a removal could not tell how it was spelt.
+        """
         member = chain[-1]
         is_spelt_out = member.node.opens != member.node.end
         has_no_room_below = len(chain) > 1 and (member.mark is None or chain[-2].node.style)
@@ -240,13 +245,15 @@ class YamlDocument(Document):
         return head + newline.join(lines) + text[end:]
 
     def _moved_comments(self, start: int, end: int, member: Member) -> str:
-        """The comment lines in a range, to stand above `member`. Further in than its line, they
-        could become part of a block scalar above."""
+        """Return the comment lines in a range, indented to stand above `member`.
+
+        If they were further in than its line, they could become part of a block scalar above.
+        """
         indent, lines = indent_at(self.text, member.start), self._comment_lines(start, end)
         return "".join(indent + self.text[a:b].lstrip(" \t") for a, b in lines)
 
     def _wrap(self, path: KeyPath) -> str:
-        """In block style a dash goes in after the colon, and the scalar keeps all its spacing."""
+        """Make a scalar a list. In block style, a dash goes after the colon and spacing is kept."""
         text, chain = self.text, self._editable(path)
         member, node = chain[-1], chain[-1].node
         if member.mark is None or isinstance(member.key, int) or chain[-2].node.style:
@@ -292,7 +299,10 @@ class YamlDocument(Document):
         return remove_lines(text, start + len(lines), end + len(lines))
 
     def _without_compact(self, member: Member, following: list[Member]) -> str:
-        """The text from the line of a member that shares it with a dash. The next moves up."""
+        """Return the text from a member's line on, without that member, which follows a dash.
+
+        The next member moves up to the dash.
+        """
         text, end = self.text, self._line_after(member)
         lead = text[line_start(text, member.start) : member.start]
         if not following:
@@ -301,7 +311,7 @@ class YamlDocument(Document):
         return comments + lead + text[following[0].start :]
 
     def _also_acceptable(self, expected: Any, parent: KeyPath) -> list[Any]:
-        """A block collection without members is no value at all."""
+        """Allow a block collection to become null when its last member is removed."""
         members = self._chain(parent)[-1].node.members or ()
         return [changed(expected, parent, lambda _: None)] if len(members) == 1 else []
 
@@ -311,7 +321,7 @@ def _count_key(parent: Node, key: str | int) -> int:
 
 
 def _shared_quote(member: Member) -> str:
-    """The quote around every string in a member, or "" if they are plain or differ."""
+    """Return the quote around every string in a member, or "" if they are plain or differ."""
     styles = {
         it.node.style for it in (member, *_walk(member.node)) if isinstance(it.node.data, str)
     }
@@ -319,7 +329,7 @@ def _shared_quote(member: Member) -> str:
 
 
 def _walk(node: Node) -> Iterator[Member]:
-    """Every member below `node`, those nearer to it first."""
+    """Yield every member below `node`, the nearest first."""
     level = node.members or []
     while level:
         yield from level

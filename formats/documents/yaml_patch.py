@@ -14,7 +14,7 @@ from hookseal.formats.text import line_start, shared_end, shared_start
 
 
 def compose_changed_part(old: str, tree: Tree, new: str) -> Tree | None:
-    """The tree of `new`, where `tree` is that of `old`. None if it takes a whole parse."""
+    """Return the tree of `new`, given the `tree` of `old`, or None if it takes a whole parse."""
     if tree.root is None or "%YAML" in old or "%TAG" in old:  # a directive changes every line
         return None
     start = shared_start(old, new)
@@ -35,8 +35,10 @@ class _Patch:
         self.growth = len(new) - len(old)
 
     def apply(self, node: Node, limit: int) -> Tree | None:
-        """The new text's tree, with the changed `node` as its root. `limit` is the start of the
-        first line after the node that holds a value."""
+        """Return the new text's tree, with the changed `node` as its root.
+
+        `limit` is the start of the first line after the node that holds a value.
+        """
         if not self._is_inside(node, limit):
             return None
         members = node.members or []
@@ -48,7 +50,7 @@ class _Patch:
         if patched is None or patched.root is None:
             return self._parse_members_again(node, starts)
         changed = members[index]._replace(node=patched.root, end=patched.root.end)
-        later = [_moved(member, self.growth) for member in members[index + 1 :]]
+        later = [_shifted(member, self.growth) for member in members[index + 1 :]]
         return replace(patched, root=_with_members(node, [*members[:index], changed, *later]))
 
     def _is_inside(self, node: Node, limit: int) -> bool:
@@ -69,8 +71,8 @@ class _Patch:
 
         parsed = (part.root.members or []) if part.root else []
         new_members = members[:first]
-        new_members += [_moved(member, start) for member in parsed]
-        new_members += [_moved(member, self.growth) for member in members[after:]]
+        new_members += [_shifted(member, start) for member in parsed]
+        new_members += [_shifted(member, self.growth) for member in members[after:]]
         if not new_members:
             return None
         return Tree(
@@ -89,7 +91,7 @@ class _Patch:
         return line_after <= self.start
 
     def _parse_lines(self, start: int, end: int, node: Node) -> Tree | None:
-        """What now stands in a span of the old text, if that can be members of `node`."""
+        """Parse what replaces a span of the old text, if that can be members of `node`."""
         lines = self.new[start : end + self.growth]
         starts_a_line = start == line_start(self.new, start) or lines.startswith(("\n", "\r\n"))
         ends_a_line = not lines or lines.endswith("\n") or end == len(self.old)
@@ -115,14 +117,14 @@ class _Patch:
 
 
 def _is_plain_block(node: Node) -> bool:
-    """Whether it is a collection in block style, with no anchor, tag or merge key."""
+    """Return whether a node is a collection in block style, with no anchor, tag or merge key."""
     if not node.members or node.style or node.start != node.members[0].start:
         return False
     return all(member.key != "<<" for member in node.members)
 
 
 def _has_no_alias(node: Node) -> bool:
-    """Whether no alias stands for this node, or for one below it."""
+    """Return whether no alias stands for this node, or for a node below it."""
     return not node.aliased and all(_has_no_alias(member.node) for member in node.members or ())
 
 
@@ -141,11 +143,11 @@ def _with_members(node: Node, members: list[Member]) -> Node:
     return replace(node, data=data, members=members, start=start, opens=start, end=members[-1].end)
 
 
-def _moved(member: Member, by: int) -> Member:
+def _shifted(member: Member, by: int) -> Member:
     old = member.node
     node = Node(old.data, old.start + by, old.opens + by, old.end + by, old.style)
     node.aliased = old.aliased
     if old.members is not None:
-        node.members = [_moved(inner, by) for inner in old.members]
+        node.members = [_shifted(inner, by) for inner in old.members]
     mark = None if member.mark is None else member.mark + by
     return Member(member.key, member.start + by, mark, node, member.end + by)

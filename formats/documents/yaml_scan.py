@@ -27,8 +27,11 @@ _MERGE = object()
 
 @dataclass(slots=True)
 class Node:
-    """`style` is a scalar's quote or block indicator, `*` for an alias, `[` or `{` for a flow
-    collection, `,` for a pair in a flow sequence, and else empty. `opens` skips anchor and tag."""
+    """A value and its place in the text.
+
+    `style` is a scalar's quote or block indicator, `*` for an alias, `[` or `{` for a flow
+    collection, `,` for a pair in a flow sequence, and else empty. `opens` skips anchor and tag.
+    """
 
     data: Any
     start: int
@@ -59,6 +62,8 @@ class _Token(NamedTuple):
 
 @dataclass
 class Tree:
+    """A parsed document, with the spans of its comments and block scalars."""
+
     root: Node | None = None
     end: int = 0  # of the document: the start of its `...`, or else the end of the text
     comments: list[Span] = field(default_factory=list)
@@ -190,7 +195,7 @@ class _Composer:
         return Node(self._typed(event), start, opens, end, event.style or "", size=size)
 
     def _typed(self, event: Any) -> Any:
-        """A scalar's value. One with a tag of the application's own stays a string."""
+        """Return a scalar's value. A scalar with a tag of the application's own stays a string."""
         tag = event.tag or str(self._yaml.resolver.resolve(ScalarNode, event.value, event.implicit))
         if tag not in _TYPED:
             return event.value
@@ -244,7 +249,7 @@ class _Composer:
         return None
 
     def _key(self, event: Any, parent: Node, depth: int) -> Any:
-        """A key as a string: any other scalar as it is spelt, and a collection after a `?`."""
+        """Return a key as a string: any other scalar as it is spelt, a collection after a `?`."""
         key = self._node(event, depth)
         parent.size, parent.height = parent.size + key.size, max(parent.height, key.height + 1)
         if isinstance(event, events.ScalarEvent):
@@ -253,7 +258,7 @@ class _Composer:
 
 
 def _mapping(members: list[Member], merged: list[Node]) -> dict[Any, Any]:
-    """Own keys win over merged ones, and of a key that is there twice readers keep the last."""
+    """Return a mapping's data. Its own keys win over merged ones, and a later key wins."""
     data: dict[Any, Any] = {}
     used = set()
     for node in merged:

@@ -5,21 +5,18 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from hookseal.formats.documents.base import cannot_hold
-from hookseal.formats.patterns import lazy_pattern
 
 _UNPRINTABLE = "\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff"
-_NOT_PLAIN = lazy_pattern(
-    rf"""^[-?:,\[\]{{}}#&*!|>'"%@`\s]|^\.\.\.|[:\s]$|: | #|[{_UNPRINTABLE}]"""
-)
-_NOT_PLAIN_IN_FLOW = lazy_pattern(r"[?:,\[\]{}]")
-_NOT_A_STRING = lazy_pattern(
+_NOT_PLAIN = re.compile(rf"""^[-?:,\[\]{{}}#&*!|>'"%@`\s]|^\.\.\.|[:\s]$|: | #|[{_UNPRINTABLE}]""")
+_NOT_PLAIN_IN_FLOW = re.compile(r"[?:,\[\]{}]")
+_NOT_A_STRING = re.compile(
     r"|y|n|yes|no|on|off|true|false|null|~|=|<<|\.|\+?\.(?:inf|nan)|(?:[+.]+[\d_]|\d)[-+\w.: ]*",
     re.IGNORECASE,
 )
-_NEEDS_ESCAPE = lazy_pattern(f"[{_UNPRINTABLE}]")
-_ESCAPED = lazy_pattern(rf'["\\{_UNPRINTABLE}]')
+_NEEDS_ESCAPE = re.compile(f"[{_UNPRINTABLE}]")
+_ESCAPED = re.compile(rf'["\\{_UNPRINTABLE}]')
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
-_SURROGATE = lazy_pattern("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Style(NamedTuple):
@@ -32,7 +29,7 @@ class Style(NamedTuple):
     key_quote: str = ""
 
     def block(self, value: Any) -> list[str]:
-        """The lines of a value, from column 0."""
+        """Return the lines of a value, from column 0."""
         if not is_block(value):
             return [self._scalar(value, self.quote, flow=False)]
         if isinstance(value, list):
@@ -43,7 +40,7 @@ class Style(NamedTuple):
         return [self.dash + lines[0], *indented(lines[1:], len(self.dash))]
 
     def below(self, value: Any) -> list[str]:
-        """The lines of a collection, as they stand below a key in column 0."""
+        """Return the lines of a collection, as they stand below a key in column 0."""
         width = self.sequence if isinstance(value, list) else self.mapping
         return indented(self.block(value), width)
 

@@ -53,15 +53,15 @@ class Editor(ABC, Generic[P]):
         """Remove the entry and its seal."""
 
     def add_together(self, placements: Sequence[P]) -> bool:
-        """Add all of them in one edit, if that can be done. Returns whether it was."""
+        """Add all the placements in one edit if that is possible, and return whether it was."""
         return False
 
     def is_for(self, entry: Entry, placement: P) -> bool:
-        """Whether the entry was written for this placement, or for an earlier version of it."""
+        """Return whether the entry was written for this placement, or an earlier version of it."""
         return entry.seal.slot == placement.slot
 
     def has_unsealed(self, placement: P) -> bool:
-        """Whether the file already has the same content, without a seal."""
+        """Return whether the file already has the same content, without a seal."""
         return False
 
     def relabel(self, entry: Entry, labels: Labels) -> None:

@@ -32,25 +32,25 @@ class Blocks(MarkedEditor):
         text = self.text or ""
         blocks = find_blocks(text, self.syntax)
         lines = lines_of(text) if blocks else []
-        found = []
+        sealed = []
         for begin, end in blocks:
             body = with_lf("".join(lines[begin.line + 1 : end.line])).strip("\n")
             at = (begin.line, end.line)
             if entry := self._entry(begin, body, at):
-                found.append(entry)
-        return [*found, *self._taken_over(text)]
+                sealed.append(entry)
+        return [*sealed, *self._taken_over(text)]
 
     def _taken_over(self, text: str) -> list[Entry]:
         """Return the unsealed blocks that a site replaces, each with its first line as value."""
-        found: dict[tuple[int, int], Entry] = {}
+        by_lines: dict[tuple[int, int], Entry] = {}
         for site in self.sites:
             if not isinstance(site, Block):
                 continue
             for first, last in site.old_markers:
                 stand_in = Seal(self.name, site.slot, UNSEALED)
                 for at in find_old_blocks(text, self.syntax, first, last):
-                    found.setdefault(at, Entry(stand_in, True, site, first, at))
-        return list(found.values())
+                    by_lines.setdefault(at, Entry(stand_in, True, site, first, at))
+        return list(by_lines.values())
 
     def hash(self, placement: Text) -> str:
         return self._hash(with_lf(placement.text).strip("\n"))
@@ -126,7 +126,7 @@ def _is_empty(line: str) -> bool:
 
 
 def _has_mistyped_fence(text: str, added: int) -> bool:
-    """Whether the last `added` lines are inside a fence whose closing line has stray characters.
+    """Return whether the last `added` lines are in a fence whose closing line is mistyped.
 
     The rest of such a file is plainly prose, and a block can go at its top instead. Anything else
     that is still open at the end is an error.

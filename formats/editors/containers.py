@@ -53,13 +53,13 @@ def _deepest_existing(data: Any, path: KeyPath) -> tuple[KeyPath, Any]:
     return path, data
 
 
-def _check_container(document: Document, path: KeyPath, found: Any, expected: type) -> None:
-    if found is None or isinstance(found, expected):
+def _check_container(document: Document, path: KeyPath, value: Any, expected: type) -> None:
+    if value is None or isinstance(value, expected):
         return
     raise error_at(
         document,
         path,
-        f"`{dotted(path)}` is {_describe(type(found))}, where {_describe(expected)} belongs",
+        f"`{dotted(path)}` is {_describe(type(value))}, where {_describe(expected)} belongs",
         "correct or remove it, then run the command again",
     )
 
@@ -80,7 +80,7 @@ def _record_what_was_there(
 
 
 def forget_below(path: KeyPath, record: LedgerRecord) -> None:
-    """Drop what the record says of earlier containers, where we have just made new ones."""
+    """Drop the record's notes on containers at or below `path`, which has just been made anew."""
     record.kept = {each for each in record.kept if not leads_to(path, each)}
     record.wrapped = {each for each in record.wrapped if not leads_to(path, each)}
 

@@ -31,6 +31,7 @@ def refuse_duplicates_above(document: Document, path: KeyPath) -> None:
 
 
 def _with_content(document: Document) -> list[Duplicate]:
+    """Return the duplicates whose dropped values are not empty."""
     return [duplicate for duplicate in document.duplicates() if _has_content(duplicate.dropped)]
 
 
@@ -51,6 +52,7 @@ def _holds_seal(value: Any) -> bool:
 
 
 def _touches(duplicate: Duplicate, entry: Entry) -> bool:
+    """Return whether a duplicate key is above an entry or inside it."""
     if not entry.at:
         return False
     # A list's element is the entry itself, or the matcher group that holds it.

@@ -44,15 +44,15 @@ def values_at(data: Any, site: ValueSite, keep: Filter = lambda _: True) -> Iter
 
     A list can be long, so `keep` is called before a `LocatedValue` is made.
     """
-    for path, found in _walk(data, site.path, ()):
+    for path, value in _walk(data, site.path, ()):
         if not isinstance(site, Item):
-            if keep(found):
-                yield LocatedValue(path, path, found)
-        elif isinstance(found, list):
+            if keep(value):
+                yield LocatedValue(path, path, value)
+        elif isinstance(value, list):
             if site.group is None:
-                yield from _elements(path, found, keep)
+                yield from _elements(path, value, keep)
             else:
-                yield from _hooks_in_groups(path, found, keep)
+                yield from _hooks_in_groups(path, value, keep)
 
 
 def _elements(path: KeyPath, elements: list[Any], keep: Filter) -> Iterator[LocatedValue]:
@@ -227,8 +227,8 @@ def _entry_for_comment(
 def _has_gained_a_key(located: LocatedValue, seal: Seal) -> bool:
     """Return whether the value is the sealed mapping with one more key."""
     mapping = located.value if isinstance(located.value, dict) else {}
-    lesser = ({key: mapping[key] for key in mapping if key != added} for added in mapping)
-    return any(located.hash(each) == seal.hash for each in lesser)
+    without_one_key = ({key: mapping[key] for key in mapping if key != added} for added in mapping)
+    return any(located.hash(each) == seal.hash for each in without_one_key)
 
 
 def _with_hash(values: list[LocatedValue], hash: str) -> list[LocatedValue]:

@@ -10,9 +10,9 @@ Leaf = tuple[tuple[str, ...], str]
 
 
 def is_edited_form(value: Any, ours: Sequence[Any], name: str) -> bool:
-    """Return whether `value` is plainly one of `ours`, the values of the tool `name`, edited.
+    """Return whether `value` is plainly an edited form of one of the tool's values, `ours`.
 
-    If those are not known, the value has to have the tool's name as a word.
+    If the tool's values are not known, `value` has to have the tool's `name` as a word.
     """
     if not ours:
         return any(name in _words(text) for _, text in _leaves(value))
@@ -20,19 +20,22 @@ def is_edited_form(value: Any, ours: Sequence[Any], name: str) -> bool:
 
 
 def _is_edited_from(value: Any, original: Any, name: str) -> bool:
-    """Go by the strings that say whose value it is, or else by most of its strings."""
-    found, leaves = list(_leaves(value)), list(_leaves(original))
+    """Return whether `value` still has a string that identifies `original`.
+
+    If no string has the tool's name or is under a key such as `id`, most strings must be left.
+    """
+    edited, leaves = list(_leaves(value)), list(_leaves(original))
 
     def is_still_there(leaf: Leaf) -> bool:
-        return any(keys == leaf[0] and _starts_alike(text, leaf[1]) for keys, text in found)
+        return any(keys == leaf[0] and _starts_alike(text, leaf[1]) for keys, text in edited)
 
-    telling = [
+    identifying = [
         (keys, text)
         for keys, text in leaves
         if name in _words(text) or (keys and keys[-1] in _IDENTIFYING_KEYS)
     ]
-    if telling:
-        return any(map(is_still_there, telling))
+    if identifying:
+        return any(map(is_still_there, identifying))
     return sum(map(is_still_there, leaves)) > len(leaves) / 2
 
 

@@ -1,7 +1,6 @@
 """What markers need to know of Markdown: which lines are code, and what a text means.
 
-Importing the parser takes longer than the rest of an install, so plain cases do without it.
-Property tests hold both ways to the same answer.
+Importing the parser takes about a seventh of an install, so that waits until a text needs it.
 """
 
 from __future__ import annotations
@@ -13,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 from hookseal.formats.documents.base import MAX_DEPTH, too_deep
 from hookseal.formats.seals import hash_data
-from hookseal.formats.text import with_lf
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -25,7 +23,6 @@ _CODE = ("fence", "code_block")
 _MAY_ENCLOSE = (
     r"```|~~~|<[!?](?!-- hookseal:[^<>\n]*-->)|(?i:<(pre|script|style|textarea))|[ \t]<!--"
 )
-_PLAIN_LINE = r"(#{1,6} )?([A-Za-z@](?:[A-Za-z0-9 ,.:;/()'@-]|`[^`\s](?:[^`|\r\0]*[^`\s])?`(?!`))*)"
 
 
 @cache
@@ -71,50 +68,10 @@ def hash_markdown(text: str, folds_code: bool = False) -> str:
     With `folds_code`, return the hash of seals from before version 0.2, to which the white space
     in a code block meant nothing either.
     """
-    return hash_data(plain_meaning(text) or parsed_meaning(text, folds_code))
-
-
-def parsed_meaning(text: str, folds_code: bool = False) -> list[Any]:
-    """Return the data that is hashed for a text: its tokens and its link definitions."""
     env: dict[str, Any] = {}
     meaning = list(_meaning(_parse(text, True, env), folds_code))
     links = sorted([label, link["href"]] for label, link in env.get("references", {}).items())
-    return [meaning, links]
-
-
-def plain_meaning(text: str) -> list[Any] | None:
-    """Return what `parsed_meaning` would, without the parser.
-
-    Returns None unless the text is only headings and one-line paragraphs of words and code spans.
-    """
-    meaning: list[Any] = []
-    for block in re.split(r"\n\n+", with_lf(text).strip("\n")):
-        line = None if "\n" in block else re.fullmatch(_PLAIN_LINE, block)
-        if not line:
-            return None
-        if line[1]:
-            kind, tag = "heading", f"h{len(line[1]) - 1}"
-        else:
-            kind, tag = "paragraph", "p"
-        inline = _plain_inline(line[2])
-        meaning += [
-            [f"{kind}_open", tag, {}, ""],
-            ["inline", {}, inline],
-            [f"{kind}_close", tag, {}, ""],
-        ]
-    return [meaning, []]
-
-
-def _plain_inline(line: str) -> list[list[Any]]:
-    tokens: list[list[Any]] = []
-    for index, part in enumerate(line.split("`")):
-        if not part.strip():
-            continue
-        if index % 2:  # between two backticks
-            tokens.append(["code_inline", "code", {}, _fold(part)])
-        else:
-            tokens.append(["text", _fold(part)])
-    return tokens
+    return hash_data([meaning, links])
 
 
 def _meaning(tokens: Iterable[Token], folds_code: bool = False) -> Iterator[list[Any]]:

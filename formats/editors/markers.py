@@ -7,17 +7,16 @@ from hookseal.formats.editors.markdown import raw_spans
 from hookseal.formats.entries import Labels
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import MARKDOWN
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.seals import Seal
 from hookseal.formats.text import lines_of
 
 # Hermes withholds a whole rules file that has one of these words in a comment.
-SCREENED = lazy_pattern(r"(?<=i)(?=gnore)|(?<=o)(?=verride)|(?<=s)(?=ystem|ecret)|(?<=h)(?=idden)")
-_SCREENING_DOT = lazy_pattern(
+SCREENED = re.compile(r"(?<=i)(?=gnore)|(?<=o)(?=verride)|(?<=s)(?=ystem|ecret)|(?<=h)(?=idden)")
+_SCREENING_DOT = re.compile(
     r"(?<=i)\.(?=gnore)|(?<=o)\.(?=verride)|(?<=s)\.(?=ystem|ecret)|(?<=h)\.(?=idden)"
 )
 _BODY = r"hookseal:(begin|end|file)[ \t]+([a-z0-9.-]+)((?:[ \t]+\w+=\S*)*)"
-_HEAD = lazy_pattern(r"#!.*(?:\n|\Z)|---[ \t]*\r?\n(?:.*\n)*?---[ \t]*(?:\r?\n|\Z)")
+_HEAD = re.compile(r"#!.*(?:\n|\Z)|---[ \t]*\r?\n(?:.*\n)*?---[ \t]*(?:\r?\n|\Z)")
 
 
 class Marker(NamedTuple):

@@ -25,7 +25,10 @@ def find_old_blocks(text: str, syntax: str, first: str, last: str) -> list[tuple
 def _pairs(
     lines: Sequence[str], first: str, last: str, sealed: Container[int], code: Container[int]
 ) -> Iterator[tuple[int, int]]:
-    """An end goes with the nearest begin above it: what follows a stray begin is the user's."""
+    """Yield the numbers of each pair of marker lines.
+
+    An end goes with the nearest begin above it, since what follows a stray begin is the user's.
+    """
     begin = None
     for number, line in enumerate(lines):
         if number in sealed:

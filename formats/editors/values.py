@@ -199,7 +199,7 @@ class Values(Editor[Value]):
         return value if group is None else {**group, GROUP_HOOKS: [value]}
 
     def add_together(self, placements: Sequence[Value]) -> bool:
-        """For a file's first hooks, where a proof for each would be most of an install's cost."""
+        """Add a file's first hooks in one edit, since proving each would be most of an install."""
         table = _new_table(placements, self.document.data)
         if table is None or self.document.format == "toml" or self.entries():
             return False
@@ -268,7 +268,7 @@ class Values(Editor[Value]):
         return True
 
     def _matcher_differs(self, hook: KeyPath, group: dict[str, Any]) -> bool:
-        """Whether the matcher group around a hook has other settings than `group`."""
+        """Return whether the matcher group around a hook has other settings than `group`."""
         current: dict[str, Any] = self.document.get(_group_path(hook))
         return current != {**group, GROUP_HOOKS: current[GROUP_HOOKS]}
 
@@ -323,7 +323,7 @@ def _group(placement: Value) -> dict[str, Any] | None:
 
 
 def _new_table(placements: Sequence[Value], data: Any) -> str | None:
-    """Return the absent top-level key below which all of them are self-sealing items, if any."""
+    """Return the absent top-level key that all the placements go below, if they are all hooks."""
     tables = {placement.path[0] for placement in placements}
     if len(tables) != 1 or not isinstance(data, dict | None) or tables & set(data or ()):
         return None
@@ -335,7 +335,7 @@ def _new_table(placements: Sequence[Value], data: Any) -> str | None:
 
 
 def _has_same_shape(site: Placement, placement: Value) -> bool:
-    """Whether both are keys, both plain items, or both items in matcher groups."""
+    """Return whether both are keys, both plain items, or both items in matcher groups."""
     if isinstance(site, Item) and isinstance(placement, Item):
         return (site.group is None) == (placement.group is None)
     return isinstance(site, Key) and isinstance(placement, Key)

@@ -124,7 +124,7 @@ def old_file_entry(
 
 
 def holds_a_seal(text: str) -> bool:
-    """Whether a text seems to have any tool's seal in it, with whatever carrier."""
+    """Return whether a text seems to have any tool's seal in it, with whatever carrier."""
     as_argument = rf"(?:--seal|SEAL|hookseal:)\W*{SEAL}"
     as_key = r'"__[a-z0-9-]+"\s*:\s*\{[^{}]*"hash"'
     return bool(re.search(rf"hookseal:(?:begin|file) |{as_argument}|{as_key}", text))

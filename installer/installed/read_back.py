@@ -2,6 +2,7 @@
 
 import ntpath
 import os
+import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,6 @@ from hookseal.adapters.calls import KINDS
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.placements import Value
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.plan.definition import Definition, Part
@@ -24,7 +24,7 @@ from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules.places import without_pointers
 from hookseal.runtime.arguments import Invocation
 
-_NUMBERED_SLOT = lazy_pattern(r"(.*?)(?:\.(\d+))?")
+_NUMBERED_SLOT = re.compile(r"(.*?)(?:\.(\d+))?")
 
 
 def read_back(installation: Installation) -> Definition:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from hookseal.adapters.disk import Disk
 from hookseal.formats.carriers import argument_seal
-from hookseal.formats.patterns import lazy_pattern
 from hookseal.formats.placements import Value
 from hookseal.formats.seals import NAME
 from hookseal.installer.plan.hooks import quoting
@@ -15,7 +14,7 @@ from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.report import State, Status
 from hookseal.installer.targets import Target
 
-_RUNS = lazy_pattern(rf"(?m)^[^#\n]*\b{LAUNCHER}\b.*")
+_RUNS = re.compile(rf"(?m)^[^#\n]*\b{LAUNCHER}\b.*")
 _MAX_SCRIPT = 256 * 1024
 
 

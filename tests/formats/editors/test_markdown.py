@@ -6,46 +6,13 @@ from hypothesis import strategies as st
 
 from hookseal.formats.editors.markdown import (
     hash_markdown,
-    parsed_meaning,
     parsed_spans,
-    plain_meaning,
     raw_spans,
 )
 from hookseal.formats.text import lines_of
 from support import samples
 
 MARKER = "<!-- hookseal:begin lint hash=0123456789abcdef -->"
-WORDS = [
-    "Run",
-    " ",
-    "  ",
-    "`ruff <x>`",
-    "`*.py`",
-    "`",
-    "``",
-    "## ",
-    "\n\n",
-    "\n",
-    "@./a.md",
-    "-",
-    "(b)",
-]
-MORE = [
-    "*",
-    "|",
-    ":",
-    "[a]",
-    "1.",
-    "&amp;",
-    "\\",
-    "é",
-    "\t",
-    "`a\tb`",
-    "\r",
-    "'",
-    "\x0c",
-    "`a\u2028b`",
-]
 LINES = [
     "",
     "text",
@@ -62,17 +29,6 @@ LINES = [
     f"    {MARKER}",
     f"\t{MARKER}",
 ]
-
-
-@settings(max_examples=2000)
-@given(st.lists(st.sampled_from(WORDS * 4 + MORE), max_size=8).map("".join))
-def test_the_plain_way_gives_the_parsers_meaning(text):
-    assert plain_meaning(text) in (None, parsed_meaning(text))
-
-
-def test_generated_rules_take_the_plain_way():
-    text = "## lint\n\nAfter editing `*.py` (but not `gen/`), run `ruff <the files>` and fix it."
-    assert plain_meaning(text) == parsed_meaning(text)
 
 
 def enclosing(text, spans):
@@ -95,7 +51,6 @@ def test_skipping_the_parser_never_misses_what_encloses_a_marker(text):
 @pytest.mark.parametrize("suite", samples("suites/markdown/*.json"))
 def test_both_ways_agree_on_the_commonmark_examples(suite):
     for example in json.loads(suite.read_text("utf-8")):
-        assert plain_meaning(example["markdown"]) in (None, parsed_meaning(example["markdown"]))
         text = f"{example['markdown']}\n{MARKER}\n"
         assert enclosing(text, raw_spans(text)) == enclosing(text, parsed_spans(text))
 
