@@ -11,8 +11,8 @@ from hookseal.adapters.payload import decoded, read_input
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Tool, check_tool
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks.commands import HookCommandBuilder
+from hookseal.installer.plan.model import Definition
 from hookseal.installer.targets import Folder, Target, open_disk
 from hookseal.runtime.answers.response import Response
 from hookseal.runtime.entry import respond

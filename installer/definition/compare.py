@@ -6,15 +6,13 @@ from typing import NamedTuple
 from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Block
-from hookseal.installer.definition.origins import Origins
 from hookseal.installer.installed.installations import Installation
-from hookseal.installer.plan.definition import Definition
-from hookseal.installer.plan.model import InstallPlan
+from hookseal.installer.plan.model import Definition, InstallPlan
 from hookseal.installer.plan.planner import plan_install
 from hookseal.installer.plan.rules.text import asks_to_run_by_hand
 from hookseal.installer.report import State, state_of_file
 from hookseal.installer.targets import Target
-from hookseal.installer.write.noted_extras import NotedExtras
+from hookseal.installer.write.records import InstallationRecords
 from hookseal.installer.write.store import Store, jobs_for
 
 
@@ -68,10 +66,12 @@ def _sparing_other_projects(definition: Definition, installation: Installation) 
     disk, sealed_as, target = installation.disk, installation.sealed_as, installation.target
     if target.scope != "user" or not (definition.tool.extras or definition.tool.replaces):
         return definition
-    origin = Origins(disk).of(sealed_as, target)
+    origin = InstallationRecords(disk).origin(sealed_as, target)
     if origin and origin.project == disk.real_project:
         return definition
-    if any(site.area != "agent" for site in NotedExtras(disk).sites(sealed_as, target)):
+    if any(
+        site.area != "agent" for site in InstallationRecords(disk).extra_sites(sealed_as, target)
+    ):
         return definition
     return definition._replace(extras_in=("agent",))
 

@@ -16,20 +16,20 @@ from functools import cached_property
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.tool import SCOPES, Scope, Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.definition.origins import Origins
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.read_back import program_folders, read_back
-from hookseal.installer.plan.definition import PARTS, Definition
 from hookseal.installer.plan.hooks.command_words import is_tied
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.schedule import hooks_for
+from hookseal.installer.plan.model import PARTS, Definition, further_name
+from hookseal.installer.plan.planner import hash_of_content
 from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules.text import tie_in
 from hookseal.installer.plan.sites import sites_of
-from hookseal.installer.plan.stored_names import further_name
 from hookseal.installer.report import UsageError
 from hookseal.installer.targets import Target, is_projects_manifest, usual_target
+from hookseal.installer.write.records import InstallationRecords
 from hookseal.runtime.project.worktrees import in_main_checkout
 
 
@@ -42,7 +42,7 @@ class Resolver:
         self.source = source
         self.inventory = inventory
         self.disk = inventory.disk
-        self.origins = Origins(self.disk)
+        self.records = InstallationRecords(self.disk)
 
     def name(self) -> str:
         """The given tool's, or else that of the only one that is installed."""
@@ -68,9 +68,12 @@ class Resolver:
         The manifest may be another branch's by now.
         """
         definition = self.definition_of(installation)
-        if installation.target.scope == "user" and not self.origins.has_installed(definition):
-            return read_back(installation)
-        return definition
+        if installation.target.scope != "user":
+            return definition
+        origin = self.records.origin(definition.sealed_as, definition.target)
+        if origin and origin.runs == hash_of_content(definition, self.disk):
+            return definition
+        return read_back(installation)
 
     def speaks_for(self, installation: Installation) -> bool:
         """Whether the given tool is the definition of this installation."""
@@ -78,7 +81,7 @@ class Resolver:
             return False
         if installation.target.scope != "user" or not self.source.manifest:
             return True
-        origin = self.origins.of(installation.sealed_as, installation.target)
+        origin = self.records.origin(installation.sealed_as, installation.target)
         return origin is not None and origin.manifest == self.source.manifest
 
     def is_another_tool(self, installation: Installation) -> bool:
@@ -91,7 +94,7 @@ class Resolver:
         """Whether the project's own manifest has no business removing it."""
         if installation.tied_to:
             return installation.is_for_another_project
-        origin = self.origins.of(installation.sealed_as, installation.target)
+        origin = self.records.origin(installation.sealed_as, installation.target)
         if origin and origin.manifest not in ("", self.source.manifest):
             return installation.target.scope == "user"
         return self.is_another_tool(installation)
@@ -157,7 +160,7 @@ class Resolver:
 
         If the ledger does not say who made it, it must run none but the manifest's commands.
         """
-        if self.origins.of(installation.sealed_as, installation.target):
+        if self.records.origin(installation.sealed_as, installation.target):
             return self._was_installed_here(installation)
         hooks = hooks_for(self._tool, installation.target.agent)
         commands = {command for _, command in installation.what_it_runs}
@@ -222,7 +225,7 @@ class Resolver:
         return False
 
     def _was_installed_here(self, installation: Installation) -> bool:
-        origin = self.origins.of(installation.sealed_as, installation.target)
+        origin = self.records.origin(installation.sealed_as, installation.target)
         if origin is None:
             return False
         return (origin.manifest, origin.project) == (self.source.manifest, self.disk.real_project)

@@ -14,10 +14,10 @@ from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.read_back import read_back
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks import quoting
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.launcher import portable_name
+from hookseal.installer.plan.model import Definition
 from hookseal.installer.plan.rules.text import is_generated, without_tie
 from hookseal.installer.targets import Target, all_targets, at_scopes, choose_agents, usual_target
 
@@ -127,7 +127,7 @@ def _say_what_is_replaced(
 ) -> list[Diagnostic]:
     """Nothing, if it is the same tool: made by the same manifest, or running the same programs."""
     old_commands = sorted({command for _, command in old.what_it_runs})
-    origin = resolver.origins.of(old.sealed_as, old.target)
+    origin = resolver.records.origin(old.sealed_as, old.target)
     old_manifest = origin.manifest if origin else ""
     if old.target.scope == "user" and old_manifest != resolver.source.manifest:
         is_different = resolver.differs_from(old)
@@ -256,7 +256,7 @@ def _copy_for(
 
 def _agreed_definition(models: list[Installation], resolver: Resolver) -> Definition | None:
     for installation in models:
-        origin = resolver.origins.of(installation.sealed_as, installation.target)
+        origin = resolver.records.origin(installation.sealed_as, installation.target)
         if origin and origin.is_partial:
             return None
     with_hooks = [each for each in models if "hooks" in each.parts]

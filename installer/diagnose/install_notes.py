@@ -12,8 +12,7 @@ from hookseal.installer.diagnose.command_notes import command_notes
 from hookseal.installer.diagnose.git_ignores import ignore_notes
 from hookseal.installer.diagnose.problems import problems_of, subfolder_notes
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.plan.definition import PARTS, Part
-from hookseal.installer.plan.model import InstallPlan
+from hookseal.installer.plan.model import PARTS, InstallPlan, Part
 from hookseal.installer.targets import at_scopes, broken_plugins, choose_agents, flags_for
 from hookseal.installer.write.store import Store
 from hookseal.runtime.project.git import checkout_of
@@ -69,9 +68,9 @@ def takeover_notes(store: Store) -> Iterator[Diagnostic]:
 
 
 def _tie_notes(resolution: Resolution, plans: Sequence[InstallPlan]) -> Iterator[Diagnostic]:
-    served = {target for plan in plans for target in plan.served}
+    installed_for = {target for plan in plans for target in plan.installed_for}
     for definition in resolution.definitions:
-        if definition.tied_to and definition.target in served:
+        if definition.tied_to and definition.target in installed_for:
             where = f"at user scope it runs only in {definition.tied_to}"
             yield Diagnostic("tied", f"it belongs to this project, so {where}")
 

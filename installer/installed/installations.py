@@ -9,13 +9,12 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.payload import pick
 from hookseal.formats.entries import Entry
 from hookseal.installer.installed.survey import FileEntries, Unreadable, take_survey
-from hookseal.installer.plan.definition import PARTS, Part
 from hookseal.installer.plan.hooks.commands import InstalledCommand, parse_installed_command
 from hookseal.installer.plan.hooks.native_forms import without_seal
 from hookseal.installer.plan.hooks.quoting import join
 from hookseal.installer.plan.hooks.windows import usual_spelling
+from hookseal.installer.plan.model import PARTS, Part, is_name_of, plain_name
 from hookseal.installer.plan.rules.text import tie_in
-from hookseal.installer.plan.stored_names import is_name_of, plain_name
 from hookseal.installer.targets import Target
 from hookseal.runtime.project.worktrees import is_same_project
 

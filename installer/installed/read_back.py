@@ -13,13 +13,13 @@ from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Value
 from hookseal.installer.installed.installations import Installation
-from hookseal.installer.plan.definition import Definition, Part
 from hookseal.installer.plan.hooks.command_words import program_of
 from hookseal.installer.plan.hooks.commands import parse_installed_command
 from hookseal.installer.plan.hooks.entry_keys import further_keys
 from hookseal.installer.plan.hooks.hook_to_check import hook_from
 from hookseal.installer.plan.hooks.launcher import can_run, is_launcher
 from hookseal.installer.plan.hooks.native_forms import without_seal
+from hookseal.installer.plan.model import Definition, Part
 from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules.places import without_pointers
 from hookseal.runtime.arguments import Invocation

@@ -14,10 +14,10 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Placement
 from hookseal.formats.reconcile import survey
 from hookseal.formats.seals import NAME
-from hookseal.installer.plan.definition import Part
+from hookseal.installer.plan.model import Part
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import Target
-from hookseal.installer.write.noted_extras import Area, NotedExtras
+from hookseal.installer.write.records import Area, InstallationRecords
 from hookseal.installer.write.store import Job, Store, jobs_for
 
 _TRACE = rf'(?:hookseal:(?:begin |end |file )?|--seal[ ",]+|SEAL[=": ]+)({NAME})[: \r\n]'
@@ -90,7 +90,7 @@ class _Search(NamedTuple):
 
 
 def _searches(disk: Disk, targets: Mapping[Target, Sequence[Part]]) -> Iterator[_Search]:
-    noted_extras = NotedExtras(disk)
+    records = InstallationRecords(disk)
     for target, parts in targets.items():
         area: Area = "agent" if target.scope == "user" else "project"
         for part in parts:
@@ -98,7 +98,7 @@ def _searches(disk: Disk, targets: Mapping[Target, Sequence[Part]]) -> Iterator[
                 yield _Search(target, part, job, "", area)
         if "extras" not in parts:
             continue
-        for noted in noted_extras.at(target):
+        for noted in records.extras_at(target):
             for site in noted.sites:
                 for job in _jobs([site.as_placement()], site.area):
                     yield _Search(target, "extras", job, noted.sealed_as, site.area)

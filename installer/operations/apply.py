@@ -17,8 +17,8 @@ from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.plan.skills import SLOT as SKILL_SLOT
 from hookseal.installer.report import Change
 from hookseal.installer.targets import Target
-from hookseal.installer.write.noted_extras import SLOT as EXTRA_SLOT
-from hookseal.installer.write.noted_extras import ExtraSite, NotedExtras
+from hookseal.installer.write.records import SLOT as EXTRA_SLOT
+from hookseal.installer.write.records import ExtraSite, InstallationRecords
 from hookseal.installer.write.store import Job, Store, jobs_for
 
 
@@ -110,11 +110,11 @@ def _note_extras(plan: InstallPlan, store: Store, unfinished: Sequence[Job]) -> 
     """Note where extras are wanted, and where earlier ones may be left."""
     if store.dry_run or not plan.extras:
         return
-    noted = NotedExtras(store.disk)
+    noted = InstallationRecords(store.disk)
     files = {site.file for job in unfinished for site in job.sites}
     for target, sites in plan.extras.items():
         kept = [site for site, is_wanted in sites.items() if is_wanted or site.file in files]
-        noted.save(plan.sealed_as, target, kept)
+        noted.save_extra_sites(plan.sealed_as, target, kept)
 
 
 def _vet(job: Job, targets: Sequence[Target], text: str) -> None:

@@ -12,7 +12,7 @@ from hookseal.adapters.programs import find_program
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.installed.survey import take_survey
 from hookseal.installer.operations.apply import remove
-from hookseal.installer.plan.definition import PARTS
+from hookseal.installer.plan.model import PARTS
 from hookseal.installer.plan.rules.hiding import files_in
 from hookseal.installer.targets import Target, at_scopes, choose_agents
 from hookseal.installer.write.store import Store

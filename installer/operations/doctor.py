@@ -13,7 +13,7 @@ from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.operations.apply import apply_plan
 from hookseal.installer.operations.status import Examination, Row
-from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.model import Definition
 from hookseal.installer.plan.planner import plan_install
 from hookseal.installer.report import Change, Status
 from hookseal.installer.write.store import Store

@@ -8,11 +8,11 @@ from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Placement, Value
 from hookseal.installer.definition.resolve import Resolver
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.extras import lost as lost_extras
 from hookseal.installer.plan.extras.extras import place_extras
+from hookseal.installer.plan.model import Definition
 from hookseal.installer.targets import Target
-from hookseal.installer.write.noted_extras import AREAS, Area, ExtraSite, NotedExtras
+from hookseal.installer.write.records import AREAS, Area, ExtraSite
 from hookseal.installer.write.store import Store, jobs_for
 
 
@@ -25,9 +25,8 @@ class ExtrasToRemove:
         self.tool = tool
         self.sealed_as = sealed_as
         self.targets = targets
-        self.origins = resolver.origins
+        self.records = resolver.records
         self.disk = resolver.disk
-        self.noted = NotedExtras(self.disk)
         self.installed = [each for each in targets if resolver.inventory.get(sealed_as, each)]
 
     def unnoted(self, agents_are_named: bool) -> dict[Target, list[ExtraSite]]:
@@ -47,7 +46,7 @@ class ExtrasToRemove:
         return {target: sites for target, sites in found.items() if sites}
 
     def _noted(self, target: Target) -> list[ExtraSite]:
-        return self.noted.sites(self.sealed_as, target)
+        return self.records.extra_sites(self.sealed_as, target)
 
     def _agents_sites(self, target: Target) -> list[ExtraSite]:
         sites = lost_extras.agents_sites(self.disk, self.sealed_as, target)
@@ -55,7 +54,7 @@ class ExtrasToRemove:
             return sites
         if self.tool and self.tool.extras:
             return sites + [site for site, _ in self._defined(target, ("agent",))]
-        if target in self.installed and not self.origins.of(self.sealed_as, target):
+        if target in self.installed and not self.records.origin(self.sealed_as, target):
             return sites + lost_extras.own_folder_sites(self.disk, target)
         return sites
 
@@ -70,7 +69,7 @@ class ExtrasToRemove:
     def notes(self) -> Iterator[Diagnostic]:
         agents = {target.agent.name for target in self.targets if target.scope == "user"}
         here = {site for target in self.targets for site in self._noted(target)}
-        for other in self.noted.elsewhere(self.sealed_as, self.targets):
+        for other in self.records.extras_elsewhere(self.sealed_as, self.targets):
             if other.scope == "user" and other.agent in agents and other.sites[0].area != "agent":
                 yield Diagnostic(
                     "kept", f"its extras in {other.folder} stay: to remove them, uninstall there"

@@ -9,17 +9,15 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import SCOPES, Tool, check_tool
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.definition.origins import Origins
 from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.definition.to_install import Request, Resolution, resolve_install
 from hookseal.installer.diagnose.install_notes import notes_after_install, takeover_notes
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.operations.apply import apply_plan, record_trust, remove, unfinished_agents
 from hookseal.installer.operations.detect import agents_in_use
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks.schedule import hooks_for, is_about_edits
-from hookseal.installer.plan.model import InstallPlan
-from hookseal.installer.plan.planner import plan_install
+from hookseal.installer.plan.model import Definition, InstallPlan
+from hookseal.installer.plan.planner import origin_of, plan_install
 from hookseal.installer.plan.rules.text import given_rules
 from hookseal.installer.report import Change, Report, UsageError, render_notes
 from hookseal.installer.targets import (
@@ -32,6 +30,7 @@ from hookseal.installer.targets import (
     open_disk,
     scope_flag,
 )
+from hookseal.installer.write.records import InstallationRecords
 from hookseal.installer.write.refusals import check_utf8
 from hookseal.installer.write.shell_syntax import syntax_error
 from hookseal.installer.write.store import Store
@@ -134,7 +133,11 @@ def _refuse_agents_that_get_nothing(
         for definition in resolution.definitions:
             target = definition.target
             is_named = target.agent.name in request.agents
-            if is_named and definition.sealed_as == plan.sealed_as and target not in plan.served:
+            if (
+                is_named
+                and definition.sealed_as == plan.sealed_as
+                and target not in plan.installed_for
+            ):
                 _refuse_agent(definition, plan, resolution)
 
 
@@ -206,18 +209,18 @@ def _unreadable_files(resolution: Resolution, changes: Sequence[Change]) -> list
 def _record_origins(
     resolution: Resolution, plans: Sequence[InstallPlan], unfinished: set[str]
 ) -> None:
-    origins = Origins(resolution.inventory.disk)
+    records = InstallationRecords(resolution.inventory.disk)
     for installation in resolution.superseded:
-        origins.forget(installation.sealed_as, installation.target)
+        records.forget_origin(installation.sealed_as, installation.target)
 
-    served = {target for plan in plans for target in plan.served}
+    installed_for = {target for plan in plans for target in plan.installed_for}
     for definition in resolution.definitions:
         sealed_as, target = definition.sealed_as, definition.target
         earlier = resolution.inventory.get(sealed_as, target)
-        if earlier is None and (definition.is_read_back or target not in served):
-            origins.forget(sealed_as, target)
+        if earlier is None and (definition.is_read_back or target not in installed_for):
+            records.forget_origin(sealed_as, target)
         elif earlier is None or _has_taken_over(definition, earlier, unfinished):
-            origins.record(definition)
+            records.save_origin(sealed_as, target, origin_of(definition, records.disk))
 
 
 def _has_taken_over(definition: Definition, earlier: Installation, unfinished: set[str]) -> bool:

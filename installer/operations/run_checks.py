@@ -9,11 +9,11 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Hook, Scope
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.to_run import Runnable
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks.command_words import found_at
 from hookseal.installer.plan.hooks.guard_notes import is_guard
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.schedule import is_about_edits, is_stop_check
+from hookseal.installer.plan.model import Definition
 from hookseal.installer.report import Change
 from hookseal.installer.targets import choose_agents
 from hookseal.installer.write.store import Store

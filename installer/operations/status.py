@@ -28,7 +28,7 @@ from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.installed.unsealed import unsealed_rows
 from hookseal.installer.operations.detect import agents_in_use
-from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.model import Definition
 from hookseal.installer.plan.planner import plan_removal
 from hookseal.installer.report import State, Status, worst
 from hookseal.installer.targets import (

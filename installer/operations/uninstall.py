@@ -66,7 +66,7 @@ def uninstall(
                 changes.append(change)
         for target in its_targets:
             if not dry_run and target.agent.name not in unfinished_agents(changes):
-                resolver.origins.forget(sealed_as, target)
+                resolver.records.forget_origin(sealed_as, target)
 
     notes += store.notes
     baseline = baseline_path(disk.project, name)

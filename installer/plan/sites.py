@@ -3,13 +3,14 @@
 from hookseal.adapters.disk import Disk, View
 from hookseal.formats.entries import Entry
 from hookseal.formats.placements import Placement
-from hookseal.installer.plan.definition import Part
+from hookseal.installer.plan.model import Part
 from hookseal.installer.plan.rules.places import rules_sites
 from hookseal.installer.plan.skills import skill_sites
 from hookseal.installer.targets import Target
 
 
 def sites_of(target: Target, view: View, part: Part) -> list[Placement]:
+    """Return the places where a target can have one part of a tool."""
     agent, scope = target
     sites: list[Placement] = []
     if part == "hooks" and scope in agent.hook_files:
@@ -24,5 +25,6 @@ def sites_of(target: Target, view: View, part: Part) -> list[Placement]:
 
 
 def entries_of(target: Target, disk: Disk, sealed_as: str, part: Part) -> list[Entry]:
+    """Return the entries that a target has for one part of a tool."""
     entries = disk.entries(sites_of(target, target.view(disk, sealed_as), part))
     return [entry for entry in entries if entry.seal.name == sealed_as]

@@ -3,17 +3,19 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
-from hookseal.adapters.disk import Disk, View, read_bytes
+from hookseal.adapters.disk import View, read_bytes
 from hookseal.adapters.folders import is_inside
 from hookseal.formats.editors.markers import SCREENED
 from hookseal.formats.editors.whole_files import hash_asset
 from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.placements import Asset, File, Placement
+from hookseal.formats.placements import Asset, File, OldFile, Placement
 from hookseal.formats.text import decode, split_bom, with_lf
+from hookseal.installer.plan.model import Definition, InstallPlan, is_name_of
 from hookseal.installer.targets import Target
 
 SLOT = "skill"
@@ -58,7 +60,7 @@ def _read_assets(folder: str) -> list[Asset]:
 
 
 def _files_below(folder: str) -> Iterator[str]:
-    """In a fixed order, and without caches and the like."""
+    """Yield a folder's files in a fixed order, without caches and the like."""
     for below, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if name not in _JUNK)
         for name in sorted(names):
@@ -67,7 +69,7 @@ def _files_below(folder: str) -> Iterator[str]:
 
 
 def _quoted(name: str) -> str:
-    """Percent-encoded, so that it can neither end its comment nor spell a screened word."""
+    """Percent-encode a name, so that it can neither end its comment nor spell a screened word."""
     unsafe = re.compile(rf"[^A-Za-z0-9_./]|(?:{SCREENED.pattern}).".encode(), re.I)
     raw = unsafe.sub(lambda byte: b"%%%02X" % byte[0][0], name.encode(errors="surrogateescape"))
     return raw.decode()
@@ -91,60 +93,90 @@ def _read(path: str, folder: str) -> bytes:
 
 
 def skill_sites(target: Target, view: View) -> list[Placement]:
-    """Each SKILL.md with a seal where this agent looks for skills."""
+    """Return each SKILL.md with a seal, where this agent looks for skills."""
     files = view.marked(f"{target.agent.skills[target.scope]}/*/{MAIN}")
     return [File(file, "").but(slot=SLOT) for file in files]
 
 
-def skill_placement(skill: Skill, target: Target, view: View) -> Placement | None:
-    """The SKILL.md to write, or None if the skill's own folder is where this agent looks."""
-    folder = os.path.join(
-        view.path(target.agent.skills[target.scope]), os.path.basename(skill.folder)
-    )
-    if os.path.realpath(folder) == os.path.realpath(skill.folder):
+def plan_skills(plan: InstallPlan, definitions: Sequence[Definition], force: bool) -> None:
+    """Add the definitions' skills, and the files beside each SKILL.md that the plan looks at."""
+    read = cache(read_skill)
+    wanted: dict[str, Skill] = {}  # by the path of its SKILL.md
+    for definition in definitions:
+        if "skill" not in definition.parts:
+            continue
+        for folder in definition.tool.skill_folders:
+            skill = read(os.path.join(plan.disk.project, folder))
+            if file := _plan_main_file(plan, definition, skill):
+                wanted[file] = skill
+    for file in dict.fromkeys(site.file for site in plan.sites if site.slot == SLOT):
+        _plan_assets(plan, file, wanted.get(file), force)
+
+
+def _plan_main_file(plan: InstallPlan, definition: Definition, skill: Skill) -> str | None:
+    """Add a skill's SKILL.md, and return its path. Return None if the agent gets no copy."""
+    target, name = definition.target, definition.tool.name
+    if target.scope not in target.agent.skills:
+        plan.note(target, "left_out", f"no skills at {target.scope} scope")
         return None
-    return File(os.path.join(folder, MAIN), skill.text).but(slot=SLOT)
+    plan.installed_for.add(target)
+    skills_folder = plan.view(target).path(target.agent.skills[target.scope])
+    folder = os.path.join(skills_folder, os.path.basename(skill.folder))
+    if os.path.realpath(folder) == os.path.realpath(skill.folder):
+        return None  # the agent reads the original
+    main = File(os.path.join(folder, MAIN), skill.text).but(slot=SLOT)
+    owners = {entry.seal.name for entry in plan.disk.entries([main])} - {plan.sealed_as}
+    if any(is_name_of(owner, name) for owner in owners):
+        plan.note(target, "namesake", f"the skill stays as another project's `{name}` installed it")
+        return None
+    plan.look(target, [main])
+    plan.want(target, [main])
+    return main.file
 
 
-class Assets(NamedTuple):
-    """The files beside one SKILL.md: those to look at, and those that should be there.
+def _plan_assets(plan: InstallPlan, file: str, skill: Skill | None, force: bool) -> None:
+    """Add the files beside the SKILL.md `file`, to install `skill` or else to remove them."""
+    mains = [site for site in plan.sites if (site.file, site.slot) == (file, SLOT)]
+    main = mains[0].but(agents=tuple(agent for site in mains for agent in site.agents))
+    entries = plan.disk.entries([main])
+    entry = next((entry for entry in entries if entry.seal.name == plan.sealed_as), None)
+    is_replaced = any(isinstance(site, OldFile) and site.file == file for site in plan.sites)
+    is_taken_over = is_replaced and not entries
+    if not (is_taken_over or _may_change(main, entry, skill, force)):
+        return
 
-    `held` says that the SKILL.md has to stay, because a file that it lists was edited by hand.
-    """
+    sites, wanted = _assets_beside(main, entry, skill)
+    if not skill and not force and (edited := list(filter(_is_edited, sites))):
+        # The SKILL.md stays, since it lists a file that was edited by hand.
+        sites = edited
+        plan.sites = [site for site in plan.sites if site.file != file]
 
-    sites: list[Placement]
-    wanted: list[Placement]
-    held: bool = False
+    # A file that is ours has no seal of its own, but is not to be taken over again.
+    ours = {site.file for site in sites if site.known}
+    plan.sites = [s for s in plan.sites if not (isinstance(s, OldFile) and s.file in ours)]
+    if file in plan.confined:
+        plan.confined.update(site.file for site in sites)
+    # They go before their SKILL.md, which is how a rerun would find them.
+    plan.sites = [*sites, *plan.sites]
+    plan.wanted = [*wanted, *plan.wanted]
 
 
-def assets_of(
-    main: Placement, wanted: Skill | None, disk: Disk, name: str, force: bool, is_replaced: bool
-) -> Assets:
-    """What to do with the files beside a SKILL.md, to install `wanted` or else to remove it.
-
-    `main` is the site of the SKILL.md, with the agents that this run is about. `is_replaced`
-    says that the tool takes over a SKILL.md without a seal that is there.
-    """
-    entry = next((entry for entry in disk.entries([main]) if entry.seal.name == name), None)
-    is_taken_over = is_replaced and not disk.entries([main])
-    if not (is_taken_over or _may_change(main, entry, wanted, force)):
-        return Assets([], [])
+def _assets_beside(
+    main: Placement, entry: Entry | None, skill: Skill | None
+) -> tuple[list[Asset], list[Asset]]:
+    """Return the files that the installed or the new SKILL.md lists, and then the new one's."""
     known = _listed(entry)
-    new = {asset.file: asset for asset in wanted.assets} if wanted else {}
+    new = {asset.file: asset for asset in skill.assets} if skill else {}
     sites: dict[str, Asset] = {}
     for path in {**known, **new}:
         asset = new.get(path, Asset(path, ""))
         file = os.path.normpath(os.path.join(os.path.dirname(main.file), path))
         sites[path] = asset.but(file=file, known=known.get(path), agents=main.agents)
-    if not wanted and not force:
-        edited: list[Placement] = [site for site in sites.values() if _is_edited(site)]
-        if edited:
-            return Assets(edited, [], held=True)
-    return Assets(list(sites.values()), [sites[path] for path in new])
+    return list(sites.values()), [sites[path] for path in new]
 
 
 def _may_change(main: Placement, entry: Entry | None, wanted: Skill | None, force: bool) -> bool:
-    """Whether this run may write or remove the files beside a SKILL.md."""
+    """Return whether this run may write or remove the files beside a SKILL.md."""
     if entry is None:
         return not os.path.exists(main.file)  # if it is there, the skill is someone else's
     if not entry.intact and not force:
@@ -163,7 +195,7 @@ def _is_edited(asset: Asset) -> bool:
 
 
 def _listed(entry: Entry | None) -> dict[str, str]:
-    """The hash of each file that a SKILL.md lists, except paths that could leave its folder."""
+    """Return the hash of each file that a SKILL.md lists, except paths that leave its folder."""
     if not entry:
         return {}
     hashes = {}

@@ -19,11 +19,11 @@ from hookseal.adapters.programs import find_program
 from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks.commands import HookCommandBuilder
 from hookseal.installer.plan.hooks.guard_notes import runs_in_background
 from hookseal.installer.plan.hooks.native import native_command
 from hookseal.installer.plan.hooks.schedule import hooks_for
+from hookseal.installer.plan.model import Definition
 from hookseal.installer.targets import Folder, Target
 from hookseal.installer.testing.payloads import payload_for
 from hookseal.runtime.answers.response import Response

@@ -6,7 +6,7 @@ It is only a hint. A record that is missing or damaged reads as an empty one.
 import json
 import os
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from hookseal.formats.entries import LedgerRecord, LedgerValue
 from hookseal.formats.seals import hash_text
@@ -14,16 +14,6 @@ from hookseal.installer.write.locked_file import adopt, make_state_folder
 
 VERSION = 1
 _PATH_SETS = ("kept", "wrapped", "required")
-
-
-class Origin(NamedTuple):
-    """Where an installation's definition came from."""
-
-    manifest: str  # empty for flags, Python and standard input
-    project: str  # the one that the install was run in
-    is_partial: bool  # the tool has hooks that are not the same for every agent
-    checkout: str  # tells the manifest's checkout from a later clone at the same path
-    runs: str = ""  # a hash of the hooks and the server that were installed
 
 
 class Ledger:
@@ -35,7 +25,7 @@ class Ledger:
 
     def record(self, real: str) -> LedgerRecord:
         """What is noted about the config file at this real path."""
-        stored, record = self._load(real), LedgerRecord()
+        stored, record = self.load(real), LedgerRecord()
         try:
             record.kept_file = bool(stored.get("kept_file"))
             for field in _PATH_SETS:
@@ -57,15 +47,15 @@ class Ledger:
             )
         values = {value for record in records for value in record.ledger_values}
         fields["companions"] = sorted(values, key=repr)
-        self._store(real, {key: value for key, value in fields.items() if value})
+        self.store(real, {key: value for key, value in fields.items() if value})
 
     def made_folder(self, real: str) -> bool | None:
         """Whether we made this folder; None if the ledger does not say."""
-        return self._load(real).get("made_folder")
+        return self.load(real).get("made_folder")
 
     def save_folder(self, real: str, made: bool | None) -> None:
         """Note whether we made this folder; None forgets it."""
-        self._store(real, {} if made is None else {"made_folder": made})
+        self.store(real, {} if made is None else {"made_folder": made})
 
     def unfinished_files(self) -> list[str]:
         """The real paths that a run began to create or delete, and has not finished with."""
@@ -96,42 +86,27 @@ class Ledger:
         with suppress(OSError):
             os.unlink(os.path.join(self._unfinished, hash_text(real)))
 
-    def origin(self, installation: str) -> Origin | None:
-        stored = self._load(installation).get("origin", {})
+    def _file(self, key: str) -> str:
+        return os.path.join(self.folder, f"{hash_text(key)}.json")
+
+    def load(self, key: str) -> dict[str, Any]:
+        """Return the fields stored for a key, which is a real path or names an installation."""
         try:
-            return Origin(
-                str(stored["manifest"]),
-                str(stored["project"]),
-                stored["is_partial"] is True,
-                str(stored["checkout"]),
-                str(stored.get("runs", "")),
-            )
-        except (TypeError, KeyError):
-            return None
-
-    def save_origin(self, installation: str, origin: Origin | None) -> None:
-        """Note where an installation came from; None forgets it."""
-        self._store(installation, {} if origin is None else {"origin": origin._asdict()})
-
-    def _file(self, real: str) -> str:
-        return os.path.join(self.folder, f"{hash_text(real)}.json")
-
-    def _load(self, real: str) -> dict[str, Any]:
-        try:
-            with open(self._file(real), "rb") as file:
+            with open(self._file(key), "rb") as file:
                 stored = json.load(file)
         except (OSError, ValueError):
             return {}
-        return stored if isinstance(stored, dict) and stored.get("path") == real else {}
+        return stored if isinstance(stored, dict) and stored.get("path") == key else {}
 
-    def _store(self, real: str, fields: dict[str, Any]) -> None:
-        file = self._file(real)
+    def store(self, key: str, fields: dict[str, Any]) -> None:
+        """Replace the fields stored for a key. With no fields, its file is deleted."""
+        file = self._file(key)
         if not fields:
             with suppress(FileNotFoundError):
                 os.unlink(file)
             return
-        text = json.dumps({"version": VERSION, "path": real, **fields})
-        if text != json.dumps(self._load(real)):
+        text = json.dumps({"version": VERSION, "path": key, **fields})
+        if text != json.dumps(self.load(key)):
             write_record(file, text)
 
 

@@ -15,7 +15,6 @@ from hookseal.formats.file_types import comment_syntax, data_format
 from hookseal.formats.paths import leads_to
 from hookseal.formats.placements import File, Key, Placement, Value
 from hookseal.formats.writable import checked_value
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.extras.files import (
     ExtraFile,
     NoSuchFile,
@@ -24,9 +23,9 @@ from hookseal.installer.plan.extras.files import (
     is_shared_git_hook,
 )
 from hookseal.installer.plan.extras.lost import dropped_sites
-from hookseal.installer.plan.model import InstallPlan
+from hookseal.installer.plan.model import Definition, InstallPlan
 from hookseal.installer.targets import Target
-from hookseal.installer.write.noted_extras import SLOT, ExtraSite, Noted, NotedExtras
+from hookseal.installer.write.records import SLOT, ExtraSite, InstallationRecords, RecordedExtras
 
 _GIT_HOOKS = (
     "applypatch-msg commit-msg post-applypatch post-checkout post-commit post-merge post-rewrite"
@@ -41,17 +40,20 @@ class PlacedExtras(NamedTuple):
     notes: list[Diagnostic]
 
 
-def plan_extras(plan: InstallPlan, definitions: Sequence[Definition], noted: NotedExtras) -> None:
-    """Want each definition's extras, and look for those that it had before."""
+def plan_extras(plan: InstallPlan, definitions: Sequence[Definition]) -> None:
+    """Add each definition's extras, and look for the extras that its installation had before."""
+    records = InstallationRecords(plan.disk)
+    if not (records.has_extras(plan.sealed_as) or any(map(_may_have_extras, definitions))):
+        return
     definitions = [each for each in definitions if "extras" in each.parts]
-    others = noted.elsewhere(plan.sealed_as, [each.target for each in definitions])
+    others = records.extras_elsewhere(plan.sealed_as, [each.target for each in definitions])
     for definition in definitions:
         target = definition.target
-        placed = place_extras(definition, noted.disk)
+        placed = place_extras(definition, plan.disk)
         plan.notes += placed.notes
-        earlier = noted.sites(plan.sealed_as, target)
+        earlier = records.extra_sites(plan.sealed_as, target)
         if target.scope == "project" and not earlier:
-            earlier = dropped_sites(definition, noted.disk)
+            earlier = dropped_sites(definition, plan.disk)
         earlier = [site for site in earlier if site.area in definition.extras_in]
         sites = dict.fromkeys(earlier, False) | {site: True for site, _ in placed.placements}
         _look(plan, target, sites, others)
@@ -60,17 +62,28 @@ def plan_extras(plan: InstallPlan, definitions: Sequence[Definition], noted: Not
     _check_apart(plan)
 
 
+def _may_have_extras(definition: Definition) -> bool:
+    """Return whether a tool has extras, or a clone may hold some that its definition dropped."""
+    is_committed = definition.is_installed and definition.target.scope == "project"
+    return is_committed or bool(definition.tool.extras)
+
+
 def plan_removal_of_extras(
-    plan: InstallPlan, noted: NotedExtras, unnoted: Mapping[Target, Sequence[ExtraSite]]
+    plan: InstallPlan, unrecorded: Mapping[Target, Sequence[ExtraSite]]
 ) -> None:
-    others = noted.elsewhere(plan.sealed_as, plan.targets)
+    """Look for the tool's extras at their recorded sites, and at the `unrecorded` ones."""
+    records = InstallationRecords(plan.disk)
+    others = records.extras_elsewhere(plan.sealed_as, plan.targets)
     for target in plan.targets:
-        sites = [*noted.sites(plan.sealed_as, target), *unnoted.get(target, ())]
+        sites = [*records.extra_sites(plan.sealed_as, target), *unrecorded.get(target, ())]
         _look(plan, target, dict.fromkeys(sites, False), others)
 
 
 def _look(
-    plan: InstallPlan, target: Target, sites: dict[ExtraSite, bool], others: Sequence[Noted]
+    plan: InstallPlan,
+    target: Target,
+    sites: dict[ExtraSite, bool],
+    others: Sequence[RecordedExtras],
 ) -> None:
     if sites:
         plan.extras[target] = sites
@@ -79,7 +92,7 @@ def _look(
             plan.look(target, [site.as_placement()], in_project=site.area == "project")
 
 
-def _is_still_needed(site: ExtraSite, target: Target, others: Sequence[Noted]) -> bool:
+def _is_still_needed(site: ExtraSite, target: Target, others: Sequence[RecordedExtras]) -> bool:
     """By another installation. A marker lists its agents itself, but a value has no such list."""
     has_marker = site.kind in ("block", "text") and comment_syntax(site.as_placement())
     users = [other.agent for other in others if site in other.sites]
@@ -92,7 +105,7 @@ def _want_once(plan: InstallPlan, target: Target, placement: Placement) -> None:
         for index, earlier in enumerate(plan.wanted):
             if earlier.but(agents=()) == placement.but(agents=()):
                 plan.wanted[index] = earlier.but(agents=(*earlier.agents, target.agent.name))
-                plan.served.add(target)
+                plan.installed_for.add(target)
                 return
     plan.want(target, [placement])
 

@@ -10,7 +10,7 @@ from hookseal.adapters.folders import is_inside
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import DATA_FORMATS, suffix_of
 from hookseal.installer.targets import Target
-from hookseal.installer.write.noted_extras import Area, ExtraSite, Kind
+from hookseal.installer.write.records import Area, ExtraSite, Kind
 from hookseal.runtime.project.git import checkout_around, hooks_folder
 
 

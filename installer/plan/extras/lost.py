@@ -8,16 +8,16 @@ from typing import Any
 
 from hookseal.adapters.disk import Disk
 from hookseal.formats.file_types import DATA_FORMATS, suffix_of
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.extras.files import (
     ExtraFile,
     file_in,
     git_hooks_folder,
     is_safe_git_hook,
 )
+from hookseal.installer.plan.model import Definition
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import Target
-from hookseal.installer.write.noted_extras import SLOT, Area, ExtraSite
+from hookseal.installer.write.records import SLOT, Area, ExtraSite
 from hookseal.runtime.project.git import checkout_around, files_matching
 
 _SLOT_PATTERN = SLOT + "[0-9a-f]{8}"

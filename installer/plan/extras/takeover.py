@@ -14,7 +14,6 @@ from hookseal.formats.entries import Entry
 from hookseal.formats.file_types import MARKDOWN
 from hookseal.formats.placements import ANY, Block, Item, Key, OldFile, Placement, Value
 from hookseal.formats.seals import hash_data
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.extras.files import (
     ExtraFile,
     NoSuchFile,
@@ -29,7 +28,7 @@ from hookseal.installer.plan.extras.old_files import (
     lacking_sign,
     reason_to_leave,
 )
-from hookseal.installer.plan.model import InstallPlan
+from hookseal.installer.plan.model import Definition, InstallPlan
 from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import Target, is_projects_manifest
@@ -39,7 +38,11 @@ SLOT = "replaced"
 _WINDOWS_KEYS = ("powershell", "commandWindows", "windows")
 
 
-def plan_takeover(plan: InstallPlan, definitions: Sequence[Definition], disk: Disk) -> None:
+def plan_takeover(plan: InstallPlan, definitions: Sequence[Definition]) -> None:
+    """Look for what the definitions replace, and note the files that have to stay."""
+    if not any(definition.tool.replaces for definition in definitions):
+        return
+    disk = plan.disk
     takeovers = [_Takeover(each, disk, each.target in plan.without_hooks) for each in definitions]
     sites = {takeover: takeover.sites() for takeover in takeovers}
     still_run = _scripts_that_still_run(sites, disk)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
@@ -161,13 +160,3 @@ def is_tied(tool: Tool, project: str) -> bool:
             if isinstance(command, str) and names_project_file(command, folder):
                 return True
     return False
-
-
-def server_names_project_file(tool: Tool, project: str) -> bool:
-    """Return whether the tool's own MCP server names a file by a path within the project."""
-    if isinstance(tool.mcp, bool):
-        return False
-    words = [
-        word for word in (tool.mcp["command"], *tool.mcp.get("args", ())) if PROJECT not in word
-    ]
-    return names_project_file(shlex.join(words), project)

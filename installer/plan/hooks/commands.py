@@ -12,7 +12,6 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.formats.seals import BLANK_HASH, Seal
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks import quoting
 from hookseal.installer.plan.hooks.command_words import found_at
 from hookseal.installer.plan.hooks.hook_to_check import check_from
@@ -23,6 +22,7 @@ from hookseal.installer.plan.hooks.windows import (
     committed_powershell,
     windows_command,
 )
+from hookseal.installer.plan.model import Definition
 from hookseal.runtime.arguments import Check, Invocation, parse
 
 # The agent waits this much longer than we do, so that we can end a check and say so.

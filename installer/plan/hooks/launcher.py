@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.programs import find_program
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.plan.definition import Definition
+from hookseal.installer.plan.model import Definition
 
 LAUNCHER = "hookseal-run"
 # uvx and `pipx run` make environments here, and delete them later.

@@ -18,11 +18,11 @@ from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Hook
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import BLANK_HASH, Seal
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks import quoting
 from hookseal.installer.plan.hooks.command_words import found_at, names_project_file
 from hookseal.installer.plan.hooks.native_forms import with_seal
 from hookseal.installer.plan.hooks.native_needs import as_path, needs_of
+from hookseal.installer.plan.model import Definition
 from hookseal.runtime.arguments import PROJECT, Check
 from hookseal.runtime.process.command import SAFE_PATH, runs_python_module
 from hookseal.runtime.project.shell import split_at_quotes

@@ -36,7 +36,7 @@ def rules_sites(target: Target, view: View) -> list[Placement]:
     return [*sites.values(), *target.agent.link_sites(view)]
 
 
-class RulesPlan:
+class RulesPlaces:
     """Chooses a place for each agent's rules, and makes the placements for it.
 
     With `relocate`, a place that holds our seal is given up if the agent no longer reads it.

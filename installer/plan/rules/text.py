@@ -12,8 +12,8 @@ from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.text import decode, split_bom, with_lf
-from hookseal.installer.plan.definition import Definition
 from hookseal.installer.plan.hooks.schedule import as_hook_of, is_about_edits
+from hookseal.installer.plan.model import Definition
 from hookseal.installer.targets import Target, builtin_agents
 from hookseal.runtime.arguments import DIRS, FILES, PROJECT
 
