@@ -1,7 +1,7 @@
 """Write the tables about agents, from the adapters and the suite's record: `make docs`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from hookseal.adapters.agent import Agent
@@ -12,6 +12,8 @@ from hookseal.installer.capabilities import COLUMNS, bases_of, marked, summary, 
 from hookseal.installer.targets import Target, builtin_agents
 
 PAGES = [Path(__file__).with_name(name) for name in ("agents.md", "agent-files.md")]
+# What a caveat is about, where its key is not an event.
+TOPICS = {"": "any use", "rewrite": "rewriting", "redact": "redaction"}
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -44,7 +46,7 @@ def events_row(agent: Agent) -> list[str]:
 
 
 def event_cell(event: str, bases: dict[str, str]) -> str:
-    """The first letter of each verdict that it takes there; with none, whether it has the event."""
+    """Return the initials of the verdicts that work at an event, or else whether it is raised."""
     letters = {"observed": "", "documented": ""}
     for verdict in ("context", "deny", "ask"):
         basis = bases.get(f"{event}:{verdict}")
@@ -56,17 +58,34 @@ def event_cell(event: str, bases: dict[str, str]) -> str:
     return " ".join(shown) or tick(bases.get(event))
 
 
-def caveats_line(agent: Agent) -> str:
-    return f"- **{agent.name}**: {'; '.join(agent.caveats.values())}."
+def limits_of(agent: Agent) -> Iterator[tuple[str, str]]:
+    """Yield the topic and the text of each of an agent's limits."""
+    for key, caveat in agent.caveats.items():
+        yield TOPICS.get(key, f"`{key}`"), caveat
+    if agent.redacts and set(agent.redacts) != set(KINDS):
+        yield "redaction", f"only these kinds of tool call can be redacted: {quoted(agent.redacts)}"
+    if agent.blocks_once:
+        yield "`stop`", "a hook can block a stop only once in a turn"
+    if agent.needs_project_root:
+        yield "project hooks", "they load only if the agent is started in the project's root"
+    if agent.max_timeout < Agent.max_timeout:
+        yield "timeouts", f"an entry's timeout is {agent.max_timeout} seconds at most"
+    if agent.rules_limit:
+        yield "rules", f"only the first {agent.rules_limit:,} bytes of a rules file are read"
+
+
+def limits_table(agents: Sequence[Agent]) -> str:
+    rows = [(agent.name, *limit) for agent in agents for limit in limits_of(agent)]
+    return table(("Agent", "Concerns", "Limit"), rows)
 
 
 def counts(agents: Sequence[Agent], bridges: int) -> str:
     verified = sum(bool(agent.verified) for agent in agents)
     without_hooks = [agent.name for agent in agents if not agent.hook_files]
     return (
-        f"There are {len(agents)} agents, of which {verified} are verified by running the real"
-        f" program, and {bridges} [bridges](library.md#bridges).\n"
-        f"These {len(without_hooks)} have no usable hooks: {', '.join(without_hooks)}."
+        f"hookseal supports {len(agents)} agents and {bridges} [bridges](library.md#bridges)."
+        f" {verified} of the agents are *verified*: the tests run the real program.\n"
+        f"These {len(without_hooks)} agents have no usable hooks: {', '.join(without_hooks)}."
     )
 
 
@@ -75,11 +94,9 @@ def sections() -> dict[str, str]:
     agents = [agent for agent in every if not agent.bridge]
     files = [files_row(agent, scope) for agent in agents for scope in SCOPES]
     events = [events_row(agent) for agent in agents if agent.hook_files]
-    redacting = [agent for agent in agents if agent.redacts and set(agent.redacts) != set(KINDS)]
     return {
         "counts": counts(agents, len(every) - len(agents)),
         "support": table(COLUMNS, (summary(agent) for agent in every)),
-        "redacts": "\n".join(f"- {agent.name}: {quoted(agent.redacts)}" for agent in redacting),
         "events": table(("Agent", *(event.replace("_", " ") for event in EVENTS)), events),
         "files": table(
             ("Agent", "Scope", "Hooks", "Rules", "MCP", "Skills"),
@@ -90,7 +107,7 @@ def sections() -> dict[str, str]:
             for agent in agents
             if agent.moved_by
         ),
-        "caveats": "\n".join(caveats_line(agent) for agent in agents if agent.caveats),
+        "limits": limits_table(agents),
     }
 
 
