@@ -34,7 +34,7 @@ def pause(length: str, name: str | None = None) -> None:
     paused = start_pause(disk, name, seconds, stops_guards=bool(name) and is_typed)
 
     say(f"{name or 'Every tool'} is {paused}. `hook resume` ends that.")
-    if any(each.native_commands for each in installations):
+    if any(each.has_native_hooks for each in installations):
         say_labelled("note:", "a native hook does not start through hookseal, so it still runs")
 
 

@@ -95,6 +95,10 @@ def _last_fired(row: Row) -> str:
     """Return when the row's hook last fired. Only the launcher records that, and no native hook."""
     if row.status.last_fired:
         return row.status.last_fired
-    if row.installation and row.installation.has_native_hooks_in(row.status.path):
+    files = row.installation.files if row.installation else []
+    in_file = [
+        each for file in files if file.path == row.status.path for each in file.hook_commands
+    ]
+    if any(command.native for command in in_file):
         return "not known (native)"
     return "-"

@@ -16,9 +16,9 @@ from functools import cached_property
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.tool import SCOPES, Scope, Tool
 from hookseal.formats.errors import HooksealError
+from hookseal.installer.definition.compare import compare, to_judge_by
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.installed.read_back import program_folders, read_back
 from hookseal.installer.plan.hooks.command_words import is_tied
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.schedule import hooks_for
@@ -28,7 +28,7 @@ from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules.text import tie_in
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.report import UsageError
-from hookseal.installer.targets import Target, is_projects_manifest, usual_target
+from hookseal.installer.targets import Target, choose_agents, is_projects_manifest, usual_target
 from hookseal.installer.write.records import InstallationRecords
 from hookseal.runtime.project.worktrees import in_main_checkout
 
@@ -58,8 +58,8 @@ class Resolver:
 
     def definition_of(self, installation: Installation) -> Definition:
         """What an installation should hold, as the user installed it."""
-        if not self.speaks_for(installation):
-            return read_back(installation)
+        if not self.defines(installation):
+            return installation.definition
         return self.given_at(installation.target, rules_only=installation.is_rules_only)
 
     def definition_to_repair(self, installation: Installation) -> Definition:
@@ -73,9 +73,9 @@ class Resolver:
         origin = self.records.origin(definition.sealed_as, definition.target)
         if origin and origin.runs == hash_of_content(definition, self.disk):
             return definition
-        return read_back(installation)
+        return installation.definition
 
-    def speaks_for(self, installation: Installation) -> bool:
+    def defines(self, installation: Installation) -> bool:
         """Whether the given tool is the definition of this installation."""
         if self.source.tool is None or self.taken_over_at(installation.target) is not installation:
             return False
@@ -86,7 +86,7 @@ class Resolver:
 
     def is_another_tool(self, installation: Installation) -> bool:
         """Whether it only has the given tool's name: something else made it, and they differ."""
-        if self.source.tool is None or self.speaks_for(installation):
+        if self.source.tool is None or self.defines(installation):
             return False
         return self.differs_from(installation)
 
@@ -111,15 +111,25 @@ class Resolver:
             return True
         given = self.given_at(installation.target, rules_only=installation.is_rules_only)
         if not given.tool.launcher:  # where hookseal itself lies is no part of the tool
-            launcher = read_back(installation).tool.launcher
+            launcher = installation.definition.tool.launcher
             given = given._replace(tool=replace(given.tool, launcher=launcher))
         try:
-            from hookseal.installer.definition.compare import compare, to_judge_by
-
             states = compare(self.disk, [to_judge_by(given, installation)])
         except HooksealError:  # the given tool cannot even be installed there
             return True
         return any(file.state in ("outdated", "missing") for file in states)
+
+    def unlisted(self) -> list[Installation]:
+        """Return the project's installations of a manifest's tool for agents that it omits."""
+        tool = self.source.tool
+        if tool is None or not self.source.manifest or not tool.agents:
+            return []
+        listed = {agent.name for agent in choose_agents(tool.agents)}
+        return [
+            each
+            for each in self.inventory.named(tool.name)
+            if each.target.scope == "project" and each.target.agent.name not in listed
+        ]
 
     # Where the given tool goes
 
@@ -163,7 +173,7 @@ class Resolver:
         if self.records.origin(installation.sealed_as, installation.target):
             return self._was_installed_here(installation)
         hooks = hooks_for(self._tool, installation.target.agent)
-        commands = {command for _, command in installation.what_it_runs}
+        commands = installation.command_labels
         return commands <= {check_from(hook).label for hook in hooks}
 
     def given_at(self, target: Target, *, rules_only: bool = False) -> Definition:
@@ -187,7 +197,7 @@ class Resolver:
             definition = definition._replace(tied_to=earlier.tied_to)
         return definition._replace(
             rules_only=rules_only and set(earlier.parts) <= {"rules"},
-            program_folders=program_folders(earlier),
+            program_folders=earlier.definition.program_folders,
             is_installed=True,
         )
 

@@ -13,13 +13,13 @@ from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.installed.read_back import read_back
-from hookseal.installer.plan.hooks import quoting
+from hookseal.installer.masking import masked_command
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.launcher import portable_name
 from hookseal.installer.plan.model import Definition
 from hookseal.installer.plan.rules.text import is_generated, without_tie
 from hookseal.installer.targets import Target, all_targets, at_scopes, choose_agents, usual_target
+from hookseal.runtime.project.shell import commands_in
 
 _GIVE_DEFINITION = "give its definition: with --manifest, with --command, or in a hook.toml"
 
@@ -118,7 +118,7 @@ def _left_behind_by_a_move(new: Definition, resolver: Resolver) -> list[Installa
     return [
         old
         for old in resolver.inventory.named(new.tool.name, new.target)
-        if old.project_is_gone and {command for _, command in old.what_it_runs} <= commands
+        if old.project_is_gone and old.command_labels <= commands
     ]
 
 
@@ -126,7 +126,7 @@ def _say_what_is_replaced(
     old: Installation, new: Definition, resolver: Resolver
 ) -> list[Diagnostic]:
     """Nothing, if it is the same tool: made by the same manifest, or running the same programs."""
-    old_commands = sorted({command for _, command in old.what_it_runs})
+    old_commands = sorted(map(masked_command, old.command_labels))
     origin = resolver.records.origin(old.sealed_as, old.target)
     old_manifest = origin.manifest if origin else ""
     if old.target.scope == "user" and old_manifest != resolver.source.manifest:
@@ -145,21 +145,22 @@ def _say_what_is_replaced(
 
 
 def _shares_no_program(old: Installation, tool: Tool) -> bool:
-    def program(command: str) -> str:
-        """Its name alone, since a native hook is installed with its program's whole path."""
-        words = quoting.split(command) or [command]
-        return portable_name(words[0])
-
-    commands = {command for _, command in old.what_it_runs}
+    commands = old.command_labels
     for hook in tool.hooks:
         label = check_from(hook).label if hook.is_rule else hook.command or hook.handler or ""
         # Rules from flags all get one name, so there only the same rule is the same tool.
         if hook.is_rule and not tool._manifest:
             if label in commands:
                 return False
-        elif program(label) in map(program, commands):
+        elif _program_name(label) in map(_program_name, commands):
             return False
     return bool(commands)
+
+
+def _program_name(command: str) -> str:
+    """Return a command's first program, without the folder that an install may have added."""
+    programs = [each.texts[0] for each in commands_in(command) if each.words]
+    return portable_name(programs[0] if programs else command)
 
 
 # A tool that is known only from what is installed
@@ -202,7 +203,7 @@ def installed_here(inventory: Inventory, name: str) -> list[Installation]:
 
 
 def _renew(installation: Installation, resolution: Resolution) -> None:
-    definition = read_back(installation)
+    definition = installation.definition
     resolution.definitions.append(definition)
     resolution.renewed.append(installation)
     if "hooks" in installation.parts and "hooks" not in definition.parts:
@@ -262,14 +263,14 @@ def _agreed_definition(models: list[Installation], resolver: Resolver) -> Defini
     with_hooks = [each for each in models if "hooks" in each.parts]
     if len({frozenset(each.what_it_runs) for each in with_hooks}) > 1:
         return None
-    # The first is that of an agent that has not split its checks over several events.
-    definitions = sorted(map(read_back, with_hooks or models), key=lambda d: len(d.tool.hooks))
-    model = definitions[0]
+    # An agent that splits its checks over several events has more hooks than the tool.
+    definitions = [each.definition for each in with_hooks or models]
+    model = min(definitions, key=lambda each: len(each.tool.hooks))
     if any(hook.protocol == "native" or ":" in hook.on for hook in model.tool.hooks):
         return None
     if not model.parts or (with_hooks and not model.tool.hooks):
         return None
-    texts = [each.rules_text for each in map(read_back, models) if each.rules_text]
+    texts = [each.definition.rules_text for each in models if each.definition.rules_text]
     return model._replace(rules_text=next(iter(texts), None))
 
 

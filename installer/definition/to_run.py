@@ -11,7 +11,6 @@ from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_install import installed_here
 from hookseal.installer.installed.installations import Installation, Inventory
-from hookseal.installer.installed.read_back import program_folders, read_back
 from hookseal.installer.plan.hooks.schedule import is_about_edits, is_stop_check
 from hookseal.installer.report import UsageError
 from hookseal.installer.targets import (
@@ -52,7 +51,7 @@ def resolve_run(
     tool = source.tool
     if tool is None or resolver.is_another_tool(first):
         tool = _joined(installations, with_every_hook)
-    return Runnable(tool, first.target.scope, program_folders(first), first.tied_to)
+    return Runnable(tool, first.target.scope, first.definition.program_folders, first.tied_to)
 
 
 def resolve_verify(
@@ -73,7 +72,7 @@ def resolve_verify(
     first = installations[0]
     if source.tool and not resolver.is_another_tool(first):
         return source.tool, first.target
-    tool = read_back(first).tool
+    tool = first.definition.tool
     return (tool if tool.hooks else None), first.target
 
 
@@ -89,14 +88,14 @@ def _nearest(
     by_scope: dict[Scope, list[Installation]] = {"project": [], "local": [], "user": []}
     for installation in installations:
         by_scope[installation.target.scope].append(installation)
-    groups = [group for group in by_scope.values() if any(each.commands for each in group)]
+    groups = [group for group in by_scope.values() if any(each.launches for each in group)]
     if not resolver.source.tool and len({_commands_of(group) for group in groups}) > 1:
         flags = " or ".join(scope_flag(group[0].target.scope) for group in groups)
         cause = f"`{installations[0].name}` is the name of different tools at different scopes"
         raise UsageError(cause, f"say which one, with {flags}")
     if not groups:
         return installations
-    return sorted(groups[0], key=lambda each: not each.commands)
+    return sorted(groups[0], key=lambda each: not each.launches)
 
 
 def _commands_of(installations: list[Installation]) -> frozenset[str]:
@@ -108,7 +107,7 @@ def _commands_of(installations: list[Installation]) -> frozenset[str]:
 
 def _joined(installations: list[Installation], with_every_hook: bool) -> Tool:
     """One tool with the hooks that any of them has, each once."""
-    definitions = [read_back(installation) for installation in installations]
+    definitions = [installation.definition for installation in installations]
     hooks: dict[object, Hook] = {}
     for definition in definitions:
         for hook in [*definition.tool.hooks, *(definition.server_hooks or ())]:

@@ -1,7 +1,5 @@
 """Why a hook that works on one system will not on this one."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
@@ -12,22 +10,22 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.programs import find_program
 from hookseal.formats.entries import Entry
 from hookseal.installer.installed.installations import Installation
-from hookseal.installer.installed.survey import FileEntries
-from hookseal.installer.plan.hooks.commands import parse_installed_command
-from hookseal.installer.plan.hooks.native_forms import is_for_sh
+from hookseal.installer.installed.survey import EntryCommand, FileEntries
 
 _SHELL_TITLES = {"powershell": "PowerShell", "cmd": "cmd.exe"}
-_REPAIR = "`hook doctor --fix` writes it again"
 
 
 def platform_problems(installation: Installation, file: FileEntries) -> list[Diagnostic]:
-    """Those of the hooks in one file."""
+    """Return the reasons why this system cannot start the hooks in one file."""
     if "hooks" not in file.by_part:
         return []
     text = installation.disk.text(file.path)
     if os.name == "nt":
-        found = [*_on_windows(installation, file, text), *_of_native_hooks(installation, file)]
-        return list(dict.fromkeys(found))
+        problems = [
+            *_launcher_problems(installation, file, text),
+            *_native_problems(installation, file),
+        ]
+        return list(dict.fromkeys(problems))
     if text.startswith("#!/bin/sh\r"):
         cause = "the script has Windows line endings, so the system cannot start it"
         hint = "give its folder a .gitattributes with `* text eol=lf`, and check the file out again"
@@ -39,47 +37,48 @@ def cannot_start(installation: Installation) -> bool:
     return any(platform_problems(installation, file) for file in installation.files)
 
 
-def _on_windows(installation: Installation, file: FileEntries, text: str) -> Iterator[Diagnostic]:
+def _launcher_problems(
+    installation: Installation, file: FileEntries, text: str
+) -> Iterator[Diagnostic]:
     (agent, scope), disk = file.target, installation.disk
     if not agent.takes_native:  # its plugin starts the launcher with no shell
         return
-    for line in installation.hook_command_lines(file.by_part["hooks"]):
-        if not parse_installed_command(line):
+    for command in file.hook_commands:
+        if not command.launch:
             continue
         if scope != "project":
-            if agent.windows_shell == "sh" and _needs_sh(line, text, agent):
+            if agent.windows_shell == "sh" and _needs_sh(command, text, agent):
                 yield from _without_sh(agent, disk)
         elif not agent.windows_key:
             yield from _without_sh(agent, disk)
 
 
-def _needs_sh(line: str, file_text: str, agent: Agent) -> bool:
-    """For an entry at user or local scope. One without a fallback also runs in PowerShell."""
+def _needs_sh(command: EntryCommand, file_text: str, agent: Agent) -> bool:
+    """Return whether a launcher's command at user or local scope can only run in sh."""
     if agent.git_bash_variable is not None:
-        return " || echo " in line
+        return command.has_sh_fallback  # without one, it also runs in PowerShell
     return agent.starts_sh or file_text.startswith("#!/bin/sh")
 
 
-def _of_native_hooks(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
+def _native_problems(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
     (agent, scope), disk = file.target, installation.disk
-    for entry in file.by_part["hooks"]:
-        for line in installation.hook_command_lines([entry]):
-            if line.startswith("env ") and not find_program("env", _path(disk)):
-                cause = f"{agent.title} starts this hook with `env`, and that is not on PATH"
-                yield Diagnostic(
-                    "cannot_start",
-                    cause,
-                    "install Git for Windows, and add its usr\\bin folder to PATH",
-                )
-            elif not is_for_sh(line) or _has_second_command(entry, agent):
-                continue
-            elif agent.windows_key:
-                cause = "this native hook needs sh or names a script, so it does not run here"
-                yield Diagnostic(
-                    "cannot_start", cause, "make it a program on PATH, with plain arguments"
-                )
-            elif scope == "project" or agent.starts_sh or agent.git_bash_variable is not None:
-                yield from _without_sh(agent, disk)
+    for command in file.hook_commands:
+        if command.starts_with_env and not find_program("env", _search_path(disk)):
+            cause = f"{agent.title} starts this hook with `env`, and that is not on PATH"
+            yield Diagnostic(
+                "cannot_start",
+                cause,
+                "install Git for Windows, and add its usr\\bin folder to PATH",
+            )
+        elif not command.is_native_for_sh or _has_second_command(command.entry, agent):
+            continue
+        elif agent.windows_key:
+            cause = "this native hook needs sh or names a script, so it does not run here"
+            yield Diagnostic(
+                "cannot_start", cause, "make it a program on PATH, with plain arguments"
+            )
+        elif scope == "project" or agent.starts_sh or agent.git_bash_variable is not None:
+            yield from _without_sh(agent, disk)
 
 
 def _has_second_command(entry: Entry, agent: Agent) -> bool:
@@ -88,11 +87,11 @@ def _has_second_command(entry: Entry, agent: Agent) -> bool:
 
 def _has_git_bash(agent: Agent, disk: Disk) -> bool:
     named = agent.git_bash_variable and disk.env.get(agent.git_bash_variable)
-    return bool(named or find_program("bash", _path(disk)))
+    return bool(named or find_program("bash", _search_path(disk)))
 
 
 def _without_sh(agent: Agent, disk: Disk) -> Iterator[Diagnostic]:
-    """For a command or script that is written for sh."""
+    """Yield a problem if the agent has no sh here, for a command that is written for sh."""
     own_install = f"install the tool for yourself too, with `--agent {agent.name} --global`"
     if "user" not in agent.hook_files:
         own_install = f"run {agent.title} in WSL"
@@ -107,15 +106,15 @@ def _without_sh(agent: Agent, disk: Disk) -> Iterator[Diagnostic]:
         if not _has_git_bash(agent, disk):
             cause = f"this hook is written for sh, and {agent.title} has no Git Bash here"
             yield Diagnostic("cannot_start", cause, "install Git for Windows")
-    elif not find_program("sh.exe", _path(disk)):
+    elif not find_program("sh.exe", _search_path(disk)):
         cause = f"{agent.title} needs `sh` to start this hook, and that is not on PATH"
         yield Diagnostic(
             "cannot_start", cause, "install Git for Windows, and add its bin folder to PATH"
         )
 
 
-def _path(disk: Disk) -> str:
-    """Without Windows' own folders, whose bash.exe only starts WSL."""
+def _search_path(disk: Disk) -> str:
+    """Return PATH without Windows' own folders, whose bash.exe only starts WSL."""
     folders = disk.env.get("PATH", "").split(os.pathsep)
     return os.pathsep.join(
         each for each in folders if not re.search(r"(?i)system32|windowsapps", each)

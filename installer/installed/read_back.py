@@ -1,4 +1,4 @@
-"""An installation's definition, read back from its own entries. It is for that one alone."""
+"""An installation's definition, read back from its own entries. It fits no other installation."""
 
 import ntpath
 import os
@@ -12,24 +12,24 @@ from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Value
-from hookseal.installer.installed.installations import Installation
+from hookseal.installer.installed.entries import SealedEntries
+from hookseal.installer.installed.survey import EntryCommand
 from hookseal.installer.plan.hooks.command_words import program_of
-from hookseal.installer.plan.hooks.commands import parse_installed_command
 from hookseal.installer.plan.hooks.entry_keys import further_keys
 from hookseal.installer.plan.hooks.hook_to_check import hook_from
 from hookseal.installer.plan.hooks.launcher import can_run, is_launcher
-from hookseal.installer.plan.hooks.native_forms import without_seal
 from hookseal.installer.plan.model import Definition, Part
 from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules.places import without_pointers
 from hookseal.runtime.arguments import Invocation
 
-_NUMBERED_SLOT = re.compile(r"(.*?)(?:\.(\d+))?")
 
+def read_back(installation: SealedEntries) -> Definition:
+    """Return an installation's definition, for the parts that can be read whole.
 
-def read_back(installation: Installation) -> Definition:
-    """It speaks only for the parts that can be read whole: never for a skill or a server of the
-    tool's own, nor for hooks of which one was edited past reading."""
+    Those never include a skill or a server of the tool's own, nor the hooks if one of them was
+    edited past reading.
+    """
     hooks = _hooks(installation)
     server_hooks = _server_hooks(installation)
     rules = _rules_text(installation)
@@ -49,33 +49,32 @@ def read_back(installation: Installation) -> Definition:
         tied_to=installation.tied_to,
         gate=installation.has_gate,
         rules_only=installation.is_rules_only,
-        program_folders=program_folders(installation),
+        program_folders=_program_folders(installation),
         is_read_back=True,
         rules_text=rules,
         server_hooks=server_hooks,
     )
 
 
-def program_folders(installation: Installation) -> dict[str, str]:
-    checks = [check for _, invocation in installation.commands for check in invocation.checks]
+def _program_folders(installation: SealedEntries) -> dict[str, str]:
+    """Return the folder that the entries record for each program that they run."""
+    checks = [check for _, invocation in installation.launches for check in invocation.checks]
     try:
         folders = {program_of(check): check.found for check in checks}
     except HooksealError:  # a shell command was edited, and no longer parses
         return {}
-    for native in installation.native_commands:
-        from hookseal.installer.plan.hooks.native_needs import needs_of  # few tools need it
-
-        if word := needs_of(native).program:
+    for command in installation.hook_commands:
+        if command.needs and (word := command.needs.program):
             folder, program = os.path.split(word.text)
             folders.setdefault(program, folder if os.path.isabs(folder) else "")
     return folders
 
 
-def _launcher(installation: Installation) -> list[str]:
-    """The installed one while it runs, and else its name, to be looked for again."""
-    if not installation.commands:
+def _launcher(installation: SealedEntries) -> list[str]:
+    """Return the installed launcher if it still runs, or else what to look for again."""
+    if not installation.launches:
         return []
-    program, *rest = installation.commands[0].launcher
+    program, *rest = installation.launches[0].launcher
     if not os.path.isabs(program) or can_run(program):
         return [program, *rest]
     if is_launcher(program):
@@ -83,15 +82,15 @@ def _launcher(installation: Installation) -> list[str]:
     return [ntpath.basename(program), *rest]
 
 
-def _rules_text(installation: Installation) -> str:
+def _rules_text(installation: SealedEntries) -> str:
     for entry in installation.entries("rules"):
         if entry.seal.slot == RULES_SLOT and isinstance(entry.value, str):
             return without_pointers(entry.value).strip("\n")
     return ""
 
 
-def _server_hooks(installation: Installation) -> list[Hook]:
-    for _, invocation in installation.commands:
+def _server_hooks(installation: SealedEntries) -> list[Hook]:
+    for _, invocation in installation.launches:
         if invocation.event == "mcp" and not invocation.fault:
             try:
                 return [hook_from(check, "post_tool") for check in invocation.checks]
@@ -100,8 +99,8 @@ def _server_hooks(installation: Installation) -> list[Hook]:
     return []
 
 
-def _hooks(installation: Installation) -> list[Hook]:
-    """All of them, or none: to renew some would be to remove the others."""
+def _hooks(installation: SealedEntries) -> list[Hook]:
+    """Return all of the hooks, or none. To renew only some would remove the others."""
     if any(file.is_config for file in installation.unreadable):
         return []
     entries_by_slot: dict[str, list[Entry]] = {}
@@ -111,22 +110,23 @@ def _hooks(installation: Installation) -> list[Hook]:
         hooks = _launcher_hooks(installation)
         for slot in sorted(entries_by_slot, key=_event_and_number):
             entries = entries_by_slot[slot]
-            if not any(map(parse_installed_command, installation.hook_command_lines(entries))):
-                hook = _native_hook(installation, slot, entries)
+            commands = [each for each in installation.hook_commands if each.entry.seal.slot == slot]
+            if not any(command.launch for command in commands):
+                hook = _native_hook(installation, slot, entries, commands)
                 hooks.append(_with_entry_keys(hook, slot, installation))
     except HooksealError:
         return []
     return hooks
 
 
-def _launcher_hooks(installation: Installation) -> list[Hook]:
-    invocations = [each for _, each in installation.commands if each.event != "mcp"]
+def _launcher_hooks(installation: SealedEntries) -> list[Hook]:
+    invocations = [each for _, each in installation.launches if each.event != "mcp"]
     hooks: list[Hook] = []
     # Some entries repeat only some of the checks on edits, so their order comes from another.
-    for invocation in sorted(invocations, key=lambda each: _has_only_some(each, installation)):
+    for invocation in sorted(invocations, key=lambda each: _may_lack_checks(each, installation)):
         if invocation.fault:
             raise HooksealError(invocation.fault, "upgrade hookseal")
-        # A check that was moved stands in several entries; only twice in one is it really twice.
+        # One check may stand in the entries of several events. Within an entry, each copy counts.
         known = Counter(hooks)
         for check in invocation.checks:
             hook = hook_from(check, invocation.event)
@@ -137,8 +137,8 @@ def _launcher_hooks(installation: Installation) -> list[Hook]:
     return [_with_entry_keys(hook, hook.on, installation) for hook in hooks]
 
 
-def _with_entry_keys(hook: Hook, slot: str, installation: Installation) -> Hook:
-    """With the further keys of the entry in that slot, unless they may be a hand edit."""
+def _with_entry_keys(hook: Hook, slot: str, installation: SealedEntries) -> Hook:
+    """Return the hook with the further keys of the slot's entry, unless that entry was edited."""
     agent = installation.target.agent
     for entry in installation.entries("hooks"):
         is_readable = entry.seal.slot == slot and entry.intact and isinstance(entry.value, dict)
@@ -147,26 +147,29 @@ def _with_entry_keys(hook: Hook, slot: str, installation: Installation) -> Hook:
     return hook
 
 
-def _has_only_some(invocation: Invocation, installation: Installation) -> bool:
-    late = installation.target.agent.delivers_late_at
-    if invocation.event == installation.target.agent.delivers_at:
-        return False
-    return invocation.gate or invocation.event in ("post_tool_failure", late)
+def _may_lack_checks(invocation: Invocation, installation: SealedEntries) -> bool:
+    """Return whether an entry is of a kind that repeats only some of the checks on edits."""
+    delivers_at = installation.target.agent.timing.delivers_at
+    if invocation.event in delivers_at:
+        return invocation.event != delivers_at[0]
+    return invocation.gate or invocation.event == "post_tool_failure"
 
 
 def _event_and_number(slot: str) -> tuple[str, int]:
-    found = _NUMBERED_SLOT.fullmatch(slot)
+    """Split a slot such as "stop.2". The first slot of an event has no number."""
+    found = re.fullmatch(r"(.*?)(?:\.(\d+))?", slot)
     assert found
     return found[1], int(found[2] or 1)
 
 
-def _native_hook(installation: Installation, slot: str, entries: list[Entry]) -> Hook:
-    """`entries` is one value in a config file, or one script of ours, or a script and its value."""
+def _native_hook(
+    installation: SealedEntries, slot: str, entries: list[Entry], commands: list[EntryCommand]
+) -> Hook:
+    """Return the hook in a slot: a value in a config file, a script of ours, or both."""
     agent = installation.target.agent
     event: Any = _event_and_number(slot)[0]  # any text may be installed, and `Hook` judges it
     values = [entry for entry in entries if isinstance(entry.site, Value)]
-    scripts = [entry for entry in entries if not isinstance(entry.site, Value)]
-    command = _native_command(installation, scripts, values)
+    command = _native_command(commands)
     if command is None:
         raise HooksealError(f"the entry for {slot} holds no command", "install it again")
 
@@ -185,20 +188,15 @@ def _native_hook(installation: Installation, slot: str, entries: list[Entry]) ->
     )
 
 
-def _native_command(
-    installation: Installation, scripts: list[Entry], values: list[Entry]
-) -> str | None:
-    """The command as the tool gave it, without what was put around it."""
-    for line in installation.hook_command_lines(scripts):
-        native = without_seal(line)
-        return native or line  # version 1 of a script has nothing around it
-    for line in installation.hook_command_lines(values):
-        if native := without_seal(line):
-            return native
-    return None
+def _native_command(commands: list[EntryCommand]) -> str | None:
+    """Return a slot's command as the tool gave it, from the slot's script if there is one."""
+    for command in commands:
+        if not isinstance(command.entry.site, Value):
+            return command.native or command.line  # version 1 of a script has nothing around it
+    return next((command.native for command in commands if command.native), None)
 
 
-def _settings(entry: Entry, installation: Installation) -> dict[str, Any]:
-    """An entry's keys, over those of its matcher group."""
+def _settings(entry: Entry, installation: SealedEntries) -> dict[str, Any]:
+    """Return an entry's keys, laid over those of its matcher group."""
     elements = installation.disk.data(entry.site.file, *map(str, entry.path))
     return {**elements[entry.at[len(entry.path)]], **entry.value}

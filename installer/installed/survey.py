@@ -1,26 +1,58 @@
-"""What is installed, whoever's it is: found by seals alone, with no definition.
+"""The survey of every tool's entries, which are found by their seals, with no definition.
 
-The ledger only says where to look for extras.
+Each installed command line is taken apart here, and nowhere else. The ledger only says where to
+look for extras.
 """
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from hookseal.adapters.agent import Agent
 from hookseal.adapters.disk import Disk, read_bytes
+from hookseal.adapters.payload import pick
 from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Placement
 from hookseal.formats.reconcile import survey
 from hookseal.formats.seals import NAME
-from hookseal.installer.plan.model import Part
+from hookseal.installer.plan.hooks import quoting
+from hookseal.installer.plan.hooks.commands import InstalledCommand, parse_installed_command
+from hookseal.installer.plan.hooks.native_forms import is_for_sh, without_seal
+from hookseal.installer.plan.hooks.native_needs import Needs, needs_of
+from hookseal.installer.plan.hooks.windows import usual_spelling
+from hookseal.installer.plan.model import PARTS, Part
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import Target
 from hookseal.installer.write.records import Area, InstallationRecords
 from hookseal.installer.write.store import Job, Store, jobs_for
+from hookseal.runtime.process.programs import from_home
 
 _TRACE = rf'(?:hookseal:(?:begin |end |file )?|--seal[ ",]+|SEAL[=": ]+)({NAME})[: \r\n]'
+
+
+class EntryCommand(NamedTuple):
+    """One command line of a hook entry or an MCP server, taken apart."""
+
+    entry: Entry
+    line: str
+    launch: InstalledCommand | None  # if it starts the launcher
+    native: str = ""  # a native command, as the tool gave it
+    needs: Needs | None = None  # the native command's program and scripts
+
+    @property
+    def is_native_for_sh(self) -> bool:
+        return is_for_sh(self.line)
+
+    @property
+    def starts_with_env(self) -> bool:
+        return self.line.startswith("env ")
+
+    @property
+    def has_sh_fallback(self) -> bool:
+        """Whether it says in the syntax of sh what to do without the launcher."""
+        return " || echo " in self.line
 
 
 class FileEntries(NamedTuple):
@@ -31,9 +63,18 @@ class FileEntries(NamedTuple):
     path: str
     by_part: dict[Part, list[Entry]]
     area: Area
+    hook_commands: list[EntryCommand]
+    server_commands: list[EntryCommand]
+
+    @property
+    def launches(self) -> list[InstalledCommand]:
+        """The hook commands and MCP servers that start the launcher."""
+        return [each.launch for each in (*self.hook_commands, *self.server_commands) if each.launch]
 
 
 class Unreadable(NamedTuple):
+    """A file of one target that cannot be read or parsed."""
+
     target: Target
     path: str
     error: HooksealError
@@ -47,7 +88,7 @@ class Survey(NamedTuple):
 
 
 def traces(path: str) -> set[str]:
-    """The names in what look like seals, in a file that cannot be parsed."""
+    """Return the tool names in whatever looks like a seal, in a file that need not parse."""
     try:
         raw = (read_bytes(path) or b"").replace(b"\0", b"").replace(b".", b"")
     except HooksealError:
@@ -55,7 +96,8 @@ def traces(path: str) -> set[str]:
     return set(re.findall(_TRACE, raw.decode("latin-1")))
 
 
-def take_survey(disk: Disk, targets: Mapping[Target, Sequence[Part]]) -> Survey:
+def take_survey(disk: Disk, targets: Iterable[Target]) -> Survey:
+    """Return the sealed entries at these targets, and the files that cannot be read."""
     store = Store(disk)
     files: dict[tuple[str, str, str], FileEntries] = {}
     unreadable = []
@@ -73,10 +115,46 @@ def take_survey(disk: Disk, targets: Mapping[Target, Sequence[Part]]) -> Survey:
                 continue
             # In the home folder, a project's files are the user's: they count for the first target.
             key = (entry.seal.name, target.agent.name, job.real)
-            file = files.setdefault(key, FileEntries(entry.seal.name, target, job.path, {}, area))
-            if file.target == target:
-                file.by_part.setdefault(part, []).append(entry)
+            if key not in files:
+                files[key] = FileEntries(entry.seal.name, target, job.path, {}, area, [], [])
+            if files[key].target == target:
+                _add_entry(files[key], part, entry, disk)
     return Survey(list(files.values()), unreadable)
+
+
+def _add_entry(file: FileEntries, part: Part, entry: Entry, disk: Disk) -> None:
+    file.by_part.setdefault(part, []).append(entry)
+    if part == "hooks":
+        file.hook_commands.extend(_hook_commands(entry, file.target.agent, disk))
+    elif part == "mcp":
+        file.server_commands.append(_server_command(entry, disk))
+
+
+def _hook_commands(entry: Entry, agent: Agent, disk: Disk) -> Iterator[EntryCommand]:
+    for line in agent.commands_in(entry.value):
+        native = without_seal(line) or ""
+        needs = needs_of(native) if native else None
+        yield EntryCommand(entry, line, _launch_in(line, disk), native, needs)
+
+
+def _server_command(entry: Entry, disk: Disk) -> EntryCommand:
+    words: list[object] = []
+    for key in ("command", "args"):
+        value = pick(entry.value, key) or []
+        words += value if isinstance(value, list) else [value]
+    line = quoting.join([str(word) for word in words], "sh")
+    return EntryCommand(entry, line, _launch_in(line, disk))
+
+
+def _launch_in(line: str, disk: Disk) -> InstalledCommand | None:
+    """Return the launcher's command in a line, with the home folder in place of a leading `~`."""
+    launch = parse_installed_command(line)
+    if launch is None:
+        return None
+    (program, *words), invocation = launch
+    launcher = [usual_spelling(from_home(program, disk.home)), *words]
+    checks = tuple(each.but(found=from_home(each.found, disk.home)) for each in invocation.checks)
+    return InstalledCommand(launcher, invocation.but(checks=checks))
 
 
 class _Search(NamedTuple):
@@ -89,15 +167,13 @@ class _Search(NamedTuple):
     area: Area
 
 
-def _searches(disk: Disk, targets: Mapping[Target, Sequence[Part]]) -> Iterator[_Search]:
+def _searches(disk: Disk, targets: Iterable[Target]) -> Iterator[_Search]:
     records = InstallationRecords(disk)
-    for target, parts in targets.items():
+    for target in dict.fromkeys(targets):
         area: Area = "agent" if target.scope == "user" else "project"
-        for part in parts:
+        for part in PARTS:
             for job in _jobs(sites_of(target, target.view(disk, "*"), part), area):
                 yield _Search(target, part, job, "", area)
-        if "extras" not in parts:
-            continue
         for noted in records.extras_at(target):
             for site in noted.sites:
                 for job in _jobs([site.as_placement()], site.area):

@@ -8,7 +8,7 @@ from functools import partial
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import File, Placement, Value
-from hookseal.installer.diagnose.json_syntax import refuse_trailing_comma
+from hookseal.installer.diagnose.files import refuse_trailing_comma
 from hookseal.installer.installed.survey import traces
 from hookseal.installer.operations.local_files import exclude_local_files
 from hookseal.installer.plan.model import InstallPlan

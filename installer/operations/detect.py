@@ -12,7 +12,6 @@ from hookseal.adapters.programs import find_program
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.installed.survey import take_survey
 from hookseal.installer.operations.apply import remove
-from hookseal.installer.plan.model import PARTS
 from hookseal.installer.plan.rules.hiding import files_in
 from hookseal.installer.targets import Target, at_scopes, choose_agents
 from hookseal.installer.write.store import Store
@@ -93,7 +92,7 @@ def _files_an_uninstall_deletes(disk: Disk, agents: Sequence[Agent]) -> set[str]
     """The real paths of the files that would go if every tool were uninstalled."""
     trial = Disk(disk.project, disk.env)  # a dry run notes its results in the disk that it is given
     targets = at_scopes(agents, None)
-    names = {file.sealed_as for file in take_survey(disk, dict.fromkeys(targets, PARTS)).files}
+    names = {file.sealed_as for file in take_survey(disk, targets).files}
     for sealed_as in sorted(names):
         remove(Store(trial, dry_run=True, force=True), sealed_as, targets)
     return {real for real, text in trial.planned.items() if text is None}

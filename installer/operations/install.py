@@ -11,7 +11,7 @@ from hookseal.adapters.tool import SCOPES, Tool, check_tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.definition.to_install import Request, Resolution, resolve_install
-from hookseal.installer.diagnose.install_notes import notes_after_install, takeover_notes
+from hookseal.installer.diagnose.after_install import notes_after_install, takeover_notes
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.operations.apply import apply_plan, record_trust, remove, unfinished_agents
 from hookseal.installer.operations.detect import agents_in_use

@@ -16,14 +16,8 @@ from hookseal.installer.definition.compare import (
 )
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source, as_source
-from hookseal.installer.diagnose.problems import (
-    committed_problems_of,
-    git_problems_of,
-    gone_launcher,
-    problems_of,
-    subfolder_notes,
-)
-from hookseal.installer.diagnose.status_notes import guard_notes, pause_notes, tie_notes
+from hookseal.installer.diagnose import diagnose
+from hookseal.installer.diagnose.programs import gone_launcher
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.installed.unsealed import unsealed_rows
@@ -102,13 +96,15 @@ def examine(source: Source, query: Query, disk: Disk) -> Examination:
     inventory = Inventory(disk, surveyed)
     result = Examination(Resolver(source, inventory))
     installations = _listed(source, query, inventory, targets)
+    diagnosis = diagnose(installations, result.resolver, "ci" if query.committed else "status")
 
     rows = _Rows(inventory)
     for installation in installations:
         for file in installation.files:
             if query.committed and file.area != "project" and "extras" in file.by_part:
                 continue  # no clone has it
-            rows.add(_row_of_file(installation, file, inventory, query.committed))
+            problems = [each for each in diagnosis.problems[installation] if each.path == file.path]
+            rows.add(_row_of_file(installation, file, problems, query.committed))
         rows.add_states(_edited_skill_assets(installation), installation.name)
     if source.tool:
         definitions = _definitions(source.tool, query, targets, result)
@@ -116,7 +112,7 @@ def examine(source: Source, query: Query, disk: Disk) -> Examination:
             definitions = [each._replace(extras_in=("project",)) for each in definitions]
         rows.add_states(compare(disk, definitions), source.tool.name)
     if query.committed:
-        result.unlisted = unlisted_agents(source, inventory)
+        result.unlisted = result.resolver.unlisted()
         for installation in result.unlisted:
             rows.add_states(_all_outdated(installation), installation.name)
     rows.add_unreadable(installations, source.name, targets, bool(query.agents))
@@ -126,22 +122,8 @@ def examine(source: Source, query: Query, disk: Disk) -> Examination:
     if source.name and not source.tool:
         result.rows += _absent(source.name, query, targets, result.rows, disk)
     result.rows.sort(key=_order)
-    result.notes += tie_notes(installations)
-    if not query.committed:
-        result.notes += pause_notes(installations, disk)
-    result.notes += guard_notes(installations, result.resolver)
-    result.notes += subfolder_notes(installations, disk)
+    result.notes += diagnosis.notes
     return result
-
-
-def unlisted_agents(source: Source, inventory: Inventory) -> list[Installation]:
-    """The project's installations of a manifest's tool for agents that it does not name."""
-    tool = source.tool
-    if tool is None or not source.manifest or not tool.agents:
-        return []
-    listed = {agent.name for agent in choose_agents(tool.agents)}
-    in_project = [each for each in inventory.named(tool.name) if each.target.scope == "project"]
-    return [each for each in in_project if each.target.agent.name not in listed]
 
 
 def _listed(
@@ -211,19 +193,13 @@ class _Rows:
 
 
 def _row_of_file(
-    installation: Installation, file: FileEntries, inventory: Inventory, committed: bool
+    installation: Installation, file: FileEntries, problems: Sequence[Diagnostic], committed: bool
 ) -> Row:
-    name, (agent, scope), disk = installation.name, file.target, inventory.disk
-    if committed:
-        problems = committed_problems_of(installation, file)
-    else:
-        problems = problems_of(installation, file, inventory.named_here(name))
-        problems += git_problems_of(installation, file)
-
+    name, (agent, scope), disk = installation.name, file.target, installation.disk
     state: State = "installed"
     if not all(entry.intact for entries in file.by_part.values() for entry in entries):
         state = "modified"
-    elif not committed and gone_launcher(installation, file):
+    elif not committed and gone_launcher(file):
         state = "stale"
 
     last_fired = None
@@ -266,7 +242,7 @@ def _definitions(
             is_in_its_place = resolver.taken_over_at(target) is installation
             if not is_in_its_place or target not in resolver.targets_of(target.agent, query.scope):
                 continue
-        elif resolver.speaks_for(installation):
+        elif resolver.defines(installation):
             definition = resolver.definition_of(installation)
             definitions.append(to_judge_by(definition, installation))
         present.add(target.agent.name)

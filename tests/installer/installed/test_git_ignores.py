@@ -5,7 +5,7 @@ import pytest
 from driving import git
 from needs import symlink
 
-from hookseal.installer.diagnose.git_ignores import ignore_notes
+from hookseal.installer.diagnose.after_install import ignore_notes
 from hookseal.installer.targets import open_disk
 from support import put, slashed
 

@@ -1,0 +1,182 @@
+"""The notes of an install: what the user should be told then, rather than find out later."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.adapters.disk import Disk
+from hookseal.adapters.folders import relative
+from hookseal.adapters.registry import load_agent
+from hookseal.installer.definition.resolve import Resolver
+from hookseal.installer.definition.source import Source
+from hookseal.installer.definition.to_install import Request, Resolution
+from hookseal.installer.diagnose import diagnose
+from hookseal.installer.diagnose.definition import command_notes
+from hookseal.installer.installed.installations import Installation, Inventory
+from hookseal.installer.masking import masked_entry
+from hookseal.installer.plan.extras.takeover import described
+from hookseal.installer.plan.model import InstallPlan
+from hookseal.installer.targets import at_scopes, broken_plugins, choose_agents, flags_for
+from hookseal.installer.write.store import Store
+from hookseal.runtime.project.git import (
+    checkout_around,
+    checkout_of,
+    ignored_among,
+)
+
+# The kinds of problem that a first install often has, and that are not about a file.
+_USUAL_AT_FIRST = ("untrusted", "command_missing")
+_MAX_NAMED = 3
+
+
+def notes_after_install(
+    source: Source, request: Request, resolution: Resolution, plans: Sequence[InstallPlan]
+) -> list[Diagnostic]:
+    """Return the notes on an install's choices, and on the installations as they stand after it."""
+    disk = resolution.inventory.disk
+    targets = [target for plan in plans for target in plan.targets]
+    # An entry at another scope can be the reason for a problem at this one.
+    inventory = Inventory(disk, [*targets, *at_scopes((each.agent for each in targets), None)])
+    planned = [inventory.get(plan.sealed_as, target) for plan in plans for target in plan.targets]
+    installations = [installation for installation in planned if installation]
+    diagnosis = diagnose(installations, Resolver(source, inventory), "install")
+
+    notes: list[Diagnostic] = []
+    if source.tool and not (request.agents or source.tool.agents):
+        notes += broken_plugins()
+    notes += resolution.notes
+    notes += _tie_notes(resolution, plans)
+    notes += _command_notes(resolution)
+    notes += [note for plan in plans for note in plan.notes]
+    notes += diagnosis.notes
+    notes += _git_notes(installations, disk)
+    notes += _as_notes([each for listed in diagnosis.problems.values() for each in listed], disk)
+    notes += _unlisted_agent_notes(source, disk)
+    return notes
+
+
+def takeover_notes(store: Store) -> Iterator[Diagnostic]:
+    """Yield a note for each thing that `replaces` took, since no uninstall puts it back."""
+    for path, (_, agents, _, entry) in store.taken_over:
+        assert entry is not None
+        verb = "would take" if store.dry_run else "took"
+        what = described(masked_entry(entry), load_agent(agents[0]))
+        yield Diagnostic("taken_over", f"{verb} over {what} {store.disk.shown(path)}")
+
+
+def _tie_notes(resolution: Resolution, plans: Sequence[InstallPlan]) -> Iterator[Diagnostic]:
+    installed_for = {target for plan in plans for target in plan.installed_for}
+    for definition in resolution.definitions:
+        if definition.tied_to and definition.target in installed_for:
+            where = f"at user scope it runs only in {definition.tied_to}"
+            yield Diagnostic("tied", f"it belongs to this project, so {where}")
+
+
+def _command_notes(resolution: Resolution) -> Iterator[Diagnostic]:
+    given = [each for each in resolution.definitions if not each.is_read_back]
+    for hook in dict.fromkeys(hook for each in given for hook in each.tool.hooks):
+        yield from command_notes(hook)
+
+
+def _as_notes(problems: Sequence[Diagnostic], disk: Disk) -> Iterator[Diagnostic]:
+    """Yield problems as notes. The usual kinds are joined for each file; others come once."""
+    usual: dict[tuple[str, str, str], list[Diagnostic]] = {}
+    places: dict[Diagnostic, list[str]] = {}
+    for problem in problems:
+        if problem.kind in _USUAL_AT_FIRST:
+            usual.setdefault((problem.agent, problem.path, problem.kind), []).append(problem)
+        else:
+            place = f"{problem.agent} ({disk.shown(problem.path)})"
+            places.setdefault(problem._replace(agent="", path=""), []).append(place)
+    yield from map(_joined, usual.values())
+    for problem, its_places in places.items():
+        where = its_places[0] if len(its_places) == 1 else f"{len(its_places)} files"
+        yield problem._replace(text=f"{where}: {problem.text}")
+
+
+def _joined(problems: Sequence[Diagnostic]) -> Diagnostic:
+    """Return problems of one kind as one, with all their hints. One cause of distrust is enough."""
+    first = problems[0]
+    causes = [first.text] if first.kind == "untrusted" else [each.text for each in problems]
+    hints = dict.fromkeys(each.hint for each in problems)
+    return first._replace(text="; ".join(causes), hint="; also ".join(hints))
+
+
+def _unlisted_agent_notes(source: Source, disk: Disk) -> Iterator[Diagnostic]:
+    if not (source.manifest and source.tool and source.tool.agents):
+        return
+    inventory = Inventory(disk, at_scopes(choose_agents(None), "project"))
+    targets = [installation.target for installation in Resolver(source, inventory).unlisted()]
+    for flags in flags_for(targets):
+        names = ", ".join(target.agent.name for target in targets)
+        yield Diagnostic(
+            "unlisted_agent",
+            f"the project has entries for {names}, which `agents` does not name, so"
+            " `hook status --check --project` calls them outdated",
+            f"add them to `agents`, or run `hook uninstall --name {source.name} {flags}`",
+        )
+
+
+def _git_notes(installations: Sequence[Installation], disk: Disk) -> list[Diagnostic]:
+    files_by_scope: dict[str, list[str]] = {}
+    for each in installations:
+        if each.target.scope != "user":
+            files_by_scope.setdefault(each.target.scope, []).extend(
+                file.path for file in each.files if file.area == "project"
+            )
+    notes = ignore_notes(disk, files_by_scope)
+    if any(each.asks_git for each in installations) and not checkout_of(disk.project, disk.env):
+        notes.append(
+            Diagnostic(
+                "no_git", "outside a git repository, edits made through the shell are not seen"
+            )
+        )
+    return notes
+
+
+def ignore_notes(disk: Disk, files_by_scope: Mapping[str, Sequence[str]]) -> list[Diagnostic]:
+    """Return notes if git would commit local-scope files, or ignores project-scope files.
+
+    `files_by_scope` has the absolute paths that hold a tool's entries.
+    """
+    checkout = checkout_around(disk.project, disk.home)
+    if checkout is None:
+        return []
+    local = _in_checkout(files_by_scope.get("local", ()), checkout, disk)
+    shared = _in_checkout(files_by_scope.get("project", ()), checkout, disk)
+    if not (local or shared):
+        return []
+    ignored = ignored_among([*local, *shared], checkout, disk.env)
+    if ignored is None:
+        return []
+
+    notes = []
+    if exposed := [path for path in local if path not in ignored]:
+        text = (
+            f"git does not ignore {_named(exposed, disk)}, so what is meant for you alone could be"
+            " committed; untrack it with `git rm --cached`, or list it in .gitignore"
+        )
+        notes.append(Diagnostic("git_exposes", text))
+    if withheld := [path for path in shared if path in ignored]:
+        text = (
+            f"git ignores {_named(withheld, disk)}, so teammates will not get what is there;"
+            " change .gitignore, or use `git add --force`"
+        )
+        notes.append(Diagnostic("git_ignores", text))
+    return notes
+
+
+def _in_checkout(paths: Iterable[str], checkout: str, disk: Disk) -> list[str]:
+    """Return the real paths that git can be asked about.
+
+    Git gives up on all paths if one is behind a link, in a submodule or outside the checkout.
+    """
+    reals = dict.fromkeys(os.path.realpath(path) for path in paths)
+    return [real for real in reals if checkout_around(os.path.dirname(real), disk.home) == checkout]
+
+
+def _named(paths: Sequence[str], disk: Disk) -> str:
+    named = ", ".join(relative(path, disk.real_project) for path in paths[:_MAX_NAMED])
+    if len(paths) > _MAX_NAMED:
+        return f"{named} and {len(paths) - _MAX_NAMED} more"
+    return named
