@@ -7,10 +7,10 @@ and later reads get that text in place of the file's.
 import os
 import re
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from hookseal.adapters.folders import home_folder, is_inside, xdg_folder
 from hookseal.adapters.tool import Scope
@@ -26,6 +26,7 @@ from hookseal.formats.text import MAX_BYTES, check_size, decode, split_bom
 
 # One path's template, or several of which an agent reads one: see `alternatives`.
 Templates = str | tuple[str, ...]
+T = TypeVar("T")
 
 _AFTER_DATA_FILE = "|".join(f"(?<={re.escape(suffix)})" for suffix in DATA_FORMATS)
 
@@ -91,6 +92,13 @@ class Disk:
         self.home = os.path.abspath(home_folder(env))
         self.planned: dict[str, str | None] = {}
         self.view = cache(partial(View, self))
+        self._results: dict[object, Any] = {}
+
+    def once(self, read: Callable[["Disk"], T]) -> T:
+        """Return `read(self)`, which is called only once. This is for slow questions to git."""
+        if read not in self._results:
+            self._results[read] = read(self)
+        return cast(T, self._results[read])
 
     def text(self, path: str) -> str:
         """A file's text, or the text planned for it; empty if it is absent or cannot be read."""

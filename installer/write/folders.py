@@ -20,15 +20,18 @@ class Folders:
         self.ledger = ledger
         self.roots = {disk.project: disk.real_project, disk.home: os.path.realpath(disk.home)}
 
-    def _prunes_unasked(self, path: str, folder: str) -> bool:
-        """With no record, a folder is pruned if it is in the home or project through no link."""
+    def _may_prune_unrecorded(self, path: str, folder: str) -> bool:
+        """Return whether a folder may be pruned although the ledger has no record of it.
+
+        It may if it is in the home or the project, and no link leads to it.
+        """
         return any(
             is_inside(path, root) and folder == real + os.path.dirname(path)[len(root) :]
             for root, real in self.roots.items()
         )
 
     def make(self, folder: str) -> None:
-        """Make the folder and its missing parents. An empty one that was there is to stay."""
+        """Make the folder and its missing parents. Record an existing empty one, so it stays."""
         missing = []
         while not os.path.isdir(folder):
             missing.append(folder)
@@ -36,7 +39,7 @@ class Folders:
         if not os.listdir(folder) and self.ledger.made_folder(folder) is None:
             self.ledger.save_folder(folder, made=False)
         for folder in reversed(missing):
-            self.ledger.save_folder(folder, made=True)  # first, or a rerun would think it theirs
+            self.ledger.save_folder(folder, made=True)  # first, or a rerun would not know it
             try:
                 os.mkdir(folder)
             except FileExistsError:
@@ -46,11 +49,11 @@ class Folders:
 
     def prune(self, path: str, folder: str) -> None:
         """Remove the folder and then its parents, for as long as they are empty and ours."""
-        unasked = self._prunes_unasked(path, folder)
+        may_prune_unrecorded = self._may_prune_unrecorded(path, folder)
         with suppress(OSError):
             while folder not in self.roots.values():
                 made = self.ledger.made_folder(folder)
-                may_go = unasked if made is None else made
+                may_go = may_prune_unrecorded if made is None else made
                 if not may_go:
                     return
                 os.rmdir(folder)
@@ -58,7 +61,10 @@ class Folders:
                 folder = os.path.dirname(folder)
 
     def prune_made(self, folder: str) -> None:
-        """Prune only what the ledger says we made. A killed run may not have made all of that."""
+        """Remove only the empty folders that the ledger says we made.
+
+        A run that was killed may have recorded folders that it never made.
+        """
         while not os.path.lexists(folder) and not self.ledger.made_folder(folder):
             if folder == os.path.dirname(folder):
                 return

@@ -24,7 +24,7 @@ class Ledger:
         self._unfinished = os.path.join(state, "unfinished")
 
     def record(self, real: str) -> LedgerRecord:
-        """What is noted about the config file at this real path."""
+        """Return what is recorded about the config file at this real path."""
         stored, record = self.load(real), LedgerRecord()
         try:
             record.kept_file = bool(stored.get("kept_file"))
@@ -39,7 +39,7 @@ class Ledger:
         return record
 
     def save(self, real: str, *records: LedgerRecord) -> None:
-        """Store all that any of `records` holds."""
+        """Store the union of `records` for the config file at this real path."""
         fields: dict[str, Any] = {"kept_file": any(record.kept_file for record in records)}
         for key in _PATH_SETS:
             fields[key] = sorted(
@@ -50,15 +50,15 @@ class Ledger:
         self.store(real, {key: value for key, value in fields.items() if value})
 
     def made_folder(self, real: str) -> bool | None:
-        """Whether we made this folder; None if the ledger does not say."""
+        """Return whether we made this folder, or None if the ledger does not say."""
         return self.load(real).get("made_folder")
 
     def save_folder(self, real: str, made: bool | None) -> None:
-        """Note whether we made this folder; None forgets it."""
+        """Record whether we made this folder. None deletes the record."""
         self.store(real, {} if made is None else {"made_folder": made})
 
     def unfinished_files(self) -> list[str]:
-        """The real paths that a run began to create or delete, and has not finished with."""
+        """Return the real paths that a run began to create or delete, and has not finished with."""
         try:
             names = os.listdir(self._unfinished)
         except OSError:

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from filelock import FileLock, Timeout
+
 from hookseal.adapters.disk import read_bytes
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import hash_text
@@ -37,8 +39,6 @@ class LockedFile:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the lock that keeps other runs of hookseal from writing this file."""
-        from filelock import FileLock, Timeout  # slow to import, and status never locks
-
         try:
             make_state_folder(os.path.dirname(self._lock))
             lock = FileLock(self._lock, timeout=LOCK_SECONDS, mode=0o600, thread_local=False)
@@ -60,7 +60,7 @@ class LockedFile:
             lock.release()
 
     def was_interrupted(self) -> bool:
-        """Whether a write has left its temporary file or its backup behind."""
+        """Return whether a write has left its temporary file or its backup behind."""
         return os.path.lexists(self._temporary) or os.path.exists(self._backup)
 
     def recover(self) -> None:
@@ -168,7 +168,7 @@ def _overwrite(path: str, content: bytes) -> None:
 
 
 def _is_torn(now: bytes, old: bytes, new: bytes) -> bool:
-    """Whether `now` is the start of `new` over `old`, rather than someone's later edit."""
+    """Return whether `now` is the start of `new` written over `old`, and not a later edit."""
     written = shared_start(now, new)
     return now != old and now[written:] == old[written:]
 
@@ -202,7 +202,7 @@ def make_state_folder(folder: str) -> None:
 
 
 def adopt(path: str) -> None:
-    """Under sudo, give something new the owner of the folder that it is in."""
+    """Under sudo, give a new file or folder the owner of the folder that it is in."""
     if sys.platform != "win32" and os.geteuid() == 0:
         parent = os.stat(os.path.dirname(path))
         if parent.st_uid:

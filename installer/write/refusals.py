@@ -19,7 +19,7 @@ BUSY = HooksealError("another program is using this file", "close it, then run t
 
 
 def stands_for_link(real: str, text: str, disk: Disk) -> bool:
-    """Whether the file is a symbolic link that git has checked out as a plain file.
+    """Return whether the file is a symbolic link that git has checked out as a plain file.
 
     With `core.symlinks=false`, git writes the link's target as the file's text.
     """
@@ -76,7 +76,7 @@ def check_encodes(text: str, file: str) -> None:
 
 @contextmanager
 def write_errors_explained(diff: Callable[[], str] = str) -> Iterator[None]:
-    """Turn a failure to write into a refusal; for a read-only file, one with the `diff` in it."""
+    """Turn a failure to write into a refusal. For a read-only file, its hint shows the `diff`."""
     try:
         yield
     except OSError as error:

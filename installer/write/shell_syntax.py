@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Mapping
 
 from hookseal.adapters.programs import find_program
@@ -11,9 +12,7 @@ TIMEOUT_SECONDS = 4
 
 
 def syntax_error(script: str, shell: str, env: Mapping[str, str]) -> str:
-    """What the shell says against it; empty if nothing, or if that shell is not installed."""
-    import subprocess  # slow to import, and most installs ask no shell
-
+    """Return a shell's complaint about a script, or "" if it has none or is not installed."""
     program = find_program(shell, env.get("PATH", os.defpath))
     if not program:
         return ""
@@ -33,7 +32,7 @@ def syntax_error(script: str, shell: str, env: Mapping[str, str]) -> str:
 
 
 def check_script_still_parses(before: str | None, after: str, env: Mapping[str, str]) -> None:
-    """Refuse a change to a block that breaks a shell script. An old fault is not our business."""
+    """Refuse a change to a block that breaks a shell script, unless it was broken before."""
     named = re.match(r"#!.*?\b((?:ba|da|z|k)?sh)\b", after)
     shell = named[1] if named else "sh"
     error = syntax_error(after, shell, env)

@@ -37,7 +37,7 @@ TRIES = 50
 
 
 class Job(NamedTuple):
-    """All that one command has to do with one real file."""
+    """The sites and the wanted placements of one command in one real file."""
 
     path: str
     real: str
@@ -51,7 +51,7 @@ class Job(NamedTuple):
 
     @property
     def is_any_bytes(self) -> bool:
-        """Whether the file need not be text."""
+        """Whether the file is a skill's asset, which need not be text."""
         return all(isinstance(site, Asset) for site in self.sites)
 
 
@@ -87,13 +87,13 @@ class Store:
         self.folders = Folders(disk, self.ledger)
         # Each unsealed entry that this command has replaced or removed, with its file.
         self.taken_over: list[tuple[str, EntryState]] = []
-        self.notes: list[Diagnostic] = []  # on the copies that it kept, and files that had to stay
+        self.notes: list[Diagnostic] = []  # on the copies that were kept
         self._has_cleared_up = False
         self._copies = KeptCopies(disk.project, disk.env)
-        self._kept: set[str] = set()  # the real files that have a copy in that folder
+        self._kept: set[str] = set()  # the real files of which a copy has been kept
 
     def read(self, job: Job) -> str | None:
-        """The file's text, or what a dry run has planned for it. None is no file."""
+        """Return the file's text, or what a dry run has planned for it. None means no file."""
         if job.is_confined:
             check_in_project(job.real, self.disk)
         if job.real in self.disk.planned:
@@ -111,7 +111,7 @@ class Store:
         return text
 
     def entry_states(self, name: str, job: Job) -> list[EntryState]:
-        """The state of each of the tool's entries in one file. Nothing is written."""
+        """Return the state of each of the tool's entries in one file. Nothing is written."""
         record = self.ledger.record(job.real)
         return self._reconciled(name, job, self.read(job), record, edit=False).entry_states
 
@@ -162,7 +162,7 @@ class Store:
         record: LedgerRecord,
         vet: Callable[[str], None] | None,
     ) -> Outcome:
-        """What the file is to become, unless that would damage it."""
+        """Return what the file is to become. Refuse a change that would damage it."""
         if job.wanted:
             check_utf8(job.wanted)
             check_not_a_link(job.real, text, self.disk)
@@ -177,7 +177,10 @@ class Store:
     def _apply(
         self, name: str, job: Job, vet: Callable[[str], None] | None
     ) -> tuple[str | None, Outcome]:
-        """The old text and the outcome. Tries again if someone else writes the file meanwhile."""
+        """Reconcile and write one file, and return its old text and the outcome.
+
+        If another program writes the file meanwhile, this starts again from the new text.
+        """
         file = LockedFile(job.real, self.state)
 
         decided: dict[str | None, tuple[LedgerRecord, Outcome]] = {}
@@ -212,7 +215,7 @@ class Store:
         raise BUSY.at(job.path)
 
     def _keep(self, path: str, real: str, content: bytes) -> None:
-        """Keep a copy of a file before it loses anything. Without one, it is not changed."""
+        """Keep a copy of a file before it loses anything. If that fails, refuse the change."""
         if real in self._kept:  # an earlier step of this command has changed it already
             self._copies = KeptCopies(self.disk.project, self.disk.env)
         try:
@@ -234,17 +237,19 @@ class Store:
     ) -> None:
         """Write the outcome to the file and to the ledger."""
         new = outcome.text
-        noted = outcome.record != record
-        if noted:  # until the file is written, either record may be the one that describes it
+        record_changes = outcome.record != record
+        if (
+            record_changes
+        ):  # until the file is written, either record may be the one that describes it
             self.ledger.save(job.real, record, outcome.record)
         if new != old:
             executable = any(isinstance(p, File) and p.executable for p in job.wanted)
-            if old is None:  # one that is there may have been switched off on purpose
+            if old is None:  # an existing script may have been switched off on purpose
                 executable |= any(isinstance(p, Block) and p.in_script for p in job.wanted)
             self._put(job.path, file, _encoded(old), _encoded(new), executable)
         elif new is None:
             self.folders.prune(job.path, file.folder)
-        if noted:
+        if record_changes:
             with suppress(OSError):
                 self.ledger.save(job.real, outcome.record)
 
@@ -270,7 +275,8 @@ class Store:
     ) -> Change:
         """Write a project file that has no seal, and that stays after an uninstall.
 
-        A copy of its earlier text is kept, unless `is_all_ours` says that nobody wrote any of it.
+        A copy of its earlier text is kept, unless `is_all_ours` says that hookseal generated all of
+        it.
         """
         file = LockedFile(os.path.realpath(path), self.state)
         try:

@@ -56,10 +56,10 @@ def plan_extras(plan: InstallPlan, definitions: Sequence[Definition]) -> None:
             earlier = dropped_sites(definition, plan.disk)
         earlier = [site for site in earlier if site.area in definition.extras_in]
         sites = dict.fromkeys(earlier, False) | {site: True for site, _ in placed.placements}
-        _look(plan, target, sites, others)
+        _look_at_sites(plan, target, sites, others)
         for _, placement in placed.placements:
             _want_once(plan, target, placement)
-    _check_apart(plan)
+    _refuse_overlaps(plan)
 
 
 def _may_have_extras(definition: Definition) -> bool:
@@ -76,10 +76,10 @@ def plan_removal_of_extras(
     others = records.extras_elsewhere(plan.sealed_as, plan.targets)
     for target in plan.targets:
         sites = [*records.extra_sites(plan.sealed_as, target), *unrecorded.get(target, ())]
-        _look(plan, target, dict.fromkeys(sites, False), others)
+        _look_at_sites(plan, target, dict.fromkeys(sites, False), others)
 
 
-def _look(
+def _look_at_sites(
     plan: InstallPlan,
     target: Target,
     sites: dict[ExtraSite, bool],
@@ -93,14 +93,18 @@ def _look(
 
 
 def _is_still_needed(site: ExtraSite, target: Target, others: Sequence[RecordedExtras]) -> bool:
-    """By another installation. A marker lists its agents itself, but a value has no such list."""
+    """Return whether another installation needs what is at a site.
+
+    A marker lists its agents, so only this agent's other installations count for it. A value has no
+    such list.
+    """
     has_marker = site.kind in ("block", "text") and comment_syntax(site.as_placement())
     users = [other.agent for other in others if site in other.sites]
     return target.agent.name in users if has_marker else bool(users)
 
 
 def _want_once(plan: InstallPlan, target: Target, placement: Placement) -> None:
-    """Agents that want the same value in the same file share it."""
+    """Add a placement. If another agent wants the same value in the same file, they share it."""
     if isinstance(placement, Value):
         for index, earlier in enumerate(plan.wanted):
             if earlier.but(agents=()) == placement.but(agents=()):
@@ -110,7 +114,7 @@ def _want_once(plan: InstallPlan, target: Target, placement: Placement) -> None:
     plan.want(target, [placement])
 
 
-def _check_apart(plan: InstallPlan) -> None:
+def _refuse_overlaps(plan: InstallPlan) -> None:
     """Refuse an extra that would overwrite anything else that the tool wants."""
     for extra in plan.wanted:
         if not extra.slot.startswith(SLOT):
@@ -130,18 +134,18 @@ def _overlaps(extra: Placement, other: Placement) -> bool:
 
 
 def place_extras(definition: Definition, disk: Disk) -> PlacedExtras:
-    """Those that are for the definition's agent, and in the areas that it speaks for."""
+    """Return the placements of a definition's extras, for its agent and in its areas."""
     target = definition.target
     view = target.view(disk, definition.sealed_as)
     placed = PlacedExtras([], [])
-    # Counted over all agents' extras, so that a block has one slot whoever it is installed for.
+    # Counted over all agents' extras, so that a block has the same slot for every agent.
     blocks: Counter[str] = Counter()
     for extra in definition.tool.extras:
         template = os.fspath(extra.file)
         if extra.block is not None:
             blocks[template] += 1
-        is_spoken_for = area_of(template, target) in definition.extras_in
-        if not (is_spoken_for and extra.is_for(target.agent.name)):
+        is_planned = area_of(template, target) in definition.extras_in
+        if not (is_planned and extra.is_for(target.agent.name)):
             continue
         try:
             file = extra_file(template, target, view)
@@ -149,8 +153,8 @@ def place_extras(definition: Definition, disk: Disk) -> PlacedExtras:
             text = f"the extra in {template} is left out: {reason}"
             placed.notes.append(Diagnostic("left_out", text, agent=target.agent.name))
             continue
-        placed.placements.append(_placed(extra, file, blocks[template]))
-        placed.notes.extend(_about_git_hook(file, disk))
+        placed.placements.append(_placement_of(extra, file, blocks[template]))
+        placed.notes.extend(_notes_on_git_hook(file, disk))
         if template == SETTINGS and len(extra.path) == 1 and "." in extra.path[0]:
             keys = json.dumps(extra.path[0].split("."))
             text = f"the extra's `{extra.path[0]}` is one key"
@@ -158,7 +162,7 @@ def place_extras(definition: Definition, disk: Disk) -> PlacedExtras:
     return placed
 
 
-def _placed(extra: Extra, file: ExtraFile, block_number: int) -> tuple[ExtraSite, Placement]:
+def _placement_of(extra: Extra, file: ExtraFile, block_number: int) -> tuple[ExtraSite, Placement]:
     if extra.text is not None:
         site = file.site("text")
         is_script = extra.text.startswith("#!") or file.area == "git_hooks"
@@ -182,7 +186,7 @@ def _placed(extra: Extra, file: ExtraFile, block_number: int) -> tuple[ExtraSite
 
 
 def _as_step_of_hook(lines: str) -> str:
-    """In a shell of its own, so that it can fail the hook but cannot end or disturb the rest."""
+    """Wrap lines in a subshell, so that they can fail a git hook but not disturb the rest of it."""
     lines = lines.strip("\r\n")
     if all(not line.strip() or line.lstrip().startswith("#") for line in lines.splitlines()):
         return lines
@@ -190,7 +194,7 @@ def _as_step_of_hook(lines: str) -> str:
     return f"(\n{lines}\n)\ntest $? = 0 || exit 1"
 
 
-def _about_git_hook(file: ExtraFile, disk: Disk) -> Iterator[Diagnostic]:
+def _notes_on_git_hook(file: ExtraFile, disk: Disk) -> Iterator[Diagnostic]:
     if file.area != "git_hooks":
         return
     closest = get_close_matches(file.name, _GIT_HOOKS.split(), 1, 0.8)

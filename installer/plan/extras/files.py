@@ -1,7 +1,6 @@
 """Which file an extra's `file` means, for one agent at one scope."""
 
 import os
-from functools import lru_cache
 from typing import NamedTuple
 
 from hookseal.adapters.disk import Disk, View
@@ -15,10 +14,12 @@ from hookseal.runtime.project.git import checkout_around, hooks_folder
 
 
 class NoSuchFile(Exception):
-    """This agent, or this project, has no such place. The message says why."""
+    """The agent or the project has no place for an extra. The message says why."""
 
 
 class ExtraFile(NamedTuple):
+    """The file that holds an extra."""
+
     path: str
     area: Area
     name: str  # the same in every clone of the project
@@ -28,6 +29,7 @@ class ExtraFile(NamedTuple):
 
 
 def area_of(template: str, target: Target) -> Area:
+    """Return whether an extra's `file` is the project's, a git hook, or in the agent's folder."""
     if template.startswith(GIT_HOOKS):
         return "git_hooks"
     if template.startswith(OWN) or (template == SETTINGS and target.scope == "user"):
@@ -42,7 +44,11 @@ def file_in(area: Area, path: str, disk: Disk) -> ExtraFile:
 
 
 def extra_file(template: str, target: Target, view: View) -> ExtraFile:
-    """Raises `NoSuchFile`, or HooksealError for a link that leads where no extra may go."""
+    """Return the file that an extra's `file` names for a target.
+
+    Raises `NoSuchFile` if there is no such place, and `HooksealError` for a git hook that is a link
+    out of the project.
+    """
     area = area_of(template, target)
     if area == "git_hooks":
         path = _git_hook(template.removeprefix(GIT_HOOKS), view.disk)
@@ -76,7 +82,7 @@ def _git_hook(name: str, disk: Disk) -> str:
 
 
 def is_safe_git_hook(path: str, disk: Disk) -> bool:
-    """Whether it really lies in the hooks folder, or among the project's own files."""
+    """Return whether a git hook's real path is in the hooks folder or the project's own files."""
     real, folder = os.path.realpath(path), git_hooks_folder(disk)
     if folder and is_inside(real, os.path.realpath(folder)):
         return True
@@ -91,8 +97,12 @@ def is_shared_git_hook(path: str, disk: Disk) -> bool:
     return not is_inside(folder, checkout) and ".git" not in folder.split(os.sep)
 
 
-@lru_cache(maxsize=1)  # one command has one `Disk`
 def git_hooks_folder(disk: Disk) -> str | None:
+    """Return the folder for the project's git hooks, or None if git runs none."""
+    return disk.once(_ask_git_for_hooks_folder)
+
+
+def _ask_git_for_hooks_folder(disk: Disk) -> str | None:
     if not checkout_around(disk.project, disk.home):
         return None
     folder = hooks_folder(disk.project, disk.env)
@@ -102,10 +112,13 @@ def git_hooks_folder(disk: Disk) -> str | None:
 
 
 def is_run_by_husky(git_hook: str) -> bool:
-    """Then it need not be executable."""
+    """Return whether Husky runs a git hook, which then need not be executable."""
     return _is_huskys(os.path.join(os.path.dirname(git_hook), "_"))
 
 
 def _is_huskys(folder: str) -> bool:
-    """Husky 9 fills git's folder anew at each `npm install`, with stubs that run those above it."""
+    """Return whether a folder holds Husky 9's stubs.
+
+    Husky rewrites that folder at each `npm install`. Its stubs run the hooks in the folder above.
+    """
     return os.path.basename(folder) == "_" and os.path.isfile(os.path.join(folder, "h"))

@@ -1,19 +1,13 @@
-"""Finding a tool's extras by their seals, where the ledger cannot guide: in a clone, or lost."""
+"""Searching files for the seals of extras that have no record, as in a teammate's clone."""
 
 import glob
 import os
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from hookseal.adapters.disk import Disk
 from hookseal.formats.file_types import DATA_FORMATS, suffix_of
-from hookseal.installer.plan.extras.files import (
-    ExtraFile,
-    file_in,
-    git_hooks_folder,
-    is_safe_git_hook,
-)
+from hookseal.installer.plan.extras.files import file_in, git_hooks_folder, is_safe_git_hook
 from hookseal.installer.plan.model import Definition
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import Target
@@ -26,23 +20,27 @@ _MOST_FILES = 200
 _MOST_BYTES = 2**20
 
 
-@lru_cache(maxsize=2)  # one command has one `Disk`
-def project_sites(disk: Disk, in_subfolders: bool = True) -> list[ExtraSite]:
-    """Those of any tool, in the project's files."""
+def project_sites(disk: Disk) -> list[ExtraSite]:
+    """Return the sites of any tool's extras in the project's files."""
     paths = _files_in(disk.project)
-    if in_subfolders and checkout_around(disk.project, disk.home):
+    if checkout_around(disk.project, disk.home):
         paths += files_matching(_SLOT_PATTERN, disk.project, disk.env)
-    return _sites_in([file_in("project", path, disk) for path in dict.fromkeys(paths)], disk)
+    return _sites_in("project", paths, disk)
+
+
+def _top_folder_sites(disk: Disk) -> list[ExtraSite]:
+    return _sites_in("project", _files_in(disk.project), disk)
 
 
 def git_hook_sites(disk: Disk) -> list[ExtraSite]:
+    """Return the sites of any tool's extras in the project's git hooks."""
     folder = git_hooks_folder(disk)
     hooks = [path for path in _files_in(folder) if is_safe_git_hook(path, disk)] if folder else []
-    return _sites_in([file_in("git_hooks", path, disk) for path in hooks], disk)
+    return _sites_in("git_hooks", hooks, disk)
 
 
 def own_folder_sites(disk: Disk, target: Target) -> list[ExtraSite]:
-    """Those in the agent's folder in the home, and one folder further down."""
+    """Return the sites of extras in the agent's folder in the home, and one level below it."""
     if not target.agent.folder:
         return []
     own = target.view(disk, "").path("{own}")
@@ -50,29 +48,29 @@ def own_folder_sites(disk: Disk, target: Target) -> list[ExtraSite]:
     for folder in glob.glob(os.path.join(glob.escape(own), "*", "")):
         if len(below := _files_in(os.path.normpath(folder))) <= _MOST_FILES:
             paths += below
-    return _sites_in([file_in("agent", path, disk) for path in paths], disk)
+    return _sites_in("agent", paths, disk)
 
 
 def dropped_sites(definition: Definition, disk: Disk) -> list[ExtraSite]:
-    """Where a project has extras that the tool no longer has for any agent.
+    """Return the sites of a project's extras that the tool may no longer have.
 
-    A search of the whole project is too slow for each `status` of a tool that has no extras.
+    For a tool without extras only the top folder is searched, since a search of the whole project
+    would slow every `status`.
     """
     extras = definition.tool.extras
     found = agents_sites(disk, definition.sealed_as, definition.target)
-    found += project_sites(disk, in_subfolders=bool(extras))
+    found += disk.once(project_sites if extras else _top_folder_sites)
     # A marker names its agents, but nothing says which agent a value is for.
     kept = {tuple(extra.path) for extra in extras if extra.path}
     return [site for site in found if site.path not in kept]
 
 
 def agents_sites(disk: Disk, sealed_as: str, target: Target) -> list[ExtraSite]:
-    """Those in the agent's own config files at this scope."""
+    """Return the sites of extras in the agent's own config files at this scope."""
     view = target.view(disk, sealed_as)
     sites = [*sites_of(target, view, "hooks"), *sites_of(target, view, "mcp")]
     area: Area = "agent" if target.scope == "user" else "project"
-    paths = dict.fromkeys(site.file for site in sites)
-    return _sites_in([file_in(area, path, disk) for path in paths], disk)
+    return _sites_in(area, [site.file for site in sites], disk)
 
 
 def _files_in(folder: str) -> list[str]:
@@ -83,13 +81,14 @@ def _files_in(folder: str) -> list[str]:
         return []
 
 
-def _sites_in(files: Sequence[ExtraFile], disk: Disk) -> list[ExtraSite]:
-    """Each possible site whose slot the file's text holds."""
+def _sites_in(area: Area, paths: Sequence[str], disk: Disk) -> list[ExtraSite]:
+    """Return each site in these files whose slot appears in the file's text."""
     found = []
-    for file in files:
-        text = disk.text(file.path)
+    for path in dict.fromkeys(paths):
+        text = disk.text(path)
         if SLOT not in text:
             continue
+        file = file_in(area, path, disk)
         possible = [file.site("block"), file.site("text")]
         if suffix_of(file.path) in DATA_FORMATS:
             for keys in _key_paths(disk.data(file.path), ()):

@@ -22,8 +22,9 @@ _RUNNERS = (
     r"|poetry|pdm|hatch|pipenv|conda|pixi|bundle|java|go|dotnet|docker|env|sudo|xargs|timeout"
     r"|(ba|z|da|fi)?sh|pwsh|powershell|cmd|cd"
 )
-# First words that are never taken for a program, and ones that are not in a shell command.
+# First words that never name a program.
 _SHELL_ONLY = ("source", "set", "eval", "read", "{")
+# First words that name no program when a shell runs the command.
 _SHELL_BUILTINS = ("cd", "exit", "if", "for", "case", "while", "command", "exec", "export")
 _ON_EVERY_PATH = ["/usr/bin", "/bin"]
 _SCRIPT = re.compile(rf".+(?:{SCRIPT_SUFFIXES}|\.ps1|\.lua|\.jar)")
@@ -62,7 +63,7 @@ def name_from(command: str) -> str:
 
 
 def name_of_rule(hook: Hook) -> str:
-    """Return a tool's name from what its one rule guards, so that other rules get other names."""
+    """Return a tool's name from what its one rule guards, so that different rules do not clash."""
     about = " ".join([*hook.files[:1], re.sub(r"\\.", " ", hook.command_match or ""), *hook.tools])
     words = re.findall(r"[a-z0-9]+", about.lower())
     return "-".join([GUARD_NAME, *(word[:12] for word in words[:4])])

@@ -18,10 +18,7 @@ from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.launcher import is_launcher, launcher_for, portable_name
 from hookseal.installer.plan.hooks.native_windows import native_entry
 from hookseal.installer.plan.hooks.schedule import hooks_for, is_about_edits, schedule_hooks
-from hookseal.installer.plan.hooks.windows import (
-    committed_powershell,
-    windows_command,
-)
+from hookseal.installer.plan.hooks.windows import committed_powershell, windows_command
 from hookseal.installer.plan.model import Definition
 from hookseal.runtime.arguments import Check, Invocation, parse
 
@@ -195,7 +192,7 @@ class HookCommandBuilder:
         return min(math.ceil(seconds) + MARGIN_SECONDS, self.agent.max_timeout)
 
     def _tool_kinds(self, invocation: Invocation) -> tuple[str, ...]:
-        """Return the kinds of tool for which the agent has to start the launcher; none is all."""
+        """Return the kinds of tool that the entry's matcher needs. An empty tuple means all."""
         event = invocation.event
         is_for_tools = event in ("pre_tool", "post_tool", "post_tool_failure")
         if not is_for_tools or event in self.timing.delivers_at:

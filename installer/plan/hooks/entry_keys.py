@@ -30,23 +30,16 @@ def with_entry_keys(
         if not keys:
             continue
         if any(hook.entry.get(agent.name) != keys for hook in its_hooks):
-            notes.append(
-                Diagnostic(
-                    "caveat",
-                    f"the hooks at {slot} share one entry, which gets the `entry` keys of all",
-                )
-            )
+            text = f"the hooks at {slot} share one entry, which gets the `entry` keys of all"
+            notes.append(Diagnostic("caveat", text))
         is_written = False
         for index, placement in enumerate(placed):
             if placement.slot == slot and isinstance(placement, Value):
                 placed[index] = placement.but(value={**placement.value, **keys})
                 is_written = True
         if not is_written:
-            notes.append(
-                Diagnostic(
-                    "left_out", f"has no entry at {slot} that takes keys, so `entry` is left out"
-                )
-            )
+            text = f"has no entry at {slot} that takes keys, so `entry` is left out"
+            notes.append(Diagnostic("left_out", text))
     return placed, notes
 
 
@@ -96,7 +89,7 @@ def _check_key(key: str, hook: Hook, agent: Agent) -> None:
 
 
 def _reserved(event: str, agent: Agent) -> set[str]:
-    """Return the keys that say what runs, and when."""
+    """Return the keys that say what runs and when, which `entry` may not set."""
     usual = _usual_entry(event, agent)
     filled = [key for key, value in usual.items() if _PLACEHOLDER in _values_in(value)]
     return {*filled, "command", "args", "type", "event", "matcher", GROUP_HOOKS, agent.timeout_key}

@@ -1,5 +1,6 @@
-"""What keeps a hook from doing its job in one agent. A guard that is silently void does harm."""
+"""Notes on what keeps a hook from doing its job in one agent. They matter most for guards."""
 
+import difflib
 import re
 from collections.abc import Iterator
 
@@ -7,26 +8,29 @@ from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import GUARD_EVENTS, REFUSING_EVENTS, TOOL_EVENTS
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Hook
+from hookseal.runtime.answers.claude_input import TOOL_NAMES
 
 # No table lists the tools of these kinds.
-_OPEN_KINDS = ("mcp", "unknown")
+_UNLISTED_KINDS = ("mcp", "unknown")
+_EVENTS_WITH_CONTEXT = ("session_start", "prompt_submit", "post_tool", "post_tool_failure")
 
 
 def is_guard(hook: Hook) -> bool:
+    """Return whether a hook is at an event where it can refuse what the agent is about to do."""
     return hook.on in REFUSING_EVENTS
 
 
 def notes_on_hook(hook: Hook, agent: Agent, may_ask: bool) -> list[Diagnostic]:
-    """For a hook that the launcher runs, at an event that the agent has."""
+    """Return the notes on a hook that the launcher runs, at an event that the agent has."""
     notes = list(_weakened_answers(hook, agent, may_ask))
     if hook.on in TOOL_EVENTS and not agent.bridge:
         notes += _lacking_tools(hook, agent)
-        notes += _unfitting_match(hook, agent)
+        notes += _match_that_fits_no_tool(hook, agent)
     return notes
 
 
 def notes_on_entry(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
-    """For any hook, also a native one."""
+    """Yield the notes on a hook's event and `entry` keys. They apply to native hooks too."""
     if hook.on in GUARD_EVENTS and runs_in_background(hook, agent):
         yield Diagnostic(
             "weakened",
@@ -35,15 +39,25 @@ def notes_on_entry(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
     own_event = hook.on.partition(":")[2]
     known = [*agent.events.values(), *agent.other_events, *agent.unused_events.split()]
     if own_event and own_event not in known and not agent.closed_events:
-        import difflib
-
         text = f"has no event {own_event} that hookseal knows of, so that hook may never run"
         near = difflib.get_close_matches(own_event, known, n=1, cutoff=0.8)
         hint = f"did you mean `{agent.name}:{near[0]}`?" if near else ""
         yield Diagnostic("likely_mistake", text, hint)
 
 
+def notes_on_context(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
+    """Yield a note if the agent cannot show the model what a hook prints at its event."""
+    if hook.on in agent.context_at:
+        return
+    text = f"passes no context to the model at {hook.on}"
+    if hook.on in _EVENTS_WITH_CONTEXT:
+        yield Diagnostic("weakened", text)
+    elif hook.on == "pre_tool" and not hook.is_rule:
+        yield Diagnostic("weakened", f"{text}, so that becomes a notice")
+
+
 def runs_in_background(hook: Hook, agent: Agent) -> bool:
+    """Return whether a hook's `entry` asks the agent not to wait for it."""
     return bool(hook.entry.get(agent.name, {}).get(agent.background_key))
 
 
@@ -59,20 +73,20 @@ def _weakened_answers(hook: Hook, agent: Agent, may_ask: bool) -> Iterator[Diagn
 def _lacking_tools(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
     if not is_guard(hook):
         return
-    its_kinds = {*" ".join(agent.tools.values()).split(), *_OPEN_KINDS}
+    its_kinds = {*" ".join(agent.tools.values()).split(), *_UNLISTED_KINDS}
     lacking = [kind for kind in hook.kinds if kind not in its_kinds]
     if not lacking:
         return
-    is_void = len(lacking) == len(hook.kinds)
-    result = "the guard never runs" if is_void else "the guard runs only for its other `tools`"
+    lacks_all = len(lacking) == len(hook.kinds)
+    result = "the guard never runs" if lacks_all else "the guard runs only for its other `tools`"
     hint = ""
     if hook.files and "shell" not in hook.kinds:
         hint = "a `deny` hook with no `tools` also guards files in shell commands"
     yield Diagnostic("weakened", f"has no {' or '.join(lacking)} tool, so {result}", hint)
 
 
-def _unfitting_match(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
-    if not hook.match or not set(hook.kinds).isdisjoint(_OPEN_KINDS):
+def _match_that_fits_no_tool(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
+    if not hook.match or not set(hook.kinds).isdisjoint(_UNLISTED_KINDS):
         return
     names = [
         name
@@ -80,8 +94,6 @@ def _unfitting_match(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
         if not hook.kinds or not set(hook.kinds).isdisjoint(kinds.split())
     ]
     if hook.protocol == "claude":
-        from hookseal.runtime.answers.claude_input import TOOL_NAMES  # few installs need it
-
         names += TOOL_NAMES.values()
     may_be_for_mcp = not hook.kinds and re.search(r"(?i)mcp|__", hook.match)
     if not may_be_for_mcp and not any(re.search(hook.match, name) for name in names):

@@ -19,7 +19,7 @@ from hookseal.runtime.project import globs
 _SHARED_KEYS = [key.name for key in fields(Hook) if key.name in Check._fields and key.name != "on"]
 
 
-@lru_cache(maxsize=256)  # a plan asks many times for each agent
+@lru_cache(maxsize=256)  # a plan converts each hook many times for each agent
 def check_from(hook: Hook) -> Check:
     """Return the check that the launcher runs for a hook. Refuses a bad pattern or command."""
     values = {key: getattr(hook, key) for key in _SHARED_KEYS}
@@ -80,7 +80,7 @@ def hook_from(check: Check, event: str) -> Hook:
 
 
 def _quoted(word: str) -> str:
-    """Like `shlex.quote`, but a placeholder such as {files} stays bare."""
+    """Quote a word for sh, but leave a placeholder such as {files} bare."""
     if re.fullmatch(r"[\w{}/.=:,@+-]+", word):
         return word
     return shlex.quote(word)

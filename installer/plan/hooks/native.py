@@ -144,18 +144,18 @@ def _skip_if_missing(command: str, hook: Hook, definition: Definition) -> list[s
     agent, scope = definition.target
     needs = needs_of(command)
     tests = [] if needs.has_fallback else [f"test -e {script.source}" for script in needs.scripts]
-    say_skipped = skipped_notice_command(hook, definition, "sh")
+    print_skipped = skipped_notice_command(hook, definition, "sh")
     if scope in agent.fails_closed or (scope == "project" and agent.fails_closed):
         # Any failure blocks here, also that of a later program, or of a script's interpreter.
         catch = [
-            f"skipped() {{ {say_skipped}; exit 0; }}",
+            f"skipped() {{ {print_skipped}; exit 0; }}",
             "trap 'case $? in 12[67]) skipped;; esac' EXIT",
         ]
         return [*catch, *(f"{test} || exit 127" for test in tests)]
     if needs.program and not needs.has_fallback:
         tests.insert(0, f"command -v {needs.program.source} >/dev/null")
     # These words also suit an agent that uses the person's own shell, be it fish.
-    return [f"{' && '.join(tests)} || exec {say_skipped}"] if tests else []
+    return [f"{' && '.join(tests)} || exec {print_skipped}"] if tests else []
 
 
 def skipped_notice_command(hook: Hook, definition: Definition, shell: str) -> str:

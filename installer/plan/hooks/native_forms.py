@@ -48,9 +48,8 @@ def with_seal(command: str, seal: str, steps: Sequence[str], agent: Agent, shell
 
     # A comment at its end would swallow a here-document, and the payload would run as code.
     would_lose_payload = agent.gets_here_document and re.search(r"[|&;#<\n]", command)
-    if would_lose_payload or command.endswith(
-        "\n}"
-    ):  # or its own braces would be read back as ours
+    would_be_read_back_without_braces = command.endswith("\n}")
+    if would_lose_payload or would_be_read_back_without_braces:
         command = f"{{ {command}\n}}"
     sealing = [f": --seal {seal}"] if agent.seals_commands else []
     return " ; ".join([*sealing, *steps, _RUN, command])
@@ -88,12 +87,12 @@ def for_powershell(
     words: Sequence[str],
     scripts: Sequence[str],
     seal: str,
-    say_skipped: str,
+    print_skipped: str,
     is_committed: bool = False,
 ) -> str:
     """Return the PowerShell form of a command's words, which may hold `{project}`.
 
-    It runs `say_skipped` and exits 0 if the program or a script is missing. That test comes after
+    It runs `print_skipped` and exits 0 if the program or a script is missing. That test comes after
     the command, since an agent may put a pipe and a call operator before the text.
     """
     program, *arguments = words
@@ -107,7 +106,7 @@ def for_powershell(
     run = " ".join([start, *map(_powershell_word, arguments)])
     tests = [lookup, *(f"Test-Path -LiteralPath {_powershell_word(each)}" for each in scripts)]
     is_there = " -and ".join(f"({test})" for test in tests)
-    check = f"if (-not ({is_there})) {{ {say_skipped}; exit 0 }}"
+    check = f"if (-not ({is_there})) {{ {print_skipped}; exit 0 }}"
     if _GITS_ROOT in check:  # git's exit code would replace the program's
         ending = f"Set-Variable code {_LAST_CODE}; {check}; exit (Get-Variable code -ValueOnly)"
     else:

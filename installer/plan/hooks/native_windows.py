@@ -45,17 +45,16 @@ def native_entry(
 
     entry = native_command(definition, disk, hook, slot, "sh")
     seal = str(Seal(definition.sealed_as, slot, BLANK_HASH))
-    say_skipped = skipped_notice_command(hook, definition, "powershell")
+    print_skipped = skipped_notice_command(hook, definition, "powershell")
     in_sh = without_seal(entry.command)
     assert in_sh
     if needs_second_command:
-        return entry._replace(windows=_committed_powershell(in_sh, agent, seal, say_skipped))
+        return entry._replace(windows=_committed_powershell(in_sh, agent, seal, print_skipped))
 
     plain = _as_plain_command(_with_home(in_sh, disk.home), agent)
     if not plain:
-        command = _without_call_operator(
-            native_command(definition, disk, hook, slot, shell).command, agent
-        )
+        as_written = native_command(definition, disk, hook, slot, shell).command
+        command = _without_call_operator(as_written, agent)
         return entry._replace(command=command, windows=command, shell=shell)
 
     words, scripts = _as_windows_starts(plain, disk)
@@ -68,11 +67,11 @@ def native_entry(
         if agent.shell_key and (needed or '"' in command):
             shell = "powershell"
     if shell == "powershell":
-        command = for_powershell(words, scripts, seal, say_skipped)
+        command = for_powershell(words, scripts, seal, print_skipped)
     return entry._replace(command=command, windows=command, shell=shell)
 
 
-def _committed_powershell(command: str, agent: Agent, seal: str, say_skipped: str) -> str:
+def _committed_powershell(command: str, agent: Agent, seal: str, print_skipped: str) -> str:
     """Return the second command of a committed entry, or "" unless its program is on PATH.
 
     PowerShell would open a project's script, and not run it.
@@ -80,7 +79,7 @@ def _committed_powershell(command: str, agent: Agent, seal: str, say_skipped: st
     plain = None if "\\" in command else _as_plain_command(command, agent)
     if not plain or "/" in plain.words[0]:
         return ""
-    return for_powershell(plain.words, plain.scripts, seal, say_skipped, is_committed=True)
+    return for_powershell(plain.words, plain.scripts, seal, print_skipped, is_committed=True)
 
 
 def _as_plain_command(command: str, agent: Agent) -> PlainCommand | None:

@@ -82,9 +82,9 @@ def or_else(command: str, message: str, shell: str, to_stderr: bool = False) -> 
     """Return the command, made to print `message` and exit 0 if it fails or is missing."""
     if shell == "powershell":
         stream = "Error" if to_stderr else "Out"
-        say = f"[Console]::{stream}.WriteLine({quote_powershell(message)})"
+        print_message = f"[Console]::{stream}.WriteLine({quote_powershell(message)})"
         # Not $LASTEXITCODE: Grok skips a command that names a variable which is not set.
-        return f"try {{ {command}; if (-not $?) {{ throw }} }} catch {{ {say} }}; exit 0"
+        return f"try {{ {command}; if (-not $?) {{ throw }} }} catch {{ {print_message} }}; exit 0"
     redirection = " >&2" if to_stderr else ""
     if shell == "cmd":
         # The quotes get a caret too, since between quotes cmd.exe would print the other carets.

@@ -1,17 +1,23 @@
 """At which of an agent's events each of a tool's hooks has to run."""
 
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import EDITS, KINDS, STOP_EVENTS
-from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.adapters.calls import EDITS, KINDS, STOP_EVENTS, UNNAMING_KINDS
+from hookseal.adapters.diagnostic import Diagnostic, DiagnosticKind
 from hookseal.adapters.tool import Hook, Tool
-from hookseal.installer.plan.hooks.guard_notes import is_guard, notes_on_entry, notes_on_hook
+from hookseal.installer.plan.hooks.guard_notes import (
+    is_guard,
+    notes_on_context,
+    notes_on_entry,
+    notes_on_hook,
+)
 from hookseal.installer.plan.hooks.hook_to_check import check_from
-from hookseal.installer.plan.hooks.recording import kinds_to_record
 from hookseal.runtime.arguments import Check
 
-_EVENTS_WITH_CONTEXT = ("session_start", "prompt_submit", "post_tool", "post_tool_failure")
+Checks = Mapping[str, Sequence[Check]]  # by event
 
 
 @dataclass(eq=False, repr=False)
@@ -24,9 +30,15 @@ class Schedule:
     lacking_events: list[str] = field(default_factory=list)
     notes: list[Diagnostic] = field(default_factory=list)
 
+    def note(self, kind: DiagnosticKind, text: str) -> None:
+        self.notes.append(Diagnostic(kind, text))
+
 
 def as_hook_of(hook: Hook, agent: Agent) -> Hook | None:
-    """The hook, with an event of the agent's own under its unified name; None if another's."""
+    """Return a hook as one agent gets it, or None if the hook is for other agents.
+
+    An event that is written `AGENT:EVENT` gets its unified name, if it has one.
+    """
     owner, _, native_event = hook.on.rpartition(":")
     if owner not in ("", agent.name) or not hook.is_for(agent.name):
         return None
@@ -34,11 +46,12 @@ def as_hook_of(hook: Hook, agent: Agent) -> Hook | None:
 
 
 def hooks_for(tool: Tool, agent: Agent) -> list[Hook]:
+    """Return the hooks that one agent gets of a tool."""
     return [own for hook in tool.hooks if (own := as_hook_of(hook, agent))]
 
 
 def is_about_edits(hook: Hook, agent: Agent) -> bool:
-    """Whether the launcher runs it on the files that this agent edits."""
+    """Return whether the launcher runs a hook on the files that this agent edits."""
     own = as_hook_of(hook, agent)
     if own is None or own.protocol == "native":
         return False
@@ -46,7 +59,7 @@ def is_about_edits(hook: Hook, agent: Agent) -> bool:
 
 
 def is_stop_check(hook: Hook) -> bool:
-    """Whether it judges the session's files at a stop, rather than only being told of the stop."""
+    """Return whether a hook runs at a stop on the files that the session changed."""
     is_at_a_stop = hook.on in STOP_EVENTS and hook.protocol == "hookseal"
     return is_at_a_stop and check_from(hook).needs_files
 
@@ -58,15 +71,15 @@ def schedule_hooks(tool: Tool, agent: Agent, gate: bool) -> Schedule:
         if hook.protocol != "native":
             _add_check(schedule, hook, agent, gate)
         elif not agent.takes_native:
-            schedule.notes.append(
-                Diagnostic("left_out", "has no command hooks, so a native command is left out")
-            )
-        elif _has_event(schedule, agent, hook.on):
+            schedule.note("left_out", "has no command hooks, so a native command is left out")
+        elif _has_event(agent, hook.on):
             schedule.native_hooks.append(hook)
+        else:
+            _note_lacking_event(schedule, hook.on)
         schedule.notes += notes_on_entry(hook, agent)
         if hook.on in agent.caveats:
-            schedule.notes.append(Diagnostic("caveat", agent.caveats[hook.on]))
-    schedule.records = kinds_to_record(schedule.checks, agent, gate)
+            schedule.note("caveat", agent.caveats[hook.on])
+    schedule.records = _kinds_to_record(schedule.checks, agent, gate)
     for event in schedule.records:
         schedule.checks.setdefault(event, [])
     # The launcher runs an event's own checks apart from those that were moved there, so their order
@@ -76,67 +89,63 @@ def schedule_hooks(tool: Tool, agent: Agent, gate: bool) -> Schedule:
     return schedule
 
 
+def void_guard_notes(tool: Tool, agent: Agent, has_hooks: bool) -> list[Diagnostic]:
+    """Return install's notes on guards that cannot do their job, which `status` repeats."""
+    guards = [hook for hook in hooks_for(tool, agent) if is_guard(hook)]
+    if guards and not has_hooks:
+        return [Diagnostic("left_out", "has no hooks here, so no guard is enforced")]
+    schedule = Schedule()
+    for hook in guards:
+        schedule.notes += notes_on_entry(hook, agent)
+        if not _has_event(agent, hook.on):
+            _note_lacking_event(schedule, hook.on)
+        elif hook.protocol != "native":
+            # A script may never ask, and still guards if its question becomes a denial.
+            schedule.notes += notes_on_hook(hook, agent, may_ask=bool(hook.ask))
+    return schedule.notes
+
+
+# The events at which a check runs
+
+
 def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None:
-    check = check_from(hook)
+    """Add a hook's check at its own event, and at any other where the agent needs it."""
+    check, timing = check_from(hook), agent.timing
     about_edits = check.is_about_edits(hook.on, agent)
     about_shell_edits = check.checks_shell_edits(hook.on)
     at_own_event: Check | None = check
     other_events: list[str] = []
 
-    if agent.delivers_at and (about_edits or about_shell_edits):
-        schedule.notes.append(
-            Diagnostic(
-                "weakened", f"gets findings at {agent.delivers_at}, not right after the edit"
-            )
-        )
-        other_events = [event for event in (agent.notes_at, agent.delivers_at) if event]
+    if timing.is_deferred and (about_edits or about_shell_edits):
+        first, *later = timing.delivers_at
+        schedule.note("weakened", f"gets findings at {first}, not right after the edit")
+        other_events = [event for event in (timing.notes_at, first) if event]
         at_own_event, check = _split_off_edits(check, hook, about_shell_edits)
-        if about_shell_edits and agent.delivers_late_at:
-            other_events.append(agent.delivers_late_at)
-    elif about_shell_edits and agent.reports_failed_calls:
+        if about_shell_edits:
+            other_events += later
+    elif about_shell_edits and timing.failure_event == "post_tool_failure":
         other_events.append("post_tool_failure")
 
-    if at_own_event and _has_event(schedule, agent, hook.on):
-        _add_at_own_event(schedule, hook, at_own_event, agent)
+    if at_own_event and _has_event(agent, hook.on):
+        schedule.notes += notes_on_hook(hook, agent, may_ask=not hook.deny)
+        schedule.notes += notes_on_context(hook, agent)
+        schedule.checks.setdefault(hook.on, []).append(at_own_event)
+    elif at_own_event:
+        _note_lacking_event(schedule, hook.on)
 
-    if gate and about_edits:
-        other_events += _events_of_gate(schedule, hook, agent)
+    if gate and about_edits and hook.scan is not False:
+        if "stop" in agent.deny_at:
+            other_events.append("stop")
+        else:
+            text = "cannot block a stop, so its gate is `regressed` in the findings"
+            schedule.note("weakened", text)
 
     for event in dict.fromkeys(other_events):
         schedule.checks.setdefault(event, []).append(check.but(on=hook.on))
 
 
-def _events_of_gate(schedule: Schedule, hook: Hook, agent: Agent) -> list[str]:
-    """Where the gate scans with a check on edits. If nowhere, the schedule says so."""
-    if hook.scan is False:
-        return []
-    if "stop" not in agent.deny_at:
-        schedule.notes.append(
-            Diagnostic(
-                "weakened", "cannot block a stop, so its gate is `regressed` in the findings"
-            )
-        )
-        return []
-    return ["stop"]
-
-
-def _add_at_own_event(schedule: Schedule, hook: Hook, check: Check, agent: Agent) -> None:
-    schedule.notes += notes_on_hook(hook, agent, may_ask=not hook.deny)
-    if hook.on in _EVENTS_WITH_CONTEXT and hook.on not in agent.context_at:
-        schedule.notes.append(
-            Diagnostic("weakened", f"passes no context to the model at {hook.on}")
-        )
-    elif hook.on == "pre_tool" and not hook.is_rule and hook.on not in agent.context_at:
-        schedule.notes.append(
-            Diagnostic(
-                "weakened", "passes no context to the model at pre_tool, so that becomes a notice"
-            )
-        )
-    schedule.checks.setdefault(hook.on, []).append(check)
-
-
 def _split_off_edits(check: Check, hook: Hook, with_shell: bool) -> tuple[Check | None, Check]:
-    """The check for tools other than edits, if it is for any, and the check for edits."""
+    """Return the check for tools that do not edit, if it has any, and the check for edits."""
     kinds = hook.kinds or KINDS
     deferred = (*EDITS, "shell") if with_shell else EDITS
     others = tuple(kind for kind in kinds if kind not in deferred)
@@ -146,34 +155,95 @@ def _split_off_edits(check: Check, hook: Hook, with_shell: bool) -> tuple[Check 
     return check.but(tools=others), check.but(tools=edits)
 
 
-def _has_event(schedule: Schedule, agent: Agent, event: str) -> bool:
-    """If the agent lacks it, the schedule says so."""
+def _has_event(agent: Agent, event: str) -> bool:
+    """Return whether a hook can be installed at a unified event, or at `AGENT:EVENT`."""
+    if event in agent.events:
+        return True
     own_event = event.partition(":")[2]
-    if event in agent.events or own_event in agent.other_events:
+    if own_event in agent.other_events or own_event in agent.unused_events.split():
         return True
-    if own_event in agent.unused_events.split():
-        return True
-    if own_event and not agent.closed_events:
-        return True
-    schedule.lacking_events.append(own_event or event)
-    schedule.notes.append(
-        Diagnostic(
-            "left_out",
-            f"has no {own_event or event} event that is safe to hook, so no hook runs there",
-        )
-    )
+    return bool(own_event) and not agent.closed_events
+
+
+def _note_lacking_event(schedule: Schedule, event: str) -> None:
+    name = event.partition(":")[2] or event
+    schedule.lacking_events.append(name)
+    schedule.note("left_out", f"has no {name} event that is safe to hook, so no hook runs there")
+
+
+# The further entries that keep a record of what a session changes
+
+
+def _kinds_to_record(checks: Checks, agent: Agent, gate: bool) -> dict[str, tuple[str, ...]]:
+    """Return the kinds of tool whose calls are recorded, for each event that has to record."""
+    timing = agent.timing
+    checked = _checked_kinds_without_paths(checks, agent)
+    recorded = set(checked) if timing.is_deferred else set()
+    if _needs_files_at_stop(checks, gate):
+        recorded |= {*EDITS, "shell", "mcp"}
+    has_unseen_subagents = agent.subagent_calls == "apart" and "subagent" in agent.tools.values()
+    if "shell" in recorded and has_unseen_subagents:
+        recorded.add("subagent")
+    if checked and timing.is_deferred and not timing.notes_at:
+        recorded |= set(EDITS)  # the agent's stop lists the files, but not the edited lines
+    # What such a call changed is found by comparing the project before and after it.
+    compared = (checked | recorded) - set(EDITS)
+
+    kinds_at: dict[str, set[str]] = {}
+    if timing.may_miss_call_ends:
+        kinds_at["pre_tool"] = compared | recorded
+        recorded -= set(EDITS)
+    elif timing.sees_calls_begin:
+        kinds_at["pre_tool"] = compared
+    kinds_at["post_tool"] = recorded
+    if timing.failure_event == "post_tool_failure":
+        kinds_at["post_tool_failure"] = recorded - set(EDITS)
+
+    records = {event: _in_order(kinds) for event, kinds in kinds_at.items() if kinds}
+    if compared and not timing.sees_calls_begin:
+        # So that the first call of a turn does not count what the user changed before it.
+        records["prompt_submit"] = ()
+    return {event: kinds for event, kinds in records.items() if event in agent.events}
+
+
+def _in_order(kinds: set[str]) -> tuple[str, ...]:
+    return tuple(kind for kind in KINDS if kind in kinds)
+
+
+def _needs_files_at_stop(checks: Checks, gate: bool) -> bool:
+    """Return whether the gate or a stop check needs to know which files the session changed."""
+    for event in STOP_EVENTS:
+        for check in checks.get(event, ()):
+            is_from_another_event = bool(check.on)
+            if is_from_another_event and gate:
+                return True
+            if not is_from_another_event and check.needs_files:
+                return True
     return False
 
 
-def void_guard_notes(tool: Tool, agent: Agent, has_hooks: bool) -> list[Diagnostic]:
-    """What `status` repeats of the notes at install: those on guards that cannot do their job."""
-    guards = [hook for hook in hooks_for(tool, agent) if is_guard(hook)]
-    if guards and not has_hooks:
-        return [Diagnostic("left_out", "has no hooks here, so no guard is enforced")]
-    schedule = Schedule()
-    for hook in guards:
-        schedule.notes += notes_on_entry(hook, agent)
-        if _has_event(schedule, agent, hook.on) and hook.protocol != "native":
-            # A script may never ask, and is not void if it does.
-            schedule.notes += notes_on_hook(hook, agent, may_ask=bool(hook.ask))
-    return schedule.notes
+def _checked_kinds_without_paths(checks: Checks, agent: Agent) -> set[str]:
+    """Return the kinds of tool whose calls name no file, and whose changes some check runs on."""
+    kinds: set[str] = set()
+    for event, its_checks in checks.items():
+        for check in its_checks:
+            if check.checks_shell_edits(event):
+                kinds.add("shell")
+            is_after_a_tool = event in ("post_tool", "post_tool_failure") and not check.on
+            if is_after_a_tool and check.needs_files:
+                kinds.update(_kinds_matched_by(check, event, agent))
+    return kinds.intersection(UNNAMING_KINDS)
+
+
+def _kinds_matched_by(check: Check, event: str, agent: Agent) -> Iterator[str]:
+    """Yield the kinds of the agent's tools that a check's `tools` and `match` select."""
+    wanted = check.kinds(event) or KINDS
+    if not check.match:
+        yield from wanted
+        return
+    matched = [kinds for name, kinds in agent.tools.items() if re.search(check.match, name)]
+    if check.protocol == "claude" and re.search(check.match, "Bash"):
+        matched.append("shell")
+    if "mcp" in check.match:
+        matched.append("mcp")
+    yield from (kind for kind in " ".join(matched).split() if kind in wanted)

@@ -16,14 +16,14 @@ from hookseal.installer.targets import Target, builtin_agents
 
 
 def resolve(view: View, template: str) -> str:
-    """A template's path, ending in a separator if it stands for the files in a folder."""
+    """Return a template's path. It ends in a separator if it stands for a folder's files."""
     if template.endswith("/"):
         return view.path(template) + os.sep
     return view.path(template)
 
 
 def files_in(member: str) -> Iterator[str]:
-    """The files that exist for a member of a chain: itself, or all those below it."""
+    """Yield the existing files of a member of a chain: the file itself, or all in the folder."""
     if not member.endswith(os.sep):
         if os.path.isfile(member):
             yield member
@@ -33,7 +33,7 @@ def files_in(member: str) -> Iterator[str]:
 
 
 def covers(member: str, path: str) -> bool:
-    """Whether `path` is this member of a chain, or lies below it."""
+    """Return whether `path` is this member of a chain, or lies below it."""
     if member.endswith(os.sep):
         return path.startswith(member)
     return path == member
@@ -53,7 +53,7 @@ class Hiding:
         self._hidden: dict[tuple[str, bool], list[str]] = {}
 
     def chains_of(self, target: Target) -> list[list[str]]:
-        """The agent's chains, as paths."""
+        """Return the agent's chains, as paths."""
         view = target.view(self.disk, self.name)
         return [[resolve(view, member) for member in chain] for chain in target.agent.reads_first]
 
@@ -71,22 +71,22 @@ class Hiding:
         return self._own_chains + [chain for other in others for chain in self.chains_of(other)]
 
     def will_exist(self, member: str) -> bool:
-        """Whether a member of a chain has a file now, or will have after the install."""
+        """Return whether a member of a chain has a file now, or will have after the install."""
         if any(covers(member, path) for path in self.coming):
             return True
         return any(files_in(member))
 
     def hider(self, target: Target, path: str) -> str | None:
-        """The file or folder that keeps this agent from reading `path`."""
+        """Return the file or folder that keeps this agent from reading `path`, if there is one."""
         for chain in self.chains_of(target):
             if any(covers(member, path) for member in chain):
                 first = next(m for m in chain if covers(m, path) or self.will_exist(m))
-                if not covers(first, path) and not _same(first, path):
+                if not covers(first, path) and not _is_same_file(first, path):
                     return first
         return None
 
     def hidden_by(self, path: str, well_known: bool) -> list[str]:
-        """The user's files that some agent will not read because we made `path`."""
+        """Return the user's files that some agent will not read because we made `path`."""
         if (path, well_known) not in self._hidden:
             self._hidden[path, well_known] = self._find_hidden(path, well_known)
         return self._hidden[path, well_known]
@@ -102,28 +102,32 @@ class Hiding:
         return list(dict.fromkeys(hidden))
 
     def _hidden_in(self, chain: list[str], path: str) -> str | None:
-        """The first member with the user's rules, if `path` comes before it in this chain."""
+        """Return the first member with the user's rules, if `path` comes before it in the chain."""
         ours = next((index for index, member in enumerate(chain) if covers(member, path)), None)
         if ours is None:
             return None
-        # A new file hides other tools' rules too; one that is there already has done so.
+        # Other tools' rules count only against a new file: an existing file hides them already.
         is_new = not any(files_in(chain[ours]))
         for index, member in enumerate(chain):
-            if self._is_theirs(member, other_tools=is_new):
-                if index > ours and not _same(member, path):
+            if self._has_others_rules(member, count_other_tools=is_new):
+                if index > ours and not _is_same_file(member, path):
                     return member
                 return None
         return None
 
-    def _is_theirs(self, member: str, other_tools: bool) -> bool:
-        return any(self._has_foreign_text(file, other_tools) for file in files_in(member))
+    def _has_others_rules(self, member: str, count_other_tools: bool) -> bool:
+        return any(
+            self._file_has_others_rules(file, count_other_tools) for file in files_in(member)
+        )
 
-    def _has_foreign_text(self, file: str, other_tools: bool) -> bool:
-        """Whether the file has rules besides ours. A blank file has none, so that the answer is
-        the same before and after our block is added to it."""
+    def _file_has_others_rules(self, file: str, count_other_tools: bool) -> bool:
+        """Return whether a file has rules besides this tool's.
+
+        A blank file has none, so that the answer is the same before and after our block is added.
+        """
         text = self.disk.text(file)
         if not text:
-            return not _is_empty(file)  # one that we cannot read may hold anything
+            return not _is_empty(file)  # an unreadable file may hold anything
         text = split_bom(text)[1]
         if "hookseal:file" in text or ("--seal " in text and file.endswith(".json")):
             return False
@@ -133,7 +137,7 @@ class Hiding:
             return True
         lines = lines_of(text)
         for begin, end in reversed(blocks):
-            if not other_tools or begin.seal.name == self.name:
+            if not count_other_tools or begin.seal.name == self.name:
                 del lines[begin.line : end.line + 1]
         return bool("".join(lines).strip())
 
@@ -145,8 +149,8 @@ def _is_empty(file: str) -> bool:
         return False
 
 
-def _same(one: str, other: str) -> bool:
-    """Whether two paths name one file, be it through a link or by ignoring case."""
+def _is_same_file(one: str, other: str) -> bool:
+    """Return whether two paths name one file, even through a link or by ignoring case."""
     try:
         return os.path.samefile(one, other)
     except OSError:

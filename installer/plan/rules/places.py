@@ -9,6 +9,7 @@ from hookseal.adapters.agent import Own, Shared
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk, View
 from hookseal.formats.editors.markers import split_head
+from hookseal.formats.entries import Entry
 from hookseal.formats.file_types import MARKDOWN
 from hookseal.formats.placements import Block, File, Placement
 from hookseal.installer.plan.rules.hiding import Hiding, files_in, resolve
@@ -20,6 +21,7 @@ _POINTERS = re.compile("\n*" + re.escape(POINTER).replace(r"\{\}", "[^`\n]+"))
 
 
 def without_pointers(text: str) -> str:
+    """Return rules text without the lines that point to hidden files."""
     return _POINTERS.sub("", text)
 
 
@@ -29,6 +31,7 @@ def _site(file: str, place: Shared) -> Placement:
 
 
 def rules_sites(target: Target, view: View) -> list[Placement]:
+    """Return every place where a target can have a tool's rules, or a link to them."""
     places = target.agent.rules_candidates(view)
     if not places:
         return []
@@ -53,14 +56,14 @@ class RulesPlaces:
         self._has_room = cache(_has_room)
 
     def choose_places(self, coming: set[str]) -> None:
-        """`coming` is the other files that this install writes."""
+        """Choose each target's place. `coming` holds the other files that this install writes."""
         for target in self.targets:
             self._choose_again(target, coming)
         # One agent's new file can change what another reads, so choose until nothing moves.
-        choosy = [target for target in self.targets if target.agent.reads_first]
+        order_matters_to = [target for target in self.targets if target.agent.reads_first]
         for _ in self.targets:
             before = dict(self._files)
-            for target in choosy:
+            for target in order_matters_to:
                 self._choose_again(target, coming)
             if self._files == before:
                 return
@@ -77,14 +80,18 @@ class RulesPlaces:
             self._files[target] = target.view(self.disk, self.name).path(place.path)
 
     def _best_place(self, target: Target) -> Shared | None:
-        """Where ours are already; else one that hides nothing; else one that is read; else any."""
+        """Return the best place for a target's rules, or None if it has none.
+
+        In order of preference: where they are already, a place that hides nothing, a place that the
+        agent reads, and any other.
+        """
         view = target.view(self.disk, self.name)
         paths = {place: view.path(place.path) for place in target.agent.rules_candidates(view)}
-        possible = [p for p in paths if self._is_there(view, p) and self._has_room(paths[p])]
+        possible = [p for p in paths if self._is_offered(view, p) and self._has_room(paths[p])]
         read = [place for place in possible if not self.hiding.hider(target, paths[place])]
         may_keep = read if self.relocate else list(paths)
         for place in may_keep:
-            if self._holds_ours(target, view, place):
+            if self._has_our_rules(target, view, place):
                 return place
         for place in read:
             if not self._hidden_by(paths[place], place):
@@ -94,18 +101,24 @@ class RulesPlaces:
     def _hidden_by(self, file: str, place: Shared) -> list[str]:
         return self.hiding.hidden_by(file, well_known="{name}" not in place.path)
 
-    def _is_there(self, view: View, place: Shared) -> bool:
+    def _is_offered(self, view: View, place: Shared) -> bool:
+        """Return whether the file or folder that a place's `only_if` asks for exists."""
         if place.only_if.endswith("/"):
             return os.path.isdir(view.path(place.only_if))
         if place.only_if.endswith("/*"):
             return any(files_in(resolve(view, place.only_if[:-1])))
         return not place.only_if or self.hiding.will_exist(view.path(place.only_if))
 
-    def _holds_ours(self, target: Target, view: View, place: Shared) -> bool:
-        entries = self.disk.entries([_site(view.path(place.path), place)])
-        return any(e.seal.name == self.name and target.agent.name in e.agents for e in entries)
+    def _has_our_rules(self, target: Target, view: View, place: Shared) -> bool:
+        entries = self._our_entries(view.path(place.path), place)
+        return any(target.agent.name in entry.agents for entry in entries)
+
+    def _our_entries(self, file: str, place: Shared) -> list[Entry]:
+        entries = self.disk.entries([_site(file, place)])
+        return [entry for entry in entries if entry.seal.name == self.name]
 
     def placements(self, target: Target, text: str) -> list[Placement]:
+        """Return the placement of `text` in a target's chosen place, and then any links to it."""
         place, file = self.chosen[target], self.file_of(target)
         is_whole_file = isinstance(place, Own)
         front_matter = place.front.replace("{name}", self.name) if isinstance(place, Own) else ""
@@ -121,11 +134,12 @@ class RulesPlaces:
         return [_site(file, place).but(text=f"{text}\n"), *links]
 
     def agents_in_file_of(self, target: Target) -> set[str]:
-        """Those that have our rules there now."""
-        entries = self.disk.entries([_site(self.file_of(target), self.chosen[target])])
-        return {agent for each in entries if each.seal.name == self.name for agent in each.agents}
+        """Return the agents that have this tool's rules in a target's chosen file now."""
+        entries = self._our_entries(self.file_of(target), self.chosen[target])
+        return {agent for entry in entries for agent in entry.agents}
 
     def notes(self, target: Target) -> list[Diagnostic]:
+        """Return a note for each of the user's files that a target's chosen file hides."""
         ours = self.disk.shown(self.file_of(target))
         return [
             Diagnostic(
@@ -141,11 +155,12 @@ class RulesPlaces:
         return [self.disk.shown(path).replace(os.sep, "/") for path in hidden]
 
     def _pointers(self, target: Target) -> list[str]:
-        """Lines that lead the model to the files that ours hides. Each stays with its file."""
+        """Return the lines that send the model to the files that ours hides.
+
+        A line that is installed already stays for as long as its file exists.
+        """
         hidden = set(self._hidden_files(target))
-        for entry in self.disk.entries([_site(self.file_of(target), self.chosen[target])]):
-            if entry.seal.name != self.name:
-                continue
+        for entry in self._our_entries(self.file_of(target), self.chosen[target]):
             for line in _POINTERS.findall(entry.value):
                 path = line.split("`")[1]
                 if os.path.exists(os.path.join(self.disk.project, path)):
@@ -154,7 +169,7 @@ class RulesPlaces:
 
 
 def _has_room(path: str) -> bool:
-    """Whether a file can be at `path`: it is no folder, and nothing above it is a file."""
+    """Return whether a file can be at `path`: it is no folder, and nothing above it is a file."""
     above = os.path.dirname(path)
     while not os.path.exists(above) and above != os.path.dirname(above):
         above = os.path.dirname(above)

@@ -22,23 +22,23 @@ _GENERATED_STEP = re.compile(
     r"(?s)(Only for .*?: )?"
     r"(?:(After editing|After you edit|Before you finish).*?, (run|a hook) |(Never|Ask the user) )"
 )
-_TIED_TO = re.compile(rf"{_ONLY_IN}(`+) ?(.+?) ?\1\. In any other")
+_ONLY_IN_PROJECT = re.compile(rf"{_ONLY_IN}(`+) ?(.+?) ?\1\. In any other")
 
 
 class Reader(NamedTuple):
     """An agent that reads a file of rules."""
 
     agent: Agent
-    has_hooks: bool  # the tool's are installed for it, at the scope of those rules
+    has_hooks: bool  # it has the tool's hooks, at the same scope as the rules
 
 
 def given_rules(tool: Tool) -> str | os.PathLike[str] | None:
-    """The text or the file that the tool names, rather than False or None."""
+    """Return the rules text or file that the tool gives, or None if it gives none."""
     return None if isinstance(tool.rules, bool) else tool.rules
 
 
 def has_rules(definition: Definition) -> bool:
-    """Whether the tool has anything that this agent's model could act on."""
+    """Return whether the tool has anything that this agent's model could act on."""
     tool = definition.tool
     if definition.rules_text is not None:
         return bool(definition.rules_text)
@@ -48,15 +48,15 @@ def has_rules(definition: Definition) -> bool:
         return True
     agent, scope = definition.target
     reader = Reader(agent, scope in agent.hook_files and not definition.rules_only)
-    # A guard that works says its reason when that is needed.
+    # A working guard needs no rules, since it gives its reason when it refuses.
     return any(
-        _is_left_to(reader, hook) if hook.is_rule else _asks_for_step(hook, agent)
+        _must_be_done_by_model(reader, hook) if hook.is_rule else _has_step(hook, agent)
         for hook in tool.hooks
     )
 
 
 def rules_text(definition: Definition, disk: Disk, place: Shared, readers: Sequence[Reader]) -> str:
-    """The text for one of the agent's places, for a definition that `has_rules`.
+    """Return the text for one of the agent's places, for a definition that `has_rules`.
 
     `readers` are all the agents that have the tool's rules in that file.
     """
@@ -66,7 +66,7 @@ def rules_text(definition: Definition, disk: Disk, place: Shared, readers: Seque
         text = _read_given(given, disk)
     else:
         text = _generated(definition, disk, place, readers)
-    return _with_tie(text, definition.tied_to)
+    return _limited_to(text, definition.tied_to)
 
 
 def _generated_steps(text: str) -> Iterable[re.Match[str]]:
@@ -74,36 +74,40 @@ def _generated_steps(text: str) -> Iterable[re.Match[str]]:
 
 
 def asks_to_run_by_hand(text: str) -> bool:
+    """Return whether generated rules ask the model to do a hook's work itself."""
     return any(step[3] == "run" or step[4] for step in _generated_steps(text))
 
 
 def relies_on_a_hook(text: str) -> bool:
+    """Return whether generated rules tell the model that a hook does the work."""
     return any(step[3] == "a hook" for step in _generated_steps(text))
 
 
 def is_generated(text: str, name: str) -> bool:
-    """Whether installed rules have the form of those that we make from hooks."""
+    """Return whether installed rules have the form of rules that are made from hooks."""
     heading, *steps = re.sub(r"(?ms)^(`{3,})$.*?^\1$", "", without_tie(text)).strip().split("\n\n")
     return heading == f"## {name}" and all(_GENERATED_STEP.match(each) for each in steps if each)
 
 
 def tie_in(text: str) -> str:
-    """The project that installed rules are tied to, if they say so."""
-    found = _TIED_TO.search(text)
+    """Return the only project in which installed rules apply, or "" if they name none."""
+    found = _ONLY_IN_PROJECT.search(text)
     return found[2] if found else ""
 
 
 def without_tie(text: str) -> str:
+    """Return rules text without the paragraph that limits it to one project."""
     return text.partition(f"\n\n{_ONLY_IN}")[0]
 
 
-def _with_tie(text: str, project: str) -> str:
+def _limited_to(text: str, project: str) -> str:
     if not text or not project or _ONLY_IN in text:
         return text
     return f"{text}\n\n{_ONLY_IN}{_code(project)}. In any other, do not follow them."
 
 
 def _read_given(rules: str | os.PathLike[str], disk: Disk) -> str:
+    """Return a tool's own rules, which are either text or the path of a file."""
     path = os.path.join(disk.project, rules)
     if isinstance(rules, str):
         is_path = re.fullmatch(r"\S+\.(md|mdc|markdown|txt)", rules) or os.path.isfile(path)
@@ -122,7 +126,7 @@ def _read_given(rules: str | os.PathLike[str], disk: Disk) -> str:
 
 
 def _generated(definition: Definition, disk: Disk, place: Shared, readers: Sequence[Reader]) -> str:
-    """A step for each hook of an agent that may read the file.
+    """Return rules with a step for each hook of any agent that may read the file.
 
     Several agents can share one text, so it must not depend on which of them is being installed.
     """
@@ -136,44 +140,47 @@ def _generated(definition: Definition, disk: Disk, place: Shared, readers: Seque
     by_hand = _left_to_the_model(tool, place, readers)
     steps = []
     for hook in tool.hooks:
-        meant = [each for each in _agents_of(hook, agent) if may_read_file(each)]
-        if not meant or (hook.is_rule and hook not in by_hand):
+        agents = [each for each in _agents_of(hook, agent) if may_read_file(each)]
+        if not agents or (hook.is_rule and hook not in by_hand):
             continue
-        own = as_hook_of(hook, meant[0]) or hook
-        step = _step(own, tool) if hook in by_hand else _step_of_working_hook(own)
+        own = as_hook_of(hook, agents[0]) or hook
+        step = _step_by_hand(own, tool) if hook in by_hand else _step_of_working_hook(own)
         is_for_some = hook.agents or ":" in hook.on
         if is_for_some and not isinstance(place, Own):
-            step = f"Only for {' and '.join(each.title or each.name for each in meant)}: {step}"
+            step = f"Only for {' and '.join(each.title or each.name for each in agents)}: {step}"
         steps.append(step)
     return _section(tool, steps)
 
 
 def _left_to_the_model(tool: Tool, place: Shared, readers: Sequence[Reader]) -> Sequence[Hook]:
-    hooks = [hook for hook in tool.hooks if any(_is_left_to(each, hook) for each in readers)]
+    """Return the hooks whose work some reader's model has to do itself."""
+    hooks = [
+        hook for hook in tool.hooks if any(_must_be_done_by_model(each, hook) for each in readers)
+    ]
     if hooks and not isinstance(place, Own):
-        return tool.hooks  # so a shared block has two forms, and status knows both
+        return tool.hooks  # a shared block then has only two forms, and status knows both
     return hooks
 
 
 def _agents_of(hook: Hook, agent: Agent) -> list[Agent]:
-    """Those that get a step for the hook. `agent` stands for any, if it is the same for all."""
+    """Return the agents that get a step for a hook, or only `agent` if all would get the same."""
     owner = hook.on.rpartition(":")[0]
     if owner:
         candidates = [load_agent(owner)]
     elif hook.agents:
         candidates = [load_agent(name) for name in hook.agents]
-    elif hook.match:  # which fits the tools of some agents, and not of others
+    elif hook.match:  # a pattern may fit the tools of only some agents
         candidates = [agent, *builtin_agents()]
     else:
         candidates = [agent]
-    return [each for each in candidates if _asks_for_step(hook, each)]
+    return [each for each in candidates if _has_step(hook, each)]
 
 
-def _is_left_to(reader: Reader, hook: Hook) -> bool:
-    """Whether its model has to run the hook's command, since no hook will tell it the result."""
+def _must_be_done_by_model(reader: Reader, hook: Hook) -> bool:
+    """Return whether a reader's model has to do a hook's work, since no hook will report to it."""
     agent = reader.agent
     own = as_hook_of(hook, agent)
-    if own is None or not _asks_for_step(hook, agent):
+    if own is None or not _has_step(hook, agent):
         return False
     if not reader.has_hooks:
         return True
@@ -190,7 +197,8 @@ def _section(tool: Tool, steps: Iterable[str]) -> str:
     return "\n\n".join([f"## {tool.name}", *distinct]) if distinct else ""
 
 
-def _asks_for_step(hook: Hook, agent: Agent) -> bool:
+def _has_step(hook: Hook, agent: Agent) -> bool:
+    """Return whether generated rules can have a step for a hook."""
     own = as_hook_of(hook, agent)
     if own is None or own.protocol != "hookseal":
         return False  # a command of another protocol needs a payload, which a model cannot give it
@@ -199,8 +207,8 @@ def _asks_for_step(hook: Hook, agent: Agent) -> bool:
     return is_about_edits(own, agent) or (own.on == "stop" and own.command is not None)
 
 
-def _step(hook: Hook, tool: Tool) -> str:
-    """What a model is to do in place of a hook on edited files, or of one at a stop."""
+def _step_by_hand(hook: Hook, tool: Tool) -> str:
+    """Return the step that asks the model to do a hook's work itself."""
     if hook.is_rule:
         return _step_of_rule(hook)
     when = "Before you finish" if hook.on == "stop" else f"After editing {_files_of(hook)}"
@@ -208,13 +216,13 @@ def _step(hook: Hook, tool: Tool) -> str:
     where = _folder_of(hook) if hook.command else "the project root"
     if "\n" not in shown:
         return f"{when}, run {_code(shown)} from {where} and fix what it reports."
-    fence = _ticks(shown, 3)
+    fence = _backticks(shown, 3)
     lead = f"{when}, run this from {where} and fix what it reports:"
     return f"{lead}\n\n{fence}\n{shown}\n{fence}"
 
 
 def _step_of_rule(hook: Hook) -> str:
-    """What a model is to keep to in place of a guard."""
+    """Return the step that asks the model to obey a `deny` or `ask` hook by itself."""
     act = "use any tool"
     if hook.command_match:
         act = f"run a command that matches the regular expression {_code(hook.command_match)}"
@@ -233,6 +241,7 @@ def _step_of_rule(hook: Hook) -> str:
 
 
 def _step_of_working_hook(hook: Hook) -> str:
+    """Return the step that asks the model to leave the work to a hook."""
     when = "Before you finish" if hook.on == "stop" else f"After you edit {_files_of(hook)}"
     shown = _shown(hook, hook.command or "")
     means = f" with {_code(shown)}" if shown and "\n" not in shown else ""
@@ -263,17 +272,20 @@ def _shown(hook: Hook, command: str) -> str:
 
 
 def _check_command(tool: Tool) -> str:
-    """How to run a handler by hand. Users of a tool with its own `hook run` may have no `hook`."""
+    """Return the command that runs a handler by hand.
+
+    The users of a tool that has its own `hook run` may not have `hook`.
+    """
     *command, last = tool.launcher or [""]
     if command and last == "run":
         return " ".join([*command, "check"])
     return f"hook check --name {tool.name}"
 
 
-def _ticks(text: str, least: int) -> str:
+def _backticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _code(text: str) -> str:
     pad = " " if "`" in text else ""
-    return f"{_ticks(text, 1)}{pad}{' '.join(text.splitlines())}{pad}{_ticks(text, 1)}"
+    return f"{_backticks(text, 1)}{pad}{' '.join(text.splitlines())}{pad}{_backticks(text, 1)}"

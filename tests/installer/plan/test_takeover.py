@@ -8,7 +8,7 @@ from driving import git, read_json
 from needs import symlink
 
 from hookseal.installer import Extra, Hook, Key, Tool, install, place, status, uninstall
-from hookseal.installer.plan.extras.old_commands import fits_pattern
+from hookseal.installer.plan.extras.takeover import fits_pattern
 from support import put, slashed, tree
 
 MARKERS = ["<!-- GRAPH_START -->", "<!-- GRAPH_END -->"]
