@@ -6,16 +6,20 @@ from typing import Any
 from hookseal.formats.entries import Entry
 from hookseal.formats.masking import MASK, is_secret_key, masked
 from hookseal.formats.placements import Value
-from hookseal.runtime.project.shell import commands_run
+from hookseal.runtime.project.shell import commands_in
 
 
 def masked_command(line: str) -> str:
-    """Return a command line without the values of its secret options and variables."""
-    for command in list(commands_run(line)):
-        for option, value in pairwise(command.words):
-            if _is_secret_option(option.text) and not value.text.startswith("-"):
-                line = line.replace(value.source, MASK)
-    return masked(line, file="", text=None, ours=())
+    """Return a command line without the values of its secret options and variables.
+
+    In a config file, the value of `KEY=value` runs to the end of the line. In a command it ends
+    with its word, so the line is cut after each such word and masked piece by piece.
+    """
+    commands = [command for command in commands_in(line) if not command.is_nested]
+    words = [word for command in commands for word in (*command.assignments, *command.words)]
+    cuts = sorted(word.start + len(word.source) for word in words if "=" in word.source)
+    pieces = [line[start:end] for start, end in pairwise([0, *cuts, len(line)])]
+    return "".join(masked(piece, file="", text=None, ours=()) for piece in pieces)
 
 
 def masked_entry(entry: Entry) -> Entry:

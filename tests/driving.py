@@ -15,6 +15,8 @@ from shells import in_its_shell
 
 from hookseal.adapters.registry import load_agent
 from hookseal.installer.cli import cli
+from hookseal.installer.definition.source import Source
+from hookseal.installer.operations.status import Query, examine
 from hookseal.installer.plan.hooks.commands import parse_installed_command
 from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target, open_disk
@@ -66,6 +68,13 @@ def states(*arguments):
 
 def problems(*arguments):
     return "\n".join(text for row in rows(*arguments) for text in row["problems"])
+
+
+def problem_kinds():
+    """The kind of each problem that `hook status` finds."""
+    found = examine(Source(), Query(), open_disk()).rows
+    problems = [problem for row in found for problem in row.problems]
+    return [problem.kind for problem in problems if not is_for_want_of_sh(problem.text)]
 
 
 def read_json(path):

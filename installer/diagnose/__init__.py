@@ -42,6 +42,7 @@ _PROBLEM_FINDERS: Sequence[tuple[_ProblemFinder, Sequence[str]]] = (
 # Each function is asked about the installation as a whole. A note fails no check.
 _NOTE_FINDERS: Sequence[tuple[_NoteFinder, Sequence[str]]] = (
     (definition.agents_own_notes, ["install"]),
+    (definition.home_path_notes, ["install"]),
     (definition.tie_notes, ["status", "ci"]),
     (definition.pause_notes, ["status"]),
     (definition.guard_notes, ["status", "ci"]),  # an install has these from its plan

@@ -1,32 +1,26 @@
-"""The notes of an install: what the user should be told then, rather than find out later."""
+"""The notes of an install: what the user should learn at once, and not find out later."""
 
-import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
-from hookseal.adapters.folders import relative
 from hookseal.adapters.registry import load_agent
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source
 from hookseal.installer.definition.to_install import Request, Resolution
 from hookseal.installer.diagnose import diagnose
 from hookseal.installer.diagnose.definition import command_notes
+from hookseal.installer.diagnose.git_ignores import files_in_project, ignore_notes
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.masking import masked_entry
 from hookseal.installer.plan.extras.takeover import described
 from hookseal.installer.plan.model import InstallPlan
 from hookseal.installer.targets import at_scopes, broken_plugins, choose_agents, flags_for
 from hookseal.installer.write.store import Store
-from hookseal.runtime.project.git import (
-    checkout_around,
-    checkout_of,
-    ignored_among,
-)
+from hookseal.runtime.project.git import checkout_of
 
 # The kinds of problem that a first install often has, and that are not about a file.
 _USUAL_AT_FIRST = ("untrusted", "command_missing")
-_MAX_NAMED = 3
 
 
 def notes_after_install(
@@ -118,65 +112,9 @@ def _unlisted_agent_notes(source: Source, disk: Disk) -> Iterator[Diagnostic]:
 
 
 def _git_notes(installations: Sequence[Installation], disk: Disk) -> list[Diagnostic]:
-    files_by_scope: dict[str, list[str]] = {}
-    for each in installations:
-        if each.target.scope != "user":
-            files_by_scope.setdefault(each.target.scope, []).extend(
-                file.path for file in each.files if file.area == "project"
-            )
-    notes = ignore_notes(disk, files_by_scope)
+    local, shared = (files_in_project(installations, scope) for scope in ("local", "project"))
+    notes = ignore_notes(disk, local, shared)
     if any(each.asks_git for each in installations) and not checkout_of(disk.project, disk.env):
-        notes.append(
-            Diagnostic(
-                "no_git", "outside a git repository, edits made through the shell are not seen"
-            )
-        )
+        text = "outside a git repository, edits made through the shell are not seen"
+        notes.append(Diagnostic("no_git", text))
     return notes
-
-
-def ignore_notes(disk: Disk, files_by_scope: Mapping[str, Sequence[str]]) -> list[Diagnostic]:
-    """Return notes if git would commit local-scope files, or ignores project-scope files.
-
-    `files_by_scope` has the absolute paths that hold a tool's entries.
-    """
-    checkout = checkout_around(disk.project, disk.home)
-    if checkout is None:
-        return []
-    local = _in_checkout(files_by_scope.get("local", ()), checkout, disk)
-    shared = _in_checkout(files_by_scope.get("project", ()), checkout, disk)
-    if not (local or shared):
-        return []
-    ignored = ignored_among([*local, *shared], checkout, disk.env)
-    if ignored is None:
-        return []
-
-    notes = []
-    if exposed := [path for path in local if path not in ignored]:
-        text = (
-            f"git does not ignore {_named(exposed, disk)}, so what is meant for you alone could be"
-            " committed; untrack it with `git rm --cached`, or list it in .gitignore"
-        )
-        notes.append(Diagnostic("git_exposes", text))
-    if withheld := [path for path in shared if path in ignored]:
-        text = (
-            f"git ignores {_named(withheld, disk)}, so teammates will not get what is there;"
-            " change .gitignore, or use `git add --force`"
-        )
-        notes.append(Diagnostic("git_ignores", text))
-    return notes
-
-
-def _in_checkout(paths: Iterable[str], checkout: str, disk: Disk) -> list[str]:
-    """Return the real paths that git can be asked about.
-
-    Git gives up on all paths if one is behind a link, in a submodule or outside the checkout.
-    """
-    reals = dict.fromkeys(os.path.realpath(path) for path in paths)
-    return [real for real in reals if checkout_around(os.path.dirname(real), disk.home) == checkout]
-
-
-def _named(paths: Sequence[str], disk: Disk) -> str:
-    named = ", ".join(relative(path, disk.real_project) for path in paths[:_MAX_NAMED])
-    if len(paths) > _MAX_NAMED:
-        return f"{named} and {len(paths) - _MAX_NAMED} more"
-    return named

@@ -109,10 +109,24 @@ def subfolder_notes(installation: Installation, resolver: Resolver) -> Iterator[
         yield Diagnostic("subfolder", text, agent=agent.name)
 
 
+def home_path_notes(installation: Installation, resolver: Resolver) -> Iterator[Diagnostic]:
+    """Yield a note if a command that gets committed has a path in the user's home folder."""
+    if installation.target.scope != "project":
+        return
+    home = installation.disk.home
+    hooks = resolver.definition_of(installation).tool.hooks
+    commands = [command for hook in hooks for command in _commands_of(hook)]
+    if any(re.search(rf"(?<![\w./\\-]){re.escape(home)}[/\\]", each) for each in commands):
+        yield Diagnostic(
+            "likely_mistake",
+            f"a command has a path in your home folder, {home}, and gets committed as it is",
+            f"name a program on PATH, start the path with {PROJECT}, or install with --local",
+        )
+
+
 def command_notes(hook: Hook) -> Iterator[Diagnostic]:
     """Yield a note for each part of a hook that works, but probably not as its author meant."""
-    commands = [each for each in (hook.command, hook.scan) if isinstance(each, str)]
-    for command in commands:
+    for command in _commands_of(hook):
         yield from _misspelt_placeholders(command, hook.protocol == "native")
     if hook.is_rule and not (hook.kinds or hook.match or hook.files or hook.exclude):
         yield Diagnostic(
@@ -130,6 +144,10 @@ def command_notes(hook: Hook) -> Iterator[Diagnostic]:
         text = f"after `cd {folder}`, the paths in {FILES} are wrong"
         hint = f'leave that out, and write cwd = "{folder}" in hook.toml'
         yield Diagnostic("likely_mistake", text, hint)
+
+
+def _commands_of(hook: Hook) -> list[str]:
+    return [each for each in (hook.command, hook.scan) if isinstance(each, str)]
 
 
 def _leading_cd(command: str) -> str:

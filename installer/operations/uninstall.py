@@ -7,6 +7,7 @@ from hookseal.adapters.tool import Tool
 from hookseal.formats.seals import check_name
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source, as_source
+from hookseal.installer.diagnose.after_uninstall import notes_after_uninstall
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.survey import traces
 from hookseal.installer.operations.apply import remove, unfinished_agents
@@ -23,7 +24,6 @@ from hookseal.installer.targets import (
     open_disk,
 )
 from hookseal.installer.write.store import Store
-from hookseal.runtime.findings.baseline import baseline_path
 
 
 def uninstall(
@@ -69,11 +69,7 @@ def uninstall(
                 resolver.records.forget_origin(sealed_as, target)
 
     notes += store.notes
-    baseline = baseline_path(disk.project, name)
-    if disk.text(baseline):
-        notes.append(
-            Diagnostic("baseline", f"the baseline {disk.shown(baseline)} is left as it is")
-        )
+    notes += notes_after_uninstall(name, targets, inventory)
     return Report(name, tuple(changes), tuple(render_notes(notes)), dry_run)
 
 

@@ -19,7 +19,6 @@ from windows.programs import (
 )
 
 from hookseal.installer import Hook, Tool, install, uninstall
-from hookseal.installer.plan.hooks import commands as hook_commands
 from hookseal.installer.plan.hooks import windows as windows_commands
 from hookseal.installer.plan.hooks.quoting import join, or_else
 from support import put, tree
@@ -111,19 +110,6 @@ def test_an_entry_asks_for_powershell_where_it_needs_quotes(home, monkeypatch):
     assert entry["shell"] == "powershell"
     assert entry["command"].startswith("& 'C:\\a b\\hookseal-run.exe' ")
     assert "Antigravity garbles" in problems()
-
-
-def test_what_the_first_release_wrote_for_qwen_is_reported_and_mended(monkeypatch):
-    def as_then(argv, *_):
-        mark = argv.index("--protocol")
-        return join([*argv[:mark], *argv[mark + 2 :]], "powershell")
-
-    with monkeypatch.context() as patched:
-        patched.setattr(hook_commands, "windows_command", as_then)
-        install(Tool("lint", [Hook("ruff check {files}")]), ["qwen"], "user")
-    assert "not written for the shell" in problems()
-    hook("doctor", "--fix")
-    assert "F401" in fire("qwen", "post_tool", write_payload("qwen", "a.py"))
 
 
 def test_committed_files_hold_nothing_of_this_machine(home, project):

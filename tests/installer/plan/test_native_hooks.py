@@ -5,7 +5,7 @@ import os
 import subprocess
 
 import pytest
-from driving import fire, git, hook, installed_command, problems, rows, shell_payload
+from driving import fire, git, hook, installed_command, problem_kinds, problems, rows, shell_payload
 from needs import need
 
 from hookseal.installer import Hook, HooksealError, Tool, install, load_manifest, status
@@ -150,7 +150,7 @@ def test_the_project_is_one_word_in_any_quotes(scratch, monkeypatch, agent, word
     monkeypatch.chdir(folder)
     git("init")
     use(f"sh {word}", [agent], "project")
-    assert "not found" not in problems()
+    assert "command_missing" not in problem_kinds()
     assert run(agent, CLAUDE_PROJECT_DIR=str(folder)).stdout == "ran\n"
 
 

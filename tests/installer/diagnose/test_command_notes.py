@@ -48,3 +48,14 @@ def test_a_first_install_for_two_agents_says_each_thing_once():
     manifest('[[hook]]\ncommand = "no-one {files}"\n[[hook]]\ncommand = "no-two {files}"')
     shown = hook("install", "--agent", "claude,codex", "--project").stdout
     assert (shown.count("untrusted"), shown.count("`no-one`"), shown.count("hint:")) == (1, 1, 2)
+
+
+@pytest.mark.needs("posix paths")
+def test_a_committed_command_with_a_path_in_the_home_gets_a_note(home):
+    command = f"true --config {home}/lint.toml {{files}}"
+    assert notes(command, "--project") == [
+        f"note: a command has a path in your home folder, {home}, and gets committed as it is"
+    ]
+    assert notes(f"true {home}-of-another/a /mnt{home}/a {{files}}", "--project") == []
+    hook("uninstall")
+    assert notes(command, "--global") == []
