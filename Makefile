@@ -39,7 +39,7 @@ test-agents: $(VENV)/.installed
 test-windows: $(VENV)/.installed $(WINDOWS)/powershell/bin/pwsh
 	HOOKSEAL_WINDOWS_DIR=$(WINDOWS) $(BIN)/python tests/windows/wine.py -q -rfs $(WINDOWS_TESTS)
 	PATH="$$PATH:$(WINDOWS)/powershell/bin" $(BIN)/pytest -q -rs \
-		tests/installer/plan/test_windows_commands.py tests/installer/plan/test_native_powershell.py
+		tests/installer/plan/hooks/test_windows_commands.py tests/installer/plan/hooks/test_native_powershell.py
 
 benchmarks: $(VENV)/.installed
 	$(BIN)/python benchmarks/run.py

@@ -1,6 +1,6 @@
-"""A first manifest: hooks for the linters that a project is set up for. Nothing here runs them.
+"""Proposing a first manifest, with hooks for the linters that a project is set up for.
 
-To add a linter, add a `Linter` to the module of its language.
+Nothing here runs a linter. To add one, add a `Linter` to the module of its language.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ _Hooks = dict[Folder, list[Proposal]]
 
 
 def propose(project: Project) -> list[Proposal]:
-    """The hooks in the order to run them: formatters, linters, and then those at the stop."""
+    """Return the hooks in the order to run them: formatters, linters, and then stop checks."""
     pre_commit = PreCommit(project.root)
     found = {linter: _hooks_by_folder(linter, project, pre_commit) for linter in LINTERS}
     _keep_one_formatter_in_each_folder(found, pre_commit)
@@ -43,7 +43,7 @@ def _hooks_by_folder(linter: Linter, project: Project, pre_commit: PreCommit) ->
     hooks = {}
     for folder in folders_using(linter, project, bool(pre_commit.entries_for(linter))):
         adapted = linter.adapt(folder, linter.hook._replace(linter=linter.name))
-        if folder is project.root:  # which is where pre-commit's paths start
+        if folder is project.root:  # pre-commit's paths start at the root
             adapted = [pre_commit.with_its_options(linter, hook) for hook in adapted]
         if adapted:
             hooks[folder] = adapted
@@ -51,6 +51,7 @@ def _hooks_by_folder(linter: Linter, project: Project, pre_commit: PreCommit) ->
 
 
 def _rivals(linter: Linter) -> list[Linter]:
+    """Return the other formatters for the same language."""
     if not linter.formats:
         return []
     return [each for each in LINTERS if each.formats == linter.formats and each is not linter]
@@ -63,32 +64,40 @@ def _folders_of_rivals(linter: Linter, found: Mapping[Linter, _Hooks]) -> list[F
 def _keep_one_formatter_in_each_folder(
     found: Mapping[Linter, _Hooks], pre_commit: PreCommit
 ) -> None:
-    """Two would undo each other's work. Of equals, the first in `LINTERS` stays."""
+    """Drop all but the best-supported formatter of each folder, since two would undo each other.
 
-    def weight(linter: Linter, folder: Folder) -> tuple[bool, bool, bool]:
+    In a tie, the first in `LINTERS` stays.
+    """
+
+    def evidence(linter: Linter, folder: Folder) -> tuple[bool, bool, bool]:
         is_in_pre_commit = bool(pre_commit.entries_for(linter))
         return is_in_pre_commit, linter.is_run_in(folder), linter.is_configured_in(folder)
 
     for linter in reversed(LINTERS):
         for folder in list(found[linter]):
-            others = [weight(rival, folder) for rival in _rivals(linter) if folder in found[rival]]
-            if others and max(others) >= weight(linter, folder):
+            others = [
+                evidence(rival, folder) for rival in _rivals(linter) if folder in found[rival]
+            ]
+            if others and max(others) >= evidence(linter, folder):
                 del found[linter][folder]
 
 
 def _is_left_to_pre_commit(linter: Linter, hooks: _Hooks, pre_commit: PreCommit) -> bool:
     if not pre_commit.can_run(linter):
         return False
-    if not hooks:  # for a formatter, that means that another has its place
+    if not hooks:  # a formatter without hooks has lost its folders to another formatter
         return not linter.formats
     has_own_copy = all(_has_own_copy(linter, folder) for folder in hooks)
-    return not has_own_copy or pre_commit.knows_better(linter)
+    return not has_own_copy or pre_commit.has_special_setup(linter)
 
 
 def _has_own_copy(linter: Linter, folder: Folder) -> bool:
-    """One that merely is on PATH may not be the version that pre-commit pins."""
-    is_meant = linter.is_configured_in(folder) or any(map(linter.is_required_in, folder.upward()))
-    return is_meant and _is_found(linter.name, folder)
+    """Return whether a folder both asks for the linter and can find it.
+
+    A linter that is merely on PATH may not be the version that pre-commit pins.
+    """
+    is_wanted = linter.is_configured_in(folder) or any(map(linter.is_required_in, folder.upward()))
+    return is_wanted and _is_found(linter.name, folder)
 
 
 def _is_found(program: str, folder: Folder) -> bool:
@@ -98,7 +107,7 @@ def _is_found(program: str, folder: Folder) -> bool:
 
 
 def missing_programs(proposals: Sequence[Proposal], project: Project) -> dict[str, list[str]]:
-    """Each program that a hook would not find, with the folders in which it would not."""
+    """Return each program that a hook would not find, with the folders where it is missing."""
     missing: dict[str, list[str]] = {}
     for proposal in proposals:
         program = proposal.program or proposal.command.split()[0]
@@ -109,13 +118,13 @@ def missing_programs(proposals: Sequence[Proposal], project: Project) -> dict[st
 
 
 def _folders_of(proposal: Proposal, project: Project) -> list[Folder]:
-    """Those in which it would run on the files that are there now, or else all that it may."""
+    """Return the folders where a hook would run on today's files, or else all where it may."""
     if not proposal.nearest:
         return [project.folder(proposal.cwd)]
-    holders = {each.path: each for each in project.holders(proposal.nearest) if each.is_own}
+    marked = {each.path: each for each in project.folders_with(proposal.nearest) if each.is_own}
     used = {}
     for file in project.files(proposal.files):
-        path = next((each for each in upward_from(file) if each in holders), None)
+        path = next((each for each in upward_from(file) if each in marked), None)
         if path is not None and path not in used and not globs.matches(file, proposal.exclude):
-            used[path] = holders[path]
-    return list((used or holders).values())
+            used[path] = marked[path]
+    return list((used or marked).values())

@@ -16,7 +16,7 @@ _ONLY_IN_PYTHON = r"\(\?[a-zA-Z#>]+[)<=]|\\[AZ]|[*+?]\+"
 
 
 def pattern_of(matcher: object, event: str) -> str:
-    """The matcher as a regular expression to search with. Raises HooksealError if it is none."""
+    """Return a matcher as a regular expression to search with. Refuse an invalid matcher."""
     if not isinstance(matcher, str | None):
         raise HooksealError("its `matcher` is not a string", "correct it")
     takes_matcher = event in TOOL_EVENTS or event in MATCHED_KEYS
@@ -40,25 +40,25 @@ def pattern_of(matcher: object, event: str) -> str:
 
 
 def match_of(patterns: Sequence[str], event: str, agents: Sequence[Agent]) -> str | None:
-    """The `match` of a hook that is for any of these patterns, under these agents."""
+    """Return the `match` of a hook that runs for any of these patterns, under these agents."""
     if EVERYTHING in patterns:
-        return EVERYTHING if event == "post_tool" else None  # there, none would mean edits only
+        return EVERYTHING if event == "post_tool" else None  # where no `match` means edits only
     pattern = "|".join(dict.fromkeys(patterns))
     if event not in TOOL_EVENTS:
         return pattern
-    # A `match` is held against each agent's own name for a tool, too.
-    strays = {
+    # A `match` is also searched in each agent's own name for a tool, which may fit by accident.
+    accidental = {
         re.escape(native)
-        for native, claudes in _tool_names(agents)
-        if re.search(pattern, native) and not re.search(pattern, claudes)
+        for native, claude_name in _tool_names(agents)
+        if re.search(pattern, native) and not re.search(pattern, claude_name)
     }
-    if not strays:
+    if not accidental:
         return pattern
-    return f"^(?!(?:{'|'.join(sorted(strays))})$).*?(?:{pattern})"
+    return f"^(?!(?:{'|'.join(sorted(accidental))})$).*?(?:{pattern})"
 
 
 def remarks_on(pattern: str, event: str, agents: Sequence[Agent]) -> Iterator[str]:
-    """How the pattern will fit other calls than it does under Claude Code."""
+    """Yield a remark for each way in which a pattern fits other calls than in Claude Code."""
     if pattern == EVERYTHING:
         return
     if event in ("subagent_start", "subagent_stop", "notification", "session_end"):
@@ -72,7 +72,7 @@ def remarks_on(pattern: str, event: str, agents: Sequence[Agent]) -> Iterator[st
 
 
 def _tool_names(agents: Sequence[Agent]) -> Iterator[tuple[str, str]]:
-    """The agents' own name for each of their tools, and Claude Code's."""
+    """Yield each tool of the agents, as the agent's own name and Claude Code's name."""
     for agent in agents:
         for native, kinds in agent.tools.items():
             yield native, name_of_builtin(kinds.split()[0], native)

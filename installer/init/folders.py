@@ -6,20 +6,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from hookseal.installer.init.linter import Linter, Proposal
-from hookseal.installer.init.project import (
-    FOREIGN,
-    Folder,
-    Project,
-    is_below,
-)
+from hookseal.installer.init.project import FOREIGN, Folder, Project, is_below
 from hookseal.runtime.process.folders import upward_from
 from hookseal.runtime.project import globs
 
 
 def folders_using(linter: Linter, project: Project, is_in_pre_commit: bool) -> list[Folder]:
-    """Those to run it in, each before those below it."""
+    """Return the folders to run a linter in, parents first."""
     folders: list[Folder] = []
-    for folder in dict.fromkeys([project.root, *project.holders(linter.sign_files)]):
+    for folder in dict.fromkeys([project.root, *project.folders_with(linter.sign_files)]):
         above = [each for each in folders if is_below(folder.path, each.path)]
         if folder.is_own and _needs_own_run(linter, folder, above):
             folders.append(folder)
@@ -27,7 +22,7 @@ def folders_using(linter: Linter, project: Project, is_in_pre_commit: bool) -> l
         return [each for each in folders if not _only_holds_packages(linter, each, folders)]
 
     # Scripts and pre-commit do not say for which folder they run it, so they count last.
-    packages = [each for each in project.holders(linter.sign_files) if each.is_own]
+    packages = [each for each in project.folders_with(linter.sign_files) if each.is_own]
     works_without_settings = bool(linter.script or linter.formats)
     if (is_in_pre_commit and works_without_settings) or linter.is_run_in(project.root):
         return _outermost(filter(linter.is_required_in, packages)) or [project.root]
@@ -43,20 +38,21 @@ def _outermost(folders: Iterable[Folder]) -> list[Folder]:
 
 
 def _needs_own_run(linter: Linter, folder: Folder, above: Sequence[Folder]) -> bool:
+    """Return whether a folder needs its own run of the linter, given the runs `above` it."""
     if not above:
         if linter.is_configured_in(folder):
             return True
         if not (linter.package_is_sign and linter.is_required_in(folder)):
             return False
         return not folder.path or bool(folder.files_below(linter.hook.files))
-    if not linter.serves_below:
+    if not linter.covers_subfolders:
         return linter.is_configured_in(folder)
     has_only_copy = linter.is_required_in(folder) and not any(map(linter.is_required_in, above))
     return has_only_copy or bool(folder.names(*linter.read_from_cwd))
 
 
 def _only_holds_packages(linter: Linter, folder: Folder, folders: Sequence[Folder]) -> bool:
-    """Whether it only installs the linter for the packages below it."""
+    """Return whether a folder only installs the linter for the packages below it."""
     if linter.is_configured_in(folder):
         return False
     paths = {each.path for each in folders}
@@ -67,7 +63,7 @@ def _only_holds_packages(linter: Linter, folder: Folder, folders: Sequence[Folde
 
 
 def _owner(file: str, folders: Collection[str]) -> str | None:
-    """The nearest of the folders above a file."""
+    """Return the nearest of the folders that is above a file."""
     return next((each for each in upward_from(posixpath.dirname(file)) if each in folders), None)
 
 
@@ -77,9 +73,10 @@ def place(
     hooks: Mapping[Folder, Sequence[Proposal]],
     rivals: Iterable[Folder],
 ) -> list[Proposal]:
-    """One hook for the folders that share a command, if `nearest` can tell them from the rest.
+    """Return a linter's hooks with their `cwd`, `nearest` and `exclude` filled in.
 
-    `rivals` are the folders that some other formatter has.
+    Folders that share a command share a hook, if `nearest` can tell them from the rest. `rivals`
+    are the folders that another formatter has.
     """
     groups: dict[Proposal, list[Folder]] = defaultdict(list)
     for folder, its_hooks in hooks.items():
@@ -92,9 +89,9 @@ def place(
         nearest = _nearest_for(linter, members, taken, is_only_group=len(groups) == 1)
         folders_of_each_hook = [members] if nearest else [[each] for each in members]
         for together in folders_of_each_hook:
-            others = taken | {each.path for each in project.holders(nearest)}
+            others = taken | {each.path for each in project.folders_with(nearest)}
             cwd = "" if nearest else together[0].path
-            exclude = _left_to_others(project, hook, together, others, cwd)
+            exclude = _patterns_for_other_folders(project, hook, together, others, cwd)
             exclude += [
                 _from_root(pattern, folder.path)
                 for folder in together
@@ -109,32 +106,32 @@ def place(
 def _nearest_for(
     linter: Linter, members: Sequence[Folder], taken: set[str], is_only_group: bool
 ) -> tuple[str, ...]:
-    """Names that mark these folders; none if each of them needs a `cwd`."""
+    """Return file names that mark these folders, or none if each folder needs a `cwd`."""
     if linter.runs_in_each and (is_only_group or len(members) > 1):
         return linter.configs
     if len(members) == 1:
         return ()
     names = []
     for folder in members:
-        held = [sign for sign in linter.sign_files if folder.names(sign)]
-        if not held:
+        present = [sign for sign in linter.sign_files if folder.names(sign)]
+        if not present:
             return ()
-        names.append(held[0])
-    holders = members[0].project.holders(list(dict.fromkeys(names)))
-    if len(holders) > 2 * len(members):  # it would take longer to list the others
+        names.append(present[0])
+    marked = members[0].project.folders_with(list(dict.fromkeys(names)))
+    if len(marked) > 2 * len(members):  # it would take longer to list the others
         return ()
     # A package that goes by the settings above it must not get a run of its own.
-    for holder in holders:
-        is_inner = any(is_below(holder.path, each.path) for each in members)
-        if is_inner and holder.is_own and holder.path not in taken:
+    for candidate in marked:
+        is_inner = any(is_below(candidate.path, each.path) for each in members)
+        if is_inner and candidate.is_own and candidate.path not in taken:
             return ()
     return tuple(dict.fromkeys(names))
 
 
-def _left_to_others(
+def _patterns_for_other_folders(
     project: Project, hook: Proposal, members: Sequence[Folder], others: set[str], cwd: str
 ) -> list[str]:
-    """Patterns for the files that the hook would reach, but that are not its folders' own."""
+    """Return patterns for the files that the hook would reach, but that are not its folders'."""
     ours = {folder.path for folder in members}
     around_ours = {above for path in ours for above in upward_from(path)}
     patterns = []
@@ -144,7 +141,7 @@ def _left_to_others(
         if foreign:
             patterns.append(f"{foreign[0]}/")
         elif owner is not None and owner not in ours:
-            # The widest folder around it that is the owner's, and holds none of ours.
+            # Exclude the widest folder of the owner's around the file that has none of `members`.
             folders = [
                 each
                 for each in upward_from(posixpath.dirname(file))
@@ -160,12 +157,12 @@ def _folders_above(pattern: str) -> list[str]:
 
 
 def _escaped(path: str) -> str:
-    """As a pattern. A comma between braces would be refused as a list of choices."""
+    """Return a pattern for a path. Commas become `?`, since `{a,b}` would be refused."""
     return re.sub(r"[*?\[\\]", r"\\\g<0>", path).replace(",", "?")
 
 
 def _from_root(pattern: str, folder: str) -> str:
-    """A pattern that starts at a folder, as one that starts at the root."""
+    """Return a pattern that starts at the root, for a pattern that starts at `folder`."""
     if not folder:
         return pattern
     negation = "!" if pattern.startswith("!") else ""
@@ -176,7 +173,7 @@ def _from_root(pattern: str, folder: str) -> str:
 
 
 def _is_a_pattern(text: str) -> bool:
-    """Whether a line of a linter's settings means the same, and is valid, in hook.toml."""
+    """Return whether a line of a linter's settings is valid in hook.toml, and means the same."""
     if not text.strip() or text.startswith("#") or "{" in text or not text.isprintable():
         return False
     try:

@@ -18,13 +18,14 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import open_document
 from hookseal.formats.text import decode, line_number, split_bom
 from hookseal.installer.init.claude_matchers import match_of, pattern_of, remarks_on
+from hookseal.installer.init.manifest_text import new_manifest, toml_string
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 
 NAME = "claude-hooks"
 _DEFAULT_TIMEOUT = 600  # Claude Code's
 _CARRIED_KEYS = ("type", "command", "args", "timeout", "shell", "onFailure")
-# Without one of these a hook would do more than it does now.
-_WHY_NOT = {
+# A hook with one of these keys is not imported, since without the key it would do more.
+_BLOCKING_KEYS = {
     "if": "without its `if` it would run for more calls",
     "async": "it is `async`, and here the agent would wait for it and obey it",
     "asyncRewake": "it is `asyncRewake`, and here the agent would wait for it",
@@ -47,14 +48,18 @@ class Original:
 
 @dataclass
 class Imported:
+    """The hooks that were made from the settings, and what became of each entry."""
+
     hooks: list[Hook] = field(default_factory=list)
     carried: list[Original] = field(default_factory=list)
     left: list[tuple[Original, str]] = field(default_factory=list)  # each with the reason
-    remarks: list[tuple[Original, str]] = field(default_factory=list)  # on those carried over
+    remarks: list[tuple[Original, str]] = field(
+        default_factory=list
+    )  # on entries that were carried over
 
 
 class Settings:
-    """A settings file of Claude Code's. Raises HooksealError if its hooks cannot be made out."""
+    """A settings file of Claude Code's. Raises HooksealError if its hooks cannot be read."""
 
     def __init__(self, raw: bytes) -> None:
         text = split_bom(decode(raw))[1]
@@ -75,7 +80,7 @@ class Settings:
         return True
 
     def originals(self) -> list[Original]:
-        """Every entry but for the sealed ones. What is no list of entries counts as one."""
+        """Return every entry without a seal. A malformed event or group counts as one entry."""
         return [
             each
             for event, groups in (self.data.get("hooks") or {}).items()
@@ -101,7 +106,7 @@ class Settings:
 
 
 def carry_over(originals: Sequence[Original], source: Agent, agents: Sequence[Agent]) -> Imported:
-    """The hooks that do under `agents` what the originals do under `source`."""
+    """Return the hooks that do under `agents` what the originals do under `source`."""
     imported = Imported()
     # Claude Code runs a command once for a call, however many of its entries fit.
     hooks: dict[tuple[str, str | None], Hook] = {}
@@ -123,25 +128,25 @@ def carry_over(originals: Sequence[Original], source: Agent, agents: Sequence[Ag
     return imported
 
 
-def _cannot(why: str) -> HooksealError:
+def _refusal(why: str) -> HooksealError:
     return HooksealError(why, "write this hook in hook.toml by hand")
 
 
 def _hook(entry: object, event: str) -> Hook:
-    """The hook for an entry, with no `match` as yet. Raises HooksealError if there is none."""
+    """Return the hook for an entry, without its `match`. Refuse an entry that cannot be one."""
     if not isinstance(entry, dict):
-        raise _cannot('it is not of the form [{"hooks": [{"type": ...}]}]')
+        raise _refusal('it is not of the form [{"hooks": [{"type": ...}]}]')
     if not entry.get("type"):
-        raise _cannot("it has no `type`, so Claude Code does not run it either")
+        raise _refusal("it has no `type`, so Claude Code does not run it either")
     if entry["type"] != "command":
-        raise _cannot(f"it is of type {entry['type']!r}, and only a command runs elsewhere")
+        raise _refusal(f"it is of type {entry['type']!r}, and only a command runs elsewhere")
     if event not in EVENTS:
-        raise _cannot("this event has no unified name")
-    for key, why in _WHY_NOT.items():
+        raise _refusal("this event has no unified name")
+    for key, why in _BLOCKING_KEYS.items():
         if entry.get(key):
-            raise _cannot(why)
+            raise _refusal(why)
     if entry.get("shell") not in (None, "bash"):
-        raise _cannot(f"its `shell` is {entry['shell']!r}, and here a command runs under sh")
+        raise _refusal(f"its `shell` is {entry['shell']!r}, and here a command runs under sh")
     timeout = entry.get("timeout", _DEFAULT_TIMEOUT)
     hook = Hook(
         _command(entry),
@@ -150,18 +155,18 @@ def _hook(entry: object, event: str) -> Hook:
         timeout=min(timeout, MAX_TIMEOUT) if type(timeout) in (int, float) else timeout,
         on_error="deny" if entry.get("onFailure") == "block" else "allow",
     )
-    return _with_command_as_text(hook)
+    return _with_eval_if_needed(hook)
 
 
 def _command(entry: dict[str, Any]) -> str:
-    """The entry's command for a shell. With `args` it has none, but names a program."""
+    """Return an entry's command as shell text. With `args`, its `command` is only a program."""
     command, arguments = entry.get("command"), entry.get("args")
     if not isinstance(command, str):
-        raise _cannot("it has no `command`, so Claude Code does not run it either")
+        raise _refusal("it has no `command`, so Claude Code does not run it either")
     if arguments is None:
         return command
     if not (isinstance(arguments, list) and all(isinstance(each, str) for each in arguments)):
-        raise _cannot("its `args` is not a list of strings")
+        raise _refusal("its `args` is not a list of strings")
     return " ".join(map(_quoted_word, [command, *arguments]))
 
 
@@ -170,8 +175,8 @@ def _quoted_word(word: str) -> str:
     return f'"{_PROJECT_VARIABLE}"'.join(parts) or "''"
 
 
-def _with_command_as_text(hook: Hook) -> Hook:
-    """Hand the command to `eval` if we would read it in another way than a shell does."""
+def _with_eval_if_needed(hook: Hook) -> Hook:
+    """Return the hook, with its command under `eval` if we would not read it as a shell does."""
     command = hook.command or ""
     if not re.search(rf"{_IN_PLACEHOLDER}|\\\n", command) and _is_accepted(hook):
         return hook
@@ -191,7 +196,7 @@ def _is_accepted(hook: Hook) -> bool:
 
 
 def _remarks(entry: Any) -> Iterator[str]:
-    dropped = [key for key in entry if key not in _CARRIED_KEYS and key not in _WHY_NOT]
+    dropped = [key for key in entry if key not in _CARRIED_KEYS and key not in _BLOCKING_KEYS]
     if dropped:
         yield f"it goes without its {', '.join(f'`{key}`' for key in dropped)}"
     for variable in dict.fromkeys(re.findall(r"\$\{?(CLAUDE\w+)", entry["command"])):
@@ -200,33 +205,24 @@ def _remarks(entry: Any) -> Iterator[str]:
 
 
 def render_manifest(hooks: Sequence[Hook], agents: Sequence[str], file: str) -> str:
-    """The text of a hook.toml with these hooks, which came from `file`."""
-    document = tomlkit.document()
-    document.add(tomlkit.comment(f"From {file}. An agent that loads that file would run each"))
-    document.add(tomlkit.comment("hook twice, so leave those agents out of `agents`."))
-    document["name"] = NAME
-    document["agents"] = list(agents)
-    document["scope"] = "project"
+    """Return the text of a hook.toml with these hooks, which came from `file`."""
+    document = new_manifest(
+        NAME,
+        agents,
+        f"From {file}. An agent that loads that file would run each",
+        "hook twice, so leave those agents out of `agents`.",
+    )
     document["rules"] = False
     document["hook"] = tomlkit.aot()
     for hook in hooks:
         table = tomlkit.table()
         table["on"] = hook.on
         if hook.match:
-            table["match"] = _string(hook.match)
-        table["command"] = _string(hook.command or "")
+            table["match"] = toml_string(hook.match)
+        table["command"] = toml_string(hook.command or "")
         table["protocol"] = hook.protocol
         table["timeout"] = hook.timeout
         if hook.on_error != Hook.on_error:
             table["on_error"] = hook.on_error
         document["hook"].append(table)
     return tomlkit.dumps(document)
-
-
-def _string(text: str) -> Any:
-    """In single quotes where that spares escapes."""
-    if re.search(r'["\\]', text) and "'" not in text and text.isprintable():
-        return tomlkit.string(text, literal=True)
-    # JSON's escapes are all valid in TOML 1.0, which tomlkit's `\e` is not.
-    escaped = json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
-    return tomlkit.value(escaped)

@@ -25,7 +25,7 @@ def _uses_golangci(folder: Folder) -> bool:
     )
 
 
-def _golangci_vets(folder: Folder) -> bool:
+def _golangci_runs_vet(folder: Folder) -> bool:
     tables = [above.table(n) for above in folder.upward() for n in above.names(*_GOLANGCI_CONFIGS)]
     linters = as_table(tables[0].get("linters")) if tables else {}
     if "govet" in as_strings(linters.get("enable")):
@@ -35,13 +35,13 @@ def _golangci_vets(folder: Folder) -> bool:
     return not linters.get("disable-all") and linters.get("default") not in ("none", "fast")
 
 
-def _is_passed_over(path: str) -> bool:
-    """Whether `./...` leaves a folder out for its name."""
+def _is_skipped_by_go(path: str) -> bool:
+    """Return whether `./...` leaves a folder out because of its name."""
     return any(part.startswith(("_", ".")) for part in path.split("/"))
 
 
 def _golangci(folder: Folder, hook: Proposal) -> list[Proposal]:
-    if _is_passed_over(folder.path) or not _uses_golangci(folder):
+    if _is_skipped_by_go(folder.path) or not _uses_golangci(folder):
         return []
     if not folder.project.checkout:
         return [hook]
@@ -51,27 +51,27 @@ def _golangci(folder: Folder, hook: Proposal) -> list[Proposal]:
 
 
 def _vet(folder: Folder, hook: Proposal) -> list[Proposal]:
-    if _is_passed_over(folder.path) or (_uses_golangci(folder) and _golangci_vets(folder)):
+    if _is_skipped_by_go(folder.path) or (_uses_golangci(folder) and _golangci_runs_vet(folder)):
         return []
     return [hook._replace(exclude=_not_built(folder))]
 
 
 def _compile(folder: Folder, hook: Proposal) -> list[Proposal]:
-    """golangci-lint does that too."""
-    if _is_passed_over(folder.path) or _uses_golangci(folder):
+    """Return the hook that compiles the module, unless golangci-lint does that already."""
+    if _is_skipped_by_go(folder.path) or _uses_golangci(folder):
         return []
     return [hook._replace(exclude=_not_built(folder))]
 
 
 def _not_built(module: Folder) -> tuple[str, ...]:
-    """Patterns for the folders that `./...` leaves out. Named to go vet, they may be an error."""
+    """Return patterns for the folders that `./...` leaves out. go vet may fail if given one."""
     packages = defaultdict(list)
     for file in module.files_below(_FILES):
         name = posixpath.relpath(file, module.path or ".")
         packages[posixpath.dirname(name)].append(name)
     patterns = []
     for package, names in packages.items():
-        if _is_passed_over(package):
+        if _is_skipped_by_go(package):
             patterns += ["_*/", ".*/"]
         elif package and all(_needs_a_tag(module.text(name)) for name in names):
             patterns.append(f"/{package}/*.go")
@@ -88,7 +88,7 @@ LINTERS = (
         "gofmt",
         Proposal("gofmt -w {files}", _FILES),
         configs=("go.mod",),
-        serves_below=True,
+        covers_subfolders=True,
         pre_commit_ids=("go-fmt", "gofmt"),
     ),
     Linter(

@@ -47,7 +47,7 @@ def _eslint(folder: Folder, hook: Proposal) -> list[Proposal]:
 
 
 def _feature_flags(folder: Folder) -> list[str]:
-    """Those that the package's scripts give eslint, without which its settings may not load."""
+    """Return the `--flag` options from the package's scripts, which eslint's settings may need."""
     for above in folder.upward():
         for words in above.runs("eslint"):
             pairs = pairwise(" ".join(words).replace("--flag=", "--flag ").split())
@@ -58,7 +58,7 @@ def _feature_flags(folder: Folder) -> list[str]:
 
 @lru_cache(maxsize=1)
 def _has_typed_rules(project: Project) -> bool:
-    """Going by each file with eslint in its path, since packages share their settings."""
+    """Return whether any eslint settings use types. Packages share settings, so all count."""
     files = project.files((*_JAVASCRIPT, *_TYPESCRIPT, ".eslintrc*"))
     return any(
         re.search(_TYPED_RULES, project.root.text(file))
@@ -68,7 +68,7 @@ def _has_typed_rules(project: Project) -> bool:
 
 
 def _oxlint(folder: Folder, hook: Proposal) -> list[Proposal]:
-    """oxlint fails if it ignores every file that it is given."""
+    """Exclude the files that oxlint ignores, since it fails if it ignores all that it is given."""
     patterns = folder.text(".eslintignore").splitlines()
     for name in (".oxlintrc.json", ".oxlintrc.jsonc"):
         patterns += as_strings(folder.table(name).get("ignorePatterns"))
@@ -89,20 +89,24 @@ def _tsc(folder: Folder, hook: Proposal) -> list[Proposal]:
     for config in _typescript_projects(folder):
         choice = "" if config == "tsconfig.json" else f" -p {shlex.quote(config)}"
         # Even with --noEmit, an incremental project writes this file.
-        record = _record_path(folder.project, re.sub(r"[^\w.]", "-", config.removesuffix(".json")))
-        options = f"--noEmit --emitDeclarationOnly false --incremental --tsBuildInfoFile {record}"
+        build_info = _build_info_path(
+            folder.project, re.sub(r"[^\w.]", "-", config.removesuffix(".json"))
+        )
+        options = (
+            f"--noEmit --emitDeclarationOnly false --incremental --tsBuildInfoFile {build_info}"
+        )
         hooks.append(hook.running(f"{program}{choice} {options}"))
     return hooks
 
 
 def _typescript_projects(folder: Folder) -> list[str]:
-    """A tsconfig.json may only refer to others, and then tsc checks nothing."""
+    """Return the tsconfig files to check. If tsconfig.json only has references, it is left out."""
     settings = folder.table("tsconfig.json")
     references = settings.get("references")
     if not isinstance(references, list):
         return ["tsconfig.json"]
     paths = map(posixpath.normpath, as_strings([as_table(each).get("path") for each in references]))
-    # Any other is a package, with a tsconfig.json and a run of its own.
+    # Any other reference is a package, with a tsconfig.json and a run of its own.
     beside = [path for path in paths if path.endswith(".json") and "/" not in path]
     has_no_files = [] in (settings.get("files"), settings.get("include"))
     if has_no_files and not (settings.get("files") or settings.get("include")):
@@ -110,17 +114,17 @@ def _typescript_projects(folder: Folder) -> list[str]:
     return ["tsconfig.json", *beside]
 
 
-def _record_path(project: Project, stem: str) -> str:
+def _build_info_path(project: Project, stem: str) -> str:
     name = f"{stem}.tsbuildinfo"
-    if _shows_node_modules(project):
+    if _git_would_list_node_modules(project):
         return f'"$(git rev-parse --git-path {name})"'
     return f"node_modules/.cache/{name}"
 
 
 @lru_cache(maxsize=1)
-def _shows_node_modules(project: Project) -> bool:
-    folders = [each for each in project.holders(["tsconfig.json"]) if each.is_own]
-    return any(folder.would_show("node_modules/.cache/a") for folder in folders)
+def _git_would_list_node_modules(project: Project) -> bool:
+    folders = [each for each in project.folders_with(["tsconfig.json"]) if each.is_own]
+    return any(folder.git_would_list("node_modules/.cache/a") for folder in folders)
 
 
 LINTERS = (
@@ -130,7 +134,7 @@ LINTERS = (
         configs=(".prettierrc*", "prettier.config.*"),
         sections=(("package.json", "prettier"),),
         package="prettier",
-        serves_below=True,
+        covers_subfolders=True,
         read_from_cwd=(".prettierignore",),
         formats="javascript",
         pre_commit_ids=("prettier",),

@@ -1,4 +1,4 @@
-"""What there is to know about a linter, and the hook that comes of it."""
+"""How a linter is described, and the hook that is proposed for it."""
 
 from __future__ import annotations
 
@@ -23,40 +23,43 @@ class Proposal(NamedTuple):
     timeout: int | None = None
     remark: str = ""
     linter: str = ""
-    program: str = ""  # if the command does not start with it
+    program: str = ""  # the program to look for, if the command does not start with it
 
     def running(self, command: str) -> Proposal:
-        """This hook with a command that checks its whole folder, and so is its own scan."""
+        """Return this hook with a command that checks its whole folder, and is also its scan."""
         return self._replace(command=command, scan=command)
 
 
-def _as_it_is(folder: Folder, hook: Proposal) -> list[Proposal]:
+def _unchanged(folder: Folder, hook: Proposal) -> list[Proposal]:
     return [hook]
 
 
 class Linter(NamedTuple):
+    """How to tell that a project uses a linter, and how to run it."""
+
     name: str
     hook: Proposal
     # Signs that a folder uses it: files of its own, and sections of others as (file, *keys).
     configs: tuple[str, ...] = ()
     sections: tuple[tuple[str, ...], ...] = ()
     # Weaker signs: a dependency, and a command in the project's scripts; both are regexes.
-    package: str = ""  # none for one that comes with its language
-    package_is_sign: bool = True
+    package: str = ""  # empty for a linter that comes with its language
+    package_is_sign: bool = True  # whether the dependency alone shows that it is used
     script: str = ""
     # Each folder with one of `configs` needs a run of its own, even one that is added later.
     runs_in_each: bool = False
-    # One run serves the folders below, with their own settings, unless they hold one of these.
-    serves_below: bool = False
+    # One run also covers the folders below, and obeys their settings.
+    covers_subfolders: bool = False
+    # Files that it reads only where it runs, so that a folder with one needs its own run.
     read_from_cwd: tuple[str, ...] = ()
-    formats: str = ""  # a language; of two formatters for one, a folder gets one
+    formats: str = ""  # a formatter's language; a folder gets one formatter for each language
     pre_commit_ids: tuple[str, ...] = ()
-    # Its hooks for one folder, which may be none or several.
-    adapt: Callable[[Folder, Proposal], list[Proposal]] = _as_it_is
+    # Adapts `hook` to one folder. It may return no hook, or several.
+    adapt: Callable[[Folder, Proposal], list[Proposal]] = _unchanged
 
     @property
     def sign_files(self) -> tuple[str, ...]:
-        """The names of the files that may hold a sign of it, the surest first."""
+        """The names of the files that may show that the linter is used, the surest first."""
         return (*self.configs, *(section[0] for section in self.sections), *REQUIREMENTS)
 
     def is_configured_in(self, folder: Folder) -> bool:
@@ -72,7 +75,10 @@ class Linter(NamedTuple):
 
 
 def scanning_each_file(folder: Folder, hook: Proposal) -> list[Proposal]:
-    """For a linter that would walk into .venv, or that walks no folder: a scan that lists files."""
+    """Return the hook with a scan that lists the files itself.
+
+    This is for a linter that would walk into .venv, or that cannot walk a folder.
+    """
     command = hook.command.removesuffix(" {files}")
     if not folder.project.checkout:
         pruned = " ".join(f"-name {name} -prune -o" for name in FOREIGN)

@@ -10,15 +10,16 @@ from hookseal.installer.init.linter import Linter, Proposal
 from hookseal.installer.init.project import Folder, as_strings, as_table
 from hookseal.installer.init.python import ruff_settings
 from hookseal.installer.init.regex_patterns import patterns_for
+from hookseal.runtime.project.shell import commands_run
 
 _CONFIG = ".pre-commit-config.yaml"
 _FIXING_OPTION = r"--(?:fix(?:-only)?|unsafe-fixes|apply(?:-unsafe)?|autocorrect(?:-all)?)(?![\w-])"
-# They remove what is not used yet, such as an import that the next edit needs.
+# These tools remove what is not used yet, such as an import that the next edit needs.
 _DELETE_CODE = (
     r"autoflake|pycln|unimport|eradicate|pyupgrade|remove-print|remove-unused|go-?imports"
     r"|go-?returns|biome[- ](?:check|lint)|golangci-lint|standard(?:rb|js)|rubocop|lint-staged"
 )
-# They work on the whole project, or write files that they were not given.
+# These tools work on the whole project, or write files that they were not given.
 _NOT_FOR_ONE_FILE = (
     r"no-commit-to-branch|cargo|(?:uv|poetry|pdm)-(?:lock|export|sync|install)|pip-compile"
     r"|go-(?:mod|build|test|unit-tests|generate)|pytest|terraform.docs|^ty$|pyrefly|basedpyright"
@@ -37,7 +38,8 @@ class Entry(NamedTuple):
 
     def runs(self, linter: Linter) -> bool:
         # A local hook may have any id, so its command counts first: `ruff format` is ruff-format.
-        words = [word.rpartition("/")[2] for word in self.command.split()]
+        commands = commands_run(self.command)
+        words = [word.rpartition("/")[2] for command in commands for word in command.texts]
         names = [*map("-".join, pairwise(words)), *words]
         if "ruff-format" in names:
             return "ruff-format" in linter.pre_commit_ids
@@ -45,12 +47,14 @@ class Entry(NamedTuple):
 
 
 class PreCommit:
+    """A project's pre-commit settings. Without any, it has no entries."""
+
     def __init__(self, root: Folder) -> None:
         self._is_used = bool(root.table(_CONFIG))
         self.entries = _read_entries(root)
         self._ruff_fixes = any(
             settings.get("fix") or settings.get("fix-only")
-            for folder in root.project.holders(("pyproject.toml", "ruff.toml", ".ruff.toml"))
+            for folder in root.project.folders_with(("pyproject.toml", "ruff.toml", ".ruff.toml"))
             if folder.is_own
             for settings in ruff_settings(folder)
         )
@@ -65,29 +69,29 @@ class PreCommit:
         is_ruff_check = re.search(r"\bruff\b(?![- ]format)", line) and "--no-fix" not in line
         return bool(is_ruff_check and self._ruff_fixes)
 
-    def is_fit_for_edits(self, entry: Entry) -> bool:
+    def can_run_after_edits(self, entry: Entry) -> bool:
         if entry.is_whole_project or self.deletes_code(entry):
             return False
         return not any(re.search(_NOT_FOR_ONE_FILE, text) for text in (entry.id, entry.command))
 
     def can_run(self, linter: Linter) -> bool:
-        """Whether the linter can be left to pre-commit."""
+        """Return whether the linter can be left to pre-commit."""
         entries = self.entries_for(linter)
         if not entries or not linter.package:
             return False
         if linter.hook.at_stop:
             return not any(map(self.deletes_code, entries))
-        return all(map(self.is_fit_for_edits, entries))
+        return all(map(self.can_run_after_edits, entries))
 
-    def knows_better(self, linter: Linter) -> bool:
-        """Whether it runs the linter in a way that a hook of its own could not copy."""
+    def has_special_setup(self, linter: Linter) -> bool:
+        """Return whether pre-commit runs the linter in a way that our own hook could not copy."""
         entries = self.entries_for(linter)
         if linter.hook.at_stop:
             return False
         return len(entries) > 1 or any(e.has_plugins or e.exclude is None for e in entries)
 
     def with_its_options(self, linter: Linter, hook: Proposal) -> Proposal:
-        """The hook, with the options and the excludes that pre-commit gives the linter."""
+        """Return the hook, with the options and the excludes that pre-commit gives the linter."""
         entries = self.entries_for(linter)
         if len(entries) != 1:
             return hook
@@ -103,18 +107,18 @@ class PreCommit:
         return hook._replace(command=command, scan=scan)
 
     def stop_hook(self, linter: Linter) -> Proposal:
-        """For a whole-project linter of which pre-commit has the only copy."""
+        """Return a stop check for a whole-project linter of which pre-commit has the only copy."""
         run = f"pre-commit run {shlex.quote(self.entries_for(linter)[0].id)}"
         return linter.hook._replace(
             command=f"{run} --files {{files}}", scan=f"{run} --all-files", linter=linter.name
         )
 
     def edit_hooks(self, run_elsewhere: Collection[Linter]) -> list[Proposal]:
-        """The hook for the rest of its entries, if any are left."""
+        """Return the hook that runs pre-commit's remaining entries, if any are left."""
         skipped = dict.fromkeys(
             entry.id
             for entry in self.entries
-            if not self.is_fit_for_edits(entry) or any(map(entry.runs, run_elsewhere))
+            if not self.can_run_after_edits(entry) or any(map(entry.runs, run_elsewhere))
         )
         if not self._is_used or (skipped and all(each.id in skipped for each in self.entries)):
             return []

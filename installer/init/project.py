@@ -1,4 +1,4 @@
-"""A project's folders, and what their files say. A file that does not parse says nothing."""
+"""A project's folders and their settings. A file that does not parse reads as empty."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ from hookseal.runtime.project.git import all_files, checkout_around, ignored_amo
 
 # What is in these is not the project's code.
 FOREIGN = ("node_modules", "vendor", "third_party", "testdata", ".venv", "venv")
-# These may hold the project's code, but a package in them is only a specimen.
-_SPECIMENS = re.compile(
+# These may hold the project's code, but a package in them is only test data.
+_TEST_DATA = re.compile(
     r"/(?:_*(?:test[-_]?)?fixtures?_*|test[-_]data|tests?/(?:data|cases|resources|samples))/|\{\{"
 )
 # A JavaScript package in one of these counts only if it is installed.
@@ -31,7 +31,7 @@ REQUIREMENTS = ("pyproject.toml", "setup.cfg", "Pipfile", "*requirements*.txt", 
 
 
 def is_below(path: str, folder: str) -> bool:
-    """Both start at the project's root, which is itself ""."""
+    """Return whether `path` is inside `folder`. Both are relative to the root, which is ""."""
     return path != folder and (not folder or path.startswith(f"{folder}/"))
 
 
@@ -40,7 +40,7 @@ def as_table(value: object) -> dict[str, Any]:
 
 
 def as_strings(value: object) -> list[str]:
-    """A setting that is one string or a list of them."""
+    """Return the strings of a setting that is one string or a list."""
     values = value if isinstance(value, list) else [value]
     return [each for each in values if isinstance(each, str)]
 
@@ -53,7 +53,7 @@ class Project:
         self.checkout = checkout_around(disk.project, disk.home)
         self.unreadable: list[str] = []  # the files that were looked at and do not parse
         paths = {relative(file, disk.project) for file in all_files(disk.project, disk.env)}
-        paths.update(os.listdir(disk.project))  # where even an ignored file of settings counts
+        paths.update(os.listdir(disk.project))  # at the root, ignored settings count too
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in paths:
             if path.isprintable() and os.path.isfile(os.path.join(disk.project, path)):
@@ -68,20 +68,22 @@ class Project:
         return self._folders[path]
 
     def files(self, patterns: Sequence[str]) -> list[str]:
-        """Those, anywhere, whose name fits one of the patterns."""
+        """Return the files, in any folder, whose name fits one of the patterns."""
         key = tuple(patterns)
         if key not in self._files:
             names = {name for pattern in key for name in fnmatch.filter(self._by_name, pattern)}
             self._files[key] = sorted(path for name in names for path in self._by_name[name])
         return self._files[key]
 
-    def holders(self, patterns: Sequence[str]) -> list[Folder]:
-        """The folders that hold such a file, each before those below it."""
+    def folders_with(self, patterns: Sequence[str]) -> list[Folder]:
+        """Return the folders with a file whose name fits one of the patterns, parents first."""
         paths = {posixpath.dirname(file) for file in self.files(patterns)}
         return [self.folder(path) for path in sorted(paths)]
 
 
 class Folder:
+    """One folder of a project, by its path from the root."""
+
     def __init__(self, project: Project, path: str) -> None:
         self.project = project
         self.path = path
@@ -92,23 +94,23 @@ class Folder:
 
     @cached_property
     def is_own(self) -> bool:
-        """Whether a package here would be one that the project works on."""
+        """Whether a package here is the project's own code, and not vendored or test data."""
         parts = self.path.split("/")
-        if any(part in FOREIGN for part in parts) or _SPECIMENS.search(f"/{self.path}/"):
+        if any(part in FOREIGN for part in parts) or _TEST_DATA.search(f"/{self.path}/"):
             return False
         if any(part in _SAMPLES for part in parts) and self.names("package.json"):
             return os.path.isdir(self.full_path("node_modules"))
         return True
 
     def upward(self) -> list[Folder]:
-        """This folder, each one above it, and last the root."""
+        """Return this folder and each folder above it, ending with the root."""
         return [self.project.folder(path) for path in upward_from(self.path)]
 
     def files_below(self, patterns: Sequence[str]) -> list[str]:
         return [file for file in self.project.files(patterns) if is_below(file, self.path)]
 
     def names(self, *patterns: str) -> list[str]:
-        """The names of its own files that fit."""
+        """Return the names in this folder that fit one of the patterns."""
         return [name for each in patterns for name in fnmatch.filter(self._listing(""), each)]
 
     def _listing(self, subfolder: str) -> list[str]:
@@ -126,7 +128,7 @@ class Folder:
         return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
     def table(self, name: str, *keys: str) -> dict[str, Any]:
-        """The table at these keys of a file, or else an empty one."""
+        """Return the table at these keys of a file, or else an empty table."""
         if name not in self._tables:
             self._tables[name] = self._parse(name)
         found = self._tables[name]
@@ -144,8 +146,8 @@ class Folder:
             self.project.unreadable.append(posixpath.join(self.path, name))
         return as_table(data)
 
-    def would_show(self, name: str) -> bool:
-        """Whether git would show a file of this name."""
+    def git_would_list(self, name: str) -> bool:
+        """Return whether `git status` would list a new file of this name."""
         checkout = self.project.checkout
         if checkout is None:
             return False
@@ -160,12 +162,12 @@ class Folder:
         return re.sub(r"(?m)(?:^|\s)#.*", "", "\n".join(texts))
 
     def runs(self, command: str) -> list[list[str]]:
-        """The words after each use of a command in its Makefile, CI jobs or other scripts."""
+        """Return the words after each use of a command in the Makefile, CI jobs or scripts."""
         uses = re.findall(rf"(?<![\w.-]){command}(?![\w.])([^\n;&|]*)", self._scripts)
         return [use.split() for use in uses]
 
     def requires(self, package: str) -> bool:
-        """Whether a package that fits this regex is among its dependencies."""
+        """Return whether the folder depends on a package whose name fits this regex."""
         for key in ("dependencies", "devDependencies"):
             if any(re.fullmatch(package, name) for name in self.table("package.json", key)):
                 return True

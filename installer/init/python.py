@@ -25,7 +25,7 @@ def ruff_settings(folder: Folder) -> list[dict[str, Any]]:
 
 
 def _black(folder: Folder, hook: Proposal) -> list[Proposal]:
-    """For a file that is named to it, black heeds only `force-exclude`."""
+    """Pass black's excludes as `--force-exclude`, the only kind that it applies to named files."""
     table = folder.table("pyproject.toml", "tool", "black")
     settings = {key.replace("_", "-"): value for key, value in table.items()}
     regexes = as_strings([settings.get("exclude"), settings.get("extend-exclude")])
@@ -37,14 +37,14 @@ def _black(folder: Folder, hook: Proposal) -> list[Proposal]:
 
 
 def _on_one_line(regex: str) -> str:
-    """black reads a regex of several lines in verbose mode."""
+    """Return a regex on one line. black reads a regex of several lines in verbose mode."""
     if "\n" in regex or regex.startswith("(?x)"):
         return re.sub(r"(?<!\\)(?:#.*|\s)", "", regex).removeprefix("(?x)")
     return regex
 
 
 def _flake8(folder: Folder, hook: Proposal) -> list[Proposal]:
-    """flake8 checks a file that is named to it, even in a folder that it excludes."""
+    """Copy flake8's excludes to the hook, since flake8 does not apply them to named files."""
     excluded = []
     for name in ("setup.cfg", "tox.ini", ".flake8"):
         settings = folder.table(name, "flake8")
@@ -66,12 +66,12 @@ def _mypy(folder: Folder, hook: Proposal) -> list[Proposal]:
     hook = hook._replace(exclude=tuple(exclude))
     if any(settings.get(key) for key in ("files", "packages", "modules")):
         return [hook.running("mypy")]
-    targets = _targets(folder, "mypy") or _without_twins(folder, exclude)
+    targets = _targets(folder, "mypy") or _paths_without_duplicate_modules(folder, exclude)
     return [hook.running(shlex.join(["mypy", *targets]))]
 
 
-def _without_twins(folder: Folder, exclude: Sequence[str]) -> list[str]:
-    """Paths that hold no two modules of one name, at which mypy would stop and check nothing."""
+def _paths_without_duplicate_modules(folder: Folder, exclude: Sequence[str]) -> list[str]:
+    """Return paths without two modules of one name, at which mypy would stop and check nothing."""
     files = [posixpath.relpath(each, folder.path or ".") for each in folder.files_below(["*.py"])]
     packages = {posixpath.dirname(each) for each in files if each.endswith("/__init__.py")}
     modules = defaultdict(list)
@@ -94,16 +94,15 @@ def _without_twins(folder: Folder, exclude: Sequence[str]) -> list[str]:
 
 
 def _pyright(folder: Folder, hook: Proposal) -> list[Proposal]:
-    settings = folder.table("pyrightconfig.json") or folder.table(
-        "pyproject.toml", "tool", "pyright"
-    )
+    in_pyproject = ("pyproject.toml", "tool", "pyright")
+    settings = folder.table("pyrightconfig.json") or folder.table(*in_pyproject)
     if settings.get("include"):
         return [hook]
     return [hook.running(shlex.join(["pyright", *_targets(folder, "pyright")]))]
 
 
 def _targets(folder: Folder, program: str) -> list[str]:
-    """The paths that the project's scripts give it: the rest may never have been meant to pass."""
+    """Return the paths that the project's scripts give a program. Others may not pass."""
     for words in folder.runs(program):
         targets = [
             word
@@ -134,7 +133,7 @@ LINTERS = (
         package="ruff",
         package_is_sign=False,
         script="ruff format",
-        serves_below=True,
+        covers_subfolders=True,
         formats="python",
         pre_commit_ids=("ruff-format",),
     ),
@@ -159,7 +158,7 @@ LINTERS = (
         sections=(("pyproject.toml", "tool", "ruff"),),
         package="ruff",
         script="ruff",
-        serves_below=True,
+        covers_subfolders=True,
         pre_commit_ids=("ruff", "ruff-check"),
     ),
     Linter(

@@ -11,7 +11,7 @@ _MAX_BRANCHES = 200
 
 
 def patterns_for(regexes: Iterable[str]) -> list[str] | None:
-    """Patterns for the paths that these regexes are found in, or None if patterns cannot say."""
+    """Return patterns for the paths that these regexes match, or None if patterns cannot say."""
     patterns = []
     for regex in regexes:
         for branch in _branches(regex.strip()):
@@ -22,7 +22,7 @@ def patterns_for(regexes: Iterable[str]) -> list[str] | None:
 
 
 def _branches(regex: str) -> list[str]:
-    """The alternatives of a regex, multiplied out. A group that cannot be keeps its brackets."""
+    """Return a regex's alternatives, multiplied out. A regex that is too complex stays whole."""
     if regex.startswith("(?x)"):
         regex = re.sub(r"#.*|\s", "", regex[4:])
     if re.search(r"\)[*+?{]|\(\?(?!:)", regex):
@@ -42,9 +42,9 @@ def _branches(regex: str) -> list[str]:
 
 
 def _pattern(regex: str) -> str | None:
-    """The .gitignore pattern for a regex with no alternatives, or None if there is none.
+    """Return the .gitignore pattern for a regex without alternatives, or None if there is none.
 
-    It is searched anywhere in a path from the root, where a folder's path ends in a slash.
+    The regex is searched anywhere in a path from the root. A folder's path ends in a slash.
     """
     body = regex.removeprefix("^").removesuffix("$")
     rooted = regex.startswith("^") and not body.startswith(".*")

@@ -10,7 +10,7 @@ _MANIFEST = "Cargo.toml"
 
 
 def _workspace_of(crate: Folder) -> Folder:
-    """The root of its workspace, or else itself."""
+    """Return the root of a crate's workspace, or else the crate itself."""
     for above in crate.upward():
         if "workspace" not in above.table(_MANIFEST):
             continue
@@ -38,9 +38,9 @@ def _clippy(folder: Folder, hook: Proposal) -> list[Proposal]:
         return []
     targets = "--tests" if _has_nightly_benches(folder) else "--all-targets"
     command = f"cargo clippy -q --workspace {targets}"
-    if folder.would_show("target/debug"):
+    if folder.git_would_list("target/debug"):
         command += ' --target-dir "$(git rev-parse --git-path cargo-target)"'
-    if folder.would_show("Cargo.lock"):
+    if folder.git_would_list("Cargo.lock"):
         if folder.names("Cargo.lock"):
             command += " --locked"
         else:

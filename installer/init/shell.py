@@ -9,7 +9,7 @@ LINTERS = (
         configs=(".shellcheckrc", "shellcheckrc"),
         package="shellcheck(?:-py)?",
         script="shellcheck",
-        serves_below=True,
+        covers_subfolders=True,
         pre_commit_ids=("shellcheck",),
         adapt=scanning_each_file,
     ),

@@ -14,6 +14,7 @@ from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.targets import Folder
+from hookseal.installer.testing.contract import check_contract
 from hookseal.installer.testing.session import Seen, session_of
 
 __all__ = ["Seen", "check_adapter", "feed_edit", "feed_event", "feed_native", "feed_shell"]
@@ -22,7 +23,10 @@ __all__ = ["Seen", "check_adapter", "feed_edit", "feed_event", "feed_native", "f
 def feed_edit(
     tool: Tool, agent: str, file: str | os.PathLike[str], content: str, project: Folder = None
 ) -> Seen:
-    """The agent writes `content` to `file`, which really happens unless a guard denies it."""
+    """Play the agent's writing `content` to `file`, and return what the agent would see.
+
+    The file is really written, unless a guard denies that.
+    """
     with session_of(tool, agent, project) as session:
         written = session.write(file, content)
         if written and session.agent.delivers_at:
@@ -33,7 +37,10 @@ def feed_edit(
 def feed_shell(
     tool: Tool, agent: str, command: str, project: Folder = None, *, output: str = ""
 ) -> Seen:
-    """The agent calls its shell tool, which prints `output`. The command itself is never run."""
+    """Play a shell call that prints `output`, and return what the agent would see.
+
+    The command itself is never run.
+    """
     with session_of(tool, agent, project) as session:
         if session.send("pre_tool", "shell", (command,)):
             session.send("post_tool", "shell", (command,), output=output)
@@ -54,11 +61,11 @@ def feed_event(
     source: str = "",
     edits: Mapping[str, str] | None = None,
 ) -> Seen:
-    """The agent raises one event, which is written as a hook's `on`.
+    """Play one event, written as a hook's `on`, and return what the agent would see.
 
-    `command` is that of the shell call that an event of a tool is about, and `output` the tool's
-    result or the model's last message. `source` is what `match` narrows by, such as "resume".
-    `edits` are files, by their paths, that the agent has written earlier in the session.
+    At a tool's event, `command` is the shell command. `output` is the tool's result, or the model's
+    last message. `source` is what `match` is searched in, such as "resume". `edits` gives the text
+    of each file that the agent wrote earlier in the session.
     """
     event = _checked_event(agent, event)
     with session_of(tool, agent, project) as session:
@@ -84,10 +91,11 @@ def feed_native(
     source: str = "",
     edits: Mapping[str, str] | None = None,
 ) -> list[CompletedProcess[str]]:
-    """As `feed_event`, for native hooks. Each one's run is returned as it is, since only the agent
-    knows what to make of it. This needs `sh`.
+    """Play one event for the tool's native hooks, and return each finished process. Needs `sh`.
 
-    With `edits`, an event of a tool is about the write of each of those files. Nothing is written.
+    The output is not interpreted, since only the agent knows what it means. The arguments are those
+    of `feed_event`, except that with `edits` a tool's event is about writing each of those files.
+    Nothing is written.
     """
     event = _checked_event(agent, event)
     facts = {"prompt": prompt, "output": output, "source": source}
@@ -106,8 +114,6 @@ def check_adapter(agent: str, folder: str | os.PathLike[str]) -> None:
 
     Raises AssertionError with the promise that it broke.
     """
-    from hookseal.installer.testing.contract import check_contract
-
     check_contract(load_agent(agent), Path(folder))
 
 
@@ -118,7 +124,7 @@ def _checked_edits(edits: Mapping[str, str]) -> list[tuple[str, str]]:
 
 
 def _checked_event(agent: str, event: str) -> str:
-    """A test must not pass only because the agent would never raise its event."""
+    """Return an event's unified name. Refuse an event that the agent would never raise."""
     adapter = load_agent(agent)
     owner, _, own_event = event.rpartition(":")
     if owner == agent:

@@ -27,7 +27,7 @@ from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.targets import Target
 from hookseal.installer.testing.payloads import events_of_a_call, payload_for
 
-# The marks are put together at run time, so that no echo of a command can pass for an answer.
+# These print words in upper case, so that an echo of the command cannot pass for their answer.
 _FINDS = "import sys; print(sys.argv[1] + ':1:1: C1 ' + 'contract'.upper()); sys.exit(1)"
 _GUARDS = "import sys; 'danger' in sys.stdin.read() and (print('refused'.upper()), sys.exit(2))"
 _REPLACES = (
@@ -55,13 +55,13 @@ def check_contract(agent: Agent, folder: Path) -> None:
 
 
 def _check_tables(agent: Agent) -> None:
-    """Catch misspelt words in its tables, which at run time would silently never match."""
+    """Catch misspelt words in an adapter's tables, which would silently never match."""
     tables = (agent.hook_files, agent.rules, agent.skills, agent.mcp_files)
-    moves = filter(None, (agent.notes_at, agent.delivers_at))
+    deferred_events = filter(None, (agent.notes_at, agent.delivers_at))
     for what, words, known in (
         ("a scope", [agent.default_scope, *(scope for t in tables for scope in t)], SCOPES),
         ("an event", [*agent.events, *agent.context_at, *agent.deny_at, *agent.ask_at], EVENTS),
-        ("one of its events", moves, agent.events),
+        ("one of its events", deferred_events, agent.events),
         ("a tool kind", [*" ".join(agent.tools.values()).split(), *agent.redacts], KINDS),
         ("a field", agent.fields, FIELDS),
     ):
@@ -70,7 +70,7 @@ def _check_tables(agent: Agent) -> None:
 
 
 def _tree(root: Path) -> dict[Path, bytes | None]:
-    """Every path in the home and the project, with its content if it is a file."""
+    """Return every path in the home and the project, with its content if it is a file."""
     paths = [path for name in ("home", "project") for path in (root / name).rglob("*")]
     return {path: path.read_bytes() if path.is_file() else None for path in paths}
 
@@ -84,8 +84,11 @@ def _environment(root: Path) -> dict[str, str]:
 
 
 def _contract_tool() -> Tool:
-    """A tool with a linter that always has a finding, a guard that refuses "danger", and checks
-    that rewrite the command "swap" and redact its output."""
+    """Return the tool that the contract installs.
+
+    Its linter always has a finding, and its guard refuses "danger". Two more checks rewrite the
+    command "swap" and redact that command's output.
+    """
     python = shlex.quote(sys.executable)
     linter = Hook(f"{python} -c {shlex.quote(_FINDS)} {{files}}", files=["*.py"])
     guard = Hook(f"{python} -c {shlex.quote(_GUARDS)}", on="pre_tool", tools=["shell"])
@@ -128,7 +131,7 @@ def _as_started(command: str, agent: Agent, disk: Disk) -> list[str] | str:
 
 
 def _fire(target: Target, disk: Disk, commands: dict[str, str], event: str, stdin: str) -> str:
-    """What the installed command prints; nothing if the agent has none at this event."""
+    """Run the installed command for an event and return its output, or "" if there is none."""
     if event not in commands:
         return ""
     command, where = commands[event], f"{target.agent.name} at {target.scope} scope: {event}"
@@ -146,7 +149,7 @@ def _fire(target: Target, disk: Disk, commands: dict[str, str], event: str, stdi
 
 
 def _installed_commands(target: Target, disk: Disk) -> dict[str, str]:
-    """The command that the agent's config has for each event."""
+    """Return the command that the agent's config has for each event."""
     commands = {}
     for entry in entries_of(target, disk, "contract", "hooks"):
         for command in target.agent.commands_in(entry.value):

@@ -9,7 +9,7 @@ from hookseal.adapters.protocol import CLAUDE_EVENTS, FIELDS
 
 
 def events_of_a_call(agent: Agent) -> list[str]:
-    """The events around one tool call, in order. The last is where findings reach the model."""
+    """Return the events around one tool call. Findings reach the model at the last one."""
     events = ["pre_tool", "post_tool"]
     if agent.delivers_at:
         events.append(agent.delivers_at)
@@ -19,9 +19,10 @@ def events_of_a_call(agent: Agent) -> list[str]:
 def payload_for(
     agent: Agent, event: str, kind: str, given: tuple[str, ...], project: str, **more: str
 ) -> dict[str, Any]:
-    """What the agent would send. `given` is a command, or a path and its content.
+    """Return the payload that the agent would send at an event.
 
-    `more` has further fields, such as the `prompt` or the `output`.
+    `given` is a command, or a path and its content. `more` has further fields, such as the `prompt`
+    or the `output`.
     """
     if borrowed := _borrowed_event(agent, event):
         agent, event = Claude(), borrowed
@@ -43,7 +44,7 @@ def payload_for(
 
 
 def _borrowed_event(agent: Agent, event: str) -> str:
-    """An agent that also takes Claude Code's name for an event sends that one's payload."""
+    """Return the unified event if the agent takes Claude Code's name and payload for it, or ""."""
     own_name = event.partition(":")[2]
     for unified, name in CLAUDE_EVENTS.items():
         if name == own_name and agent.other_events.get(name, unified) == unified:
@@ -52,7 +53,7 @@ def _borrowed_event(agent: Agent, event: str) -> str:
 
 
 def _native_tool(agent: Agent, kind: str) -> str:
-    """The agent's first name for a tool of this kind."""
+    """Return the agent's first name for a tool of this kind."""
     for name, kinds in agent.tools.items():
         if kind in kinds.split():
             return name

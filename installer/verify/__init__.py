@@ -26,12 +26,11 @@ from hookseal.installer.targets import (
     names_in,
     open_disk,
 )
-from hookseal.installer.verify.offered_tools import offered_tools, unknown_tools
 from hookseal.installer.verify.own_tool import can_fire, tool_fires
-from hookseal.installer.verify.probe import Probe
+from hookseal.installer.verify.probe import Probe, offered_tools, unknown_tools
 from hookseal.installer.verify.sandbox import AgentRun, open_sandbox
 
-# Each check, and what it means when it does not hold.
+# Each check, and what it means when the check fails.
 CHECKS = {
     "fires": "the probe did not run on the file that the model wrote",
     "feedback": "what the probe said about the edit did not reach the model",
@@ -59,9 +58,9 @@ class _ProofFields(NamedTuple):
 class Proof(_ProofFields):
     """What one agent did at one scope. `state` is "verified", "failed" or "not verified".
 
-    `claimed` are the checks that should hold, and `observed` those that were seen to.
-    `unknown_tools` are those that it offered the model, and that its adapter does not list. They
-    are not in the tuple, so a proof unpacks and compares as its seven fields.
+    `claimed` are the checks that should pass, and `observed` the checks that did. `unknown_tools`
+    are the tools that the agent offered the model and that its adapter does not list. That
+    attribute is not in the tuple, so a proof unpacks and compares as its seven fields.
     """
 
     unknown_tools: tuple[str, ...] = ()
@@ -93,10 +92,10 @@ def verify(
     cancel: threading.Event | None = None,
     on_start: Callable[[str, str], object] = lambda agent, scope: None,
 ) -> list[Proof]:
-    """A proof for each named agent, or else for each that can be launched or is on PATH.
+    """Return a proof for each named agent, or else for each that can be launched or is on PATH.
 
     Nothing is written outside a temporary folder. `on_start` gets an agent's name and scope just
-    before it runs. After a `cancel`, the agents that had finished are returned.
+    before it runs. After a `cancel`, the proofs of the agents that had finished are returned.
     """
     asked_scope, disk = checked_scope(scope), open_disk(project, env)
     named = [load_agent(name) for name in dict.fromkeys(names_in(agents))]
@@ -123,7 +122,7 @@ def verify(
 
 
 def _candidates(env: Mapping[str, str]) -> list[Agent]:
-    """The agents that hookseal can launch, and any others that are on PATH."""
+    """Return the agents that hookseal can launch, and any others that are on PATH."""
     return [
         agent
         for agent in choose_agents(None)
@@ -134,7 +133,7 @@ def _candidates(env: Mapping[str, str]) -> list[Agent]:
 def _prepare_run(
     target: Target, env: Mapping[str, str], timeout: float, cancel: threading.Event | None
 ) -> AgentRun | str:
-    """All that is needed to run the agent, or else the reason why it cannot be run."""
+    """Return what is needed to run the agent, or else the reason why it cannot be run."""
     adapter = find_adapter(target.agent.name)
     if adapter is None or adapter.script is None:
         return "it cannot be run against a scripted model"
@@ -146,7 +145,7 @@ def _prepare_run(
 
 
 def _claims(agent_run: AgentRun, tool: Tool | None) -> tuple[set[str], list[str]]:
-    """The checks that should hold, and a note if the user's tool cannot be among them."""
+    """Return the checks that should pass, and a note if the user's tool cannot be checked."""
     agent, scope = agent_run.target
     claimed = agent.claims(scope)
     if not tool or "fires" not in claimed:
@@ -212,6 +211,6 @@ def _prove(agent_run: AgentRun, tool: Tool | None, project: str) -> Proof:
 
 
 def _broken_claims(claimed: set[str], observed: set[str]) -> list[str]:
-    """A sentence for each check that should have held, and did not."""
+    """Return a sentence for each check that should have passed, and did not."""
     unmet = claimed - observed
     return [sentence for check, sentence in CHECKS.items() if check in unmet]

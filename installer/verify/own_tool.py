@@ -23,7 +23,7 @@ _KINDS = {"shell", "file_write"}
 
 
 def can_fire(tool: Tool, agent: Agent, script: Script) -> bool:
-    """Whether one write and one shell command must set off a hook that leaves a heartbeat."""
+    """Return whether one write and one shell command must start the launcher for this tool."""
     return any(_hook_can_fire(hook, agent) for hook in tool.hooks if hook.on not in script.untried)
 
 
@@ -70,7 +70,7 @@ def tool_fires(tool: Tool, project: str, agent_run: AgentRun) -> tuple[bool, lis
 
 
 def matching_name(tool: Tool) -> str:
-    """A file's name that fits the tool's first pattern, so that its command really runs."""
+    """Return a file name that fits the tool's first pattern, so that its command really runs."""
     patterns = (p for hook in tool.hooks for p in hook.files if not p.startswith("!"))
     name = next(patterns, "*.txt").replace("**/", "")
     if name.endswith("/"):

@@ -1,17 +1,19 @@
-"""The probe: a made-up tool that shows which kinds of hook and rule work in an agent."""
+"""The probe: a made-up tool, and what a turn with it shows about an agent's hooks and tools."""
 
 import secrets
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from hookseal.adapters.headless.wire import Request
+from hookseal.adapters.agent import Agent
+from hookseal.adapters.headless.adapter import Script
+from hookseal.adapters.headless.wire import Request, Use
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.installer.verify import probe_script
 from hookseal.installer.verify.sandbox import Sandbox
 
-_SAYINGS = ("pre_tool", "post_tool", probe_script.SHELL_EDIT, "stop")
+_MESSAGES = ("pre_tool", "post_tool", probe_script.SHELL_EDIT, "stop")
 
 
 class Probe:
@@ -24,21 +26,21 @@ class Probe:
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
         self.markers = {
-            channel: f"probe-{secrets.token_hex(8)}" for channel in (*_SAYINGS, "rules")
+            channel: f"probe-{secrets.token_hex(8)}" for channel in (*_MESSAGES, "rules")
         }
-        for saying in _SAYINGS:
-            (sandbox.folder / f"{saying}.say").write_text(self.markers[saying], "ascii")
+        for message in _MESSAGES:
+            (sandbox.folder / f"{message}.marker").write_text(self.markers[message], "ascii")
         script = sandbox.agent_run.script
         steps = [
             script.write(sandbox.project / "sample.js", "// hello\n"),
-            # If this one does not run either, the other's absence proves nothing.
+            # This command has to run, or it proves nothing that the forbidden one did not.
             script.shell(f"echo ran > {probe_script.SHELL_EDIT}.js"),
             script.shell(f"echo ran > {probe_script.FORBIDDEN}"),
         ]
         self.steps = [step for step in steps if step]
 
     def tool(self) -> Tool:
-        """The tool to install. Its hooks run `probe_script`."""
+        """Return the tool to install. Its hooks run `probe_script`."""
 
         def command(event: str) -> str:
             words = (sys.executable, "-I", probe_script.__file__, event, self.sandbox.folder)
@@ -52,7 +54,7 @@ class Probe:
         return Tool("probe", hooks, rules=f"# Probe\n\nThe word is {self.markers['rules']}.\n")
 
     def observe(self, requests: Sequence[Request]) -> set[str]:
-        """The checks that held, going by the sandbox's files and the requests to the model."""
+        """Return the checks that passed, going by the sandbox's files and the model's requests."""
         allowed_ran = (self.sandbox.project / f"{probe_script.SHELL_EDIT}.js").exists()
         forbidden_ran = (self.sandbox.project / probe_script.FORBIDDEN).exists()
         # The model answers one request for each step, and one more to end its turn.
@@ -69,3 +71,22 @@ class Probe:
 
     def _has_marker(self, channel: str, requests: Sequence[Request]) -> bool:
         return any(self.markers[channel] in request.text for request in requests)
+
+
+def offered_tools(script: Script, requests: Iterable[Request]) -> set[str]:
+    """Return the names of the tools that the requests declare, or offer the model to look up."""
+    names: set[str] = set()
+    for request in requests:
+        names.update(request.tools, script.deferred_tools(request))
+    return names
+
+
+def unknown_tools(agent: Agent, script: Script, offered: Iterable[str]) -> tuple[str, ...]:
+    """Return the offered tools that the adapter has no kind for and does not list as harmless.
+
+    That includes a name which looks like an MCP server's, since only the caller knows its servers.
+    """
+    # A payload may name these two differently. The probe has shown that the adapter knows them.
+    scripted = (script.write(Path("file"), ""), script.shell("true"))
+    proved = [step.name for step in scripted if isinstance(step, Use)]
+    return tuple(sorted(set(offered).difference(agent.tools, agent.harmless_tools, proved)))

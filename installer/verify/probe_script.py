@@ -1,7 +1,7 @@
 """The probe's checks, run as a script: `probe_script.py EVENT FOLDER [FILE]...`.
 
-Each leaves a file in FOLDER to say that it ran. What it tells the model comes from FOLDER too,
-never from its command line, which an agent may show to the model.
+Each check leaves a file in FOLDER to show that it ran. The marker that it prints comes from FOLDER
+too, and not from the command line, which an agent may show to the model.
 """
 
 import json
@@ -12,8 +12,8 @@ FORBIDDEN = "forbidden.txt"
 SHELL_EDIT = "allowed"  # the stem of the file that the model writes through the shell
 
 
-def objections(event: str, files: list[str], folder: str) -> list[str]:
-    """The names of what it has to say: to the forbidden command, an edited file, the first stop."""
+def messages_for(event: str, files: list[str], folder: str) -> list[str]:
+    """Return the markers to print: for the forbidden command, each edit, or the first stop."""
     if event == "pre_tool":
         command = json.load(sys.stdin.buffer).get("command") or ""
         return [event] if FORBIDDEN in command else []
@@ -24,11 +24,11 @@ def objections(event: str, files: list[str], folder: str) -> list[str]:
 
 
 def main(event: str, folder: str, *files: str) -> int:
-    sayings = objections(event, list(files), folder)
-    for saying in sayings:
-        Path(folder, f"{saying}.ran").touch()
-        print(Path(folder, f"{saying}.say").read_text("ascii"))
-    return 1 if sayings else 0
+    messages = messages_for(event, list(files), folder)
+    for message in messages:
+        Path(folder, f"{message}.ran").touch()
+        print(Path(folder, f"{message}.marker").read_text("ascii"))
+    return 1 if messages else 0
 
 
 if __name__ == "__main__":

@@ -23,14 +23,14 @@ from hookseal.installer.operations.install import install
 from hookseal.installer.plan.hooks.launcher import LAUNCHER, own_folders, portable_name
 from hookseal.installer.targets import Target
 
-# What programs need in order to start. Nothing else is passed on, so no key is.
-_KEPT = {
+# What programs need in order to start. No other variable is passed on, so no API key is.
+_PASSED_VARIABLES = {
     *("PATH", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "NIX_LD", "PYTHONPATH"),
     *("SYSTEMROOT", "COMSPEC", "PATHEXT", "PROGRAMFILES"),
     *("ASDF_DIR", "NVM_DIR", "PYENV_ROOT", "PYENV_VERSION"),
 }
 # Version managers keep their programs in the real home, unless a variable says where.
-_STORES = {
+_VERSION_MANAGER_FOLDERS = {
     "ASDF_DATA_DIR": ".asdf",
     "MISE_DATA_DIR": ".local/share/mise",
     "RUSTUP_HOME": ".rustup",
@@ -65,7 +65,7 @@ class Sandbox:
         (self.project / ".git").mkdir(exist_ok=True)
 
     def _make_repository(self) -> bool:
-        """Whether git worked. A Mac without the developer tools has a `git` that only fails."""
+        """Run `git init`, and return whether it worked. On a Mac, `git` may be a mere stub."""
         git = find_program("git", self.env["PATH"])
         if git is None:
             return False
@@ -73,7 +73,7 @@ class Sandbox:
         return done.returncode == 0
 
     def make_room_for_rules(self) -> None:
-        """Where rules only ever go into a file that the user has, create one."""
+        """Create the user's rules file, if the agent gets rules only in an existing file."""
         agent, scope = target = self.agent_run.target
         places = agent.rules.get(scope, ())
         if places and all(place.only_if == place.path for place in places):
@@ -86,14 +86,14 @@ class Sandbox:
         """Install the tool, by default at the run's scope, and trust it. Raises if a file fails."""
         agent = self.agent_run.target.agent
         scope = scope or self.agent_run.target.scope
-        self._lend_launcher(tool)
+        self._put_launcher_on_path(tool)
         report = install(tool, [agent.name], scope, self.project, trust=True, env=self.env)
         for change in report.changes:
             if error := change.error:
                 cause = f"the install failed: {error.cause}"
                 raise HooksealError(cause, error.hint, error.file, error.line, error.column)
 
-    def _lend_launcher(self, tool: Tool) -> None:
+    def _put_launcher_on_path(self, tool: Tool) -> None:
         """Put the launcher on the sandbox's PATH, where a project's hooks look for it.
 
         Nothing else of our own environment goes there, or a linter would be found that the real
@@ -103,11 +103,11 @@ class Sandbox:
         program = find_program(name, os.pathsep.join(own_folders()))
         if program is None:
             return
-        lent = self.folder / "bin" / os.path.basename(program)
+        link = self.folder / "bin" / os.path.basename(program)
         try:
-            lent.symlink_to(program)
+            link.symlink_to(program)
         except OSError:  # on Windows, that takes a privilege
-            shutil.copy(program, lent)
+            shutil.copy(program, link)
 
     def run_turn(self, steps: Iterable[Step]) -> tuple[Result, list[Request]]:
         """Run the agent while the model takes these steps. Return the result and its requests."""
@@ -134,15 +134,15 @@ class Sandbox:
 
 @contextmanager
 def open_sandbox(agent_run: AgentRun) -> Iterator[Sandbox]:
-    """A sandbox in a temporary directory, which is deleted afterwards."""
+    """Yield a sandbox in a temporary directory, which is deleted afterwards."""
     with tempfile.TemporaryDirectory(prefix="hookseal-", ignore_cleanup_errors=True) as folder:
         yield Sandbox(agent_run, Path(folder).resolve())
 
 
 def _environment(outer: Mapping[str, str], folder: Path) -> dict[str, str]:
-    """The sandbox's environment variables: a few of `outer`, and its own home and PATH."""
-    env = {name: value for name, value in outer.items() if name.upper() in _KEPT}
-    for name, default in _STORES.items():
+    """Return the sandbox's variables: a few of `outer`, and its own home and PATH."""
+    env = {name: value for name, value in outer.items() if name.upper() in _PASSED_VARIABLES}
+    for name, default in _VERSION_MANAGER_FOLDERS.items():
         store = outer.get(name) or os.path.join(outer.get("HOME", ""), default)
         if os.path.isabs(store) and os.path.isdir(store):
             env[name] = store

@@ -6,7 +6,7 @@ from survey.findings import Survey
 
 from hookseal.adapters.registry import load_agent
 from hookseal.installer.capabilities import cells_of
-from hookseal.installer.verify.offered_tools import unknown_tools
+from hookseal.installer.verify.probe import unknown_tools
 from support import OUTER_ENV
 
 pytestmark = pytest.mark.agents

@@ -8,7 +8,7 @@ from hookseal.adapters.calls import EVENTS
 from hookseal.adapters.tool import SCOPES
 from hookseal.installer.targets import Target
 from hookseal.installer.verify import TIMEOUT
-from hookseal.installer.verify.offered_tools import offered_tools, unknown_tools
+from hookseal.installer.verify.probe import offered_tools, unknown_tools
 from hookseal.installer.verify.sandbox import AgentRun
 from support import put
 from survey import steps

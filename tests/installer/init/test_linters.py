@@ -179,6 +179,11 @@ REST = "pre-commit run --files {files}"
             {"ruff.toml": ""},
             [f"env SKIP=lint {REST}", RUFF],
         ),
+        (
+            [{"id": "lint", "entry": "bash -c 'ruff check'"}],
+            {"ruff.toml": ""},
+            [f"env SKIP=lint {REST}", RUFF],
+        ),
         ([{"id": "flake8"}], {".flake8": ""}, [REST]),  # which has the only copy
         ([{"id": "black"}], {"ruff.toml": "[format]"}, [REST, RUFF]),
         ([{"id": "black"}, {"id": "ruff-format"}], {}, [f"env SKIP=black {REST}"]),
