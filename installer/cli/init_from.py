@@ -32,7 +32,7 @@ def init_from(disk: Disk, name: str, dry_run: bool) -> None:
     file = os.path.relpath(path, disk.project).replace(os.sep, "/")
     settings = _read(path)
     originals = settings.originals() if settings else []
-    personal = list(_about_personal_hooks(disk, source))
+    personal = list(_notes_on_local_hooks(disk, source))
     if settings is None or not originals:
         cause = "has no hand-written hooks" if settings else "there is no such file"
         hint = "; ".join([*personal, "plain `hook init` proposes hooks for the project's linters"])
@@ -41,9 +41,9 @@ def init_from(disk: Disk, name: str, dry_run: bool) -> None:
     agents, how_chosen = _choose_agents(disk, source)
     imported = carry_over(originals, source, agents)
     notes = [
-        *_about_the_file(settings, source, file),
-        *_about_hooks(imported, file),
-        *_about_events(imported, agents),
+        *_notes_on_file(settings, source, file),
+        *_notes_on_hooks(imported, file),
+        *_notes_on_events(imported, agents),
         *personal,
     ]
     if not imported.hooks:
@@ -97,7 +97,7 @@ def _choose_agents(disk: Disk, source: Agent) -> tuple[list[Agent], str]:
     return verified, f"No other agent was found, so `agents` lists the verified ones. {left_out}"
 
 
-def _about_the_file(settings: Settings, source: Agent, file: str) -> Iterator[str]:
+def _notes_on_file(settings: Settings, source: Agent, file: str) -> Iterator[str]:
     """Yield the reasons why the original hooks do not run, though their copies will."""
     elsewhere = "the other agents will run them all the same"
     if not settings.is_strict_json:
@@ -110,7 +110,7 @@ def _about_the_file(settings: Settings, source: Agent, file: str) -> Iterator[st
             yield f"`{key}` in {file} switches its hooks off; {elsewhere}"
 
 
-def _about_hooks(imported: Imported, file: str) -> Iterator[str]:
+def _notes_on_hooks(imported: Imported, file: str) -> Iterator[str]:
     def place(original: Original) -> str:
         return f"{file}, line {original.line}: a {without_escapes(original.event)[:40]} hook"
 
@@ -120,7 +120,7 @@ def _about_hooks(imported: Imported, file: str) -> Iterator[str]:
         yield f"{place(original)} is carried over, but {remark}"
 
 
-def _about_events(imported: Imported, agents: Sequence[Agent]) -> Iterator[str]:
+def _notes_on_events(imported: Imported, agents: Sequence[Agent]) -> Iterator[str]:
     for event in dict.fromkeys(hook.on for hook in imported.hooks):
         if lacking := [agent.name for agent in agents if event not in agent.events]:
             yield f"the {event} hooks will not run in {', '.join(lacking)}: there is no such event"
@@ -129,7 +129,7 @@ def _about_events(imported: Imported, agents: Sequence[Agent]) -> Iterator[str]:
                 yield f"{agent.name}: {agent.caveats[event]}"
 
 
-def _about_personal_hooks(disk: Disk, source: Agent) -> Iterator[str]:
+def _notes_on_local_hooks(disk: Disk, source: Agent) -> Iterator[str]:
     path = _settings_path(disk, source, "local")
     try:
         settings = _read(path)

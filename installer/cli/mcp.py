@@ -26,8 +26,9 @@ def mcp(**flags: Any) -> None:
 
     disk = open_disk()
     runnable = given_runnable(disk, flags)
-    # A command that brings its own definition may be started in anyone's project.
-    brings_its_own = not flags or any(flags.values())
-    if brings_its_own and options.chosen_scope() is None:
+    # A server that is defined by flags or by a tool's own CLI may start in any project. At user
+    # scope, it does not look for programs in that project.
+    has_own_definition = not flags or any(flags.values())
+    if has_own_definition and options.chosen_scope() is None:
         runnable = runnable._replace(scope="user")
     serve(run_checks.invocation_for(runnable, disk), disk.project)

@@ -1,22 +1,18 @@
 """Printing: colour on a terminal only, and the same bytes in any locale."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli.rewording import as_command
 from hookseal.installer.report import Change, Report, render_notes
-
-if TYPE_CHECKING:
-    from hookseal.adapters.disk import Disk
 
 _COLOURS = {
     "green": "created updated deleted installed yes passed",

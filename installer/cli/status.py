@@ -92,13 +92,10 @@ def _cells(row: Row, disk: Disk) -> tuple[str, ...]:
 
 
 def _last_fired(row: Row) -> str:
-    """Return when the row's hook last fired. Only the launcher records that, and no native hook."""
+    """Return when the row's hook last fired. That is not recorded for a native hook."""
     if row.status.last_fired:
         return row.status.last_fired
-    files = row.installation.files if row.installation else []
-    in_file = [
-        each for file in files if file.path == row.status.path for each in file.hook_commands
-    ]
-    if any(command.native for command in in_file):
-        return "not known (native)"
+    for file in row.installation.files if row.installation else ():
+        if file.path == row.status.path and any(each.native for each in file.hook_commands):
+            return "not known (native)"
     return "-"

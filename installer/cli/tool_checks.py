@@ -10,10 +10,10 @@ from hookseal.runtime.arguments import Invocation
 
 
 def given_runnable(disk: Disk, flags: dict[str, Any]) -> Runnable:
-    """The tool that a command was given, with the scope to run it at."""
+    """Return the tool that a command was given, with the scope to run it at."""
     return resolve_run(options.given_source(disk, flags), options.chosen_scope(), disk)
 
 
 def given_checks(disk: Disk, flags: dict[str, Any]) -> Invocation:
-    """The checks that this tool runs on edited files."""
+    """Return the checks that the given tool runs on edited files."""
     return run_checks.invocation_for(given_runnable(disk, flags), disk)

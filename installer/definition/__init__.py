@@ -1,1 +1,1 @@
-"""What should be installed where. `resolve.py` answers that for every command."""
+"""Which tool a command is about, and what each of its installations should hold."""

@@ -1,4 +1,4 @@
-"""How what is installed stands against its definition."""
+"""Comparing what is installed with its definition."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from hookseal.installer.write.store import Store, jobs_for
 
 
 class FileState(NamedTuple):
+    """The state of one file, for one agent at one scope."""
+
     sealed_as: str
     target: Target
     path: str
@@ -25,7 +27,7 @@ class FileState(NamedTuple):
 
 
 def compare(disk: Disk, definitions: Sequence[Definition]) -> list[FileState]:
-    """The state of each file that the definitions want, or that holds something of theirs."""
+    """Return the state of each file that the definitions want, or that holds their entries."""
     states: list[FileState] = []
     for scope in dict.fromkeys(definition.target.scope for definition in definitions):
         at_scope = [each for each in definitions if each.target.scope == scope]
@@ -35,7 +37,7 @@ def compare(disk: Disk, definitions: Sequence[Definition]) -> list[FileState]:
 
 
 def states_of(plan: InstallPlan, disk: Disk) -> Iterator[FileState]:
-    """From the reconcile step, which stops before its first edit. The plan is for one scope."""
+    """Yield the state of each file in a plan for one scope, without editing any."""
     targets = {target.agent.name: target for target in plan.targets}
     store = Store(disk)
     for job in jobs_for(plan.sites, plan.wanted, plan.confined):
@@ -56,28 +58,36 @@ def states_of(plan: InstallPlan, disk: Disk) -> Iterator[FileState]:
                 yield FileState(plan.sealed_as, targets[agent], job.path, state)
 
 
-def to_judge_by(definition: Definition, installation: Installation) -> Definition:
-    """The definition, without what the installation may rightly lack."""
-    return _with_shared_rules(_sparing_other_projects(definition, installation), installation)
+def expected_of(definition: Definition, installation: Installation) -> Definition:
+    """Return the definition, less the differences that do not make an installation outdated."""
+    return _with_installed_rules_style(
+        _without_project_extras(definition, installation), installation
+    )
 
 
-def _sparing_other_projects(definition: Definition, installation: Installation) -> Definition:
-    """At user scope, a project lacks nothing unless the tool was installed from within it."""
+def _without_project_extras(definition: Definition, installation: Installation) -> Definition:
+    """Return a user-scope definition without its extras in the project, unless they are due.
+
+    They are due only in a project from which the tool was installed.
+    """
     disk, sealed_as, target = installation.disk, installation.sealed_as, installation.target
     if target.scope != "user" or not (definition.tool.extras or definition.tool.replaces):
         return definition
-    origin = InstallationRecords(disk).origin(sealed_as, target)
+    records = InstallationRecords(disk)
+    origin = records.origin(sealed_as, target)
     if origin and origin.project == disk.real_project:
         return definition
-    if any(
-        site.area != "agent" for site in InstallationRecords(disk).extra_sites(sealed_as, target)
-    ):
+    if any(site.area != "agent" for site in records.extra_sites(sealed_as, target)):
         return definition
     return definition._replace(extras_in=("agent",))
 
 
-def _with_shared_rules(definition: Definition, installation: Installation) -> Definition:
-    """A shared block stays as it is when the last of its readers without hooks is uninstalled."""
+def _with_installed_rules_style(definition: Definition, installation: Installation) -> Definition:
+    """Return the definition with rules that ask the model to run the checks, if the block does.
+
+    A block that several agents share keeps that wording after the last agent without hooks is
+    uninstalled.
+    """
     blocks = [each.value for each in installation.entries("rules") if isinstance(each.site, Block)]
     if any(map(asks_to_run_by_hand, blocks)):
         return definition._replace(leaves_steps_to_model=True)

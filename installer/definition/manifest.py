@@ -40,7 +40,7 @@ EXTRA_KEYS = tuple(field.name for field in fields(Extra))
 
 
 def load_manifest(path: str | os.PathLike[str]) -> Tool:
-    """The tool that a `hook.toml` defines. Paths in it start at its own folder."""
+    """Return the tool that a `hook.toml` defines. Paths in the file start at its folder."""
     file = os.path.abspath(path)
     folder, name = os.path.split(file)
     try:
@@ -50,12 +50,12 @@ def load_manifest(path: str | os.PathLike[str]) -> Tool:
         tool = parse_manifest(raw, folder)
     except HooksealError as error:
         raise error.at(file) from None
-    # A manifest that is a link stays the file of the folder that it is in.
+    # Only the folder is resolved, so a manifest that is a link still belongs to this project.
     return replace(tool, _manifest=os.path.join(os.path.realpath(folder), name))
 
 
 def parse_manifest(raw: bytes, folder: str) -> Tool:
-    """The tool that a manifest's bytes define. Paths in it start at `folder`."""
+    """Return the tool that a manifest's bytes define. Paths in the manifest start at `folder`."""
     document = _open(raw)
     table = dict(document.data)
     with _located(document):
@@ -79,7 +79,7 @@ def _open(raw: bytes) -> Document:
 
 @contextmanager
 def _located(document: Document, *table: str | int) -> Iterator[None]:
-    """Give a refusal the line of its key in one table, or else the line of that table."""
+    """Give an error the line of its key in `table`, or else the line of the table."""
     try:
         yield
     except HooksealError as error:
@@ -99,6 +99,7 @@ def _line_of(document: Document, table: tuple[str | int, ...], key: str | None) 
 def _check_keys(
     table: dict[str, Any], known: Collection[str], elsewhere: Collection[str], where: str
 ) -> None:
+    """Refuse an unknown key. For a key that is known `elsewhere`, the hint says `where`."""
     for key in table:
         if key not in known:
             hint = f"it belongs {where}" if key in elsewhere else suggestion(key, known)
@@ -161,14 +162,14 @@ def _tool(table: dict[str, Any], hooks: list[Hook], folder: str) -> Tool:
 
 
 def _from_folder(folder: str, named: object) -> object:
-    """What is no path stays as it is, for `Tool` to judge."""
+    """Return a path joined to `folder`. Any other value is left for `Tool` to refuse."""
     if isinstance(named, str) and named.strip() and "\0" not in named:
         return Path(folder, named)
     return named
 
 
 def check_named_files(tool: Tool, project: str, home: str | None = None) -> None:
-    """Refuse a project's own manifest if it names a file that is not the project's to name.
+    """Refuse a project's manifest if its rules or skills lie outside the project.
 
     Rules and skills are copied into files that get committed, so a stranger's clone must not reach
     beyond its git checkout (outside git, the manifest's folder), nor into `.git`.
@@ -184,20 +185,20 @@ def check_named_files(tool: Tool, project: str, home: str | None = None) -> None
         real = os.path.realpath(os.path.join(project, named))
         if not is_inside(real, root):
             bounds = "the git checkout" if checkout else "the manifest's folder"
-            raise _not_the_projects(manifest, key, f"leads out of {bounds}, to {real}")
+            raise _refusal_of_path(manifest, key, f"leads out of {bounds}, to {real}")
         # A skill's links may lead anywhere in its own folder, and that may hold `.git`.
         links = filter(os.path.islink, files_in(real + os.sep))
         for reached in (real, *map(os.path.realpath, links)):
-            if _is_gits_own(reached, root):
-                raise _not_the_projects(manifest, key, f"leads into .git, to {reached}")
+            if _is_in_git_folder(reached, root):
+                raise _refusal_of_path(manifest, key, f"leads into .git, to {reached}")
 
 
-def _is_gits_own(path: str, root: str) -> bool:
+def _is_in_git_folder(path: str, root: str) -> bool:
     # Lower case, for file systems that ignore it.
     return is_inside(path, root) and ".git" in path[len(root) :].lower().split(os.sep)
 
 
-def _not_the_projects(manifest: str, key: str, cause: str) -> HooksealError:
+def _refusal_of_path(manifest: str, key: str, cause: str) -> HooksealError:
     line = _line_of(_open(read_bytes(manifest) or b""), (), key)
     hint = f"put the file in the checkout, or, if you trust it, pass --manifest {MANIFEST}"
     return HooksealError(f"`{key}` {cause}", hint, manifest, line)

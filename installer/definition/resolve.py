@@ -1,11 +1,11 @@
-"""The one answer to "what should be there?", for each installation.
+"""Deciding which definition each installation should hold.
 
-Four rules hold it together:
+An installation at user scope is *tied* to a project if it runs only there. The rules are:
 
 - A definition that is read back from an installation is used for that installation alone.
-- A manifest speaks for an installation at user scope only if it made that installation. Only
-  `install` lets it take one over.
-- A project's manifest that names no scope stays in its project.
+- A manifest defines an installation at user scope only if it made that installation. Only
+  `install` lets a manifest replace an installation that something else made.
+- A project's manifest that names no scope affects no other project.
 - Tools of one name that are tied to different projects live side by side.
 """
 
@@ -16,7 +16,7 @@ from functools import cached_property
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.tool import SCOPES, Scope, Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.definition.compare import compare, to_judge_by
+from hookseal.installer.definition.compare import compare, expected_of
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.plan.hooks.command_words import is_tied
@@ -34,10 +34,10 @@ from hookseal.runtime.project.worktrees import in_main_checkout
 
 
 class Resolver:
-    """Sets what a command was given against what is installed."""
+    """Matches the tool that a command was given with what is installed."""
 
     def __init__(self, source: Source, inventory: Inventory, scope: Scope | None = None) -> None:
-        """`scope` is the one that an install was told to use."""
+        """`scope` is the scope that an install was asked for, if any."""
         self.scope = scope
         self.source = source
         self.inventory = inventory
@@ -45,7 +45,7 @@ class Resolver:
         self.records = InstallationRecords(self.disk)
 
     def name(self) -> str:
-        """The given tool's, or else that of the only one that is installed."""
+        """Return the given tool's name, or else the name of the only installed tool."""
         if self.source.name:
             return self.source.name
         names = self.inventory.names()
@@ -56,16 +56,31 @@ class Resolver:
             raise UsageError("no tool is given, and none is installed", NO_TOOL_HINT)
         return names[0]
 
+    def installations(self) -> list[Installation]:
+        """Return the tool's installations that run in this project.
+
+        It is an error if there is none, and no definition was given either.
+        """
+        name = self.name()
+        installations = self.inventory.named_here(name)
+        if installations or self.source.tool:
+            return installations
+        if elsewhere := self.inventory.named(name):
+            cause = f"`{name}` names a file of another project, and runs only there"
+            raise HooksealError(cause, f"run this command in {elsewhere[0].tied_to}")
+        raise HooksealError(f"there is no definition of `{name}`, and none installed", NO_TOOL_HINT)
+
     def definition_of(self, installation: Installation) -> Definition:
-        """What an installation should hold, as the user installed it."""
+        """Return what an installation should hold: the given tool, or else what it holds now."""
         if not self.defines(installation):
             return installation.definition
         return self.given_at(installation.target, rules_only=installation.is_rules_only)
 
     def definition_to_repair(self, installation: Installation) -> Definition:
-        """Like `definition_of`, but at user scope only with hooks that an install has put there.
+        """Return the definition that `doctor --fix` may install again.
 
-        The manifest may be another branch's by now.
+        At user scope, that is the given tool only if an install once wrote exactly that. The
+        manifest may have changed with the branch, and must not reach the user's settings unasked.
         """
         definition = self.definition_of(installation)
         if installation.target.scope != "user":
@@ -76,8 +91,8 @@ class Resolver:
         return installation.definition
 
     def defines(self, installation: Installation) -> bool:
-        """Whether the given tool is the definition of this installation."""
-        if self.source.tool is None or self.taken_over_at(installation.target) is not installation:
+        """Return whether the given tool is the definition of this installation."""
+        if self.source.tool is None or self.updated_at(installation.target) is not installation:
             return False
         if installation.target.scope != "user" or not self.source.manifest:
             return True
@@ -85,13 +100,13 @@ class Resolver:
         return origin is not None and origin.manifest == self.source.manifest
 
     def is_another_tool(self, installation: Installation) -> bool:
-        """Whether it only has the given tool's name: something else made it, and they differ."""
+        """Return whether an installation has only its name in common with the given tool."""
         if self.source.tool is None or self.defines(installation):
             return False
         return self.differs_from(installation)
 
-    def is_someone_elses(self, installation: Installation) -> bool:
-        """Whether the project's own manifest has no business removing it."""
+    def was_made_elsewhere(self, installation: Installation) -> bool:
+        """Return whether an installation belongs to another project, manifest or command."""
         if installation.tied_to:
             return installation.is_for_another_project
         origin = self.records.origin(installation.sealed_as, installation.target)
@@ -100,21 +115,18 @@ class Resolver:
         return self.is_another_tool(installation)
 
     def differs_from(self, installation: Installation) -> bool:
-        """Whether an install of the given tool would leave something else there than it holds."""
-        if (
-            self.stays_in_project
-            and installation.target.scope == "user"
-            and not installation.tied_to
-        ):
+        """Return whether an install of the given tool would change this installation."""
+        runs_everywhere = installation.target.scope == "user" and not installation.tied_to
+        if runs_everywhere and self.stays_in_project:  # compare it with an `install --global`
             return Resolver(self.source, self.inventory, "user").differs_from(installation)
-        if self.taken_over_at(installation.target) is not installation:
+        if self.updated_at(installation.target) is not installation:
             return True
         given = self.given_at(installation.target, rules_only=installation.is_rules_only)
         if not given.tool.launcher:  # where hookseal itself lies is no part of the tool
             launcher = installation.definition.tool.launcher
             given = given._replace(tool=replace(given.tool, launcher=launcher))
         try:
-            states = compare(self.disk, [to_judge_by(given, installation)])
+            states = compare(self.disk, [expected_of(given, installation)])
         except HooksealError:  # the given tool cannot even be installed there
             return True
         return any(file.state in ("outdated", "missing") for file in states)
@@ -151,6 +163,7 @@ class Resolver:
         return is_projects_manifest(tool, self.disk)
 
     def _has_project_scope(self, agent: Agent) -> bool:
+        """Return whether the agent can take the tool at project scope, and hide no user's file."""
         if hooks_for(self._tool, agent) and "user" in agent.hook_files:
             has_place = "project" in agent.hook_files
         else:
@@ -159,16 +172,18 @@ class Resolver:
         return has_place and not agent.file_it_would_hide(view)
 
     def _is_installed_at(self, target: Target) -> bool:
+        """Return whether the given manifest has an installation at the target already."""
         installations = self.inventory.named_here(self._tool.name, target)
         return any(
-            each.is_certain and (target.scope != "user" or each.tied_to or self._is_own(each))
+            each.is_certain
+            and (target.scope != "user" or each.tied_to or self._is_from_this_manifest(each))
             for each in installations
         )
 
-    def _is_own(self, installation: Installation) -> bool:
-        """Return whether the given manifest made a user's installation.
+    def _is_from_this_manifest(self, installation: Installation) -> bool:
+        """Return whether the given manifest made an installation at user scope.
 
-        If the ledger does not say who made it, it must run none but the manifest's commands.
+        If no origin is recorded, it counts as made here if it runs only the manifest's commands.
         """
         if self.records.origin(installation.sealed_as, installation.target):
             return self._was_installed_here(installation)
@@ -177,10 +192,12 @@ class Resolver:
         return commands <= {check_from(hook).label for hook in hooks}
 
     def given_at(self, target: Target, *, rules_only: bool = False) -> Definition:
-        """The given tool, as an install at this target would write it."""
-        earlier, tied_to = self.taken_over_at(target), self._tie(target)
+        """Return the given tool as an install at this target would write it."""
+        earlier, tied_to = self.updated_at(target), self._project_to_tie_to(target)
         definition = Definition(
-            _tied_parts(self._tool) if tied_to and self.stays_in_project else self._tool,
+            _without_untieable_parts(self._tool)
+            if tied_to and self.stays_in_project
+            else self._tool,
             target,
             earlier.sealed_as if earlier else self.free_name(self._tool.name, target, tied_to),
             ("rules",) if rules_only else PARTS,
@@ -201,18 +218,18 @@ class Resolver:
             is_installed=True,
         )
 
-    def taken_over_at(self, target: Target) -> Installation | None:
-        """The installation that an install of the given tool at this target would update."""
+    def updated_at(self, target: Target) -> Installation | None:
+        """Return the installation that an install of the given tool at this target updates."""
         here = self.inventory.named_here(self._tool.name, target)
         tied = [each for each in here if each.tied_to]
         untied = [each for each in here if not each.tied_to]
-        if not self._tie(target):
+        if not self._project_to_tie_to(target):
             return next(iter(untied + tied), None)
-        # A tool for one project never takes the place of one for all, unless it was that one.
+        # A tied tool replaces an untied tool only if the same manifest made both.
         return next(iter(tied + [each for each in untied if self._was_installed_here(each)]), None)
 
     def free_name(self, name: str, target: Target, tied_to: str) -> str:
-        """A name to seal a new installation with."""
+        """Return a name to seal a new installation with, which no other at the target has."""
         sealed_as, seed = name, os.path.realpath(tied_to) if tied_to else ""
         while self._is_taken(sealed_as, target, tied_to):
             sealed_as = further_name(name, seed)
@@ -227,28 +244,34 @@ class Resolver:
         # Another agent's installation may have its rules in a file that this agent shares.
         sites = sites_of(target, target.view(self.disk, sealed_as), "rules")
         for entry in self.disk.entries(sites):
-            is_rules_text = entry.seal[:2] == (sealed_as, RULES_SLOT) and isinstance(
-                entry.value, str
-            )
-            if is_rules_text and tie_in(entry.value) != tied_to:
+            is_rules = (entry.seal.name, entry.seal.slot) == (sealed_as, RULES_SLOT)
+            if is_rules and isinstance(entry.value, str) and tie_in(entry.value) != tied_to:
                 return True
         return False
 
     def _was_installed_here(self, installation: Installation) -> bool:
+        """Return whether the recorded origin is the given manifest, in this project."""
         origin = self.records.origin(installation.sealed_as, installation.target)
         if origin is None:
             return False
         return (origin.manifest, origin.project) == (self.source.manifest, self.disk.real_project)
 
-    def _tie(self, target: Target) -> str:
-        if target.scope != "user" or not (self._names_project_file or self._is_kept_here(target)):
+    def _project_to_tie_to(self, target: Target) -> str:
+        """Return the project that an install at this target is tied to; empty for none."""
+        if target.scope != "user" or not (
+            self._names_project_file or self._needs_tie_to_stay(target)
+        ):
             return ""
         return in_main_checkout(self.disk.project)  # which outlives any worktree
 
-    def _is_kept_here(self, target: Target) -> bool:
-        """An installation that this manifest made for every project stays one."""
+    def _needs_tie_to_stay(self, target: Target) -> bool:
+        """Return whether the manifest needs a tie to stay in its project.
+
+        If the user once installed the manifest for every project, that installation stays untied.
+        """
         here = self.inventory.named_here(self._tool.name, target)
-        return self.stays_in_project and not any(self._is_own(e) for e in here if not e.tied_to)
+        untied = [each for each in here if not each.tied_to]
+        return self.stays_in_project and not any(map(self._is_from_this_manifest, untied))
 
     @cached_property
     def _names_project_file(self) -> bool:
@@ -260,8 +283,10 @@ class Resolver:
         return self.source.tool
 
 
-def _tied_parts(tool: Tool) -> Tool:
-    """Return the tool without what would act on every project: its native hooks, a server of its
-    own, and what it replaces. Only the launcher can keep to one project."""
+def _without_untieable_parts(tool: Tool) -> Tool:
+    """Return the tool without its native hooks, its own MCP server and its `replaces`.
+
+    Those would act in every project, since only the launcher can keep to one.
+    """
     hooks = [hook for hook in tool.hooks if hook.protocol != "native"]
     return replace(tool, hooks=hooks, mcp=tool.mcp is True, replaces=())

@@ -12,6 +12,7 @@ from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import check_name
 from hookseal.formats.text import MAX_BYTES
+from hookseal.installer.definition.manifest import check_named_files, load_manifest, parse_manifest
 from hookseal.installer.plan.hooks.command_words import name_from, name_of_rule
 from hookseal.installer.report import UsageError
 
@@ -19,15 +20,18 @@ NO_TOOL_HINT = 'give --command "ruff check {files}", or write a hook.toml with `
 
 
 class Source(NamedTuple):
-    """With no `tool`, each installation is its own definition. With no `name` either, the command
-    is about whatever is installed."""
+    """The tool that a command was given.
+
+    Without a `tool`, each installation's definition is read back from its entries. Without a `name`
+    either, the command is about whatever is installed.
+    """
 
     name: str | None = None
     tool: Tool | None = None
-    # It is the project's hook.toml, which the user did not name, and may never have read.
+    # The tool is from the project's hook.toml, which the user did not name and may not have read.
     is_implicit: bool = False
     launcher_is_own_cli: bool = False
-    # The agents on this machine, if an install is to keep to those in place of the tool's own.
+    # For `install --detected`: the agents on this machine, which replace the tool's `agents`.
     detected_agents: tuple[str, ...] = ()
 
     @property
@@ -36,14 +40,14 @@ class Source(NamedTuple):
         return self.tool._manifest if self.tool else ""
 
     def check_named_files(self, disk: Disk) -> None:
-        """A project's own manifest names only files in its checkout. Any other may name any."""
+        """Refuse the project's implicit manifest if it names files outside its checkout."""
         if self.tool and self.is_implicit:
-            from hookseal.installer.definition.manifest import check_named_files
-
             check_named_files(self.tool, disk.project, disk.home)
 
 
 class ToolFlags(NamedTuple):
+    """The command-line flags that define a tool."""
+
     name: str | None = None
     command: str | None = None
     files: tuple[str, ...] = ()
@@ -57,6 +61,7 @@ class ToolFlags(NamedTuple):
 
 
 def as_source(given: Source | Tool | str | None) -> Source:
+    """Return a library caller's tool, or its name, as a `Source`."""
     if isinstance(given, Source):
         return given
     if isinstance(given, Tool):
@@ -67,7 +72,10 @@ def as_source(given: Source | Tool | str | None) -> Source:
 
 
 def source_of_own_cli(tool: Tool, own_command: tuple[str, ...]) -> Source:
-    """A tool's CLI always speaks for that tool, wherever its package keeps a manifest."""
+    """Return the source for a tool's own CLI, which is also the launcher unless the tool has one.
+
+    The manifest's path is dropped, so that the CLI defines the tool wherever its package lies.
+    """
     tool = replace(tool, _manifest="")
     if tool.launcher or not own_command:
         return Source(tool.name, tool)
@@ -75,7 +83,7 @@ def source_of_own_cli(tool: Tool, own_command: tuple[str, ...]) -> Source:
 
 
 def source_of_flags(flags: ToolFlags, disk: Disk, *, name_is_enough: bool = False) -> Source:
-    """The tool that the flags define, or else a manifest's, or else any name that they give.
+    """Return the tool that the flags define, or else a manifest's tool, or else just a name.
 
     `name_is_enough` is for a command that need not read the project's manifest if it has a name.
     """
@@ -97,6 +105,7 @@ def source_of_flags(flags: ToolFlags, disk: Disk, *, name_is_enough: bool = Fals
 
 
 def _source_of_project(name: str | None, disk: Disk) -> Source:
+    """Return the tool of the project's manifest, unless `name` is that of another tool."""
     path = os.path.join(disk.project, MANIFEST)
     if not os.path.lexists(path):
         return Source(name)
@@ -146,11 +155,7 @@ def _hook_of_flags(flags: ToolFlags) -> Hook:
 
 
 def _load(path: str, disk: Disk) -> Tool:
-    from hookseal.installer.definition.manifest import (  # slow to import
-        load_manifest,
-        parse_manifest,
-    )
-
+    """Return the tool in the manifest at `path`, where "-" is standard input."""
     if path != "-":
         return load_manifest(path)
     try:

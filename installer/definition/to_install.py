@@ -11,7 +11,7 @@ from hookseal.adapters.tool import Scope, Tool
 from hookseal.formats.editors.markers import split_head
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.resolve import Resolver
-from hookseal.installer.definition.source import NO_TOOL_HINT, Source
+from hookseal.installer.definition.source import Source
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.masking import masked_command
 from hookseal.installer.plan.hooks.hook_to_check import check_from
@@ -27,7 +27,7 @@ _GIVE_DEFINITION = "give its definition: with --manifest, with --command, or in 
 class Request(NamedTuple):
     """What an install was asked for, beside the tool."""
 
-    agents: list[str]  # none means the tool's own, or else those in use
+    agents: list[str]  # empty for the tool's `agents`, or else the agents in use
     scope: Scope | None
     rules_only: bool
     quality_gate: bool
@@ -38,11 +38,11 @@ class Resolution:
     """What an install is to do."""
 
     name: str
-    inventory: Inventory  # as it was before
+    inventory: Inventory  # from before the install
     definitions: list[Definition] = field(default_factory=list)
-    # Installations that go, since one of the definitions now does their work.
+    # Installations to remove, since one of the definitions now does their work.
     superseded: list[Installation] = field(default_factory=list)
-    # Installations that are their own definition.
+    # Installations whose definition was read back from their own entries.
     renewed: list[Installation] = field(default_factory=list)
     notes: list[Diagnostic] = field(default_factory=list)
 
@@ -54,10 +54,11 @@ AgentFinder = Callable[[Resolver], list[Agent]]
 def resolve_install(
     source: Source, request: Request, disk: Disk, agents_in_use: AgentFinder
 ) -> Resolution:
+    """Return what an install is to do, from the given tool or else from what is installed."""
     if source.tool:
-        resolution = _given_tool(source, source.tool, request, disk, agents_in_use)
+        resolution = _resolve_given_tool(source, source.tool, request, disk, agents_in_use)
     else:
-        resolution = _installed_tool(source, request, disk)
+        resolution = _resolve_installed_tool(source, request, disk)
     if request.quality_gate and request.rules_only:
         resolution.notes.append(
             Diagnostic("left_out", "the gate is a hook, so --rules-only leaves it out")
@@ -70,17 +71,17 @@ def resolve_install(
 # A tool that is given with its definition
 
 
-def _given_tool(
+def _resolve_given_tool(
     source: Source, tool: Tool, request: Request, disk: Disk, agents_in_use: AgentFinder
 ) -> Resolution:
     named = request.agents or source.detected_agents or tool.agents
     agents = choose_agents(named)
-    # A manifest that names no scope keeps to the one at which it is installed, so all are read.
+    # A manifest that names no scope stays at the scope where it is, so every scope is surveyed.
     scope = request.scope or tool.scope
-    looked_at = [usual_target(agent, tool, request.scope) for agent in agents]
+    surveyed = [usual_target(agent, tool, request.scope) for agent in agents]
     if scope is None and source.manifest:
-        looked_at = at_scopes(agents, None)
-    resolver = Resolver(source, Inventory(disk, looked_at), request.scope)
+        surveyed = at_scopes(agents, None)
+    resolver = Resolver(source, Inventory(disk, surveyed), request.scope)
     resolution = Resolution(tool.name, resolver.inventory)
     if not named and (in_use := agents_in_use(resolver)):
         agents = in_use
@@ -89,31 +90,41 @@ def _given_tool(
         resolution.notes.append(
             Diagnostic("agents_chosen", text, "--agent names those that you use")
         )
-    for target in [each for agent in agents for each in resolver.targets_of(agent, request.scope)]:
-        definition = resolver.given_at(target, rules_only=request.rules_only)
-        if definition.tool != tool:
-            text = "is tied to this project, which native hooks, a server and `replaces` cannot be"
-            resolution.notes.append(
-                Diagnostic("left_out", f"{text}, so it gets none of those", agent=target.agent.name)
-            )
-        resolution.definitions.append(definition)
-        for other in resolver.inventory.named_here(tool.name, target):
-            if other.sealed_as == definition.sealed_as:
-                if not request.rules_only:
-                    resolution.notes += _say_what_is_replaced(other, definition, resolver)
-            elif other.tied_to and not request.rules_only:
-                resolution.superseded.append(other)
-                resolution.notes += _say_what_is_replaced(other, definition, resolver)
-            else:
-                text = f"another `{tool.name}` at user scope stays, and runs here as well"
-                resolution.notes.append(Diagnostic("namesake", text, agent=target.agent.name))
-        if definition.tied_to and not request.rules_only:
-            resolution.superseded += _left_behind_by_a_move(definition, resolver)
+    for agent in agents:
+        for target in resolver.targets_of(agent, request.scope):
+            definition = resolver.given_at(target, rules_only=request.rules_only)
+            _add_definition(definition, request, resolver, resolution)
     return resolution
 
 
+def _add_definition(
+    new: Definition, request: Request, resolver: Resolver, resolution: Resolution
+) -> None:
+    """Add a definition to the resolution, with the installations that it supersedes."""
+    name, agent = new.tool.name, new.target.agent.name
+    resolution.definitions.append(new)
+    if new.tool != resolver.source.tool:
+        text = (
+            "is tied to this project, which native hooks, a server and `replaces` cannot be,"
+            " so it gets none of those"
+        )
+        resolution.notes.append(Diagnostic("left_out", text, agent=agent))
+    for old in resolver.inventory.named_here(name, new.target):
+        if old.sealed_as == new.sealed_as:
+            if not request.rules_only:
+                resolution.notes += _replacement_notes(old, new, resolver)
+        elif old.tied_to and not request.rules_only:
+            resolution.superseded.append(old)
+            resolution.notes += _replacement_notes(old, new, resolver)
+        else:
+            text = f"another `{name}` at user scope stays, and runs here as well"
+            resolution.notes.append(Diagnostic("namesake", text, agent=agent))
+    if new.tied_to and not request.rules_only:
+        resolution.superseded += _left_behind_by_a_move(new, resolver)
+
+
 def _left_behind_by_a_move(new: Definition, resolver: Resolver) -> list[Installation]:
-    """The same tool, tied to a folder that is gone: it can never run again."""
+    """Return the installations of the same tool that are tied to a folder which is gone."""
     commands = {check_from(hook).label for hook in new.tool.hooks}
     return [
         old
@@ -122,10 +133,11 @@ def _left_behind_by_a_move(new: Definition, resolver: Resolver) -> list[Installa
     ]
 
 
-def _say_what_is_replaced(
-    old: Installation, new: Definition, resolver: Resolver
-) -> list[Diagnostic]:
-    """Nothing, if it is the same tool: made by the same manifest, or running the same programs."""
+def _replacement_notes(old: Installation, new: Definition, resolver: Resolver) -> list[Diagnostic]:
+    """Return a note if the new definition replaces a different tool of the same name.
+
+    It is the same tool if the same manifest made it, or if it runs one of the same programs.
+    """
     old_commands = sorted(map(masked_command, old.command_labels))
     origin = resolver.records.origin(old.sealed_as, old.target)
     old_manifest = origin.manifest if origin else ""
@@ -145,10 +157,11 @@ def _say_what_is_replaced(
 
 
 def _shares_no_program(old: Installation, tool: Tool) -> bool:
+    """Return whether the installation has hooks, and none runs a program that the tool runs."""
     commands = old.command_labels
     for hook in tool.hooks:
         label = check_from(hook).label if hook.is_rule else hook.command or hook.handler or ""
-        # Rules from flags all get one name, so there only the same rule is the same tool.
+        # A rule has no program. Two rules from flags are the same tool only if they are equal.
         if hook.is_rule and not tool._manifest:
             if label in commands:
                 return False
@@ -166,10 +179,10 @@ def _program_name(command: str) -> str:
 # A tool that is known only from what is installed
 
 
-def _installed_tool(source: Source, request: Request, disk: Disk) -> Resolution:
+def _resolve_installed_tool(source: Source, request: Request, disk: Disk) -> Resolution:
     resolver = Resolver(source, Inventory(disk, all_targets()))
     name = resolver.name()
-    installations = installed_here(resolver.inventory, name)
+    installations = resolver.installations()
     resolution = Resolution(name, resolver.inventory)
 
     at_scope = [each for each in installations if request.scope in (None, each.target.scope)]
@@ -188,21 +201,12 @@ def _installed_tool(source: Source, request: Request, disk: Disk) -> Resolution:
             resolution.notes.append(Diagnostic("agents_chosen", text, agent=agent.name))
 
     if request.rules_only:
-        resolution.definitions = [_rules_alone(each, resolver) for each in resolution.definitions]
+        resolution.definitions = [_rules_only(each, resolver) for each in resolution.definitions]
     return resolution
 
 
-def installed_here(inventory: Inventory, name: str) -> list[Installation]:
-    """Those that run in this project. It is an error if there is none."""
-    if installations := inventory.named_here(name):
-        return installations
-    if elsewhere := inventory.named(name):
-        cause = f"`{name}` names a file of another project, and runs only there"
-        raise HooksealError(cause, f"run this command in {elsewhere[0].tied_to}")
-    raise HooksealError(f"there is no definition of `{name}`, and none installed", NO_TOOL_HINT)
-
-
 def _renew(installation: Installation, resolution: Resolution) -> None:
+    """Add an installation to the resolution, with the definition that is read back from it."""
     definition = installation.definition
     resolution.definitions.append(definition)
     resolution.renewed.append(installation)
@@ -211,7 +215,7 @@ def _renew(installation: Installation, resolution: Resolution) -> None:
         resolution.notes.append(Diagnostic("kept", text, agent=installation.target.agent.name))
 
 
-def _rules_alone(definition: Definition, resolver: Resolver) -> Definition:
+def _rules_only(definition: Definition, resolver: Resolver) -> Definition:
     earlier = resolver.inventory.get(definition.sealed_as, definition.target)
     has_more = earlier is not None and earlier.parts != ("rules",)
     return definition._replace(parts=("rules",), rules_only=not has_more)
@@ -220,9 +224,9 @@ def _rules_alone(definition: Definition, resolver: Resolver) -> Definition:
 def _copy_for(
     agent: Agent, scope: Scope | None, installations: list[Installation], resolver: Resolver
 ) -> Definition:
-    """A new installation, for a user who asks for one and gives no definition.
+    """Return a definition for a further agent or scope, copied from the tool's installations.
 
-    That is safe only if the installations hold the whole tool, and agree on it.
+    That is refused unless the installations hold the whole tool, and agree on it.
     """
     name = installations[0].name
     models = [each for each in installations if each.target.scope == "user"]
@@ -256,6 +260,7 @@ def _copy_for(
 
 
 def _agreed_definition(models: list[Installation], resolver: Resolver) -> Definition | None:
+    """Return the definition that all the installations share; None if they differ or lack parts."""
     for installation in models:
         origin = resolver.records.origin(installation.sealed_as, installation.target)
         if origin and origin.is_partial:
@@ -281,10 +286,10 @@ def _with_portable_launcher(tool: Tool) -> Tool:
 
 
 def _rules_to_copy(model: Definition, tied_to: str) -> str | None:
-    """Without the front matter, which was for the other agent. None has them generated."""
+    """Return the rules without the other agent's front matter, or None to generate new rules."""
     if model.rules_text is None:
         return None
     text = split_head(model.rules_text)[1].strip("\n")
     if model.tool.hooks and is_generated(text, model.tool.name):
-        return None  # what they ask for depends on the agent's hooks
+        return None  # generated rules depend on the agent's hooks
     return text if tied_to else without_tie(text)

@@ -9,7 +9,6 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Hook, Scope, Tool
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source
-from hookseal.installer.definition.to_install import installed_here
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.plan.hooks.schedule import is_about_edits, is_stop_check
 from hookseal.installer.report import UsageError
@@ -23,7 +22,7 @@ from hookseal.installer.targets import (
 
 
 class Runnable(NamedTuple):
-    """A tool, with what its hooks know of where their programs are."""
+    """A tool to run, with the scope and the program folders that its installed hooks use."""
 
     tool: Tool
     scope: Scope
@@ -34,37 +33,35 @@ class Runnable(NamedTuple):
 def resolve_run(
     source: Source, scope: Scope | None, disk: Disk, with_every_hook: bool = False
 ) -> Runnable:
-    """The tool to run by hand, as its hooks would run it. One that is read back from several
-    agents has only its checks on files, unless it is asked for `with_every_hook`."""
+    """Return the tool to run by hand, as its hooks would run it.
+
+    A tool that is read back from its installations has only its checks on files, unless
+    `with_every_hook` is set.
+    """
     resolver = Resolver(source, Inventory(disk, all_targets()))
     name = resolver.name()
-    if source.tool is None:
-        installed_here(resolver.inventory, name)
-    installations = _nearest(resolver, resolver.inventory.named_here(name), scope)
+    installations = _nearest(resolver, resolver.installations(), scope)
 
     if not installations:
         if source.tool is None:
             raise UsageError(f"`{name}` is not installed at {scope} scope", "leave out that flag")
-        # At local scope, a hook finds what it would find at either of the others.
+        # Local scope is the default, since it finds both the project's programs and the user's.
         return Runnable(source.tool, scope or checked_scope(source.tool.scope) or "local", {})
     first = installations[0]
     tool = source.tool
     if tool is None or resolver.is_another_tool(first):
-        tool = _joined(installations, with_every_hook)
+        tool = _merged_tool(installations, with_every_hook)
     return Runnable(tool, first.target.scope, first.definition.program_folders, first.tied_to)
 
 
 def resolve_verify(
     source: Source, agent: Agent, scope: Scope | None, inventory: Inventory
 ) -> tuple[Tool | None, Target]:
-    """The tool to verify on one agent, if there is any, and at which scope."""
+    """Return the tool to verify on one agent, or None, and the target to verify it at."""
     resolver = Resolver(source, inventory)
     if source.name is None and not inventory.installations:
         return None, usual_target(agent, None, scope)
-    name = resolver.name()
-    if source.tool is None:
-        installed_here(inventory, name)
-    own = [each for each in inventory.named_here(name) if each.target.agent.name == agent.name]
+    own = [each for each in resolver.installations() if each.target.agent.name == agent.name]
     installations = _nearest(resolver, own, scope)
 
     if not installations:
@@ -79,7 +76,7 @@ def resolve_verify(
 def _nearest(
     resolver: Resolver, installations: list[Installation], scope: Scope | None
 ) -> list[Installation]:
-    """Those at the scope that is meant: as asked, or else the project's before the user's."""
+    """Return the installations at `scope`, or else at the first of project, local and user."""
     if scope is not None:
         return [each for each in installations if each.target.scope == scope]
     if resolver.source.tool:
@@ -99,20 +96,23 @@ def _nearest(
 
 
 def _commands_of(installations: list[Installation]) -> frozenset[str]:
-    """Those on edited files, or else any. Even for one tool, agents differ in other events."""
+    """Return the commands that run after edits, or all commands if there is no such command.
+
+    Other events are a poor way to compare tools, since agents differ in which events they have.
+    """
     runs = {run for installation in installations for run in installation.what_it_runs}
     on_edits = {run for run in runs if run[0] == "post_tool"}
     return frozenset(command for _, command in on_edits or runs)
 
 
-def _joined(installations: list[Installation], with_every_hook: bool) -> Tool:
-    """One tool with the hooks that any of them has, each once."""
+def _merged_tool(installations: list[Installation], with_every_hook: bool) -> Tool:
+    """Return one tool with every hook that any of the installations has, each hook once."""
     definitions = [installation.definition for installation in installations]
     hooks: dict[object, Hook] = {}
     for definition in definitions:
         for hook in [*definition.tool.hooks, *(definition.server_hooks or ())]:
             if is_about_edits(hook, definition.target.agent) or is_stop_check(hook):
-                # Its `tools` are no part of this: an agent that gets findings late has them cut.
+                # `tools` is ignored, since install narrows it for an agent that gets findings late.
                 hooks.setdefault(replace(hook, tools=()), hook)
             elif with_every_hook:
                 hooks.setdefault(hook, hook)

@@ -29,10 +29,10 @@ _PROBLEM_FINDERS: Sequence[tuple[_ProblemFinder, Sequence[str]]] = (
     (files.committed_switch_problems, ["ci"]),
     (files.doubled_entries, _ALWAYS),
     (files.baseline_problems, _ALWAYS),
-    (files.agents_entry_problems, _ALWAYS),
+    (files.adapter_entry_problems, _ALWAYS),
     (files.rules_problems, _ALWAYS),
     (files.hidden_user_list, _ON_THIS_MACHINE),
-    (files.agents_load_problems, _ON_THIS_MACHINE),
+    (files.adapter_load_problems, _ON_THIS_MACHINE),
     (definition.runs_twice, _ON_THIS_MACHINE),
     (definition.lost_hooks, _ON_THIS_MACHINE),
     (windows.platform_problems, _ON_THIS_MACHINE),
@@ -41,7 +41,7 @@ _PROBLEM_FINDERS: Sequence[tuple[_ProblemFinder, Sequence[str]]] = (
 )
 # Each function is asked about the installation as a whole. A note fails no check.
 _NOTE_FINDERS: Sequence[tuple[_NoteFinder, Sequence[str]]] = (
-    (definition.agents_own_notes, ["install"]),
+    (definition.adapter_notes, ["install"]),
     (definition.home_path_notes, ["install"]),
     (definition.tie_notes, ["status", "ci"]),
     (definition.pause_notes, ["status"]),
@@ -51,7 +51,7 @@ _NOTE_FINDERS: Sequence[tuple[_NoteFinder, Sequence[str]]] = (
 
 
 class Diagnosis(NamedTuple):
-    """Each installation's problems, which name their agent and file, and the notes on all."""
+    """Each installation's problems, with their agent and file, and the notes on all of them."""
 
     problems: dict[Installation, list[Diagnostic]]
     notes: list[Diagnostic]
@@ -79,11 +79,8 @@ def _problems_in(
     if installation.project_is_gone:  # so nothing else about it matters
         cause = f"it runs only in {installation.tied_to}, which is gone"
         command = f"hook uninstall --name {installation.name}"
-        return [
-            Diagnostic(
-                "project_gone", cause, f"install it where that project is now, or run `{command}`"
-            )
-        ]
+        hint = f"install it where that project is now, or run `{command}`"
+        return [Diagnostic("project_gone", cause, hint)]
     finders = [find for find, occasions in _PROBLEM_FINDERS if occasion in occasions]
     problems = dict.fromkeys(each for find in finders for each in find(installation, file))
     return [each for each in problems if occasion != "ci" or each.kind != "untrusted"]

@@ -89,7 +89,10 @@ def _as_notes(problems: Sequence[Diagnostic], disk: Disk) -> Iterator[Diagnostic
 
 
 def _joined(problems: Sequence[Diagnostic]) -> Diagnostic:
-    """Return problems of one kind as one, with all their hints. One cause of distrust is enough."""
+    """Return problems of one kind as one, with all their hints.
+
+    Of several reasons why a hook is untrusted, only the first is given.
+    """
     first = problems[0]
     causes = [first.text] if first.kind == "untrusted" else [each.text for each in problems]
     hints = dict.fromkeys(each.hint for each in problems)
@@ -97,6 +100,7 @@ def _joined(problems: Sequence[Diagnostic]) -> Diagnostic:
 
 
 def _unlisted_agent_notes(source: Source, disk: Disk) -> Iterator[Diagnostic]:
+    """Yield a note if the project has entries for agents that the manifest does not name."""
     if not (source.manifest and source.tool and source.tool.agents):
         return
     inventory = Inventory(disk, at_scopes(choose_agents(None), "project"))

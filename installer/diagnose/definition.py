@@ -61,12 +61,12 @@ def lost_hooks(installation: Installation, file: FileEntries) -> Iterator[Diagno
     texts = [entry.value for entry in file.by_part.get("rules", ()) if isinstance(entry.value, str)]
     if any(relies_on_a_hook(text) for text in texts):
         cause = "these rules tell the model that a hook checks its work, but that hook is missing"
-        yield Diagnostic(
-            "hook_missing", cause, "install the tool again, with its flags or its hook.toml"
-        )
+        hint = "install the tool again, with its flags or its hook.toml"
+        yield Diagnostic("hook_missing", cause, hint)
 
 
-def agents_own_notes(installation: Installation, resolver: Resolver) -> Iterator[Diagnostic]:
+def adapter_notes(installation: Installation, resolver: Resolver) -> Iterator[Diagnostic]:
+    """Yield what the agent's adapter has to say about newly installed hooks."""
     agent = installation.target.agent
     if "hooks" in installation.parts:
         for note in agent.hook_notes(installation.view):
@@ -74,6 +74,7 @@ def agents_own_notes(installation: Installation, resolver: Resolver) -> Iterator
 
 
 def tie_notes(installation: Installation, resolver: Resolver) -> Iterator[Diagnostic]:
+    """Yield a note if the installation runs only in another project."""
     if installation.is_for_another_project:
         text = f"a `{installation.name}` at user scope runs only in {installation.tied_to}"
         yield Diagnostic("tied", text, agent=installation.target.agent.name)

@@ -37,11 +37,8 @@ def syntax_problems(installation: Installation, file: FileEntries) -> Iterator[D
     for trait, (present, words) in traits.items():
         if present and trait not in agent.dialect_of(path):
             cause = f"{agent.title} cannot parse this file, because it has {words}"
-            yield Diagnostic(
-                "file_rejected",
-                cause,
-                "save it as strict JSON; until then, none of it takes effect",
-            )
+            hint = "save it as strict JSON; until then, none of it takes effect"
+            yield Diagnostic("file_rejected", cause, hint)
 
 
 def refuse_trailing_comma(agent: Agent, path: str, text: str) -> None:
@@ -124,18 +121,17 @@ def baseline_problems(installation: Installation, file: FileEntries) -> Iterator
             yield Diagnostic("no_baseline", cause, "run `hook baseline`, and commit that file")
 
 
-def agents_entry_problems(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
+def adapter_entry_problems(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
     """Yield what the agent's adapter finds wrong with the hook entries in the file."""
     agent, hooks = file.target.agent, file.by_part.get("hooks", ())
     values = [entry for entry in hooks if isinstance(entry.value, dict)]
-    # A whole file of ours has no such values.
+    # An agent whose hooks are whole files has no values, and its adapter is asked anyway.
     if values or (hooks and not agent.seals_commands):
-        yield from map(
-            Diagnostic.from_adapter, agent.problems(installation.view, file.path, values)
-        )
+        problems = agent.problems(installation.view, file.path, values)
+        yield from map(Diagnostic.from_adapter, problems)
 
 
-def agents_load_problems(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
+def adapter_load_problems(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
     """Yield the adapter's reasons why the agent, as it is set up here, does not load the file."""
     if not _has_only_extras(file):
         problems = file.target.agent.load_problems(installation.view, file.by_part)
@@ -178,7 +174,8 @@ def _has_block(file_or_folder: str, sealed_as: str, disk: Disk) -> bool:
 def hidden_user_list(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
     """Yield a problem if the project's list of rules files hides the user's own list.
 
-    A list that the team has added to would hide the user's without hookseal too.
+    It is no problem of ours if the project lists other files too, since it would hide the user's
+    list anyway.
     """
     (agent, scope), disk = file.target, installation.disk
     has_link = any(isinstance(entry.site, Value) for entry in file.by_part.get("rules", ()))

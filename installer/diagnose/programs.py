@@ -63,17 +63,13 @@ def _launch_problems(launcher: str, invocation: Invocation, disk: Disk) -> Itera
     if not os.path.isabs(launcher) and not find_program(launcher, path, project):
         cause = f"the launcher {launcher} is not found on PATH or in the project's .venv"
         yield Diagnostic("launcher_missing", cause, "install its package in either place")
-    if (
-        invocation.event == "mcp"
-        and os.path.dirname(launcher) in own_folders()
-        and not find_spec("mcp")
-    ):
+    is_own_server = invocation.event == "mcp" and os.path.dirname(launcher) in own_folders()
+    if is_own_server and not find_spec("mcp"):
         cause = "the `mcp` package is not installed"
         yield Diagnostic("cannot_start", cause, "install hookseal's `mcp` extra")
     if invocation.fault:
-        yield Diagnostic(
-            "cannot_start", f"the launcher will skip it: {invocation.fault}", "upgrade hookseal"
-        )
+        cause = f"the launcher will skip it: {invocation.fault}"
+        yield Diagnostic("cannot_start", cause, "upgrade hookseal")
 
     for check in invocation.checks:
         if invocation.scope != "user" and not os.path.isdir(os.path.join(project, check.cwd)):
@@ -123,7 +119,7 @@ def _missing_for_native(needs: Needs, disk: Disk) -> str | None:
     """Return the first of a native command's program and scripts that is missing."""
     for word in filter(None, (needs.program, *needs.scripts)):
         path = as_path(word, disk.project, disk.home)
-        if path is None or path.startswith(".."):  # then it starts in a folder of the agent's
+        if path is None or path.startswith(".."):  # it depends on the agent's working folder
             continue
         if word != needs.program:
             is_there = os.path.exists(os.path.join(disk.project, path))
@@ -144,9 +140,8 @@ def _handler_problems(handler: str, launcher: str | None, disk: Disk) -> Iterato
         return
     if missing := _missing_for_handler(handler, disk.env):
         hint = "correct the name, or install its package in hookseal's environment"
-        yield Diagnostic(
-            "command_missing", f"the handler `{handler}` is not found: {missing}", hint
-        )
+        cause = f"the handler `{handler}` is not found: {missing}"
+        yield Diagnostic("command_missing", cause, hint)
 
 
 def _missing_for_handler(handler: str, env: Mapping[str, str]) -> str | None:

@@ -1,4 +1,4 @@
-"""Why a hook that works on one system will not on this one."""
+"""Why this system cannot start a hook, which mostly concerns Windows."""
 
 import os
 import re
@@ -34,6 +34,7 @@ def platform_problems(installation: Installation, file: FileEntries) -> list[Dia
 
 
 def cannot_start(installation: Installation) -> bool:
+    """Return whether this system cannot start one of the installation's hooks."""
     return any(platform_problems(installation, file) for file in installation.files)
 
 
@@ -65,18 +66,14 @@ def _native_problems(installation: Installation, file: FileEntries) -> Iterator[
     for command in file.hook_commands:
         if command.starts_with_env and not find_program("env", _search_path(disk)):
             cause = f"{agent.title} starts this hook with `env`, and that is not on PATH"
-            yield Diagnostic(
-                "cannot_start",
-                cause,
-                "install Git for Windows, and add its usr\\bin folder to PATH",
-            )
+            hint = "install Git for Windows, and add its usr\\bin folder to PATH"
+            yield Diagnostic("cannot_start", cause, hint)
         elif not command.is_native_for_sh or _has_second_command(command.entry, agent):
             continue
         elif agent.windows_key:
             cause = "this native hook needs sh or names a script, so it does not run here"
-            yield Diagnostic(
-                "cannot_start", cause, "make it a program on PATH, with plain arguments"
-            )
+            hint = "make it a program on PATH, with plain arguments"
+            yield Diagnostic("cannot_start", cause, hint)
         elif scope == "project" or agent.starts_sh or agent.git_bash_variable is not None:
             yield from _without_sh(agent, disk)
 
@@ -108,9 +105,8 @@ def _without_sh(agent: Agent, disk: Disk) -> Iterator[Diagnostic]:
             yield Diagnostic("cannot_start", cause, "install Git for Windows")
     elif not find_program("sh.exe", _search_path(disk)):
         cause = f"{agent.title} needs `sh` to start this hook, and that is not on PATH"
-        yield Diagnostic(
-            "cannot_start", cause, "install Git for Windows, and add its bin folder to PATH"
-        )
+        hint = "install Git for Windows, and add its bin folder to PATH"
+        yield Diagnostic("cannot_start", cause, hint)
 
 
 def _search_path(disk: Disk) -> str:

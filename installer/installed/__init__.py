@@ -1,1 +1,1 @@
-"""What is installed, and whether it will work. Nothing here writes or runs anything."""
+"""What is installed, as the files show it. Nothing here writes or runs a hook."""

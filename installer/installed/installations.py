@@ -51,7 +51,7 @@ class Installation(SealedEntries):
 
 
 class Inventory:
-    """Every tool's installations at some targets."""
+    """Every tool's installations at the given targets, from one survey."""
 
     def __init__(self, disk: Disk, targets: Iterable[Target]) -> None:
         self.disk = disk
@@ -60,9 +60,9 @@ class Inventory:
         self._by_seal: dict[tuple[str, Target], Installation] = {}
         for file in survey.files:
             self._add(file.sealed_as, file.target).files.append(file)
-        for file_at_fault in survey.unreadable:
-            for sealed_as in sorted(file_at_fault.names):
-                self._add(sealed_as, file_at_fault.target).unreadable.append(file_at_fault)
+        for broken in survey.unreadable:
+            for sealed_as in sorted(broken.names):
+                self._add(sealed_as, broken.target).unreadable.append(broken)
         self.installations = list(self._by_seal.values())
 
     def _add(self, sealed_as: str, target: Target) -> Installation:

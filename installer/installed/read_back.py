@@ -1,4 +1,4 @@
-"""An installation's definition, read back from its own entries. It fits no other installation."""
+"""Reading an installation's definition back from its entries."""
 
 import ntpath
 import os
@@ -25,10 +25,10 @@ from hookseal.runtime.arguments import Invocation
 
 
 def read_back(installation: SealedEntries) -> Definition:
-    """Return an installation's definition, for the parts that can be read whole.
+    """Return an installation's definition, for the parts that can be read back whole.
 
-    Those never include a skill or a server of the tool's own, nor the hooks if one of them was
-    edited past reading.
+    A skill or a tool's own MCP server never can. Nor can the hooks, if any was edited so that it no
+    longer parses.
     """
     hooks = _hooks(installation)
     server_hooks = _server_hooks(installation)
@@ -71,7 +71,10 @@ def _program_folders(installation: SealedEntries) -> dict[str, str]:
 
 
 def _launcher(installation: SealedEntries) -> list[str]:
-    """Return the installed launcher if it still runs, or else what to look for again."""
+    """Return the installed launcher if it still runs, or else the name to search for.
+
+    An empty list stands for the default launcher.
+    """
     if not installation.launches:
         return []
     program, *rest = installation.launches[0].launcher
@@ -90,6 +93,7 @@ def _rules_text(installation: SealedEntries) -> str:
 
 
 def _server_hooks(installation: SealedEntries) -> list[Hook]:
+    """Return the checks that hookseal's MCP server offers, as hooks."""
     for _, invocation in installation.launches:
         if invocation.event == "mcp" and not invocation.fault:
             try:
@@ -100,7 +104,7 @@ def _server_hooks(installation: SealedEntries) -> list[Hook]:
 
 
 def _hooks(installation: SealedEntries) -> list[Hook]:
-    """Return all of the hooks, or none. To renew only some would remove the others."""
+    """Return every hook, or none if any is unreadable: to renew some would remove the rest."""
     if any(file.is_config for file in installation.unreadable):
         return []
     entries_by_slot: dict[str, list[Entry]] = {}
@@ -120,9 +124,10 @@ def _hooks(installation: SealedEntries) -> list[Hook]:
 
 
 def _launcher_hooks(installation: SealedEntries) -> list[Hook]:
+    """Return the hooks that run through the launcher, in the order of their definition."""
     invocations = [each for _, each in installation.launches if each.event != "mcp"]
     hooks: list[Hook] = []
-    # Some entries repeat only some of the checks on edits, so their order comes from another.
+    # The entries that have every check are read first, since they give the order.
     for invocation in sorted(invocations, key=lambda each: _may_lack_checks(each, installation)):
         if invocation.fault:
             raise HooksealError(invocation.fault, "upgrade hookseal")
@@ -138,7 +143,7 @@ def _launcher_hooks(installation: SealedEntries) -> list[Hook]:
 
 
 def _with_entry_keys(hook: Hook, slot: str, installation: SealedEntries) -> Hook:
-    """Return the hook with the further keys of the slot's entry, unless that entry was edited."""
+    """Return the hook with its entry's additional keys, unless that entry was edited by hand."""
     agent = installation.target.agent
     for entry in installation.entries("hooks"):
         is_readable = entry.seal.slot == slot and entry.intact and isinstance(entry.value, dict)

@@ -51,7 +51,7 @@ class EntryCommand(NamedTuple):
 
     @property
     def has_sh_fallback(self) -> bool:
-        """Whether it says in the syntax of sh what to do without the launcher."""
+        """Whether the line ends with a fallback for a missing launcher, written for sh."""
         return " || echo " in self.line
 
 
@@ -79,7 +79,7 @@ class Unreadable(NamedTuple):
     path: str
     error: HooksealError
     names: set[str]  # the tools whose seals it seems to hold
-    is_config: bool  # it is a file for hooks or MCP servers, rather than for prose
+    is_config: bool  # it is a file for hooks
 
 
 class Survey(NamedTuple):
@@ -158,16 +158,17 @@ def _launch_in(line: str, disk: Disk) -> InstalledCommand | None:
 
 
 class _Search(NamedTuple):
-    """One look into one file."""
+    """One file to search, for one part at one target."""
 
     target: Target
     part: Part
     job: Job
-    only: str  # the one tool that it is for; empty for all
+    only: str  # the only sealed name to look for; empty for any
     area: Area
 
 
 def _searches(disk: Disk, targets: Iterable[Target]) -> Iterator[_Search]:
+    """Yield a search for each existing file that could hold entries for the targets."""
     records = InstallationRecords(disk)
     for target in dict.fromkeys(targets):
         area: Area = "agent" if target.scope == "user" else "project"
@@ -191,7 +192,7 @@ def _entries_in(job: Job, part: Part, store: Store) -> list[Entry]:
     text = store.read(job) or ""
     if part == "extras":
         return survey(text, job.sites, store.ledger.record(job.real))
-    # A hook file matters even if it only fails to parse. Others can be large.
+    # A hook file is always parsed, to report its errors. Other files can be large, and seldom ours.
     if part == "hooks" or "seal" in text or "SEAL" in text:
         return survey(text, job.sites)
     return []

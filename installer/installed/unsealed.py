@@ -1,4 +1,4 @@
-"""Entries that run our launcher but carry no seal. We report them, and never touch them."""
+"""Entries that run the launcher but carry no seal. They are reported, and never changed."""
 
 import os
 import re
@@ -20,7 +20,7 @@ _MAX_SCRIPT = 256 * 1024
 
 
 def unsealed_rows(target: Target, disk: Disk) -> Iterator[Status]:
-    """Yield a row for each unsealed entry. Its name is any that it gives the launcher.
+    """Yield a row for each unsealed entry, named as the tool that it passes to the launcher.
 
     The state is "custom" if the entry starts the launcher itself, and "wrapper" if its script does.
     """

@@ -23,15 +23,15 @@ from hookseal.installer.write.store import Job, Store, jobs_for
 
 
 def apply_plan(plan: InstallPlan, store: Store) -> list[Change]:
-    """Reconcile each of the plan's files. One that has nothing of the tool's goes unreported.
+    """Bring each of the plan's files up to date, and return the changes to the tool's files.
 
-    What the tool replaces in other files goes only where all else has been written. Whole files
+    What the tool replaces is removed only for agents whose new entries were written. Whole files
     are removed last, since an entry that had to stay may need them.
     """
     jobs = jobs_for(plan.sites, plan.wanted, plan.confined)
     takeovers = [job for job in jobs if job.path in plan.taking_over and not job.wanted]
     removals = [job for job in jobs if _removes_whole_file(job) and job not in takeovers]
-    _note_extras(plan, store, jobs)  # first, in case this run is killed
+    _record_extra_sites(plan, store, jobs)  # first, in case this run is killed
     last = {job.real for job in (*takeovers, *removals)}
     changes = _apply_jobs(plan, store, [job for job in jobs if job.real not in last])
     failed = {agent for change in changes if change.error for agent in change.agents}
@@ -40,24 +40,25 @@ def apply_plan(plan: InstallPlan, store: Store) -> list[Change]:
     needed = _still_needed(plan, store, removals, _unfinished_files(changes))
     changes += _apply_jobs(plan, store, [job for job in removals if job.path not in needed])
     unfinished = _unfinished_files(changes) | needed
-    _note_extras(plan, store, [job for job in jobs if job.path in unfinished])
+    _record_extra_sites(plan, store, [job for job in jobs if job.path in unfinished])
     return changes + exclude_local_files(plan, store, unfinished)
 
 
 def _removes_whole_file(job: Job) -> bool:
-    """A skill's files are left out: they have an order of their own."""
+    """Return whether a job deletes a file. A skill's files do not count: their order is fixed."""
     is_whole_file = all(type(site) is File and site.slot != SKILL_SLOT for site in job.sites)
     return is_whole_file and not job.wanted and os.path.exists(job.real)
 
 
 def _unfinished_files(changes: Sequence[Change]) -> set[str]:
+    """Return the files that failed, or that keep an entry which was edited by hand."""
     return {change.path for change in changes if change.error or change.modified}
 
 
 def _still_needed(
     plan: InstallPlan, store: Store, removals: Sequence[Job], unfinished: set[str]
 ) -> set[str]:
-    """Return the whole files that have to stay, because a file that stays unfinished names them."""
+    """Return the whole files that must stay, because an unfinished file names them."""
     whole = [job for job in removals if all(isinstance(site, File) for site in job.sites)]
     states = {job.path: _states_in(plan.sealed_as, job, store) for job in whole}
     edited = {path for path in states if "modified" in states[path] and not store.force}
@@ -92,9 +93,9 @@ def _is_named_in(text: str, job: Job) -> bool:
 def _apply_jobs(plan: InstallPlan, store: Store, jobs: Sequence[Job]) -> list[Change]:
     changes = []
     for job in jobs:
-        change = store.apply(plan.sealed_as, job, partial(_vet, job, plan.targets))
-        is_only_looked_at = bool(plan.wanted) and not job.wanted
-        if change.error and is_only_looked_at and not _has_entries(plan.sealed_as, job, store):
+        change = store.apply(plan.sealed_as, job, partial(_check_syntax, job, plan.targets))
+        was_only_searched = bool(plan.wanted) and not job.wanted
+        if change.error and was_only_searched and not _has_entries(plan.sealed_as, job, store):
             continue
         if change.agents:
             changes.append(change)
@@ -106,19 +107,22 @@ def _has_entries(sealed_as: str, job: Job, store: Store) -> bool:
     return sealed_as in traces(job.path) or bool(_states_in(sealed_as, job, store))
 
 
-def _note_extras(plan: InstallPlan, store: Store, unfinished: Sequence[Job]) -> None:
-    """Note where extras are wanted, and where earlier ones may be left."""
+def _record_extra_sites(plan: InstallPlan, store: Store, unfinished: Sequence[Job]) -> None:
+    """Record the sites where extras are wanted, or may be left in an unfinished file."""
     if store.dry_run or not plan.extras:
         return
-    noted = InstallationRecords(store.disk)
+    records = InstallationRecords(store.disk)
     files = {site.file for job in unfinished for site in job.sites}
     for target, sites in plan.extras.items():
         kept = [site for site, is_wanted in sites.items() if is_wanted or site.file in files]
-        noted.save_extra_sites(plan.sealed_as, target, kept)
+        records.save_extra_sites(plan.sealed_as, target, kept)
 
 
-def _vet(job: Job, targets: Sequence[Target], text: str) -> None:
-    """An extra may be in any program's file, so the agent's parser says nothing about that."""
+def _check_syntax(job: Job, targets: Sequence[Target], text: str) -> None:
+    """Refuse to add to a file that the agent cannot parse.
+
+    Extras are exempt, since they may be in any program's file.
+    """
     first = job.wanted[0]
     if not isinstance(first, Value) or first.slot.startswith(EXTRA_SLOT):
         return
@@ -128,7 +132,7 @@ def _vet(job: Job, targets: Sequence[Target], text: str) -> None:
 
 
 def unfinished_agents(changes: Sequence[Change]) -> set[str]:
-    """Those with a file that failed, or that holds a hand edit which was left."""
+    """Return the agents with a file that failed, or that keeps an entry edited by hand."""
     return {agent for each in changes if each.error or each.modified for agent in each.agents}
 
 
@@ -136,16 +140,19 @@ def remove(
     store: Store,
     sealed_as: str,
     targets: Sequence[Target],
-    unnoted: Mapping[Target, Sequence[ExtraSite]] | None = None,
+    unrecorded: Mapping[Target, Sequence[ExtraSite]] | None = None,
 ) -> list[Change]:
-    """Take out all that is sealed with this name, and the records of trust in it."""
-    plan = plan_removal(store.disk, sealed_as, targets, force=store.force, unnoted=unnoted)
+    """Remove every entry that is sealed with this name, and the records of trust in them."""
+    plan = plan_removal(store.disk, sealed_as, targets, force=store.force, unnoted=unrecorded)
     changes = apply_plan(plan, store)
     return changes + _set_trust(store, sealed_as, targets, trusted=False)
 
 
 def record_trust(plan: InstallPlan, store: Store) -> list[Change]:
-    """Trust goes by where an entry has landed, so this comes after the plan is carried out."""
+    """Record the user's trust in the plan's hooks.
+
+    This must follow `apply_plan`, since an agent identifies a trusted hook by its position.
+    """
     return _set_trust(store, plan.sealed_as, plan.targets, trusted=True)
 
 

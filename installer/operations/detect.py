@@ -1,4 +1,4 @@
-"""Which agents are on this machine, and which a project uses. Files that we made are no sign."""
+"""Which agents are on this machine, and which agents a project uses."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ _MAX_FILES = 2000  # how many to look at in one directory
 
 
 class Detector:
-    """Tells which agents are here or in use, by their programs and the files that they leave.
+    """Finds which agents are here or in use, by their programs and the files that they leave.
 
     An install leaves files in the same places, and those must not count. The detector learns which
     files are ours by a forced dry-run uninstall of every tool: they are the ones that it would
@@ -37,7 +37,7 @@ class Detector:
         return _files_an_uninstall_deletes(self.disk, self.agents)
 
     def is_here(self, agent: Agent) -> bool:
-        """Its program is on PATH, or it has left something in the home or the project."""
+        """Return whether the agent's program is on PATH, or it has files in the home or project."""
         path = self.disk.env.get("PATH", "")
         if any(find_program(program, path) for program in agent.programs):
             return True
@@ -47,7 +47,7 @@ class Detector:
         return self._any_sign(agent, self._paths(specific))
 
     def is_used(self, agent: Agent) -> bool:
-        """Whether the project has files for this agent that we did not make."""
+        """Return whether the project has files for the agent that hookseal did not make."""
         return self._any_sign(agent, self._paths(agent.signs))
 
     def _folder(self, agent: Agent) -> str:
@@ -60,7 +60,7 @@ class Detector:
         return any(self._is_sign(agent, path) for path in paths if os.path.exists(path))
 
     def _is_sign(self, agent: Agent, path: str) -> bool:
-        """Whether a path that exists is there for some reason besides us or another agent."""
+        """Return whether an existing path has a file that is not ours, nor another agent's."""
         if self._ledger.made_folder(os.path.realpath(path)) is False:
             return True
         folders = [self._folder(other) for other in self.agents if other.folder]
@@ -89,7 +89,7 @@ def agents_in_use(resolver: Resolver) -> list[Agent]:
 
 
 def _files_an_uninstall_deletes(disk: Disk, agents: Sequence[Agent]) -> set[str]:
-    """The real paths of the files that would go if every tool were uninstalled."""
+    """Return the real paths of the files that would go if every tool were uninstalled."""
     trial = Disk(disk.project, disk.env)  # a dry run notes its results in the disk that it is given
     targets = at_scopes(agents, None)
     names = {file.sealed_as for file in take_survey(disk, targets).files}

@@ -22,15 +22,17 @@ from hookseal.runtime.session import state as run_state
 
 
 def repair(examination: Examination, store: Store) -> list[Change]:
-    """Install again wherever that helps, each installation from its own definition.
+    """Install again each installation that an install would mend, from its own definition.
 
-    It makes no new installation and no extra, and takes nothing over. Hand edits and trust are
-    the user's, and stay.
+    A repair makes no new installation, writes no extra and takes nothing over. It leaves hand edits
+    and trust to the user.
     """
     resolver = examination.resolver
     broken = [row.installation for row in examination.rows if row.installation and _is_fixable(row)]
     # A seal in a file that cannot be read does not say which agents it is for.
-    definitions = [_repaired(each, resolver) for each in dict.fromkeys(broken) if each.files]
+    definitions = [
+        _definition_for_repair(each, resolver) for each in dict.fromkeys(broken) if each.files
+    ]
     changes = []
     for plan in plan_install(resolver.disk, definitions, relocate=True):
         changes += apply_plan(plan, store)
@@ -43,7 +45,7 @@ def _is_fixable(row: Row) -> bool:
     return any(problem.kind in ("doubled", "harmful", "misplaced") for problem in row.problems)
 
 
-def _repaired(installation: Installation, resolver: Resolver) -> Definition:
+def _definition_for_repair(installation: Installation, resolver: Resolver) -> Definition:
     definition = resolver.definition_to_repair(installation)
     definition = definition._replace(tool=replace(definition.tool, replaces=()))
     # Extras can grant permissions and reach beyond the agent's files, so they take an install.
@@ -51,7 +53,7 @@ def _repaired(installation: Installation, resolver: Resolver) -> Definition:
 
 
 def bundle(rows: Sequence[Row], disk: Disk) -> dict[str, Any]:
-    """Versions, states and heartbeats. No command, prompt, file content or value of any kind."""
+    """Return versions, states and heartbeats for a bug report, with no command or file content."""
     agents = [load_agent(name) for name in sorted({row.target.agent.name for row in rows})]
     variables = {agent.moved_by.partition("/")[0] for agent in agents}
     return {

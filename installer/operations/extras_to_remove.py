@@ -1,4 +1,4 @@
-"""An uninstall's extras: where to look beyond the ledger's notes, and which of them will stay."""
+"""The extras of an uninstall: where to look for them, and which of them will stay."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from hookseal.installer.write.store import Store, jobs_for
 
 
 class ExtrasToRemove:
-    """Those that are sealed with one name. `tool` is its definition, if that is known."""
+    """The extras that are sealed with one name. `tool` is their definition, if that is known."""
 
     def __init__(
         self, tool: Tool | None, sealed_as: str, targets: Sequence[Target], resolver: Resolver
@@ -29,28 +29,29 @@ class ExtrasToRemove:
         self.disk = resolver.disk
         self.installed = [each for each in targets if resolver.inventory.get(sealed_as, each)]
 
-    def unnoted(self, agents_are_named: bool) -> dict[Target, list[ExtraSite]]:
-        """Where extras may be that the ledger does not know, as in a teammate's clone."""
+    def unrecorded_sites(self, agents_are_named: bool) -> dict[Target, list[ExtraSite]]:
+        """Return where extras may be that this machine has no record of, as in a new clone."""
         found = {target: self._agents_sites(target) for target in self.targets}
         in_project = [target for target in self.targets if target.scope == "project"]
         if in_project:
-            known = {site for target in found for site in (*found[target], *self._noted(target))}
+            known = {site for target in found for site in (*found[target], *self._recorded(target))}
             shared = [*lost_extras.project_sites(self.disk), *lost_extras.git_hook_sites(self.disk)]
             texts = [site for site in shared if site.kind in ("block", "text")]
             for target in in_project:
                 found[target] += texts
-            # Nothing says which agents a value is for, so it goes only with all of them.
+            # A value does not say which agents it is for, so only an uninstall for all removes it.
             if not agents_are_named:
                 owners = [target for target in in_project if target in self.installed] or in_project
                 found[owners[0]] += [site for site in shared if site not in {*texts, *known}]
         return {target: sites for target, sites in found.items() if sites}
 
-    def _noted(self, target: Target) -> list[ExtraSite]:
+    def _recorded(self, target: Target) -> list[ExtraSite]:
         return self.records.extra_sites(self.sealed_as, target)
 
     def _agents_sites(self, target: Target) -> list[ExtraSite]:
+        """Return where extras may be in the agent's own files."""
         sites = lost_extras.agents_sites(self.disk, self.sealed_as, target)
-        if target.scope != "user":  # what is in the home may be another project's too
+        if target.scope != "user":  # another project may share an extra that is in the home
             return sites
         if self.tool and self.tool.extras:
             return sites + [site for site, _ in self._defined(target, ("agent",))]
@@ -61,14 +62,16 @@ class ExtrasToRemove:
     def _defined(
         self, target: Target, areas: tuple[Area, ...]
     ) -> list[tuple[ExtraSite, Placement]]:
+        """Return the extras that the tool's definition puts in these areas."""
         if not (self.tool and self.tool.extras):
             return []
         definition = Definition(self.tool, target, self.sealed_as, extras_in=areas)
         return place_extras(definition, self.disk).placements
 
     def notes(self) -> Iterator[Diagnostic]:
+        """Yield a note for each extra that the uninstall will leave."""
         agents = {target.agent.name for target in self.targets if target.scope == "user"}
-        here = {site for target in self.targets for site in self._noted(target)}
+        here = {site for target in self.targets for site in self._recorded(target)}
         for other in self.records.extras_elsewhere(self.sealed_as, self.targets):
             if other.scope == "user" and other.agent in agents and other.sites[0].area != "agent":
                 yield Diagnostic(
@@ -84,6 +87,7 @@ class ExtrasToRemove:
             yield from self._unsealed_values(target)
 
     def _unsealed_values(self, target: Target) -> Iterator[Diagnostic]:
+        """Yield a note for each value that equals an extra, but is not known to be ours."""
         try:
             values = [each for _, each in self._defined(target, AREAS) if isinstance(each, Value)]
             jobs = jobs_for(values, values)

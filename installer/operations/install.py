@@ -15,6 +15,7 @@ from hookseal.installer.diagnose.after_install import notes_after_install, takeo
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.operations.apply import apply_plan, record_trust, remove, unfinished_agents
 from hookseal.installer.operations.detect import agents_in_use
+from hookseal.installer.operations.run_checks import baseline_for_gate
 from hookseal.installer.plan.hooks.schedule import hooks_for, is_about_edits
 from hookseal.installer.plan.model import Definition, InstallPlan
 from hookseal.installer.plan.planner import origin_of, plan_install
@@ -86,18 +87,15 @@ def install(
 
     # Report.
     if agents is not None and not request.agents:
-        notes.append(
-            Diagnostic(
-                "agents_chosen",
-                "`agents` is empty, which means the tool's agents, or else those in use",
-            )
-        )
+        text = "`agents` is empty, which means the tool's agents, or else those in use"
+        notes.append(Diagnostic("agents_chosen", text))
     notes += [*takeover_notes(store), *store.notes]
     notes += notes_after_install(source, request, resolution, plans)
     return Report(resolution.name, tuple(changes), tuple(render_notes(notes)), dry_run)
 
 
 def _checked_source(given: Tool | Source, quality_gate: bool) -> Source:
+    """Return the tool as a `Source`. A tool that cannot be installed is refused."""
     if not isinstance(given, Source):
         check_tool(given)
     source = as_source(given)
@@ -115,7 +113,10 @@ def _checked_source(given: Tool | Source, quality_gate: bool) -> Source:
 
 
 def _refuse_broken_native_commands(source: Source, disk: Disk) -> None:
-    """A shell exits 2 for a syntax error, which most agents take for a denial."""
+    """Refuse a native command with a syntax error.
+
+    The shell would exit 2, which most agents take for a denial.
+    """
     if source.tool is None or os.name == "nt":  # where the command may be for another shell
         return
     for command in [hook.command or "" for hook in source.tool.hooks if hook.protocol == "native"]:
@@ -128,20 +129,16 @@ def _refuse_broken_native_commands(source: Source, disk: Disk) -> None:
 def _refuse_agents_that_get_nothing(
     request: Request, resolution: Resolution, plans: Sequence[InstallPlan]
 ) -> None:
-    """What an agent lacks is only a note, unless it was asked for by name and can take nothing."""
+    """Refuse an agent that was asked for by name, and can take no part of the tool."""
+    named = [each for each in resolution.definitions if each.target.agent.name in request.agents]
     for plan in plans:
-        for definition in resolution.definitions:
-            target = definition.target
-            is_named = target.agent.name in request.agents
-            if (
-                is_named
-                and definition.sealed_as == plan.sealed_as
-                and target not in plan.installed_for
-            ):
-                _refuse_agent(definition, plan, resolution)
+        for each in named:
+            if each.sealed_as == plan.sealed_as and each.target not in plan.installed_for:
+                _refuse_agent(each, plan, resolution)
 
 
 def _refuse_agent(definition: Definition, plan: InstallPlan, resolution: Resolution) -> None:
+    """Refuse an agent that gets nothing, unless it is being renewed or the hooks are for others."""
     tool, target = definition.tool, definition.target
     agent = target.agent
     if agent.bridge:
@@ -155,10 +152,10 @@ def _refuse_agent(definition: Definition, plan: InstallPlan, resolution: Resolut
     reasons = dict.fromkeys(note.text for note in plan.notes if note.agent == agent.name)
     if reasons:
         cause += f" ({'; '.join(reasons)})"
-    raise HooksealError(cause, _way_out(tool, target, plan))
+    raise HooksealError(cause, _hint_for_refused_agent(tool, target, plan))
 
 
-def _way_out(tool: Tool, target: Target, plan: InstallPlan) -> str:
+def _hint_for_refused_agent(tool: Tool, target: Target, plan: InstallPlan) -> str:
     agent, scope = target
     hooks = hooks_for(tool, agent)
     if hooks and not agent.takes_native and all(hook.protocol == "native" for hook in hooks):
@@ -177,15 +174,14 @@ def _way_out(tool: Tool, target: Target, plan: InstallPlan) -> str:
 def _record_baseline(
     source: Source, request: Request, resolution: Resolution, store: Store
 ) -> tuple[list[Change], list[Diagnostic]]:
+    """Record a baseline if the install has a gate, and return its change and notes."""
     is_asked_for = request.quality_gate or (source.tool is not None and source.tool.quality_gate)
-    # A project's gate that is only being kept needs its baseline too. A bare renewal runs nothing.
+    # A gate that stays from an earlier install needs a baseline too. A renewal runs no check.
     is_kept = any(
         _has_projects_gate(each) and not each.is_read_back for each in resolution.definitions
     )
     if request.rules_only or not (is_asked_for or is_kept):
         return [], []
-    from hookseal.installer.operations.run_checks import baseline_for_gate  # slow to import
-
     return baseline_for_gate(resolution.definitions, store, say_if_kept=request.quality_gate)
 
 
@@ -196,7 +192,7 @@ def _has_projects_gate(definition: Definition) -> bool:
 
 
 def _unreadable_files(resolution: Resolution, changes: Sequence[Change]) -> list[Change]:
-    """No plan reaches a file that a renewal could not read its definition from."""
+    """Return a failure for each file that a renewal could not read, and so did not plan."""
     failed = {}
     for installation in resolution.renewed:
         for file in installation.unreadable:
@@ -209,6 +205,7 @@ def _unreadable_files(resolution: Resolution, changes: Sequence[Change]) -> list
 def _record_origins(
     resolution: Resolution, plans: Sequence[InstallPlan], unfinished: set[str]
 ) -> None:
+    """Record which manifest and project made each installation that this install wrote."""
     records = InstallationRecords(resolution.inventory.disk)
     for installation in resolution.superseded:
         records.forget_origin(installation.sealed_as, installation.target)
@@ -219,12 +216,12 @@ def _record_origins(
         earlier = resolution.inventory.get(sealed_as, target)
         if earlier is None and (definition.is_read_back or target not in installed_for):
             records.forget_origin(sealed_as, target)
-        elif earlier is None or _has_taken_over(definition, earlier, unfinished):
+        elif earlier is None or _has_replaced(definition, earlier, unfinished):
             records.save_origin(sealed_as, target, origin_of(definition, records.disk))
 
 
-def _has_taken_over(definition: Definition, earlier: Installation, unfinished: set[str]) -> bool:
-    """Not while any hook of the earlier definition is left."""
+def _has_replaced(definition: Definition, earlier: Installation, unfinished: set[str]) -> bool:
+    """Return whether the new definition has replaced every hook of the earlier installation."""
     if definition.is_read_back or definition.target.agent.name in unfinished:
         return False
     return "hooks" in definition.parts or "hooks" not in earlier.parts

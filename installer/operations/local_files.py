@@ -17,7 +17,7 @@ from hookseal.runtime.project.worktrees import repository_of
 def exclude_local_files(
     plan: InstallPlan, store: Store, unfinished: Collection[str]
 ) -> list[Change]:
-    """Give each local file that has entries of the tool a block, and take the others' away.
+    """Add each of the tool's local files to the exclude file, and remove the files that it left.
 
     `unfinished` are the files that may still have entries, though the plan wants none there.
     """

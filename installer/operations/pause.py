@@ -1,4 +1,4 @@
-"""Switching this person's hooks off for a time, and on again. No config is touched."""
+"""Switching the user's hooks off for a time, and on again. No config is touched."""
 
 import json
 import os

@@ -37,7 +37,7 @@ def retract(
 
 
 def inspect(name: str, placements: Iterable[Placement]) -> list[Status]:
-    """The state of the placements in each of their files. Writes nothing."""
+    """Return the state of the placements in each of their files. Writes nothing."""
     store = Store(Disk(os.getcwd(), os.environ))
     rows = []
     for job in _jobs(name, placements):

@@ -1,19 +1,13 @@
 """`status`: how each tool stands in each file, for each agent."""
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import SCOPES, Scope, Tool
-from hookseal.installer.definition.compare import (
-    FileState,
-    compare,
-    states_of,
-    to_judge_by,
-)
+from hookseal.installer.definition.compare import FileState, compare, expected_of, states_of
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.diagnose import diagnose
@@ -52,19 +46,21 @@ class Query(NamedTuple):
 
 
 class Row(NamedTuple):
+    """One line of `hook status`, with the installation and the problems behind it."""
+
     status: Status
     target: Target
     installation: Installation | None  # None if nothing of it is there, or nothing with a seal
-    problems: tuple[Diagnostic, ...] = ()  # which `status` has in their public form
+    problems: tuple[Diagnostic, ...] = ()  # `status.problems` has the same, as text
 
 
-@dataclass
-class Examination:
+class Examination(NamedTuple):
+    """What `status` and `doctor` found."""
+
     resolver: Resolver
-    rows: list[Row] = field(default_factory=list)
-    notes: list[Diagnostic] = field(default_factory=list)
-    # Those that are outdated because the manifest does not name their agent.
-    unlisted: list[Installation] = field(default_factory=list)
+    rows: list[Row]
+    notes: list[Diagnostic]
+    unlisted: list[Installation]  # outdated, because the manifest does not name their agent
 
 
 def status(
@@ -77,7 +73,7 @@ def status(
     committed: bool = False,
     env: Environment = None,
 ) -> list[Status]:
-    """A row for each tool, agent and file. Executes nothing and writes nothing.
+    """Return a row for each tool, agent and file. Executes nothing and writes nothing.
 
     `tool` is a definition, which can also show what is outdated; a name; or None for every tool.
     `committed` judges the project's own bytes alone, and nothing about this machine.
@@ -88,47 +84,39 @@ def status(
 
 
 def examine(source: Source, query: Query, disk: Disk) -> Examination:
+    """Return the rows and the notes for a query. Executes nothing and writes nothing."""
     source.check_named_files(disk)
     agents = choose_agents(query.agents)
     targets = at_scopes(agents, query.scope)
     # An entry at another scope can be the reason for a problem at this one.
     surveyed = targets if query.committed else [*targets, *at_scopes(agents, None)]
     inventory = Inventory(disk, surveyed)
-    result = Examination(Resolver(source, inventory))
+    resolver = Resolver(source, inventory)
     installations = _listed(source, query, inventory, targets)
-    diagnosis = diagnose(installations, result.resolver, "ci" if query.committed else "status")
+    diagnosis = diagnose(installations, resolver, "ci" if query.committed else "status")
 
     rows = _Rows(inventory)
     for installation in installations:
-        for file in installation.files:
-            if query.committed and file.area != "project" and "extras" in file.by_part:
-                continue  # no clone has it
-            problems = [each for each in diagnosis.problems[installation] if each.path == file.path]
-            rows.add(_row_of_file(installation, file, problems, query.committed))
-        rows.add_states(_edited_skill_assets(installation), installation.name)
+        rows.add_installation(installation, diagnosis.problems[installation], query.committed)
     if source.tool:
-        definitions = _definitions(source.tool, query, targets, result)
-        if query.committed:
-            definitions = [each._replace(extras_in=("project",)) for each in definitions]
+        definitions = _expected_definitions(source.tool, query, targets, resolver)
         rows.add_states(compare(disk, definitions), source.tool.name)
-    if query.committed:
-        result.unlisted = result.resolver.unlisted()
-        for installation in result.unlisted:
-            rows.add_states(_all_outdated(installation), installation.name)
+    unlisted = resolver.unlisted() if query.committed else []
+    for installation in unlisted:
+        rows.add_states(_all_outdated(installation), installation.name)
     rows.add_unreadable(installations, source.name, targets, bool(query.agents))
 
-    result.rows = rows.all()
-    result.rows += _unsealed(None if query.other_tools else source.name, targets, disk)
+    all_rows = rows.all() + _unsealed(None if query.other_tools else source.name, targets, disk)
     if source.name and not source.tool:
-        result.rows += _absent(source.name, query, targets, result.rows, disk)
-    result.rows.sort(key=_order)
-    result.notes += diagnosis.notes
-    return result
+        all_rows += _missing_rows(source.name, query, targets, all_rows, disk)
+    notes = [*_namesake_notes(installations, resolver), *diagnosis.notes]
+    return Examination(resolver, sorted(all_rows, key=_order), notes, unlisted)
 
 
 def _listed(
     source: Source, query: Query, inventory: Inventory, targets: Sequence[Target]
 ) -> list[Installation]:
+    """Return the installations that the query is about."""
     if source.name is None or query.other_tools:
         installations = inventory.installations
     elif source.tool:
@@ -158,15 +146,23 @@ class _Rows:
             row = earlier._replace(status=earlier.status._replace(state=state))
         self._rows[key] = row
 
+    def add_installation(
+        self, installation: Installation, problems: Sequence[Diagnostic], committed: bool
+    ) -> None:
+        for file in installation.files:
+            if committed and file.area != "project" and "extras" in file.by_part:
+                continue  # no clone has it
+            in_file = [problem for problem in problems if problem.path == file.path]
+            self.add(_row_of_file(installation, file, in_file, committed))
+        self.add_states(_edited_skill_assets(installation), installation.name)
+
     def add_states(self, states: Iterable[FileState], name: str) -> None:
         for sealed_as, target, path, state, error in states:
             problems = (Diagnostic.from_error("unreadable", error),) if error else ()
-            status = Status(
-                name, target.agent.name, target.scope, path, state, tuple(map(str, problems))
-            )
-            self.add(
-                Row(status, target, self.inventory.get(sealed_as, target), problems), sealed_as
-            )
+            texts = tuple(map(str, problems))
+            status = Status(name, target.agent.name, target.scope, path, state, texts)
+            installation = self.inventory.get(sealed_as, target)
+            self.add(Row(status, target, installation, problems), sealed_as)
 
     def add_unreadable(
         self,
@@ -175,7 +171,11 @@ class _Rows:
         targets: Sequence[Target],
         agents_are_named: bool,
     ) -> None:
-        """A broken file matters to the tools that it mentions, and to those that the agent has."""
+        """Add a row for each unreadable file and each tool that it affects.
+
+        A file affects the tools whose seals it seems to hold. A hook file affects every tool of its
+        agent.
+        """
         for file in self.inventory.unreadable:
             at_target = [
                 each for each in self.inventory.installations if each.target == file.target
@@ -213,7 +213,7 @@ def _row_of_file(
 
 
 def _edited_skill_assets(installation: Installation) -> list[FileState]:
-    """They have no seal of their own, so the survey does not see them."""
+    """Return a skill's edited assets. They have no seal, so the survey does not see them."""
     if "skill" not in installation.parts:
         return []
     disk = installation.disk
@@ -226,25 +226,23 @@ def _all_outdated(installation: Installation) -> list[FileState]:
     return [FileState(sealed_as, target, file.path, "outdated") for file in installation.files]
 
 
-def _definitions(
-    tool: Tool, query: Query, targets: Sequence[Target], result: Examination
+def _expected_definitions(
+    tool: Tool, query: Query, targets: Sequence[Target], resolver: Resolver
 ) -> list[Definition]:
-    """For where the tool is, and for where it was asked to be but is not."""
-    resolver = result.resolver
+    """Return the tool's definition for each target where it is installed, or should be."""
     definitions, present = [], set()
     for installation in resolver.inventory.named_here(tool.name):
         target = installation.target
         if target not in targets or not installation.is_certain:
             continue
         if resolver.is_another_tool(installation):
-            result.notes.append(_differs_note(installation, resolver))
-            # It counts as there only if an install would take its place.
-            is_in_its_place = resolver.taken_over_at(target) is installation
+            # The given tool is not missing if an install would only replace this one.
+            is_in_its_place = resolver.updated_at(target) is installation
             if not is_in_its_place or target not in resolver.targets_of(target.agent, query.scope):
                 continue
         elif resolver.defines(installation):
             definition = resolver.definition_of(installation)
-            definitions.append(to_judge_by(definition, installation))
+            definitions.append(expected_of(definition, installation))
         present.add(target.agent.name)
 
     agents = []
@@ -256,17 +254,26 @@ def _definitions(
         for target in resolver.targets_of(agent, query.scope):
             if agent.name not in present and target in targets:
                 definitions.append(resolver.given_at(target))
+    if query.committed:
+        definitions = [each._replace(extras_in=("project",)) for each in definitions]
     if query.rules_only:
         return [definition._replace(parts=("rules",)) for definition in definitions]
     return definitions
 
 
-def _differs_note(installation: Installation, resolver: Resolver) -> Diagnostic:
+def _namesake_notes(
+    installations: Sequence[Installation], resolver: Resolver
+) -> Iterator[Diagnostic]:
+    """Yield a note for each installation that only shares its name with the given tool."""
     given = resolver.disk.shown(resolver.source.manifest) or "the one that was given"
-    text = f"the `{installation.name}` at user scope differs from {given}, which did not install it"
-    return Diagnostic(
-        "namesake", f"{text}, so it is left as it is", agent=installation.target.agent.name
-    )
+    same_name = resolver.installations() if resolver.source.tool else []
+    for each in same_name:
+        if each in installations and each.is_certain and resolver.is_another_tool(each):
+            text = (
+                f"the `{each.name}` at user scope differs from {given}, which did not install it,"
+                " so it is left as it is"
+            )
+            yield Diagnostic("namesake", text, agent=each.target.agent.name)
 
 
 def _unsealed(name: str | None, targets: Sequence[Target], disk: Disk) -> list[Row]:
@@ -279,10 +286,10 @@ def _unsealed(name: str | None, targets: Sequence[Target], disk: Disk) -> list[R
     return list(rows.values())
 
 
-def _absent(
+def _missing_rows(
     name: str, query: Query, targets: Sequence[Target], rows: Sequence[Row], disk: Disk
 ) -> list[Row]:
-    """For a tool known only by name: a row for each agent asked about that has nothing of it."""
+    """Return a "missing" row for each agent asked about that lacks a tool known only by name."""
     present = {row.status.agent for row in rows if row.status.name in ("", name)}
     if present and not query.agents:
         return []
@@ -300,6 +307,7 @@ def _absent(
 
 
 def _first_file(target: Target, name: str, disk: Disk) -> str | None:
+    """Return the file that an install would write first: the hook file, or else the rules."""
     agent, view = target.agent, target.view(disk, name)
     if target.scope in agent.hook_files:
         return view.path(view.first(agent.hook_files[target.scope]))

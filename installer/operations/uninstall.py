@@ -53,15 +53,15 @@ def uninstall(
     resolver = Resolver(source, inventory)
     name = resolver.name()
 
-    doomed, notes = _choose(name, targets, resolver, scope)
+    to_remove, notes = _choose_installations(name, targets, resolver, scope)
 
     store = Store(disk, dry_run, force)
     changes = []
-    for sealed_as, its_targets in doomed.items():
+    for sealed_as, its_targets in to_remove.items():
         extras = ExtrasToRemove(source.tool, sealed_as, its_targets, resolver)
-        unnoted = extras.unnoted(agents_are_named=bool(named))
+        unrecorded = extras.unrecorded_sites(agents_are_named=bool(named))
         notes += extras.notes()
-        for change in remove(store, sealed_as, its_targets, unnoted):
+        for change in remove(store, sealed_as, its_targets, unrecorded):
             if not change.error or _may_hold(change.path, sealed_as, inventory, bool(named)):
                 changes.append(change)
         for target in its_targets:
@@ -74,36 +74,37 @@ def uninstall(
 
 
 def _refuse_unreadable_config(inventory: Inventory) -> None:
-    """It cannot be said that nothing is installed."""
+    """Raise the error of an unreadable hook file, since a tool may be installed in it."""
     for file in inventory.unreadable:
         if file.is_config:
             raise file.error.at(file.path)
 
 
-def _choose(
+def _choose_installations(
     name: str, targets: Sequence[Target], resolver: Resolver, scope: str | None
 ) -> tuple[dict[str, list[Target]], list[Diagnostic]]:
-    """Where to remove what is sealed with each name, and why the rest of that tool's name stays."""
-    # The plain name is looked for everywhere, since records of trust are no installation.
-    doomed = {name: list(targets)}
+    """Return the targets to remove each sealed name from, and notes on what is to stay."""
+    # Every target is searched for the plain name, since records of trust can outlast the entries.
+    to_remove = {name: list(targets)}
     notes = []
     for installation in resolver.inventory.named(name):
         if reason := _reason_to_leave(installation, resolver, scope):
             notes.append(Diagnostic("kept", reason, agent=installation.target.agent.name))
             if installation.sealed_as == name:
-                doomed[name].remove(installation.target)
+                to_remove[name].remove(installation.target)
         elif installation.sealed_as != name:
-            doomed.setdefault(installation.sealed_as, []).append(installation.target)
-    return doomed, notes
+            to_remove.setdefault(installation.sealed_as, []).append(installation.target)
+    return to_remove, notes
 
 
 def _reason_to_leave(installation: Installation, resolver: Resolver, scope: str | None) -> str:
+    """Return why an installation must stay; empty if it is to be removed."""
     name = installation.name
     if installation.is_for_another_project:
         if installation.project_is_gone:
             return ""
         return f"the `{name}` of {installation.tied_to} stays: to remove it, uninstall there"
-    if resolver.source.is_implicit and scope is None and resolver.is_someone_elses(installation):
+    if resolver.source.is_implicit and scope is None and resolver.was_made_elsewhere(installation):
         return (
             f"the `{name}` at user scope stays, since it is not this project's:"
             " `hook uninstall --global` removes it"
@@ -112,7 +113,7 @@ def _reason_to_leave(installation: Installation, resolver: Resolver, scope: str 
 
 
 def _may_hold(path: str, sealed_as: str, inventory: Inventory, agents_are_named: bool) -> bool:
-    """A file that does not parse is our business only if the tool may be in it."""
+    """Return whether the tool may have entries in a file that does not parse."""
     for file in inventory.unreadable:
         is_expected = agents_are_named or inventory.get(sealed_as, file.target)
         if file.path == path and file.is_config and is_expected:

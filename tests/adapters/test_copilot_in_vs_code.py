@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from driving import fire, hook, manifest, problems, read_json, script, shell_payload, states
+from driving import fire, hook, manifest, problems, script, shell_payload, states
 
 from hookseal.installer import Hook, Tool, install, uninstall
 from support import put, tree
@@ -88,19 +88,6 @@ def test_a_profile_gets_the_server_and_is_left_as_it_was(home, profile, text):
     assert problems() == ""
     assert uninstall("lint").ok
     assert tree(home) == before
-
-
-def test_an_own_server_as_the_first_release_wrote_it_stays_installed(project):
-    manifest('agents = ["copilot"]\nmcp = { command = "lint-server" }')
-    hook("install", "--project")
-    (project / ".vscode/mcp.json").unlink()  # the other file is as that release wrote it
-    hook("status", "--check", "--project")
-    hook("install", "--project")
-    assert "lint" in read_json(project / ".vscode/mcp.json")["servers"]
-
-    manifest('agents = ["copilot"]\nmcp = { command = "other-server" }')
-    (project / ".vscode/mcp.json").unlink()
-    hook("status", "--check", "--project", code=1)
 
 
 def test_a_newer_install_without_vs_codes_file_is_noticed(project):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from driving import run_command, script, shell_payload
+from driving import script
 from sessions import WITH_HOOKS, Session
 
 from hookseal.adapters import Call, Verdict
@@ -155,17 +155,3 @@ def test_claudes_redacted_result_has_the_tools_own_shape(tool, result, output, r
 def test_an_unknown_verdict_is_never_rendered_as_a_known_one(agent):
     with pytest.raises(AssertionError):
         load_agent(agent).answer(Call(agent, "pre_tool"), Verdict("approve", "T"))
-
-
-@pytest.mark.parametrize(
-    ("event", "answer", "verdict", "said"),
-    [
-        ("pre_tool", {"verdict": "rewrite", "command": "new"}, "deny", "this command instead"),
-        ("post_tool", {"verdict": "redact", "output": "new"}, "nothing", "cannot here"),
-    ],
-)
-def test_the_first_releases_plugin_gets_no_answer_that_it_ignores(event, answer, verdict, said):
-    check = script(f"print({json.dumps(answer)!r})")
-    command = f"hookseal-run --name lint --event {event} --agent opencode --tools shell -- {check}"
-    heard = run_command(command, shell_payload("opencode", "old", event))
-    assert heard["verdict"] == verdict and said in heard["reason"] + heard["notice"]

@@ -10,8 +10,6 @@ from driving import git, script
 from needs import ON_WINDOWS, SYSTEM_PATH
 from stand_ins import link_program
 
-from hookseal.adapters import Call, Verdict
-from hookseal.adapters.registry import load_agent
 from hookseal.installer import Hook, Tool, install
 from support import OUTER_ENV, put
 
@@ -97,12 +95,6 @@ def test_the_opencode_plugin_tells_a_resumed_session_and_refuses_a_prompt(projec
     put_plugin(project, "opencode", Tool("lint", [*starts, guard, end]))
     assert load(project, SESSIONS) == [None, None, "NO"]
     assert (project / "seen").read_text().split() == ["startup", "resume", "end"]
-
-
-def test_the_first_releases_opencode_plugin_gets_context_for_a_denied_prompt():
-    older = load_agent("opencode").as_first_released()
-    answer = older.answer(Call("opencode", "prompt_submit"), Verdict("deny", "NO"))
-    assert (answer["verdict"], answer["reason"]) == ("context", "NO")
 
 
 def test_a_plugin_whose_launcher_is_gone_denies_nothing(project):

@@ -547,4 +547,4 @@ def test_a_project_that_has_moved_takes_its_tied_tool_along(home, scratch, go_to
 def test_a_server_that_names_a_projects_file_gets_a_note_at_user_scope(project):
     manifest('mcp = { command = "python", args = ["server.py"] }')
     assert "starts in every project" in hook("install", "-g", "--agent", "claude").stdout
-    assert "every project" not in hook("install", "--project", "--agent", "claude").stdout
+    assert "note:" not in hook("install", "--project", "--agent", "claude").stdout

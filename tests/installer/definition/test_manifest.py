@@ -1,3 +1,5 @@
+"""Reading hook.toml, and refusing a wrong one at its line."""
+
 import os
 
 import pytest

@@ -1,3 +1,5 @@
+"""`place`, `inspect` and `retract`."""
+
 import json
 import sys
 import tomllib

@@ -1,3 +1,5 @@
+"""Recording the user's trust in hooks, for the agents that ask for it."""
+
 import json
 import tomllib
 
