@@ -24,7 +24,8 @@ from driving import (
 from stand_ins import link_program
 
 from hookseal.installer import Hook, Tool, install, uninstall
-from hookseal.installer.targets import at_scopes, choose_agents
+from hookseal.installer.installed.installations import Inventory
+from hookseal.installer.targets import all_targets, at_scopes, choose_agents, open_disk
 from support import put, tree
 
 THEIRS = '[[hook]]\ncommand = "true THEIRS {files}"\n'
@@ -189,7 +190,8 @@ def test_a_bare_install_changes_no_byte_of_any_agents(scratch, project, scope):
     before = tree(scratch)
     renewed = json.loads(hook("install", "--json").stdout)
     assert tree(scratch) == before
-    assert "cannot be read back" not in str(renewed["notes"])
+    installations = Inventory(open_disk(), all_targets()).installations
+    assert all("hooks" in each.definition.parts for each in installations if "hooks" in each.parts)
     with_hooks = {a.name for a, s in at_scopes(choose_agents(None), None) if s in a.hook_files}
     assert {row["agent"] for row in rows()} & with_hooks <= {
         agent for change in renewed["changes"] for agent in change["agents"]
