@@ -6,14 +6,15 @@ A handler imports `Call`, `Verdict`, `Finding`, `Rewrite` and `Redact` from here
 
 from __future__ import annotations
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import Call, Finding, Verdict
+from hookseal.adapters.replacements import Redact, Rewrite
 
 if TYPE_CHECKING:
     from hookseal.adapters.extras import Extra
-    from hookseal.adapters.replacements import Redact, Rewrite
     from hookseal.adapters.tool import Hook, Tool
 
 __all__ = [
@@ -31,21 +32,14 @@ __all__ = [
 ]
 
 
-# Too heavy for the hook process, or of no use to it, so they load on first use.
-_MODULES = {
-    "Extra": "extras",
-    "Hook": "tool",
-    "Redact": "replacements",
-    "Rewrite": "replacements",
-    "Tool": "tool",
-}
+# These are dataclasses, which are too slow to import for every hook, so they load on first use.
+_MODULES = {"Extra": "extras", "Hook": "tool", "Tool": "tool"}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from importlib import import_module
 
         return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 

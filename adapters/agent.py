@@ -6,15 +6,15 @@ Paths are templates that `View.path` fills in. Tables are keyed by scope.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.protocol import HookProtocol
 from hookseal.formats.placements import ANY, Item, Key, Placement, Requirement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import Templates, View
-    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.tool import Scope
     from hookseal.formats.entries import Entry
 
@@ -40,6 +40,21 @@ def existing(*paths: str) -> tuple[Shared, ...]:
     return tuple(Shared(path, only_if=path) for path in paths)
 
 
+class OnWindows(NamedTuple):
+    """What a few agents do on Windows, besides using their `windows_shell`."""
+
+    # The key of an entry's second command, which the agent runs on Windows.
+    command_key: str = ""
+    # The key by which an entry can ask for "powershell" in place of `windows_shell`.
+    shell_key: str = ""
+    # Unless None, the agent finds Git Bash by itself or by this variable, or else uses PowerShell.
+    git_bash_variable: str | None = None
+    # The agent starts `sh` from PATH for every hook.
+    starts_sh: bool = False
+    # In PowerShell, the agent puts the call operator before a command by itself.
+    adds_call_operator: bool = False
+
+
 class Agent(HookProtocol):
     """One coding agent: where its config files are, and what an entry in them looks like.
 
@@ -50,7 +65,6 @@ class Agent(HookProtocol):
     title = ""
     # The version that the conformance suite ran. Without one, all is from its documentation.
     verified = ""
-    unverified = "from its documentation"
     # What its user should know: under "" always, and under an event when a tool hooks that.
     # Those under "rewrite" and "redact" are only listed, as an install cannot tell who needs them.
     caveats: dict[str, str] = {}
@@ -98,9 +112,8 @@ class Agent(HookProtocol):
     mcp_matcher = ""
     timeout_key = "timeout"
     timeout_unit = 1
-    # It passes over a key of an entry that it does not know. With this key, it does not wait.
+    # The agent ignores unknown keys in an entry.
     takes_entry_keys = True
-    background_key = "async"
     # What it takes in JSON files: "comments", "commas" (trailing ones) and "bom".
     dialect: tuple[str, ...] = ()
     # Settings that turn hooks off, as keys and the value, and any further files that hold them.
@@ -116,17 +129,9 @@ class Agent(HookProtocol):
     # How it runs a command: "sh", or "none" if it only splits the words; the same on Windows.
     shell = "sh"
     windows_shell = "powershell"
-    # The key of an entry's second command, for Windows, which `hook_value` takes from `windows`.
-    windows_key = ""
-    # The key by which an entry can ask for "powershell" in place of `windows_shell`.
-    shell_key = ""
-    # Unless None, it finds Git Bash by itself or by this variable, or else uses PowerShell.
-    git_bash_variable: str | None = None
-    starts_sh = False  # from PATH and for every hook, also on Windows
+    on_windows = OnWindows()
     # It, or an agent that loads its files, may append a here-document to a command.
     gets_here_document = False
-    # In PowerShell, it puts the call operator before a command by itself.
-    adds_call_operator = False
     # The project's root in a command that does not start there.
     root_in_shell = "."
     # The scopes at which a command that fails would block this agent, or one that loads its file.
@@ -210,9 +215,11 @@ class Agent(HookProtocol):
         if self.grouped:
             value["type"] = "command"
         value["command"] = launch.command
-        if self.shell_key and launch.shell == "powershell":
-            value[self.shell_key] = launch.shell
+        if self.on_windows.shell_key and launch.shell == "powershell":
+            value[self.on_windows.shell_key] = launch.shell
         value[self.timeout_key] = launch.timeout * self.timeout_unit
+        if self.on_windows.command_key and launch.windows:
+            value[self.on_windows.command_key] = launch.windows
         return value
 
     def matcher(self, launch: HookCommand) -> str:
@@ -309,3 +316,28 @@ class Agent(HookProtocol):
     def mcp_value(self, server: dict[str, Any]) -> dict[str, Any]:
         """A server's entry, as the agent's config spells it."""
         return server
+
+
+class SingleListAgent(Agent):
+    """An agent that keeps all hooks in one list, in which each entry names its own event."""
+
+    # An entry's `name`, if it needs one. It may hold the tool's {name}, the {scope} and the {slot}.
+    entry_name = ""
+
+    def hook_sites(self, view: View) -> list[Placement]:
+        sites: list[Placement] = []
+        for file in view.matching(self.hook_files[view.scope]):
+            sites.append(self.item(file, self.hook_path, None, None))
+            sites += [Requirement(file, (key,), value) for key, value in self.requires.items()]
+        return sites
+
+    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
+        file = view.path(self.hook_files[view.scope])
+        placements: list[Placement] = []
+        for command in commands:
+            value = self.hook_value(command)
+            if self.entry_name:
+                name = self.entry_name.format(name=view.name, scope=view.scope, slot=command.slot)
+                value = {"name": name, **value}
+            placements.append(self.item(file, self.hook_path, value, None).but(slot=command.slot))
+        return placements

@@ -7,18 +7,15 @@ starts another.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 
-class _Sign:
-    """What gives an agent away: keys that its payload has or lacks, and environment variables."""
+class _Sign(NamedTuple):
+    """What identifies an agent: keys that its payload has or lacks, and environment variables."""
 
-    def __init__(
-        self, *, has: tuple[str, ...] = (), lacks: tuple[str, ...] = (), env: tuple[str, ...] = ()
-    ) -> None:
-        self.has = has
-        self.lacks = lacks
-        self.env = env
+    has: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
 
     def fits(self, payload: dict[str, Any], env: Mapping[str, str]) -> bool:
         if not all(key in payload for key in self.has):

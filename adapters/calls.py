@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Self, get_args
 
@@ -109,8 +110,6 @@ class Verdict(_VerdictFields):
 
     def __new__(cls, verdict: VerdictWord = "nothing", reason: str = "", notice: str = "") -> Self:
         if str(verdict) == "allow":
-            import warnings
-
             text = 'no answer approves a call, so Verdict("allow") is no opinion: return None'
             warnings.warn(text, stacklevel=2)
         return tuple.__new__(cls, (verdict, reason, notice))

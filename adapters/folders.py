@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 
@@ -139,7 +140,6 @@ def native_path(path: str) -> str:
     """On Windows, `C:/a` for an editor's `/c:/a`, Git Bash's `/c/a`, and the long `//?/C:/a`."""
     if os.name != "nt":
         return path
-    import re
 
     path = re.sub(r"(?i)^[\\/]{2}[?.][\\/]UNC(?=[\\/])", r"\\", path)
     path = re.sub(r"^(?:[\\/]{2}[?.])?[\\/](?=[A-Za-z]:)", "", path)

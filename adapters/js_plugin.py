@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import STOP_EVENTS, VERDICTS, Call, Verdict, verdict_as_json
+from hookseal.adapters.hook_command import HookCommand
+from hookseal.adapters.protocol import Json
 from hookseal.formats.placements import File, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
 
 _TABLE = "const HOOKS = "
 _STATEMENT_START = r"(?m)^(?=import |const |function |async function |export )"

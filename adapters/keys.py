@@ -1,5 +1,6 @@
 """Checks on the keys of a tool, a hook or an extra. An error says which key is at fault."""
 
+import difflib
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.writable import checked_value
 
 
 class InvalidKey(HooksealError):
@@ -32,7 +34,6 @@ def cannot_be(key: str, value: object, hint: str) -> InvalidKey:
 
 def suggestion(word: object, choices: Iterable[str]) -> str:
     """A hint for a word that is not among the choices: the nearest of them, or else all."""
-    import difflib
 
     choices = list(choices)
     near = difflib.get_close_matches(str(word), choices, n=1, cutoff=0.74)
@@ -91,7 +92,6 @@ def check_expression(key: str, pattern: str | None) -> None:
 
 def as_data(key: str, value: object) -> Any:
     """A copy of a value that is to go into a config file, with its tuples as lists."""
-    from hookseal.formats.writable import checked_value  # few tools need it
 
     with about_key(key):
         return checked_value(_with_dicts(value), 0, "json")

@@ -1,10 +1,15 @@
 """Settings that an administrator lays over the user's, and that can switch our hooks off."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from hookseal.adapters.diagnostic import Diagnostic
-from hookseal.adapters.disk import View
+
+if TYPE_CHECKING:
+    from hookseal.adapters.disk import View
 
 
 def switched_off(

@@ -6,6 +6,8 @@ import signal
 import subprocess
 import sys
 
+from hookseal.adapters.programs import system_program
+
 
 def end_tree(pid: int) -> None:
     """Kill a running child that leads its own session, and descendants that left its group too."""
@@ -23,7 +25,6 @@ def end_tree(pid: int) -> None:
 
 
 def _end_windows_tree(pid: int) -> None:
-    from hookseal.adapters.programs import system_program
 
     command = [system_program("taskkill", os.environ), "/F", "/T", "/PID", str(pid)]
     with contextlib.suppress(OSError, subprocess.TimeoutExpired):

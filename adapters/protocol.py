@@ -5,7 +5,8 @@ The defaults are Claude Code's protocol, which most agents copy.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+import re
+from typing import Any, Literal, NamedTuple, assert_never
 
 from hookseal.adapters.calls import BEFORE_A_TOOL, EVENTS, TOOL_EVENTS, Call, Event, Verdict
 from hookseal.adapters.payload import (
@@ -19,8 +20,7 @@ from hookseal.adapters.payload import (
     with_value,
 )
 
-if TYPE_CHECKING:
-    Json = dict[str, Any]
+Json = dict[str, Any]
 
 CLAUDE_EVENTS: dict[Event, str] = {
     "session_start": "SessionStart",
@@ -67,6 +67,11 @@ def claude_events(names: str) -> dict[Event, str]:
             raise KeyError(name)
         events[name] = CLAUDE_EVENTS[name]
     return events
+
+
+def in_snake_case(event: str) -> str:
+    """Return `pre_tool_use` for `PreToolUse`."""
+    return re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
 
 
 class Timing(NamedTuple):
@@ -325,8 +330,6 @@ class HookProtocol:
         elif verdict.verdict in ("ask", "deny"):
             said = self._refusal(call, verdict)
         else:
-            from typing import assert_never
-
             assert_never(verdict.verdict)
         if verdict.notice and self.notice_key:
             return {**(said or {}), self.notice_key: verdict.notice}

@@ -1,10 +1,10 @@
 """Finding an agent by name: a file in `agents/`, or else a plugin's entry point."""
 
 import os
-import sys
 
 from hookseal.adapters import agents
 from hookseal.adapters.agent import Agent
+from hookseal.formats.errors import HooksealError
 
 ENTRY_POINTS = "hookseal.agents"
 
@@ -17,29 +17,9 @@ def builtin_names() -> list[str]:
 
 def agent_names() -> list[str]:
     """Built-in agents, then plugins."""
-    if not any(map(_declares_plugin, sys.path)):
-        return builtin_names()
-    from importlib.metadata import entry_points
+    from importlib.metadata import entry_points  # too slow to import for every hook
 
     return list(dict.fromkeys([*builtin_names(), *sorted(entry_points(group=ENTRY_POINTS).names)]))
-
-
-def _declares_plugin(folder: str) -> bool:
-    """Whether an entry of `sys.path` may hold a plugin.
-
-    This spares importing `importlib.metadata`, which costs as much as a whole `status`.
-    """
-    if not os.path.isdir(folder or "."):
-        return os.path.exists(folder)  # an archive
-    for name in os.listdir(folder or "."):
-        try:
-            if name.endswith("-info"):
-                with open(os.path.join(folder, name, "entry_points.txt"), "rb") as file:
-                    if ENTRY_POINTS.encode() in file.read():
-                        return True
-        except OSError:
-            continue
-    return False
 
 
 def load_agent(name: str) -> Agent:
@@ -61,7 +41,6 @@ def _load_plugin(name: str) -> Agent:
     from importlib.metadata import entry_points
 
     from hookseal.adapters.keys import suggestion
-    from hookseal.formats.errors import HooksealError
 
     for entry in entry_points(group=ENTRY_POINTS, name=name):
         hint = f"repair or uninstall the package that provides {entry.value}"

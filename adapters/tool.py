@@ -19,6 +19,7 @@ from hookseal.adapters.calls import (
     ToolKind,
     kinds_of_hook,
 )
+from hookseal.adapters.extras import Extra, checked_replaces
 from hookseal.adapters.keys import (
     InvalidKey,
     about_key,
@@ -29,12 +30,9 @@ from hookseal.adapters.keys import (
     check_text,
     keep_as_tuples,
 )
+from hookseal.adapters.own_events import OwnEvent
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import NAME, check_name
-
-if TYPE_CHECKING:
-    from hookseal.adapters.extras import Extra
-    from hookseal.adapters.own_events import OwnEvent
 
 Scope = Literal["user", "project", "local"]
 SCOPES: tuple[Scope, ...] = ("user", "project", "local")
@@ -271,7 +269,7 @@ class Tool:
             check_text("rules", self.rules)
         self._check_skills()
         self._check_extras()
-        self._check_replaces()
+        object.__setattr__(self, "replaces", checked_replaces(self.replaces))
         if not isinstance(self.quality_gate, bool | None):
             raise cannot_be("quality_gate", self.quality_gate, "write true or false")
         if not isinstance(self.mcp, bool):
@@ -289,21 +287,11 @@ class Tool:
                 raise InvalidKey(f"two skills are called `{name}`", hint, key="skill")
 
     def _check_extras(self) -> None:
-        if self.extras == ():
-            return
-        from hookseal.adapters.extras import Extra  # few tools need it
 
         extras: object = self.extras
         if not (isinstance(extras, list | tuple) and all(isinstance(e, Extra) for e in extras)):
             raise HooksealError("`extras` is not a list of Extra", "write [Extra(file, ...)]")
         object.__setattr__(self, "extras", tuple(extras))
-
-    def _check_replaces(self) -> None:
-        if self.replaces == ():
-            return
-        from hookseal.adapters.extras import checked_replaces
-
-        object.__setattr__(self, "replaces", checked_replaces(self.replaces))
 
     def _check_server(self) -> None:
         hint = 'write mcp = true, or mcp = { command = "...", args = ["..."] }'

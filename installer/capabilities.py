@@ -82,7 +82,7 @@ def describe(agent: Agent) -> dict[str, Any]:
         "redacts": list(agent.redacts),
         "blocks_stop": "stop" in agent.events and "blocks_stop" in claims,
         "verified": agent.verified or None,
-        "basis": f"verified with {agent.verified}" if agent.verified else agent.unverified,
+        "basis": _basis(agent),
         "caveats": caveats,
         "cells": bases_of(agent),
     }
@@ -169,3 +169,10 @@ def _kind(agent: Agent) -> str:
 
 def _scopes(table: dict[Scope, Any]) -> list[str]:
     return [scope for scope in SCOPES if scope in table]
+
+
+def _basis(agent: Agent) -> str:
+    """Return what the agent's support is based on."""
+    if agent.verified:
+        return f"verified with {agent.verified}"
+    return "our own protocol" if agent.bridge else "from its documentation"

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.diagnostic import Diagnostic
-from hookseal.formats.placements import Item
+from hookseal.formats.placements import Item, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.formats.placements import Placement
 
 _CONFIG = {"user": "~/.aider.conf.yml", "project": ".aider.conf.yml"}
 

@@ -1,15 +1,9 @@
 """Amp."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from hookseal.adapters.agent import Shared, existing
 from hookseal.adapters.calls import KINDS, Call
 from hookseal.adapters.js_plugin import JsPluginAgent
-
-if TYPE_CHECKING:
-    from hookseal.adapters.protocol import Json
+from hookseal.adapters.protocol import Json
 
 
 class Amp(JsPluginAgent):

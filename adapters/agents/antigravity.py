@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
-from hookseal.formats.placements import ANY
+from hookseal.adapters.hook_command import HookCommand
+from hookseal.adapters.protocol import Json
+from hookseal.formats.placements import ANY, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Placement
 
 _ALWAYS = "trigger: always_on"
 # Only tool events take matcher groups, and the wrong shape voids the file.

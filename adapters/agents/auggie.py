@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import Call
-from hookseal.adapters.protocol import claude_events
-from hookseal.formats.placements import File
+from hookseal.adapters.hook_command import HookCommand, script
+from hookseal.adapters.protocol import Json, claude_events
+from hookseal.formats.placements import File, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
-    from hookseal.formats.placements import Placement
 
 _SCRIPTS = {"user": "{own}/hooks", "project": ".augment/hooks"}
 # Each subagent is a tool of its own, so this name is a pattern for the matcher.
@@ -100,7 +98,6 @@ class Auggie(Agent):
         return [*super().hook_sites(view), *scripts]
 
     def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
-        from hookseal.adapters.hook_command import script
 
         scripts = []
         script_commands = []

@@ -7,15 +7,15 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Own, existing
+from hookseal.adapters.agent import Agent, OnWindows, Own, existing
 from hookseal.adapters.calls import GUARD_EVENTS, Call
 from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.adapters.managed_settings import switched_off
 from hookseal.adapters.payload import pick
-from hookseal.adapters.protocol import CLAUDE_EVENTS
+from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
 
 _MANAGED_FOLDERS = (
@@ -64,8 +64,7 @@ class Claude(Agent):
     dialect = ("bom",)
     switches = ((("disableAllHooks",), True),)
     windows_shell = "sh"  # Git Bash, or PowerShell without it
-    git_bash_variable = "CLAUDE_CODE_GIT_BASH_PATH"
-    shell_key = "shell"
+    on_windows = OnWindows(git_bash_variable="CLAUDE_CODE_GIT_BASH_PATH", shell_key="shell")
     root_in_shell = "${CLAUDE_PROJECT_DIR:-.}"
     fails_closed = ("local",)  # Copilot loads a project's files, and denies on any failure
     gets_here_document = True  # from Cursor
@@ -139,7 +138,6 @@ class Claude(Agent):
                 "`model` is not a string, so Claude Code drops the file",
                 "correct it",
             )
-        from hookseal.adapters.managed_settings import switched_off
 
         managed = _managed_files()
         yield from switched_off(view, managed, ("allowManagedHooksOnly",), True)

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import Call
+from hookseal.adapters.hook_command import HookCommand, script
 from hookseal.adapters.payload import pick
-from hookseal.formats.placements import File
+from hookseal.adapters.protocol import Json
+from hookseal.formats.placements import File, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
-    from hookseal.formats.placements import Placement
 
 # Cline runs an event's script under each of these names, and a shebang overrules the suffix.
 _SUFFIXES = (".sh", ".bash", ".zsh", "", ".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".py")
@@ -136,7 +135,6 @@ class Cline(Agent):
         return [File(script, "", format="#") for script in scripts]
 
     def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
-        from hookseal.adapters.hook_command import script
 
         files: dict[str, Placement] = {}
         for command in commands:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Own, existing
+from hookseal.adapters.agent import Agent, OnWindows, Own, existing
 from hookseal.adapters.calls import Call
+from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.payload import as_text, pick
-from hookseal.adapters.protocol import CLAUDE_EVENTS
+from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
 
 if TYPE_CHECKING:
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
     from hookseal.adapters.tool import Scope
 
 # The model reaches some tools only through this one, and the user can put any tool behind it.
@@ -60,8 +59,7 @@ class CodeBuddy(Agent):
     mcp_matcher = "mcp__.*"
     dialect = ("comments", "commas")
     windows_shell = "sh"  # Git Bash, or PowerShell without it
-    git_bash_variable = "CODEBUDDY_CODE_GIT_BASH_PATH"
-    shell_key = "shell"
+    on_windows = OnWindows(git_bash_variable="CODEBUDDY_CODE_GIT_BASH_PATH", shell_key="shell")
     root_in_shell = "${CODEBUDDY_PROJECT_DIR:-.}"
     needs_project_root = True
     unused_events = (

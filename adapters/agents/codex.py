@@ -5,21 +5,19 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Shared, existing
+from hookseal.adapters.agent import Agent, OnWindows, Shared, existing
 from hookseal.adapters.calls import GUARD_EVENTS, Call
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
-from hookseal.adapters.protocol import claude_events
-from hookseal.formats.placements import ANY, Key
+from hookseal.adapters.managed_settings import switched_off
+from hookseal.adapters.protocol import Json, claude_events, in_snake_case
+from hookseal.formats.placements import ANY, Key, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import Templates, View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
     from hookseal.adapters.tool import Scope
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Placement
 
 _CONFIG = "{own}/config.toml"
 _CONFIGS: dict[Scope, Templates] = {"user": _CONFIG, "project": ".codex/config.toml"}
@@ -66,7 +64,7 @@ class Codex(Agent):
     mcp_matcher = "mcp__.*"
     switches = ((("features", "hooks"), False), (("features", "codex_hooks"), False))
     settings = tuple(_CONFIGS.values())
-    windows_key = "commandWindows"  # which the session's shell runs
+    on_windows = OnWindows(command_key="commandWindows")  # which the session's shell runs
     root_in_shell = "$(git rev-parse --show-toplevel 2>/dev/null || pwd)"
 
     events = claude_events(
@@ -96,12 +94,6 @@ class Codex(Agent):
     def rewrite(self, call: Call, tool_input: Json) -> Json:
         # Without `allow` the original runs. It approves nothing here: the sandbox and rules apply.
         return self.specific(call, permissionDecision="allow", updatedInput=tool_input)
-
-    def hook_value(self, launch: HookCommand) -> dict[str, Any]:
-        value = super().hook_value(launch)
-        if launch.windows:
-            value[self.windows_key] = launch.windows
-        return value
 
     def hook_notes(self, view: View) -> Iterator[Diagnostic]:
         config = _CONFIGS[view.scope]
@@ -148,7 +140,7 @@ class Codex(Agent):
         from hashlib import sha256
 
         _, native, group, _, index = entry.at
-        event = _snake_case(str(native))
+        event = in_snake_case(str(native))
         identity = {"event_name": event, "hooks": [_as_hashed(entry.value, event)]}
         groups = view.data(self.hook_files[view.scope], "hooks", str(native))
         matcher = groups[group].get("matcher")
@@ -159,7 +151,6 @@ class Codex(Agent):
         return f"{self._source(view)}:{event}:{group}:{index}", f"sha256:{digest}"
 
     def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
-        from hookseal.adapters.managed_settings import switched_off
 
         yield from switched_off(view, _REQUIREMENTS, ("allow_managed_hooks_only",), True)
         yield from switched_off(view, _REQUIREMENTS, ("features", "hooks"), False)
@@ -182,11 +173,6 @@ class Codex(Agent):
                 )
         if view.scope == "project" and not _trusts_project(view):
             yield untrusted_folder(self.title)
-
-
-def _snake_case(name: str) -> str:
-    """`PreToolUse` as `pre_tool_use`."""
-    return "".join(f"_{letter.lower()}" if letter.isupper() else letter for letter in name)[1:]
 
 
 def _as_hashed(value: Json, event: str) -> Json:

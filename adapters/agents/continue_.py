@@ -5,11 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own
-from hookseal.formats.placements import Item
+from hookseal.formats.placements import Item, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.formats.placements import Placement
 
 
 class Continue(Agent):

@@ -10,19 +10,17 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Own, Shared
+from hookseal.adapters.agent import Agent, OnWindows, Own, Shared
 from hookseal.adapters.calls import EVENTS, GUARD_EVENTS, KINDS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
+from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.payload import paths_in, pick
-from hookseal.adapters.protocol import CLAUDE_EVENTS
-from hookseal.formats.placements import ANY, Key, Requirement
+from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
+from hookseal.formats.placements import ANY, Key, Placement, Requirement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Placement
 
 _LOCAL_SETTINGS = ".github/copilot/settings.local.json"
 _EVERYWHERE = 'applyTo: "**"'
@@ -109,7 +107,7 @@ class Copilot(Agent):
     matcher_form = "{}"
     switches = ((("disableAllHooks",), True),)
     settings = ("{own}/settings.json", ".github/copilot/settings.json", _LOCAL_SETTINGS)
-    windows_key = "powershell"
+    on_windows = OnWindows(command_key="powershell")
     fails_closed = ("user", "local")
     unused_events = "errorOccurred ErrorOccurred preMcpToolCall userPromptTransformed"
     # VS Code sets none for a hook, which so has only those of its extension host.
@@ -210,7 +208,7 @@ class Copilot(Agent):
         # Not `command`, which Copilot rewrites as these two keys.
         value: dict[str, Any] = {"type": "command", "bash": launch.command}
         if launch.windows:
-            value[self.windows_key] = launch.windows
+            value[self.on_windows.command_key] = launch.windows
         value[self.timeout_key] = launch.timeout
         return value
 

@@ -1,14 +1,10 @@
 """Crush, whose only event comes before a tool."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hookseal.adapters.agent import Agent, Shared
 from hookseal.adapters.calls import Call
-
-if TYPE_CHECKING:
-    from hookseal.adapters.protocol import Json
+from hookseal.adapters.protocol import Json
 
 
 class Crush(Agent):

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Own
+from hookseal.adapters.agent import Agent, OnWindows, Own
 from hookseal.adapters.calls import STOP_EVENTS, Call, Verdict
 from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.adapters.hook_command import HookCommand
+from hookseal.adapters.protocol import Json
+from hookseal.formats.errors import HooksealError
+from hookseal.formats.placements import Item
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.documents.base import Document
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Item
 
 # Its events that are for one tool. Their payload is that tool's input, and does not name it.
 _TOOL_OF_EVENT = {
@@ -62,7 +64,7 @@ class Cursor(Agent):
     requires = {"version": 1}
     closed_events = True
     gets_here_document = True
-    adds_call_operator = True
+    on_windows = OnWindows(adds_call_operator=True)
     loaded_by = ("grok",)
 
     # Not afterFileEdit: no answer to that reaches the model.
@@ -258,9 +260,7 @@ def _is_misread(document: Document) -> bool:
 
     Cursor deletes comments by regular expression before it parses, inside strings too.
     """
-    import re
 
-    from hookseal.formats.errors import HooksealError
     from hookseal.formats.file_types import open_document
 
     text = re.sub(r"//[^\n\r\u2028\u2029]*", "", document.text)

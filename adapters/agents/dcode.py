@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 from hookseal.adapters.agent import Agent, Shared
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
-from hookseal.adapters.protocol import CLAUDE_EVENTS
+from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
 
 

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Shared
 from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.protocol import claude_events
-from hookseal.formats.placements import ANY, Item
+from hookseal.formats.placements import ANY, Item, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.tool import Scope
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Placement
 
 _FOLDERS = {"user": "{own}", "project": ".factory"}
 _MOVE_IT = "`hook doctor --fix` moves the entry"

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import EDITS, KINDS, Call
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
+from hookseal.adapters.managed_settings import switched_off, system_files
 from hookseal.adapters.payload import pick
-from hookseal.formats.placements import Block
+from hookseal.adapters.protocol import Json
+from hookseal.formats.placements import Block, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Placement
 
 _CONTEXT = {"user": "{own}/GEMINI.md", "project": "GEMINI.md"}
 _SYSTEM_SETTINGS = (
@@ -131,7 +131,6 @@ class Gemini(Agent):
         return [site.but(text=f"@./{target}")]
 
     def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
-        from hookseal.adapters.managed_settings import switched_off, system_files
 
         system = system_files(view, "GEMINI_CLI_SYSTEM_SETTINGS_PATH", _SYSTEM_SETTINGS)
         yield from switched_off(view, system, ("hooksConfig", "enabled"), False)

@@ -1,9 +1,5 @@
 """The bridge for anyone's own agent or CI: a call as JSON in, a verdict as JSON out."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import (
     EVENTS,
@@ -15,15 +11,12 @@ from hookseal.adapters.calls import (
     Verdict,
     verdict_as_json,
 )
-
-if TYPE_CHECKING:
-    from hookseal.adapters.protocol import Json
+from hookseal.adapters.protocol import Json
 
 
 class Generic(Agent):
     name = "generic"
     title = "Your own agent or CI"
-    unverified = "our own protocol"
     bridge = "pipe a call to `hookseal-run --agent generic`; see docs/library.md"
 
     events = {event: event for event in EVENTS}

@@ -7,18 +7,16 @@ import os
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Shared
+from hookseal.adapters.agent import Agent, OnWindows, Shared
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import pick
-from hookseal.adapters.protocol import claude_events
-from hookseal.formats.placements import Asset
+from hookseal.adapters.protocol import Json, claude_events
+from hookseal.formats.placements import Asset, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.protocol import Json
     from hookseal.adapters.tool import Scope
-    from hookseal.formats.placements import Placement
 
 _PLUGINS: dict[Scope, str] = {
     "user": "{moved}/.agents/plugins/{name}",
@@ -55,7 +53,7 @@ class Goose(Agent):
     mcp_files = {scope: f"{folder}/.mcp.json" for scope, folder in _PLUGINS.items()}
     hook_files = {scope: f"{folder}/hooks/hooks.json" for scope, folder in _PLUGINS.items()}
     windows_shell = "sh"
-    starts_sh = True
+    on_windows = OnWindows(starts_sh=True)
     needs_project_root = True
     unused_events = "AfterFileEdit AfterShellExecution BeforeReadFile BeforeShellExecution"
 

@@ -12,11 +12,10 @@ from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import as_text, pick, with_value
-from hookseal.adapters.protocol import claude_events
+from hookseal.adapters.protocol import Json, claude_events
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.protocol import Json
 
 _HARMLESS = (
     "ask_user_question enter_plan_mode exit_plan_mode get_command_or_subagent_output"

@@ -9,13 +9,12 @@ from hookseal.adapters.agent import Agent, Shared, existing
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import as_text, pick
-from hookseal.formats.placements import Item
+from hookseal.adapters.protocol import Json
+from hookseal.formats.placements import Item, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Placement
 
 _APPROVALS = "{own}/shell-hooks-allowlist.json"
 _RULES = (".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md", ".cursorrules")

@@ -1,15 +1,8 @@
 """Junie CLI, which ignores hooks in a project's config."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from hookseal.adapters.agent import Agent, Shared, existing
 from hookseal.adapters.calls import Call
-from hookseal.adapters.protocol import claude_events
-
-if TYPE_CHECKING:
-    from hookseal.adapters.protocol import Json
+from hookseal.adapters.protocol import Json, claude_events
 
 _RULES = (".junie/AGENTS.md", "AGENTS.md", ".junie/guidelines.md")
 

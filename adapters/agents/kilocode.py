@@ -1,7 +1,5 @@
 """Kilo Code, which is built on OpenCode and takes the same plugin."""
 
-from __future__ import annotations
-
 from hookseal.adapters.agent import Own
 from hookseal.adapters.agents.opencode import OpenCode
 

@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Shared
+from hookseal.adapters.agent import Shared, SingleListAgent
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
-from hookseal.adapters.protocol import claude_events
+from hookseal.adapters.hook_command import HookCommand
+from hookseal.adapters.protocol import Json, claude_events
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Placement
 
 _OBSERVED = (
     "PermissionResult UserPromptQueued TurnStarted StopFailure Interrupt SessionHeartbeat"
@@ -27,7 +25,7 @@ _HARMLESS = (
 )
 
 
-class Kimi(Agent):
+class Kimi(SingleListAgent):
     name = "kimi"
     title = "Kimi Code CLI"
     verified = "2.1.0"
@@ -78,13 +76,6 @@ class Kimi(Agent):
     subagent_calls = "untagged"
     blocks_once = True
     max_timeout = 600
-
-    def hook_sites(self, view: View) -> list[Placement]:
-        return [self.item(view.path(self.hook_files[view.scope]), ("hooks",), None, None)]
-
-    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
-        site = self.hook_sites(view)[0]
-        return [site.but(value=self.hook_value(command), slot=command.slot) for command in commands]
 
     def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         value = {

@@ -10,19 +10,16 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Own
+from hookseal.adapters.agent import Own, SingleListAgent
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.payload import pick
-from hookseal.adapters.protocol import claude_events
-from hookseal.formats.placements import Requirement
+from hookseal.adapters.protocol import Json, claude_events
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Placement
 
 # Kiro reads no verdict in JSON. It gives the model what is on stdout, and any exit but 0 denies,
 # with stderr as the reason. These go around a command, so that only a denial exits that way.
@@ -34,7 +31,7 @@ _AFTER = (
 )
 
 
-class Kiro(Agent):
+class Kiro(SingleListAgent):
     name = "kiro"
     title = "Kiro"
     caveats = {
@@ -58,6 +55,7 @@ class Kiro(Agent):
     hook_files = {"project": ".kiro/hooks/{name}.json"}
     if os.name != "nt":
         hook_files = {"user": "{own}/hooks/{name}.json", **hook_files}
+    entry_name = "{name}-{slot}"
     requires = {"version": "v1"}
     closed_events = True
     windows_shell = "cmd"
@@ -97,21 +95,6 @@ class Kiro(Agent):
         if native.startswith("mcp_"):  # as its IDE names them
             return ["mcp"], {}
         return super().read_tool(native, given)
-
-    def hook_sites(self, view: View) -> list[Placement]:
-        sites: list[Placement] = []
-        for file in view.matching(self.hook_files[view.scope]):
-            sites.append(self.item(file, ("hooks",), None, None))
-            sites += [Requirement(file, (key,), value) for key, value in self.requires.items()]
-        return sites
-
-    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
-        file = view.path(self.hook_files[view.scope])
-        placements: list[Placement] = []
-        for command in commands:
-            value = {"name": f"{view.name}-{command.slot}", **self.hook_value(command)}
-            placements.append(self.item(file, ("hooks",), value, None).but(slot=command.slot))
-        return placements
 
     def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         value: dict[str, Any] = {"trigger": self.native_event(launch.event)}

@@ -12,10 +12,10 @@ from hookseal.adapters.agents.pi import Pi, plain_path
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import is_usable_text, paths_in, pick
+from hookseal.adapters.protocol import Json
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.protocol import Json
 
 _ALWAYS = "alwaysApply: true"
 _PATH_PREFIX = r"[@:](?=[/\\~]|[A-Za-z]:)|:(?=\.\.?[/\\])"

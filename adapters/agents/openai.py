@@ -1,7 +1,5 @@
 """The bridge to the OpenAI Agents SDK, which runs checks as guardrails in its own process."""
 
-from __future__ import annotations
-
 from hookseal.adapters.agents.generic import Generic
 
 

@@ -1,7 +1,5 @@
 """OpenCode."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hookseal.adapters.agent import Agent, Shared, existing

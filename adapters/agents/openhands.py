@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import EDITS, Call
 from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.payload import pick, read_input
-from hookseal.adapters.protocol import claude_events
-from hookseal.formats.placements import ANY
+from hookseal.adapters.protocol import Json, claude_events, in_snake_case
+from hookseal.formats.placements import ANY, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Placement
 
 # It reads only one: the project's if that exists, whatever it holds.
 _USERS, _PROJECTS = "~/.openhands/hooks.json", ".openhands/hooks.json"
@@ -86,7 +83,7 @@ class OpenHands(Agent):
         placements: list[Placement] = []
         for command in commands:
             item = self.hook_item(file, above, command)
-            other_spelling = _in_snake_case(item.path[-1])
+            other_spelling = in_snake_case(item.path[-1])
             if other_spelling in table:
                 item = item.but(path=(*above, other_spelling))
             placements.append(item)
@@ -122,12 +119,12 @@ class OpenHands(Agent):
         if any(entry.path[:-1] != above for entry in entries):
             cause = 'OpenHands runs nothing outside the "hooks" wrapper in this file'
             yield Diagnostic("misplaced", cause, "`hook doctor --fix` moves the entry")
-        unused = set(map(_in_snake_case, self.events.values()))
+        unused = set(map(in_snake_case, self.events.values()))
         for key in table:
-            if _in_snake_case(key) not in unused:
+            if in_snake_case(key) not in unused:
                 cause = f"the event `{key}` is unknown or doubled, so OpenHands rejects the file"
                 yield Diagnostic("file_rejected", cause, "remove or rename that key")
-            unused.discard(_in_snake_case(key))
+            unused.discard(in_snake_case(key))
 
     def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
         if pick(given, "kind") == "MCPToolAction":  # its name does not tell
@@ -170,10 +167,6 @@ def _has_own_hooks(view: View) -> bool:
 def _is_one_file(view: View) -> bool:
     """As it is when the project is the home, or one file links to the other."""
     return os.path.realpath(view.path(_USERS)) == os.path.realpath(view.path(_PROJECTS))
-
-
-def _in_snake_case(event: str) -> str:
-    return re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
 
 
 AGENT = OpenHands()

@@ -12,10 +12,10 @@ from hookseal.adapters.calls import EDITS, KINDS, Call
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.js_plugin import JsPluginAgent
 from hookseal.adapters.payload import paths_in, pick
+from hookseal.adapters.protocol import Json
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
 
 _RULES = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.adapters.agent import Agent, Own
+from hookseal.adapters.agent import Agent, OnWindows, Own
 from hookseal.adapters.calls import GUARD_EVENTS, KINDS, Call
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
-from hookseal.adapters.protocol import CLAUDE_EVENTS
+from hookseal.adapters.managed_settings import switched_off, system_files
+from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
 
 _SYSTEM_SETTINGS = (
@@ -48,7 +48,7 @@ class Qwen(Agent):
     dialect = ("comments", "bom")
     switches = ((("disableAllHooks",), True),)
     windows_shell = "cmd"  # or Git Bash, if it was started from there
-    shell_key = "shell"
+    on_windows = OnWindows(shell_key="shell")
     unused_events = (
         "InstructionsLoaded MessageDisplay PermissionDenied PostCompact PostToolBatch"
         " SessionDelete StopFailure TodoCompleted TodoCreated UserPromptExpansion"
@@ -95,7 +95,6 @@ class Qwen(Agent):
 
     def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
         from hookseal.adapters.agents.gemini import folder_trust
-        from hookseal.adapters.managed_settings import switched_off, system_files
 
         system = system_files(view, "QWEN_CODE_SYSTEM_SETTINGS_PATH", _SYSTEM_SETTINGS)
         yield from switched_off(view, system, ("disableAllHooks",), True)

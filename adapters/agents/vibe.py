@@ -5,23 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.agent import Agent, Shared
+from hookseal.adapters.agent import OnWindows, Shared, SingleListAgent
 from hookseal.adapters.calls import EDITS, KINDS, Call
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
+from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.payload import pick
-from hookseal.formats.placements import Item
+from hookseal.adapters.protocol import Json
+from hookseal.formats.placements import Item, Placement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.hook_command import HookCommand
-    from hookseal.adapters.protocol import Json
     from hookseal.formats.entries import Entry
-    from hookseal.formats.placements import Placement
 
 _TYPES_INTO_A_PROCESS = "process.write"
 
 
-class Vibe(Agent):
+class Vibe(SingleListAgent):
     name = "vibe"
     title = "Mistral Vibe"
     verified = "3.0.2"
@@ -41,12 +40,14 @@ class Vibe(Agent):
     mcp_files = {"user": "{own}/config.toml", "project": ".vibe/config.toml"}
 
     hook_files = {"user": "{own}/hooks.toml", "project": ".vibe/hooks.toml"}
+    # Of two entries with one name it runs only the first, even from different files.
+    entry_name = "{name}-{scope}-{slot}"
     matcher_form = "re:{}"
     mcp_matcher = "mcp_.*"
     closed_events = True
     needs_project_root = True
     windows_shell = "sh"  # Git Bash, or PowerShell without it
-    git_bash_variable = ""
+    on_windows = OnWindows(git_bash_variable="")
 
     events = {"pre_tool": "pre_tool", "post_tool": "post_tool", "stop": "post_agent"}
     tools = {
@@ -78,19 +79,6 @@ class Vibe(Agent):
     rewrites = True
     redacts = KINDS
     notice_key = "system_message"
-
-    def hook_sites(self, view: View) -> list[Placement]:
-        return [self.item(view.path(self.hook_files[view.scope]), ("hooks",), None, None)]
-
-    def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
-        site = self.hook_sites(view)[0]
-        placements = []
-        for command in commands:
-            # Of two entries with one name it runs only the first, even from different files.
-            name = f"{view.name}-{view.scope}-{command.slot}"
-            value = {"name": name, **self.hook_value(command)}
-            placements.append(site.but(value=value, slot=command.slot))
-        return placements
 
     def hook_value(self, launch: HookCommand) -> dict[str, Any]:
         value: dict[str, Any] = {"type": self.native_event(launch.event)}

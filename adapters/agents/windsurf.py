@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import Call
-from hookseal.adapters.protocol import claude_events
+from hookseal.adapters.protocol import Json, claude_events
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
-    from hookseal.adapters.protocol import Json
 
 _ALWAYS = "trigger: always_on"
 

@@ -6,6 +6,7 @@ import pkgutil
 
 from hookseal.adapters.headless import agents
 from hookseal.adapters.headless.adapter import Adapter
+from hookseal.adapters.registry import load_agent
 from hookseal.formats.errors import HooksealError
 
 
@@ -20,8 +21,6 @@ def find_adapter(name: str) -> Adapter | None:
         module = name + "_" * keyword.iskeyword(name)
         found = importlib.import_module(f"{agents.__name__}.{module}").ADAPTER
     else:
-        from hookseal.adapters.registry import load_agent
-
         found = getattr(load_agent(name), "headless", None)
     adapter: Adapter | None = found() if isinstance(found, type) else found
     return adapter

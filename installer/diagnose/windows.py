@@ -50,15 +50,15 @@ def _launcher_problems(
         if scope != "project":
             if agent.windows_shell == "sh" and _needs_sh(command, text, agent):
                 yield from _without_sh(agent, disk)
-        elif not agent.windows_key:
+        elif not agent.on_windows.command_key:
             yield from _without_sh(agent, disk)
 
 
 def _needs_sh(command: EntryCommand, file_text: str, agent: Agent) -> bool:
     """Return whether a launcher's command at user or local scope can only run in sh."""
-    if agent.git_bash_variable is not None:
+    if agent.on_windows.git_bash_variable is not None:
         return command.has_sh_fallback  # without one, it also runs in PowerShell
-    return agent.starts_sh or file_text.startswith("#!/bin/sh")
+    return agent.on_windows.starts_sh or file_text.startswith("#!/bin/sh")
 
 
 def _native_problems(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
@@ -70,20 +70,24 @@ def _native_problems(installation: Installation, file: FileEntries) -> Iterator[
             yield Diagnostic("cannot_start", cause, hint)
         elif not command.is_native_for_sh or _has_second_command(command.entry, agent):
             continue
-        elif agent.windows_key:
+        elif agent.on_windows.command_key:
             cause = "this native hook needs sh or names a script, so it does not run here"
             hint = "make it a program on PATH, with plain arguments"
             yield Diagnostic("cannot_start", cause, hint)
-        elif scope == "project" or agent.starts_sh or agent.git_bash_variable is not None:
+        elif (
+            scope == "project"
+            or agent.on_windows.starts_sh
+            or agent.on_windows.git_bash_variable is not None
+        ):
             yield from _without_sh(agent, disk)
 
 
 def _has_second_command(entry: Entry, agent: Agent) -> bool:
-    return isinstance(entry.value, dict) and agent.windows_key in entry.value
+    return isinstance(entry.value, dict) and agent.on_windows.command_key in entry.value
 
 
 def _has_git_bash(agent: Agent, disk: Disk) -> bool:
-    named = agent.git_bash_variable and disk.env.get(agent.git_bash_variable)
+    named = agent.on_windows.git_bash_variable and disk.env.get(agent.on_windows.git_bash_variable)
     return bool(named or find_program("bash", _search_path(disk)))
 
 
@@ -99,7 +103,7 @@ def _without_sh(agent: Agent, disk: Disk) -> Iterator[Diagnostic]:
             " and takes no second command, so it does not run here"
         )
         yield Diagnostic("cannot_start", cause, own_install)
-    elif agent.git_bash_variable is not None:
+    elif agent.on_windows.git_bash_variable is not None:
         if not _has_git_bash(agent, disk):
             cause = f"this hook is written for sh, and {agent.title} has no Git Bash here"
             yield Diagnostic("cannot_start", cause, "install Git for Windows")

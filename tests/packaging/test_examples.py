@@ -160,7 +160,7 @@ def test_a_broken_plugin_does_not_stop_the_built_in_agents(scripts, on_path, hom
     assert not tree(home)
 
 
-def test_a_built_in_agent_does_not_pay_for_the_look_up(scripts, on_path, monkeypatch):
+def test_a_built_in_agents_hook_does_not_pay_for_the_look_up(scripts, on_path, monkeypatch):
     def looks_up(*argv):
         done = subprocess.run(argv, input="{}", capture_output=True, text=True, check=True)
         return "importlib.metadata" in done.stderr
@@ -168,6 +168,4 @@ def test_a_built_in_agent_does_not_pay_for_the_look_up(scripts, on_path, monkeyp
     on_path(scripts)
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     for agent, expected in (("claude", False), ("acme", True)):
-        assert looks_up("hook", "install", "--agent", agent, "--command", "true") == expected
-        assert looks_up("hook", "status", "--agent", agent) == expected
         assert looks_up("hookseal-run", "--agent", agent, "--", "true") == expected

@@ -227,7 +227,7 @@ class HookCommandBuilder:
 
     def _windows_shell(self, invocation: Invocation, argv: list[str]) -> str:
         """Return the entry's shell: PowerShell, if it can choose and no command suits all."""
-        if not self.agent.shell_key:
+        if not self.agent.on_windows.shell_key:
             return self.shell
         if self._must_not_fail(invocation, argv[0]):
             return "powershell"
@@ -236,15 +236,15 @@ class HookCommandBuilder:
         return self.shell
 
     def _windows_command_line(self, invocation: Invocation, argv: list[str], shell: str) -> str:
-        command = windows_command(argv, shell, self.agent.adds_call_operator)
-        takes_fallback = shell != "none" and not self.agent.adds_call_operator
+        command = windows_command(argv, shell, self.agent.on_windows.adds_call_operator)
+        takes_fallback = shell != "none" and not self.agent.on_windows.adds_call_operator
         if takes_fallback and self._must_not_fail(invocation, argv[0]):
             return self._or_skipped(command, invocation, argv[0], shell)
         return command
 
     def _committed_for_windows(self, invocation: Invocation, argv: list[str]) -> str:
         """Return the second command of a committed entry, if the agent has a key for Windows."""
-        if self.scope != "project" or not self.agent.windows_key:
+        if self.scope != "project" or not self.agent.on_windows.command_key:
             return ""
         return self._or_skipped(committed_powershell(argv), invocation, argv[0], "powershell")
 

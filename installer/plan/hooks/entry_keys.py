@@ -10,7 +10,7 @@ from hookseal.adapters.tool import Hook
 from hookseal.formats.carriers import argument_seal
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import GROUP_HOOKS, Placement, Value
-from hookseal.installer.plan.hooks.guard_notes import runs_in_background
+from hookseal.installer.plan.hooks.guard_notes import BACKGROUND_KEY, runs_in_background
 
 Keys = dict[str, Any]
 _PLACEHOLDER = "\0ours"  # shows in which keys of an entry an adapter puts the command
@@ -65,10 +65,10 @@ def _keys_of_entry(hooks: Sequence[Hook], agent: Agent) -> Keys:
             if keys.setdefault(key, value) != value:
                 raise _conflict(key, hook)
     # The agent would ignore the answer of a hook that did not ask to run in the background.
-    if keys.get(agent.background_key):
+    if keys.get(BACKGROUND_KEY):
         for hook in hooks:
             if not runs_in_background(hook, agent):
-                raise _conflict(agent.background_key, hook)
+                raise _conflict(BACKGROUND_KEY, hook)
     return keys
 
 

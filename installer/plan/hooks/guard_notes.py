@@ -10,6 +10,8 @@ from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Hook
 from hookseal.runtime.answers.claude_input import TOOL_NAMES
 
+# With this key in an entry, an agent does not wait for the hook.
+BACKGROUND_KEY = "async"
 # No table lists the tools of these kinds.
 _UNLISTED_KINDS = ("mcp", "unknown")
 _EVENTS_WITH_CONTEXT = ("session_start", "prompt_submit", "post_tool", "post_tool_failure")
@@ -34,7 +36,7 @@ def notes_on_entry(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
     if hook.on in GUARD_EVENTS and runs_in_background(hook, agent):
         yield Diagnostic(
             "weakened",
-            f"does not wait for a hook with `{agent.background_key}`, which so denies nothing",
+            f"does not wait for a hook with `{BACKGROUND_KEY}`, which so denies nothing",
         )
     own_event = hook.on.partition(":")[2]
     known = [*agent.events.values(), *agent.other_events, *agent.unused_events.split()]
@@ -58,7 +60,7 @@ def notes_on_context(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
 
 def runs_in_background(hook: Hook, agent: Agent) -> bool:
     """Return whether a hook's `entry` asks the agent not to wait for it."""
-    return bool(hook.entry.get(agent.name, {}).get(agent.background_key))
+    return bool(hook.entry.get(agent.name, {}).get(BACKGROUND_KEY))
 
 
 def _weakened_answers(hook: Hook, agent: Agent, may_ask: bool) -> Iterator[Diagnostic]:

@@ -39,7 +39,7 @@ def native_entry(
 ) -> HookCommand:
     """Return the entry for `shell`. A committed entry also gets the agent's key for Windows."""
     agent, scope = definition.target
-    needs_second_command = scope == "project" and bool(agent.windows_key)
+    needs_second_command = scope == "project" and bool(agent.on_windows.command_key)
     if shell in ("sh", "none") and not needs_second_command:
         return native_command(definition, disk, hook, slot, shell)
 
@@ -64,7 +64,7 @@ def native_entry(
             needed = [words[0], *needed]
         command = for_cmd(words, needed, seal, agent.project_variable)
         # An agent that can ask for PowerShell may use Git Bash in place of cmd.exe.
-        if agent.shell_key and (needed or '"' in command):
+        if agent.on_windows.shell_key and (needed or '"' in command):
             shell = "powershell"
     if shell == "powershell":
         command = for_powershell(words, scripts, seal, print_skipped)
@@ -120,6 +120,6 @@ def _as_windows_starts(plain: PlainCommand, disk: Disk) -> PlainCommand:
 def _without_call_operator(command: str, agent: Agent) -> str:
     """Take PowerShell's call operator off a sealed command, where the agent adds its own."""
     found = re.match(r"(<# --seal \S+ #> )& '?((?<=')[^']+|\S+)'?", command)
-    if not (found and agent.adds_call_operator and os.path.isabs(found[2])):
+    if not (found and agent.on_windows.adds_call_operator and os.path.isabs(found[2])):
         return command
     return found[1] + quoting.join_without_call_operator([found[2]]) + command[found.end() :]
