@@ -36,7 +36,7 @@ class Own(Shared):
 
 
 def existing(*paths: str) -> tuple[Shared, ...]:
-    """Rules files to add to if they are there, but never to create."""
+    """Return rules files that are used only if they exist, and are never created."""
     return tuple(Shared(path, only_if=path) for path in paths)
 
 
@@ -58,34 +58,35 @@ class OnWindows(NamedTuple):
 class Agent(HookProtocol):
     """One coding agent: where its config files are, and what an entry in them looks like.
 
-    A subclass mostly sets attributes. What docs/adapters.md documents is stable. The rest serves
+    A subclass mostly sets attributes. What docs/adapters.md documents is stable. The rest is for
     built-in agents, and may change.
     """
 
     title = ""
-    # The version that the conformance suite ran. Without one, all is from its documentation.
+    # The version that the conformance suite ran. Without one, support is from the documentation.
     verified = ""
-    # What its user should know: under "" always, and under an event when a tool hooks that.
-    # Those under "rewrite" and "redact" are only listed, as an install cannot tell who needs them.
+    # Limits that the user should know, under "", "rewrite", "redact" or an event. `hook agents`
+    # lists all of them, and install prints an event's caveat when it adds a hook there.
     caveats: dict[str, str] = {}
     programs: tuple[str, ...] = ()
-    # Its folder in the home, and the variable (then perhaps a path below it) that moves that.
+    # The agent's folder in the home, and the variable that moves it, perhaps with a path below.
     folder = ""
     moved_by = ""
-    # Files or folders that show that a project uses it.
+    # Files or folders that show that a project uses the agent.
     signs: tuple[str, ...] = ()
     default_scope: Scope = "user"
-    # Agents that `--agent` means as well when it names this one.
+    # Other agents that `--agent` also selects when it names this one.
     covers: tuple[str, ...] = ()
     # A plugin's headless adapter, for `hook launch` and `hook verify`.
     headless: object = None
 
-    # Places for rules, best first; groups of files of which it reads only the first that exists;
-    # and how many bytes of a rules file it reads.
+    # Places for rules, best first.
     rules: dict[Scope, tuple[Shared, ...]] = {}
+    # Groups of files, of which the agent reads only the first that exists.
     reads_first: tuple[tuple[str, ...], ...] = ()
+    # How many bytes of a rules file the agent reads; 0 means all.
     rules_limit = 0
-    # Further rules files that it reads, in which another installer may have left a block.
+    # Further rules files that the agent reads, in which another installer may have left a block.
     also_reads: tuple[str, ...] = ()
     skills: dict[Scope, str] = {}
     # Here and in `hook_files`, a scope has one path or several `alternatives`.
@@ -93,9 +94,9 @@ class Agent(HookProtocol):
     mcp_path = ("mcpServers",)
     # Further keys below which another installer may have left a server.
     other_mcp_paths: tuple[tuple[str, ...], ...] = ()
-    # The project's root, in a server's entry in a project's file.
+    # How a server's entry in a project's file names the project's root.
     root_in_server = "."
-    # The scopes at which it does not start a server in the folder that `cwd` names.
+    # The scopes at which the agent ignores a server's `cwd`.
     ignores_server_cwd: tuple[Scope, ...] = ()
 
     hook_files: dict[Scope, Templates] = {}
@@ -103,54 +104,55 @@ class Agent(HookProtocol):
     hook_path: tuple[str, ...] = ("hooks",)
     # Entries are in matcher groups, rather than flat with a matcher of their own.
     grouped = True
-    # Its trust goes by a hook's position.
+    # The agent records trust by an entry's position, so other entries must not move.
     keeps_positions = False
-    # Top-level keys that its hook file needs; None marks one that it adds by itself.
+    # Top-level keys that the hook file needs. None marks a key that the agent adds by itself.
     requires: dict[str, Any] = {}
     matcher_form = "^({})$"
-    # What in a matcher fits every MCP tool. It only ever narrows an entry that records changes.
+    # The part of a matcher that selects every MCP tool, for an entry that records their changes.
     mcp_matcher = ""
     timeout_key = "timeout"
     timeout_unit = 1
     # The agent ignores unknown keys in an entry.
     takes_entry_keys = True
-    # What it takes in JSON files: "comments", "commas" (trailing ones) and "bom".
+    # What the agent accepts in JSON files: "comments", "commas" (trailing ones) and "bom".
     dialect: tuple[str, ...] = ()
-    # Settings that turn hooks off, as keys and the value, and any further files that hold them.
+    # Settings that turn hooks off, as keys and a value, and their files if not `hook_files`.
     switches: tuple[tuple[tuple[str, ...], Any], ...] = ()
     settings: tuple[Templates, ...] = ()
-    # Names of its events that hookseal makes no use of, but that a hook may name.
+    # The names of the agent's remaining events, which a hook may still name.
     unused_events = ""
-    # Only the events that it is known to have are safe to write.
+    # An unknown event would make the agent reject the file.
     closed_events = False
-    # It loads a project's hooks only when it is started in the project's root.
+    # The agent loads a project's hooks only when it is started in the project's root.
     needs_project_root = False
 
-    # How it runs a command: "sh", or "none" if it only splits the words; the same on Windows.
+    # The shell that runs a command; "none" if the agent only splits the words.
     shell = "sh"
     windows_shell = "powershell"
     on_windows = OnWindows()
-    # It, or an agent that loads its files, may append a here-document to a command.
+    # The agent, or another that loads its files, may append a here-document to a command.
     gets_here_document = False
-    # The project's root in a command that does not start there.
+    # How a command names the project's root, if commands do not start there.
     root_in_shell = "."
-    # The scopes at which a command that fails would block this agent, or one that loads its file.
+    # The scopes at which a failed command would block the agent, or another that loads its file.
     fails_closed: tuple[Scope, ...] = ()
-    # The command carries the seal, rather than the marker of a file that we write whole.
+    # The seal is in the command, and not in the marker of a file that we write whole.
     seals_commands = True
+    # The agent runs command lines, and so can have native hooks.
     takes_native = True
-    # Variables that only it sets for a hook, if `project_variable` is not such a one.
+    # Variables that only this agent sets for a hook, if others set its `project_variable` too.
     hook_variables: tuple[str, ...] = ()
 
     def claims(self, scope: Scope) -> set[str]:
-        """Which of the checks of `hook verify` hold at a scope."""
+        """Return the checks of `hook verify` that should pass at a scope."""
         claims = self.hook_claims() if scope in self.hook_files else set()
         if scope in self.rules:
             claims.add("rules")
         return claims
 
     def hook_claims(self) -> set[str]:
-        """Those that hold wherever it has hooks."""
+        """Return the checks of `hook verify` that should pass wherever the agent has hooks."""
         claims = {"fires"}
         if "post_tool" in self.context_at or self.delivers_at:
             claims |= {"feedback", "shell_edits"}
@@ -161,17 +163,17 @@ class Agent(HookProtocol):
         return claims
 
     def dialect_of(self, file: str) -> tuple[str, ...]:
-        """The extensions to JSON that the agent accepts in this file."""
+        """Return the extensions to JSON that the agent accepts in this file."""
         return self.dialect
 
     # Hooks
 
     def hook_list(self, view: View) -> tuple[str, tuple[str, ...]]:
-        """The file that hooks go in, and the keys above its table of events."""
+        """Return the file that hooks go in, and the keys above its table of events."""
         return view.first(self.hook_files[view.scope]), self.hook_path
 
     def hook_sites(self, view: View) -> list[Placement]:
-        """Every place where it could have a hook of ours."""
+        """Return every place where the agent could have a hook of ours."""
         _, above = self.hook_list(view)
         group: dict[str, Any] | None = {} if self.grouped else None
         sites: list[Placement] = []
@@ -182,16 +184,16 @@ class Agent(HookProtocol):
         return sites
 
     def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
-        """What to write so that the agent runs each of the commands at its event."""
+        """Return what to write so that the agent runs each command at its event."""
         file, above = self.hook_list(view)
         return [self.hook_item(view.path(file), above, command) for command in commands]
 
     def support_files(self, view: View) -> list[Placement]:
-        """Unsealed files that its hooks and MCP servers need beside them."""
+        """Return the unsealed files that the agent needs beside hooks and MCP servers."""
         return []
 
     def hook_item(self, file: str, above: tuple[str, ...], command: HookCommand) -> Item:
-        """The entry for one command, in the table of events that is below the keys `above`."""
+        """Return the entry for one command, in the table of events below the keys `above`."""
         matcher = self.matcher(command)
         value = self.hook_value(command)
         matcher_keys = {"matcher": matcher} if matcher else {}
@@ -205,12 +207,12 @@ class Agent(HookProtocol):
     def item(
         self, file: str, path: tuple[str, ...], value: Any, group: dict[str, Any] | None
     ) -> Item:
-        """An item in a list of hooks. `group` has its matcher group's keys; None means no group."""
+        """Return an item for a list of hooks. `group` has its matcher group's keys, if any."""
         item = Item(file, path, value, carrier="argument")
         return item.but(group=group, keeps_positions=self.keeps_positions)
 
     def hook_value(self, launch: HookCommand) -> dict[str, Any]:
-        """One entry, as the agent's config spells it."""
+        """Return one entry, as the agent's config spells it."""
         value: dict[str, Any] = {}
         if self.grouped:
             value["type"] = "command"
@@ -223,7 +225,7 @@ class Agent(HookProtocol):
         return value
 
     def matcher(self, launch: HookCommand) -> str:
-        """Narrow an entry to the tools that it is for. The hook process filters again."""
+        """Return the matcher that narrows an entry to its tools. The launcher filters again."""
         if launch.match:
             return launch.match
         wanted = set(launch.kinds)
@@ -237,7 +239,7 @@ class Agent(HookProtocol):
         return self.matcher_form.format("|".join(names))
 
     def commands_in(self, value: Any) -> list[str]:
-        """The command lines in an entry, or in the text of a script that we wrote."""
+        """Return the command lines in an entry, or in the text of a script that we wrote."""
         if isinstance(value, str):
             _, _, after_shebang = value.rstrip().partition("\n\n")
             return [after_shebang]
@@ -248,11 +250,11 @@ class Agent(HookProtocol):
         return []
 
     def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic | str]:
-        """Why our hook entries in `file` will not fire, beyond what holds for every agent."""
+        """Yield this agent's own reasons why our hook entries in `file` will not run."""
         yield from ()
 
     def load_problems(self, view: View, parts: Collection[str]) -> Iterator[Diagnostic | str]:
-        """Why it does not load a file of ours, as it is set up on this machine.
+        """Yield the reasons why the agent, as set up on this machine, does not load our file.
 
         `parts` is what the file holds, of "hooks", "rules", "mcp" and "skill".
         """
@@ -266,55 +268,56 @@ class Agent(HookProtocol):
         return ""
 
     def hook_notes(self, view: View) -> Iterator[Diagnostic | str]:
-        """What the user should be told when hooks are installed here."""
+        """Yield the notes to show the user when hooks are installed at this scope."""
         yield from ()
 
     def trust_sites(self, view: View) -> list[Placement]:
-        """Every place where it could have a record, written by us, of the user's trust."""
+        """Return every place where we could have recorded the user's trust."""
         return []
 
     def trust_placements(self, view: View, entries: list[Entry]) -> list[Placement]:
-        """What records the user's trust in our hook entries."""
+        """Return what to write to record the user's trust in our hook entries."""
         return []
 
     # Rules
 
     def rules_candidates(self, view: View) -> tuple[Shared, ...]:
-        """The files that the tool's rules could go in, best first."""
+        """Return the files that the tool's rules could go in, best first."""
         return self.rules.get(view.scope, ())
 
     def link_sites(self, view: View) -> list[Placement]:
-        """Every place where it could have a reference to a tool's own rules file."""
+        """Return every place where the agent could have a link to a tool's own rules file."""
         return []
 
     def link_placements(self, view: View, file: str) -> list[Placement]:
-        """What makes the agent load the tool's own rules file, if it does not do so by itself."""
+        """Return what makes the agent load the tool's own rules file, if anything is needed."""
         return []
 
     def rules_problems(self, view: View) -> Iterator[Diagnostic | str]:
-        """Why the agent will not read the rules that are installed."""
+        """Yield the reasons why the agent will not follow a link to the installed rules."""
         yield from ()
 
     # MCP
 
     def mcp_sites(self, view: View) -> list[Placement]:
-        """Every place where it could have an MCP server of ours."""
+        """Return every place where the agent could have an MCP server of ours."""
         return [
             Key(file, (*self.mcp_path, ANY), None, carrier="argument").but(slot="mcp")
             for file in view.matching(self.mcp_files[view.scope])
         ]
 
     def mcp_placements(self, view: View, server: dict[str, Any]) -> list[Placement]:
-        """What to write to register an MCP server.
+        """Return what to write to register an MCP server.
 
-        `server` has `command`, `args` and perhaps `env`, one of which holds the seal; and `cwd`.
+        `server` has `command`, `args`, and perhaps `env` and `cwd`. One of the first three holds
+        the seal.
         """
         file = view.path(view.first(self.mcp_files[view.scope]))
         key = Key(file, (*self.mcp_path, view.name), self.mcp_value(server), carrier="argument")
         return [key.but(slot="mcp")]
 
     def mcp_value(self, server: dict[str, Any]) -> dict[str, Any]:
-        """A server's entry, as the agent's config spells it."""
+        """Return a server's entry, as the agent's config spells it."""
         return server
 
 

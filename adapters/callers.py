@@ -38,7 +38,7 @@ _SIGNS = (
 
 
 def caller(payload: dict[str, Any], env: Mapping[str, str]) -> str | None:
-    """The name of the agent that sent a payload; None if it shows no known sign."""
+    """Return the name of the agent that sent a payload, or None if it shows no known sign."""
     for agent, sign in _SIGNS:
         if sign.fits(payload, env):
             return agent

@@ -45,7 +45,7 @@ TOOL_EVENTS: tuple[Event, ...] = (
 STOP_EVENTS: tuple[Event, ...] = ("stop", "subagent_stop")
 AFTER_A_TOOL: tuple[Event, ...] = ("post_tool", "post_tool_failure")
 BEFORE_A_TOOL: tuple[Event, ...] = ("pre_tool", "permission_request")
-# At these a denial refuses something, where at a stop it keeps the agent working.
+# At these events a denial refuses something. At a stop, it keeps the agent working instead.
 REFUSING_EVENTS: tuple[Event, ...] = ("prompt_submit", *BEFORE_A_TOOL)
 GUARD_EVENTS: tuple[Event, ...] = (*REFUSING_EVENTS, *STOP_EVENTS)
 KINDS: tuple[ToolKind, ...] = get_args(ToolKind)
@@ -54,14 +54,14 @@ EDITS: tuple[ToolKind, ...] = ("file_write", "file_edit")
 UNNAMING_KINDS: tuple[ToolKind, ...] = ("shell", "mcp", "subagent", "unknown")
 # From the weakest to the strongest.
 VERDICTS: tuple[VerdictWord, ...] = get_args(VerdictWord)
-# Those that a linter may have. All but "error" count as a warning.
+# The severities that linters use. All but "error" count as a warning.
 _SEVERITY_WORDS = ("error", "fatal", "warning", "warn", "info", "note", "hint")
 
 
 def kinds_of_hook(
     event: str, tools: Sequence[str], match: str | None, command_match: str | None
 ) -> tuple[str, ...]:
-    """Return the kinds of tool that a hook with these keys runs for. None means all."""
+    """Return the kinds of tool that a hook with these keys runs for. An empty tuple means all."""
     if command_match:
         return ("shell",)
     if tools:
@@ -116,7 +116,7 @@ class Verdict(_VerdictFields):
 
 
 def verdict_as_json(verdict: Verdict) -> dict[str, str]:
-    """The released format that the generic bridge, the JavaScript plugins and handlers use."""
+    """Return a verdict in the JSON form of the generic bridge, the plugins and handlers."""
     return {"verdict": verdict.verdict, "reason": verdict.reason, "notice": verdict.notice}
 
 
@@ -178,7 +178,7 @@ class Finding(_FindingFields):
     __replace__ = _replace  # for copy.replace
 
     def _asdict(self) -> dict[str, Any]:
-        """The six fields, and `column` and `detail` if it has them."""
+        """Return the six fields, and `column` and `detail` if they are set."""
         return {**super()._asdict(), **self._attached()}
 
     def __repr__(self) -> str:

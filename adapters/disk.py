@@ -46,7 +46,7 @@ def alternatives(templates: Templates) -> tuple[str, ...]:
 
 
 def _parse_any(text: str) -> Document | None:
-    """The text in the first format that makes a table or a list of it."""
+    """Parse text in the first format that makes a table or a list of it."""
     for format in ("json", "toml", "yaml"):
         with suppress(HooksealError):
             document = open_document(text, format)
@@ -56,7 +56,7 @@ def _parse_any(text: str) -> Document | None:
 
 
 def read_bytes(path: str) -> bytes | None:
-    """A regular file's bytes, or None if there is no file."""
+    """Return a regular file's bytes, or None if there is no file."""
     try:
         info = os.stat(path)
         if not stat.S_ISREG(info.st_mode):
@@ -101,7 +101,7 @@ class Disk:
         return cast(T, self._results[read])
 
     def text(self, path: str) -> str:
-        """A file's text, or the text planned for it; empty if it is absent or cannot be read."""
+        """Return a file's text, or the text planned for it; "" if it is absent or unreadable."""
         if self.planned:
             real = os.path.realpath(path)
             if real in self.planned:
@@ -112,7 +112,7 @@ class Disk:
             return ""
 
     def document(self, path: str) -> Document | None:
-        """A config file, parsed; None if it is absent or does not parse."""
+        """Return a parsed config file, or None if it is absent or does not parse."""
         text = split_bom(self.text(path))[1]
         if not text:
             return None
@@ -125,12 +125,12 @@ class Disk:
             return None
 
     def has_comment_in(self, path: str, *keys: str) -> bool:
-        """Whether a comment keeps the container at `keys` in the file once it is emptied."""
+        """Return whether a comment would keep the container at `keys` once it is emptied."""
         document = self.document(path)
         return document is not None and not document.can_prune(keys)
 
     def data(self, path: str, *keys: str) -> Any:
-        """What a config file holds at `keys`; None if that is absent or the file does not parse."""
+        """Return a config file's value at `keys`; None if absent or if the file does not parse."""
         document = self.document(path)
         if document is None:
             return None
@@ -142,14 +142,14 @@ class Disk:
         return found
 
     def values(self, site: Placement) -> list[tuple[str, Any]]:
-        """Every value at a site, sealed or not, as pairs of a dotted path and the value."""
+        """Return every value at a site, sealed or not, with its dotted path."""
         if not isinstance(site, Value):
             return []
         found = values_at(self.data(site.file), site)
         return [(dotted(located.at), located.value) for located in found]
 
     def entries(self, sites: Sequence[Placement]) -> list[Entry]:
-        """Every tool's entries at `sites`, but for those in a file that does not parse."""
+        """Return every tool's entries at `sites`. A file that does not parse has none."""
         found = []
         for file in dict.fromkeys(site.file for site in sites):
             with suppress(HooksealError):
@@ -158,13 +158,13 @@ class Disk:
         return found
 
     def holds_project(self, folder: object) -> bool:
-        """Whether `folder` is the absolute path of the project or of a directory above it."""
+        """Return whether `folder` is the absolute path of the project or of a folder above it."""
         if not isinstance(folder, str) or "\0" in folder or not os.path.isabs(folder):
             return False
         return is_inside(self.real_project, os.path.realpath(folder))
 
     def shown(self, path: str) -> str:
-        """A path for a message: relative to the project, or else starting at `~`, if it can be."""
+        """Return a path for a message: from the project or from `~`, if it is below either."""
         if self.project != self.home and path.startswith(self.project + os.sep):
             return path.removeprefix(self.project + os.sep)
         if path.startswith(self.home + os.sep):
@@ -202,7 +202,7 @@ class View:
         return self._paths[template]
 
     def _start(self, word: str) -> str | None:
-        """The directory that a template's first part stands for; None if it is an ordinary name."""
+        """Return the folder that a template's first part stands for; None for an ordinary name."""
         env = self.disk.env
         if word == "~":
             return self.disk.home
@@ -219,7 +219,7 @@ class View:
         return None
 
     def _moved_folder(self) -> str | None:
-        """The agent's directory, if its environment variable is set."""
+        """Return the agent's folder, if its environment variable is set."""
         variable, _, below = self._moved_by.partition("/")
         moved = self.disk.env.get(variable)
         if not moved:
@@ -232,20 +232,20 @@ class View:
         return os.path.exists(self.path(template))
 
     def data(self, template: Templates, *keys: str) -> Any:
-        """What a config file holds at `keys`; None if that is absent or the file does not parse."""
+        """Return a config file's value at `keys`; None if absent or if the file does not parse."""
         return self.disk.data(self.path(template), *keys)
 
     def shown(self, template: Templates) -> str:
-        """A template's path, shortened for a message."""
+        """Return a template's path, shortened for a message."""
         return self.disk.shown(self.path(template))
 
     def first(self, templates: Templates) -> str:
-        """Of alternatives, the first that exists, or else the first."""
+        """Return the first of the alternatives that exists, or else the first."""
         choices = alternatives(templates)
         return next(filter(self.exists, choices), choices[0])
 
     def matching(self, templates: Templates) -> list[str]:
-        """The path of each alternative. In the view for every tool, `{name}` matches any name."""
+        """Return each alternative's path. In the view for every tool, `{name}` is any name."""
         paths = []
         for template in alternatives(templates):
             if self.name == "*" and "{name}" in template:
@@ -255,7 +255,7 @@ class View:
         return paths
 
     def glob(self, template: str) -> list[str]:
-        """The existing paths that fit a template with one `*` in it."""
+        """Return the existing paths that fit a template with one `*` in it."""
         # The project's own path may hold a `*`, so the wildcard is spelt another way.
         pattern = self.path(template.replace("*", "{any}"))
         before, _, after = pattern.partition("{any}")
@@ -274,10 +274,10 @@ class View:
         return paths
 
     def marked(self, template: str) -> list[str]:
-        """The files that fit a pattern and may have a whole-file marker."""
+        """Return the files that fit a pattern and may have a whole-file marker."""
         return [path for path in self.glob(template) if "hookseal:file" in self.disk.text(path)]
 
     def has_seal(self, file: str, slot: str, format: str | None = None) -> bool:
-        """Whether the whole file is this tool's, for this slot."""
+        """Return whether the whole file is this tool's, for this slot."""
         entries = self.disk.entries([File(file, "", format=format)])
         return any(entry.seal[:2] == (self.name, slot) for entry in entries)

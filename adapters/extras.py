@@ -94,7 +94,7 @@ class Extra:
 
 
 def _checked_file(given: object) -> str:
-    """With forward slashes. Refuses a path that leaves the folder in which it starts."""
+    """Return an extra's `file` with forward slashes. Refuse a path that leaves its folder."""
     file = os.fspath(given) if isinstance(given, os.PathLike) else given
     check_text("file", file)
     template = str(file).replace("\\", "/").removeprefix("{project}/")
@@ -113,7 +113,7 @@ def _checked_file(given: object) -> str:
 
 
 def checked_replaces(given: object) -> tuple[str | dict[str, Any], ...]:
-    """A tool's `replaces`: exact commands, and tables that each name one kind of thing."""
+    """Check and return a tool's `replaces`: exact commands, and tables that name one thing."""
     if not isinstance(given, list | tuple):
         given = [given] if isinstance(given, Mapping) else as_strings("replaces", given)
     checked: list[str | dict[str, Any]] = []

@@ -15,7 +15,7 @@ def home_folder(env: Mapping[str, str]) -> str:
 
 
 def xdg_folder(env: Mapping[str, str], variable: str, *default: str) -> str:
-    """The directory in an XDG environment variable, or else `default` below the home directory.
+    """Return the folder in an XDG environment variable, or else `default` below the home.
 
     The specification says to ignore a relative value.
     """
@@ -51,7 +51,7 @@ def checkout_root(folder: str, home: str | None = None) -> str | None:
 
 
 def is_worktree(root: str) -> bool:
-    """Whether `root` is a linked git worktree, whose `.git` is a file."""
+    """Return whether `root` is a linked git worktree, whose `.git` is a file."""
     try:
         with open(os.path.join(root, ".git"), "rb") as link:
             steps = link.read(4096).strip().replace(b"\\", b"/").split(b"/")
@@ -61,7 +61,7 @@ def is_worktree(root: str) -> bool:
 
 
 def is_same_folder(one: str, other: str) -> bool:
-    """By any name: through a link, or in another case where that is ignored."""
+    """Return whether two paths name one folder, even through a link or by ignoring case."""
     try:
         return one == other or os.path.samefile(one, other)
     except (OSError, ValueError):
@@ -69,13 +69,13 @@ def is_same_folder(one: str, other: str) -> bool:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """Whether `path` is `folder` or lies below it. Links are not followed."""
+    """Return whether `path` is `folder` or lies below it. Links are not followed."""
     path, folder = os.path.normcase(path), os.path.normcase(folder)  # on Windows, c:/ is C:\
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def relative(path: str, project: str) -> str:
-    """`path` from the project's root with forward slashes, or as it is if it lies outside."""
+    """Return `path` from the project's root with forward slashes; unchanged if it is outside."""
     if not is_inside(path, project):
         real = os.path.realpath(path)
         project = _as_spelt_in(real, os.path.realpath(project))
@@ -86,18 +86,18 @@ def relative(path: str, project: str) -> str:
 
 
 def lies_in(path: str, folder: str) -> bool:
-    """Like `is_inside`, but by any name of the two."""
+    """Return whether `path` is in `folder`, even through a link or by ignoring case."""
     return not os.path.isabs(relative(path, folder))
 
 
 def _as_spelt_in(path: str, folder: str) -> str:
-    """The start of `path`, if that is the folder in another case or Unicode form."""
+    """Return `folder` as `path` spells it, which may be in another case or Unicode form."""
     start = os.sep.join(path.split(os.sep)[: folder.count(os.sep) + 1])
     return start if folded(start) == folded(folder) and is_same_folder(start, folder) else folder
 
 
 def composed(text: str) -> str:
-    """In the Unicode form that keyboards give. macOS may store `é` as a letter and an accent."""
+    """Return text in Unicode form NFC. macOS may store `é` as a letter and an accent."""
     if text.isascii():
         return text
     from unicodedata import normalize
@@ -106,12 +106,12 @@ def composed(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """The same for all names that differ only in case or Unicode form."""
+    """Return a key that is the same for names that differ only in case or Unicode form."""
     return composed(text.lower())
 
 
 def ignores_case(path: str) -> bool:
-    """Whether its file system does, going by the nearest name on the way up that has a letter."""
+    """Return whether a path's file system ignores case, by trying the nearest existing name."""
     while (folder := os.path.dirname(path)) != path:
         name = os.path.basename(path)
         if name.swapcase() != name and os.path.exists(path):
@@ -121,7 +121,7 @@ def ignores_case(path: str) -> bool:
 
 
 def as_on_disk(path: str, project: str) -> str:
-    """A project's file with the names that its folders list, which are those that git gives."""
+    """Return a project's file with the names that its folders list, as git gives them."""
     if sys.platform not in ("darwin", "win32") or not is_inside(path, project):
         return path
     found = project
@@ -137,7 +137,7 @@ def as_on_disk(path: str, project: str) -> str:
 
 
 def native_path(path: str) -> str:
-    """On Windows, `C:/a` for an editor's `/c:/a`, Git Bash's `/c/a`, and the long `//?/C:/a`."""
+    """On Windows, return `C:/a` for an editor's `/c:/a`, Git Bash's `/c/a` or `//?/C:/a`."""
     if os.name != "nt":
         return path
 

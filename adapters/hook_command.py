@@ -15,11 +15,11 @@ class HookCommand(NamedTuple):
     argv: tuple[str, ...] = ()  # the launcher and its arguments, for a plugin to start
     windows: str = ""  # the command for an agent's Windows key, where one is to be filled
     records_mcp: bool = False  # beside `kinds`, it is for MCP tools, to record what they change
-    shell: str = "sh"  # the one that `command` is written for
+    shell: str = "sh"  # the shell that `command` is written for
 
 
 def script(command: HookCommand) -> str:
-    """A shell script that starts the command, for an agent whose hooks are files."""
+    """Return a script that starts the command, for an agent whose hooks are files."""
     if command.shell == "cmd":
         return f"@echo off\n\n{command.command}\n"
     return f"#!/bin/sh\n\n{command.command}\n"

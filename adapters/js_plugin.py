@@ -28,7 +28,7 @@ _REFUSAL = (
 class JsPluginAgent(Agent):
     """An agent whose hooks are one generated file, with a table of the command for each event."""
 
-    # The file in `shims/` that ties the agent's callbacks to `run`, which is in `run.js`.
+    # The file in `shims/` that connects the agent's callbacks to `run`, which is in `run.js`.
     template: str
     closed_events = True
     seals_commands = False
@@ -46,7 +46,7 @@ class JsPluginAgent(Agent):
         return [File(view.path(self.hook_files[view.scope]), text).but(slot="hooks")]
 
     def _table(self, name: str, commands: list[HookCommand]) -> str:
-        """A JSON object with a line for each native event."""
+        """Return a JSON object with a line for each native event."""
         table = {self.native_event(each.event): self._row(name, each) for each in commands}
         rows = [f"  {json.dumps(event)}: {json.dumps(row)}" for event, row in table.items()]
         return "{\n" + ",\n".join(rows) + "\n}"
@@ -61,7 +61,7 @@ class JsPluginAgent(Agent):
         return row
 
     def _tools_outside(self, kinds: tuple[str, ...]) -> list[str]:
-        """The native tools that an entry for these kinds is surely not for."""
+        """Return the native tools that an entry for these kinds is surely not for."""
         if not kinds:
             return []
         return [tool for tool, its in self.tools.items() if set(kinds).isdisjoint(its.split())]
@@ -88,7 +88,7 @@ class JsPluginAgent(Agent):
 
 
 def _denies_on_error(argv: tuple[str, ...]) -> bool:
-    """Whether a check has `--on-error deny` among its options, which end at its `--`."""
+    """Return whether a check has `--on-error deny` among its options, which end at its `--`."""
     is_option = True
     for word, following in pairwise(argv):
         if word in ("--", "--then"):

@@ -1,6 +1,5 @@
 """Checks on the keys of a tool, a hook or an extra. An error says which key is at fault."""
 
-import difflib
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -8,7 +7,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.writable import checked_value
 
 
 class InvalidKey(HooksealError):
@@ -33,7 +31,9 @@ def cannot_be(key: str, value: object, hint: str) -> InvalidKey:
 
 
 def suggestion(word: object, choices: Iterable[str]) -> str:
-    """A hint for a word that is not among the choices: the nearest of them, or else all."""
+    """Return a hint for a word that is not among the choices: the nearest, or else all."""
+
+    import difflib  # late, since a handler's module may make a `Hook` in every hook process
 
     choices = list(choices)
     near = difflib.get_close_matches(str(word), choices, n=1, cutoff=0.74)
@@ -63,7 +63,7 @@ def keep_as_tuples(owner: object, *keys: str) -> None:
 
 
 def as_strings(key: str, value: object) -> tuple[str, ...]:
-    """One string stands for a list of one, and None for an empty list."""
+    """Return a key's strings. One string stands for a list of one, and None for an empty list."""
     if value is None:
         return ()
     if isinstance(value, str):
@@ -91,7 +91,9 @@ def check_expression(key: str, pattern: str | None) -> None:
 
 
 def as_data(key: str, value: object) -> Any:
-    """A copy of a value that is to go into a config file, with its tuples as lists."""
+    """Return a copy of a value that is to go into a config file, with its tuples as lists."""
+
+    from hookseal.formats.writable import checked_value  # late, as in `suggestion`
 
     with about_key(key):
         return checked_value(_with_dicts(value), 0, "json")
@@ -104,7 +106,7 @@ def _with_dicts(value: object) -> object:
 
 
 def as_keys_by_agent(key: str, value: object) -> dict[str, dict[str, Any]]:
-    """An `entry`: for each agent, further keys of its entry."""
+    """Check an `entry`, and return it as a table of further keys for each agent."""
     if isinstance(value, Mapping) and all(isinstance(keys, Mapping) for keys in value.values()):
         return dict(as_data(key, value)) if value else {}
     hint = 'name the agent, then its keys: entry = { claude = { statusMessage = "Checking" } }'

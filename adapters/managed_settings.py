@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 def switched_off(
     view: View, files: Sequence[str], keys: tuple[str, ...], off: bool
 ) -> Iterator[Diagnostic]:
-    """A problem, if the last of the files that sets these keys gives them the value `off`.
+    """Yield a problem if the last file that sets these keys gives them the value `off`.
 
-    The files may be those of several systems: one that is no absolute path here is passed over.
+    The files may be those of several systems. A file that is no absolute path here is skipped.
     """
     here = filter(os.path.isabs, files)
     setting = [file for file in here if view.disk.data(file, *keys) is not None]
@@ -27,6 +27,6 @@ def switched_off(
 
 
 def system_files(view: View, variable: str, usual: Sequence[str]) -> Sequence[str]:
-    """The file that a variable names, or else the usual ones."""
+    """Return the file that a variable names, or else the usual files."""
     moved = view.disk.env.get(variable)
     return [os.path.abspath(moved)] if moved else usual

@@ -24,7 +24,10 @@ _PATCH_HEADER = (
 
 
 def paths_in_input(given: object, takes_any_key: bool) -> list[str]:
-    """`takes_any_key` is for a tool whose keys we do not know, such as an MCP server's."""
+    """Return every path in a tool's input.
+
+    `takes_any_key` is for a tool whose keys we do not know, such as an MCP server's.
+    """
     paths = []
     for key, text in _texts(given, "", 0):
         if "\n" in text or len(text) > _LONGEST_PATH:
@@ -38,13 +41,13 @@ def paths_in_input(given: object, takes_any_key: bool) -> list[str]:
 
 
 def paths_in_patch(patch: str) -> list[str]:
-    """Both ends of each change, in `apply_patch`'s format or in a unified diff."""
+    """Return the old and new path of each change, in `apply_patch`'s format or a unified diff."""
     names = [name.strip() for header in re.findall(_PATCH_HEADER, patch) for name in header]
     return [name for name in names if is_usable_text(name) and name != "/dev/null"]
 
 
 def _texts(value: object, key: str, depth: int) -> Iterator[tuple[str, str]]:
-    """Each string, with the nearest key above it."""
+    """Yield each string in a value, with the nearest key above it."""
     if key in ("arguments", "args"):  # a tool that passes a call on may hold it as JSON
         value = decoded(value)
     if is_usable_text(value):

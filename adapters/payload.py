@@ -26,7 +26,7 @@ _UNIFIED_HEADER = r"(?m)^--- (/dev/null)?.*\n\+\+\+ (?:b/)?([^\t\n]+)"
 
 
 def pick(payload: Any, paths: str) -> Any:
-    """The first value that is not None, among dotted paths separated by spaces.
+    """Return the first value that is not None, among dotted paths separated by spaces.
 
     In a path, the key `0` means the first item of a list.
     """
@@ -40,7 +40,7 @@ def pick(payload: Any, paths: str) -> Any:
 
 
 def with_value(container: Any, keys: list[str], value: object) -> Any:
-    """A copy of nested objects, with another value below these keys."""
+    """Return a copy of nested objects, with another value below these keys."""
     if not keys:
         return value
     if not isinstance(container, dict):
@@ -57,7 +57,7 @@ def _member(container: Any, key: str) -> Any:
 
 
 def as_text(value: Any) -> str | None:
-    """A string as it is, or the text in a tool's result or in a list of parts."""
+    """Return a string as it is, or the text in a tool's result or in a list of parts."""
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, list):
@@ -85,7 +85,7 @@ def decoded(value: Any) -> Any:
 
 
 def paths_in(value: Any) -> list[str]:
-    """The usable paths in a string, an object with a `path`, or a list of either."""
+    """Return the usable paths in a string, an object with a `path`, or a list of either."""
     items = value if isinstance(value, list) else [value]
     paths = []
     for item in items:
@@ -96,12 +96,12 @@ def paths_in(value: Any) -> list[str]:
 
 
 def is_usable_text(value: object) -> TypeGuard[str]:
-    """Whether a value is a string that is not empty and has no NUL, which no path may hold."""
+    """Return whether a value is a string that is not empty and has no NUL."""
     return isinstance(value, str) and value != "" and "\0" not in value
 
 
 def exit_code(result: Any, text: str | None) -> int | None:
-    """A shell command's exit code, from the tool's result or else from the end of its output."""
+    """Return a shell command's exit code, from the tool's result or the end of its output."""
     code = pick(result, "exit_code exitCode metadata.exit")
     if isinstance(code, int):
         return code
@@ -132,7 +132,7 @@ def read_input(kinds: list[str], given: Any) -> tuple[list[str], dict[str, Any]]
 
 
 def input_with_command(given: Any, command: str) -> dict[str, Any]:
-    """The whole input of a shell tool, with another command in it."""
+    """Return the whole input of a shell tool, with another command in it."""
     given = given if isinstance(given, dict) else {}
     keys = [key for key in _INPUT_KEYS["command"].split() if given.get(key) is not None]
     key = keys[0] if keys else "command"
@@ -140,7 +140,7 @@ def input_with_command(given: Any, command: str) -> dict[str, Any]:
 
 
 def input_with(given: dict[str, Any], field: str, value: object) -> dict[str, Any] | None:
-    """The input of a file tool with another value for a field; None if no one key holds that."""
+    """Return a file tool's input with another value for a field; None if no key holds it."""
     for key in _INPUT_KEYS[field].split():
         if isinstance(given.get(key), str):
             return {**given, key: value}
@@ -152,7 +152,7 @@ def _input_field(given: Any, field: str) -> Any:
 
 
 def _edited_text(given: Any, side: str) -> str | None:
-    """The "old" or the "new" text of an edit. The texts of several edits are joined."""
+    """Return the "old" or the "new" text of an edit. The texts of several edits are joined."""
     edits = pick(given, "edits ReplacementChunks")
     if isinstance(edits, list):
         return as_text([_input_field(edit, side) for edit in edits])
@@ -187,7 +187,7 @@ def _read_patch(patch: str) -> tuple[list[str], dict[str, Any]]:
 
 
 def _changed_lines(patch: str, sign: str, is_unified: bool) -> str:
-    """The lines of a patch that start with `sign`, without it."""
+    """Return the lines of a patch that start with `sign`, without the sign."""
     start = f"^[{sign}]"
     if is_unified:
         start += f"(?![{sign}]{{2}} )"  # not a `--- ` or `+++ ` header

@@ -52,7 +52,7 @@ def is_running(pid: int) -> bool:
 
 
 def _parents() -> dict[int, int]:
-    """The id of each running process's parent, by the process's id."""
+    """Return the id of each running process's parent, by the process's id."""
     if not os.path.exists("/proc/self/stat"):
         listing = subprocess.run(
             ["/bin/ps", "-A", "-o", "pid=,ppid="], capture_output=True, check=False

@@ -34,9 +34,9 @@ class UnsafeArgumentError(ValueError):
 
 
 def find_program(name: str, path: str, folder: str = "") -> str | None:
-    """The program of this name on the search `path`, or at this path from `folder`.
+    """Return the program of this name on the search `path`, or at this path from `folder`.
 
-    A relative entry of `path` is passed over, since it would let a project supply the program.
+    A relative entry of `path` is skipped, since it would let a project supply the program.
     """
     if os.path.dirname(name):
         return _program_at(os.path.join(folder, name))
@@ -62,7 +62,7 @@ def _program_at(place: str) -> str | None:
 
 
 def _gits_shell(name: str, path: str) -> str | None:
-    """Git for Windows has sh and bash, but puts only git on PATH, where `bash` may be WSL's."""
+    """Return the sh or bash of Git for Windows, which is not on PATH. WSL's `bash` may be."""
     folder = os.path.dirname(find_program("git", path) or "")
     if not folder:
         return None
@@ -74,9 +74,9 @@ def _gits_shell(name: str, path: str) -> str | None:
 
 
 def interpreter_of(script: str) -> list[str]:
-    """The program that runs a script, and its options; none for a file that is no script.
+    """Return the program that runs a script, with its options; [] if the file is no script.
 
-    It is the one in the `#!` line, or else the one for the name's ending.
+    The `#!` line decides, or else the name's ending.
     """
     try:
         with open(script, "rb") as file:
@@ -94,7 +94,7 @@ def interpreter_of(script: str) -> list[str]:
 
 
 def command_to_start(argv: Sequence[str], env: Mapping[str, str], folder: str) -> list[str] | str:
-    """What to give `subprocess.Popen`, so that the program gets these arguments in `folder`.
+    """Return what to give `subprocess.Popen`, so that the program gets these arguments.
 
     Raises FileNotFoundError for the program, OSError for its interpreter, or UnsafeArgumentError.
     """
@@ -131,17 +131,17 @@ def _found_interpreter(script: str, path: str) -> list[str]:
 
 
 def is_batch(program: str) -> bool:
-    """Whether Windows has cmd.exe run this program."""
+    """Return whether Windows runs this program with cmd.exe."""
     return program.lower().endswith(_BATCH_ENDINGS)
 
 
 def is_read_by_cmd(arguments: Sequence[str]) -> bool:
-    """Whether any has a character that cmd.exe acts on."""
+    """Return whether any argument has a character that cmd.exe acts on."""
     return any(re.search(_READ_BY_CMD, argument) for argument in arguments)
 
 
 def behind_shim(program: str, path: str) -> list[str]:
-    """What one of npm's batch files would start, or else the program itself."""
+    """Return what one of npm's batch files would start, or else the program itself."""
     if not is_batch(program):
         return [program]
     with open(program, encoding="utf-8", errors="replace") as file:
@@ -157,7 +157,10 @@ def behind_shim(program: str, path: str) -> list[str]:
 
 
 def _batch_command(words: Sequence[str], env: Mapping[str, str]) -> str:
-    """In double quotes, cmd.exe leaves its operators alone, also when the file passes them on."""
+    """Return a command line for a batch file, with each unusual word in double quotes.
+
+    In quotes cmd.exe leaves operators alone, even when the file passes them on.
+    """
     quoted = []
     for word in words:
         if re.search(_READ_BY_CMD_IN_QUOTES, word):
@@ -172,5 +175,5 @@ def _batch_command(words: Sequence[str], env: Mapping[str, str]) -> str:
 
 
 def system_program(name: str, env: Mapping[str, str]) -> str:
-    """One of Windows' own programs, whatever is on PATH."""
+    """Return the path of one of Windows' own programs, whatever is on PATH."""
     return os.path.join(env.get("SYSTEMROOT", "C:\\Windows"), "System32", f"{name}.exe")

@@ -108,13 +108,13 @@ class HookProtocol:
     bridge = ""
     # Unified event -> the agent's own name for it.
     events: dict[Event, str] = {}
-    # Further events of its own -> the unified event whose answers they take, or "".
+    # Events that only this agent has -> the unified event whose answers they take, or "".
     other_events: dict[str, Event | Literal[""]] = {}
     # Native tool -> its kind, or two with a space between.
     tools: dict[str, str] = {}
-    # Its other tools, which run no command and reach no file or address that the model chooses.
+    # The other tools, which run no command and reach no file or address that the model chooses.
     harmless_tools: tuple[str, ...] = ()
-    # What the native name of any other tool holds if it is an MCP server's.
+    # The text that marks an unlisted tool's name as an MCP server's.
     mcp_sign = "mcp__"
     # How such a name is made of {server} and {tool}, unless it is those two around `mcp_sign`.
     mcp_form = ""
@@ -122,29 +122,29 @@ class HookProtocol:
     fields: dict[str, str] = {}
     # An output that is a string may be a result encoded as JSON, rather than the text itself.
     encodes_output = True
-    # Its names for a command, a file's path and that file's content, for the test helper.
+    # The agent's names for a command, a file's path and its content, for building test payloads.
     input_names = ("command", "file_path", "content")
-    # Its payloads can go to a script for Claude Code as they are.
+    # The payloads can go unchanged to a script that was written for Claude Code.
     speaks_claude = False
-    # Where it `rewrites`, that goes for what a file tool writes, too.
+    # If the agent `rewrites`, it can also rewrite the content that a file tool writes.
     rewrites_content = True
     # For a shell call, the payload's `cwd` is the command's own folder, which may be anywhere. The
     # hook's process starts in the session's.
     sends_folder_of_command = False
     project_variable = ""
     session_variable = ""
-    # Agents that also run the hooks in this one's files.
+    # Other agents that also run the hooks in this agent's files.
     loaded_by: tuple[str, ...] = ()
 
     # The events at which each verdict has its effect.
     context_at: tuple[Event, ...] = ("session_start", "prompt_submit", "post_tool")
     deny_at: tuple[Event, ...] = ("pre_tool", "stop")
     ask_at: tuple[Event, ...] = ()
-    # It acts on the answers of `rewrite` and of `redact`, the latter for tools of these kinds.
+    # The agent acts on the answer of `rewrite`, and on that of `redact` for tools of these kinds.
     rewrites = False
     redacts: tuple[str, ...] = ()
-    # Where what is said after an edit does not reach the model, the files are noted at one event
-    # and checked at another.
+    # If no text reaches the model after an edit, the files are noted at one event and checked at
+    # another.
     notes_at: Event | Literal[""] = ""
     delivers_at: Event | Literal[""] = ""
     # A further event at which to check them, where `delivers_at` does not come in every turn.
@@ -153,30 +153,31 @@ class HookProtocol:
     reports_failed_calls = False
     # A failed call raises no event at all.
     skips_failed_calls = False
-    # To a hook before a tool, no opinion may count as approval. So we never add one of our own.
+    # "No opinion" may approve a tool call, so we add no pre_tool entry just to record changes.
     pre_tool_may_approve = False
     # A subagent's tool calls reach hooks in its parent's session, "tagged" with its id or
     # "untagged"; or "apart": in a session of their own, or not at all.
     subagent_calls: Literal["tagged", "untagged", "apart"] = "apart"
-    # The values of the field "mode" in which it only plans.
+    # The values of the field "mode" in which the agent only plans.
     plan_modes: tuple[str, ...] = ("plan",)
-    # It ends the turn by itself after one blocked stop.
+    # The agent ends the turn by itself after one blocked stop.
     blocks_once = False
     # The key of a message for the person, where there is one.
     notice_key = ""
-    # Its longest time-out in seconds, and the most bytes of text that it passes on whole.
+    # The longest timeout in seconds, and the most bytes of text that the agent passes on whole.
     max_timeout = 86_400
     max_text = 9_000
+    # The launcher's exit code for each verdict, where that is not 0.
     exit_codes: dict[str, int] = {}
 
     def native_event(self, event: str) -> str:
-        """The agent's name for an event, which is unified or is written `agent:Name`."""
+        """Return the agent's name for an event, which is unified or is written `agent:Name`."""
         if event in self.events:
             return self.events[event]
         return event.partition(":")[2]
 
     def unified_event(self, native: str) -> str:
-        """The unified event that the agent calls `native`, or else `agent:Name`."""
+        """Return the unified event that the agent calls `native`, or else `agent:Name`."""
         for event, name in self.events.items():
             if name == native:
                 return event
@@ -195,29 +196,29 @@ class HookProtocol:
         )
 
     def acts_like(self, event: str) -> str:
-        """For an event of the agent's own, the unified one that it resembles."""
+        """Return the unified event whose answers work at an event of the agent's own."""
         return self.other_events.get(event.partition(":")[2]) or event
 
     # Payloads
 
     def field(self, payload: Any, name: str) -> Any:
-        """The value in a payload of one of the `FIELDS`; None if it is absent."""
+        """Return a payload's value for one of the `FIELDS`, or None if it is absent."""
         return pick(payload, self.fields.get(name, FIELDS[name]))
 
     def with_field(self, payload: Any, name: str, value: object) -> Any:
-        """A copy of the payload with another value for a field that it has."""
+        """Return a copy of the payload with another value for a field that it has."""
         for path in self.fields.get(name, FIELDS[name]).split():
             if pick(payload, path) is not None:
                 return with_value(payload, path.split("."), value)
         return payload
 
     def text(self, payload: Any, name: str) -> str | None:
-        """Like `field`, but None for anything other than a usable string."""
+        """Return a payload's value for one of the `FIELDS`; None unless it is a usable string."""
         value = self.field(payload, name)
         return value if is_usable_text(value) else None
 
     def workspace_roots(self, payload: Any) -> list[str]:
-        """All of them, for an agent whose field "project" is the first of a list."""
+        """Return all workspace roots, if the field "project" is the first item of a list."""
         path = self.fields.get("project", "")
         roots = pick(payload, path.removesuffix(".0")) if path.endswith(".0") else None
         return list(filter(is_usable_text, roots)) if isinstance(roots, list) else []
@@ -262,7 +263,7 @@ class HookProtocol:
         return call, kinds
 
     def read_tool(self, native: str, given: Any) -> tuple[list[str], Json]:
-        """The kinds that a native tool may be, and the fields of a `Call` in its input."""
+        """Return the kinds that a native tool may be, and the fields of a `Call` in its input."""
         kinds = self.tools.get(native)
         if not kinds:
             is_mcp = self.mcp_sign in native and native not in self.harmless_tools
@@ -270,8 +271,11 @@ class HookProtocol:
         return read_input(kinds.split(), given)
 
     def split_mcp_name(self, native: str) -> list[tuple[str, str]]:
-        """Each server and tool that an MCP tool's name may stand for: either may hold the
-        separator. The server is "" if the name lacks it."""
+        """Return each pair of server and tool that an MCP tool's name may stand for.
+
+        There can be several, since either part may hold the separator. The server is "" if the name
+        lacks it.
+        """
         form = self.mcp_form or f"{{server}}{self.mcp_sign}{{tool}}"
         prefix, _, rest = form.partition("{")
         name = native.removeprefix(prefix)
@@ -286,25 +290,25 @@ class HookProtocol:
         return pairs
 
     def runs_on(self, call: Call) -> bool:
-        """Whether the call has returned, but its work goes on where no hook sees it."""
+        """Return whether the call has returned while its work goes on, unseen by any hook."""
         return False
 
     def ignores(self, call: Call) -> bool:
-        """Whether the agent fired the event for something that is not really that event."""
+        """Return whether no check should run, as at a stop that follows an error."""
         return False
 
     # Answers
 
     def can_rewrite(self, call: Call) -> bool:
-        """Whether the answer of `rewrite` has its effect on this call."""
+        """Return whether the answer of `rewrite` has its effect on this call."""
         return self.rewrites
 
     def can_redact(self, call: Call) -> bool:
-        """Whether the answer of `redact` has its effect on this call."""
+        """Return whether the answer of `redact` has its effect on this call."""
         return call.event == "post_tool" and call.tool in self.redacts
 
     def nearest(self, event: str, verdict: Verdict) -> Verdict:
-        """The verdict if the agent supports it at this event, or else the nearest safe one.
+        """Return the verdict if the agent supports it at this event, or else the nearest safe one.
 
         "ask" falls back to "deny", "deny" to "context", and "context" to a notice for the person.
         """
@@ -322,18 +326,18 @@ class HookProtocol:
         return verdict._replace(verdict=word)
 
     def answer(self, call: Call, verdict: Verdict) -> Json | None:
-        """The JSON to print for a verdict that `nearest` returned; None prints nothing."""
+        """Return the JSON to print for a verdict from `nearest`. None prints nothing."""
         if verdict.verdict == "nothing":
-            said = self.nothing(call)
+            answer = self.nothing(call)
         elif verdict.verdict == "context":
-            said = self.context(call, verdict.reason)
+            answer = self.context(call, verdict.reason)
         elif verdict.verdict in ("ask", "deny"):
-            said = self._refusal(call, verdict)
+            answer = self._refusal(call, verdict)
         else:
             assert_never(verdict.verdict)
         if verdict.notice and self.notice_key:
-            return {**(said or {}), self.notice_key: verdict.notice}
-        return said
+            return {**(answer or {}), self.notice_key: verdict.notice}
+        return answer
 
     def _refusal(self, call: Call, verdict: Verdict) -> Json:
         if self.acts_like(call.event) in BEFORE_A_TOOL:
@@ -341,35 +345,35 @@ class HookProtocol:
         return self.block(call, verdict.reason)
 
     def nothing(self, call: Call) -> Json | None:
-        """No opinion. It must never skip the agent's own permission prompt."""
+        """Return the answer for "no opinion". It must never skip the agent's permission prompt."""
         return None
 
     def lone_notice(self, call: Call, notice: str) -> Json | None:
-        """What shows a notice in an agent that takes one only in place of an answer."""
+        """Return the JSON for a notice, if the agent takes a notice only in place of an answer."""
         return None
 
     def context(self, call: Call, text: str) -> Json:
-        """The answer that gives the model `text`."""
+        """Return the answer that gives the model `text`."""
         return self.specific(call, additionalContext=text)
 
     def refuse_tool(self, call: Call, verdict: str, reason: str) -> Json:
-        """The answer that holds a tool call back. `verdict` is "deny" or "ask"."""
+        """Return the answer that refuses a tool call. `verdict` is "deny" or "ask"."""
         if call.event == "permission_request":
             return self.specific(call, decision={"behavior": "deny", "message": reason})
         return self.specific(call, permissionDecision=verdict, permissionDecisionReason=reason)
 
     def block(self, call: Call, reason: str) -> Json:
-        """Refuse a prompt, or keep the agent working."""
+        """Return the answer that refuses a prompt, or keeps the agent working."""
         return {"decision": "block", "reason": reason}
 
     def rewrite(self, call: Call, tool_input: Json) -> Json:
-        """The answer that runs the call with this input, which is whole. It must not approve."""
+        """Return the answer that runs the call with this whole input. It must not approve."""
         return self.specific(call, updatedInput=tool_input)
 
     def redact(self, call: Call, text: str) -> Json:
-        """The answer that gives the model `text` in place of the tool's output."""
+        """Return the answer that gives the model `text` in place of the tool's output."""
         return self.block(call, text)
 
     def specific(self, call: Call, **fields: object) -> Json:
-        """An answer with `fields` inside Claude Code's `hookSpecificOutput` object."""
+        """Return an answer with `fields` inside Claude Code's `hookSpecificOutput` object."""
         return {"hookSpecificOutput": {"hookEventName": self.native_event(call.event), **fields}}

@@ -16,14 +16,14 @@ def builtin_names() -> list[str]:
 
 
 def agent_names() -> list[str]:
-    """Built-in agents, then plugins."""
+    """Return the names of the built-in agents, and then those of plugins."""
     from importlib.metadata import entry_points  # too slow to import for every hook
 
     return list(dict.fromkeys([*builtin_names(), *sorted(entry_points(group=ENTRY_POINTS).names)]))
 
 
 def load_agent(name: str) -> Agent:
-    """The built-in agent of that name, or else a plugin's. Raises HooksealError if none loads."""
+    """Return the built-in agent of that name, or else a plugin's. Refuse an unknown name."""
     stem = "continue_" if name == "continue" else name.replace("-", "_")
     if "_" not in name and stem.isidentifier():
         module = f"{agents.__name__}.{stem}"

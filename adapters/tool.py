@@ -43,12 +43,12 @@ _NEED_THE_LAUNCHER = ("files", "exclude", "cwd", "nearest", "command_match")
 
 
 def _is_native_event(event: object) -> bool:
-    """Whether an event is written `agent:Name`."""
+    """Return whether an event is written `agent:Name`."""
     return isinstance(event, str) and bool(re.fullmatch(rf"{NAME}:[A-Za-z][\w.]*", event, re.A))
 
 
 def _name_of_function(function: object) -> str:
-    """As the launcher will import it."""
+    """Return a handler as `module:name`, by which the launcher imports it."""
     module, name = getattr(function, "__module__", ""), getattr(function, "__qualname__", "<>")
     is_of_an_object = not isinstance(getattr(function, "__self__", type), type)
     if not module or module == "__main__" or "<" in name or is_of_an_object:
@@ -201,7 +201,7 @@ class Hook:
             check_choice("tools", kind, KINDS)
         if self.tools and self.on in EVENTS and self.on not in TOOL_EVENTS:
             raise InvalidKey(f"`tools` means nothing at {self.on}", "leave it out", key="tools")
-        if (self.protocol, self.match) != ("native", "*"):  # which to several agents means all
+        if (self.protocol, self.match) != ("native", "*"):  # to several agents, "*" means all
             check_expression("match", self.match)
         check_expression("command_match", self.command_match)
         if self.command_match is None:
@@ -215,7 +215,7 @@ class Hook:
 
     @property
     def is_rule(self) -> bool:
-        """Whether it is only a reason to deny or to ask, and so starts no process."""
+        """Whether the hook is only a reason to deny or to ask, and so starts no process."""
         return self.deny is not None or self.ask is not None
 
     def is_for(self, agent: str) -> bool:
@@ -223,7 +223,7 @@ class Hook:
 
     @property
     def kinds(self) -> tuple[str, ...]:
-        """The tool kinds that it runs for; none means all."""
+        """The kinds of tool that the hook runs for. An empty tuple means all."""
         return kinds_of_hook(self.on, self.tools, self.match, self.command_match)
 
 
@@ -321,7 +321,7 @@ class Tool:
 
     @property
     def named_agents(self) -> list[str]:
-        """The agents that its hooks, its server and its extras name."""
+        """The agents that the tool's hooks, server and extras name."""
         names = [name for extra in self.extras for name in extra.agents]
         for hook in self.hooks:
             names += [*hook.agents, *hook.on.split(":")[:-1], *hook.entry]

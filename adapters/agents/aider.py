@@ -39,7 +39,10 @@ class Aider(Agent):
         return [self.link_sites(view)[0].but(value=own.replace(os.sep, "/"))]
 
     def file_it_would_hide(self, view: View) -> str:
-        """A project's `read:` replaces the user's, whose paths must not be committed."""
+        """Return the user's config if a project's `read:` would replace its `read:`.
+
+        The user's paths cannot be copied to the project's file, since that is committed.
+        """
         if view.scope == "project" and _listed(view, "user") and not _listed(view, "project"):
             return view.path(_CONFIG["user"])
         return ""
@@ -53,7 +56,7 @@ class Aider(Agent):
 
 
 def _listed(view: View, scope: str) -> list[str]:
-    """The files under `read:` in the config at a scope."""
+    """Return the files under `read:` in the config at a scope."""
     listed = view.data(_CONFIG[scope], "read")
     paths = listed if isinstance(listed, list) else [listed]
     return [path for path in paths if isinstance(path, str)]

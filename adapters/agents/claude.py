@@ -145,7 +145,7 @@ class Claude(Agent):
 
 
 def _managed_files() -> list[str]:
-    """In the order in which Claude Code lays them over each other."""
+    """Return the managed settings files, in the order in which Claude Code applies them."""
     files = []
     for folder in _MANAGED_FOLDERS:
         files.append(f"{folder}/managed-settings.json")
@@ -159,14 +159,14 @@ def _managed_files() -> list[str]:
 
 
 def _whole_text(value: object) -> str:
-    """A string, or a list's items on a line each."""
+    """Return a string as it is, or a list's items on a line each."""
     if isinstance(value, list):
         return "\n".join(map(_whole_text, value))
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _result_with(call: Call, text: str) -> object:
-    """The tool's result with another text. Claude Code ignores one that lacks the tool's shape."""
+    """Return the tool's result with another text. Claude Code ignores any other shape."""
     original = pick(call.raw, "tool_response")
     if call.tool == "mcp":
         return text if isinstance(original, str) else [{"type": "text", "text": text}]

@@ -112,7 +112,7 @@ class Cline(Agent):
         return ["file_edit"], fields
 
     def ignores(self, call: Call) -> bool:
-        """A subagent's task raises these two as well."""
+        """Return whether a start or a stop is that of a subagent's task."""
         return call.event in ("session_start", "stop") and bool(pick(call.raw, "parent_agent_id"))
 
     def context(self, call: Call, text: str) -> Json:
@@ -143,7 +143,7 @@ class Cline(Agent):
         return list(files.values())
 
     def _script_path(self, view: View, command: HookCommand, taken: Container[str]) -> str:
-        """The script that is already ours, or else the first of the event's names that is free."""
+        """Return the script that is already ours, or else the event's first free name."""
         folder = view.path(self.hook_files[view.scope])
         event = self.native_event(command.event)
         paths = [os.path.join(folder, event + suffix) for suffix in _SUFFIXES]
@@ -157,7 +157,7 @@ class Cline(Agent):
 
 
 def _command_lines(given: object) -> list[str]:
-    """The commands in a string, a list, an object around either, or a program with `args`."""
+    """Return the commands in a string, a list, an object around either, or a program's `args`."""
     if isinstance(given, str):
         return [given]
     if isinstance(given, list):

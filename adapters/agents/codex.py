@@ -109,7 +109,7 @@ class Codex(Agent):
             )
 
     def trust_sites(self, view: View) -> list[Placement]:
-        """The records for this hook file, and for those of projects since moved or deleted."""
+        """Return the sites of records for this hook file, and for files that are gone."""
         sources = [self._source(view), *_vanished_sources(view)]
         return [_trust_site(view, source) for source in sources]
 
@@ -127,7 +127,7 @@ class Codex(Agent):
         return placements
 
     def _source(self, view: View) -> str:
-        """The hook file as Codex names it, following links only in its starting point."""
+        """Return the hook file as Codex names it, following links only in its starting folder."""
         if view.scope == "project":
             return os.path.join(os.path.realpath(view.disk.project), ".codex", "hooks.json")
         own = view.path("{own}")
@@ -136,7 +136,7 @@ class Codex(Agent):
         return os.path.join(own, "hooks.json")
 
     def _trust_of(self, view: View, entry: Entry) -> tuple[str, str]:
-        """The key and the hash under which Codex keeps its trust in an entry."""
+        """Return the key and the hash under which Codex records its trust in an entry."""
         from hashlib import sha256
 
         _, native, group, _, index = entry.at
@@ -176,7 +176,7 @@ class Codex(Agent):
 
 
 def _as_hashed(value: Json, event: str) -> Json:
-    """An entry as Codex hashes it: only the keys that it knows, with its defaults and limits."""
+    """Return an entry as Codex hashes it: only known keys, with its defaults and limits."""
     hook: Json = {"async": False, "timeout": 600}
     for key in ("type", "command", "timeout", "async", "statusMessage", "additionalContextLimit"):
         if key in value:
@@ -204,7 +204,7 @@ def _trust_site(view: View, source: str) -> Key:
 
 
 def _vanished_sources(view: View) -> list[str]:
-    """The hook files that have a trust record and no longer exist."""
+    """Return the hook files that have a trust record and no longer exist."""
     records = view.data(_CONFIG, "hooks", "state")
     if not isinstance(records, dict):
         return []

@@ -242,16 +242,16 @@ class Copilot(Agent):
         return super().can_redact(call) and not _is_from_vs_code(call)
 
     def answer(self, call: Call, verdict: Verdict) -> Json | None:
-        said = super().answer(call, verdict)
+        answer = super().answer(call, verdict)
         if verdict.notice and _is_from_vs_code(call):
-            return {**(said or {}), "systemMessage": verdict.notice}
-        return said
+            return {**(answer or {}), "systemMessage": verdict.notice}
+        return answer
 
     def lone_notice(self, call: Call, notice: str) -> Json:
         return {"type": "progress", "message": notice}  # the CLI reads no answer in such a line
 
     def specific(self, call: Call, **fields: object) -> Json:
-        """What VS Code reads of an answer; nothing if the caller is surely the CLI."""
+        """Return the part of an answer that VS Code reads; {} if the caller is surely the CLI."""
         if call.raw and not _is_from_vs_code(call):
             return {}
         name = CLAUDE_EVENTS[call.event] if call.event in EVENTS else self.native_event(call.event)
@@ -295,13 +295,17 @@ class Copilot(Agent):
 
 
 def _is_from_vs_code(call: Call) -> bool:
-    """The CLI names the event only to an entry under Claude Code's name for it."""
+    """Return whether VS Code sent a call.
+
+    VS Code always names the event. The CLI does so only for an entry under Claude Code's name for
+    it, and then sends keys of its own.
+    """
     is_named = pick(call.raw, "hook_event_name hookEventName") is not None
     return is_named and pick(call.raw, "tool_result toolName stop_reason stopReason") is None
 
 
 def _in_usual_keys(native: str, given: Any) -> Any:
-    """The input of a tool that keeps its command, files or text in places of its own."""
+    """Return a tool's input with its command, files and text under the usual keys."""
     if native == "create_and_run_task":
         arguments = pick(given, "task.args")
         words = [pick(given, "task.command")]
@@ -316,7 +320,7 @@ def _in_usual_keys(native: str, given: Any) -> Any:
 
 
 def _vs_code_servers(view: View, name: str, server: Json | None) -> list[Placement]:
-    """A server in VS Code's own files: the project's, or those of the profiles that are there."""
+    """Return a server's placements in VS Code's files: the project's, or each profile's."""
     folders = [".vscode"] if view.scope == "project" else filter(view.exists, _VS_CODE_PROFILES)
     files = dict.fromkeys(view.path(f"{folder}/mcp.json") for folder in folders)
     keys = [Key(file, ("servers", name), server, carrier="argument") for file in files]

@@ -170,7 +170,7 @@ class Cursor(Agent):
 
     def matcher(self, launch: HookCommand) -> str:
         if _TOOL_OF_EVENT.get(self.native_event(launch.event)) == "Shell":
-            return launch.match  # which it holds against the command, not the tool's name
+            return launch.match  # Cursor searches it in the command, not the tool's name
         return super().matcher(launch)
 
     def nearest(self, event: str, verdict: Verdict) -> Verdict:
@@ -239,7 +239,7 @@ class Cursor(Agent):
 
 
 def _false_comments(document: Document, ours: list[Entry]) -> Iterator[Diagnostic]:
-    """The problems of strings that Cursor takes for comments, in our entries and elsewhere."""
+    """Yield the problems of strings that Cursor takes for comments, ours or anyone else's."""
     if not _is_misread(document):
         return
     mended = document
@@ -256,7 +256,7 @@ def _false_comments(document: Document, ours: list[Entry]) -> Iterator[Diagnosti
 
 
 def _is_misread(document: Document) -> bool:
-    """Whether Cursor reads other data from the file than it holds.
+    """Return whether Cursor reads other data from the file than it holds.
 
     Cursor deletes comments by regular expression before it parses, inside strings too.
     """

@@ -126,7 +126,7 @@ class Droid(Agent):
 
 
 def _switched_off(view: View, scopes: tuple[Scope, ...]) -> Iterator[Diagnostic]:
-    """The switch is a key in a table of events. The first file that has it decides for all."""
+    """Yield a problem if hooks are switched off. The first file with the switch decides."""
     for scope in scopes:
         newer, older, settings = _paths(view, scope)
         hooks_file = newer if os.path.exists(newer) else older
@@ -160,7 +160,7 @@ class _Files:
         self.hooks_file = self._choose_hooks_file()
 
     def _choose_hooks_file(self) -> str:
-        """The hooks file that Droid reads, or would read without this tool."""
+        """Return the hooks file that Droid reads, or would read without this tool."""
         if not os.path.exists(self.older):
             return self.newer
         if not os.path.exists(self.newer):
@@ -170,11 +170,11 @@ class _Files:
         return self.newer
 
     def keys_above(self, file: str) -> tuple[str, ...]:
-        """The keys above the table of events in one of the three files."""
+        """Return the keys above the table of events in one of the three files."""
         return ("hooks",) if file == self.settings else ()
 
     def file_for(self, event: str) -> str:
-        """Where an entry fires and switches nobody's hooks off."""
+        """Return the file in which an entry runs and switches nobody's hooks off."""
         if event in self._events(self.hooks_file):
             if self._hiders(event) == {self.name}:
                 return self.settings
@@ -194,11 +194,11 @@ class _Files:
         return self.hooks_file
 
     def had_empty_list(self, event: str) -> bool:
-        """Whether the hooks file had the event, with an empty list, before any tool came."""
+        """Return whether the user's hooks file had the event with an empty list."""
         return self._events(self.hooks_file).get(event) == [] or self._is_marked(event)
 
     def why_dead(self, entry: Entry) -> Diagnostic | None:
-        """Why Droid does not run the entry; None if it does."""
+        """Return why Droid does not run the entry, or None if it does."""
         file, event = entry.site.file, str(entry.path[-1])
         if entry.path[:-1] != self.keys_above(file):
             side = "outside" if file == self.settings else "inside"
@@ -215,7 +215,7 @@ class _Files:
         return None
 
     def what_it_hides(self, entry: Entry) -> Diagnostic | None:
-        """The problem of an entry that switches other hooks off; None if it does not."""
+        """Return the problem of an entry that switches other hooks off, or None."""
         file, event = entry.site.file, str(entry.path[-1])
         if file == self.settings:
             return None
@@ -234,7 +234,7 @@ class _Files:
         return None
 
     def _hiders(self, event: str) -> set[str]:
-        """The tools whose entries are all that keeps others' hooks in the settings from firing."""
+        """Return the tools whose entries alone keep other hooks in the settings from running."""
         tools = self._sole_owners(self.hooks_file, event)
         if not tools or self._is_marked(event):
             return set()
@@ -244,7 +244,7 @@ class _Files:
         return tools
 
     def _sole_owners(self, file: str, event: str) -> set[str]:
-        """The tools without which a hooks file would lack the event; none if it would stay."""
+        """Return the tools without which a hooks file would lack the event, if it would."""
         entries = [entry for entry in self._entries(file, event) if entry.intact]
         if not entries or self._count_hooks(file, event) > len(entries):
             return set()

@@ -97,7 +97,7 @@ class Gemini(Agent):
     notice_key = "systemMessage"
 
     def ignores(self, call: Call) -> bool:
-        """An edit that failed is reported like any other, though it changed nothing."""
+        """Return whether the call is a failed edit, which Gemini reports like any other edit."""
         is_after_an_edit = call.event == "post_tool" and call.tool in EDITS
         return is_after_an_edit and bool(pick(call.raw, "tool_response.error"))
 
@@ -113,7 +113,7 @@ class Gemini(Agent):
     def rules_candidates(self, view: View) -> tuple[Shared, ...]:
         if view.scope not in _CONTEXT:
             return ()
-        # Linked to another agent's file, it has to hold the text: they do not all follow imports.
+        # If GEMINI.md is also another agent's file, the text goes there: not all follow imports.
         context = view.path(_CONTEXT[view.scope])
         others = [os.path.realpath(view.path(file)) for file in ("AGENTS.md", "CLAUDE.md")]
         linked = os.path.islink(context) or os.path.realpath(context) in others
@@ -146,7 +146,7 @@ class Gemini(Agent):
 
 
 def _lacks_trust(view: View) -> bool:
-    """Whether Gemini skips the hooks at this scope because it does not trust the project."""
+    """Return whether Gemini skips the hooks at this scope, for lack of trust in the project."""
     if view.data("{own}/settings.json", "security", "folderTrust", "enabled") is False:
         return False
     if view.disk.env.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
@@ -158,7 +158,7 @@ def _lacks_trust(view: View) -> bool:
 
 
 def folder_trust(view: View) -> bool | None:
-    """Whether the nearest rule in trustedFolders.json trusts the project; None if none applies."""
+    """Return whether the nearest rule in trustedFolders.json trusts the project, if one applies."""
     rules = view.data("{own}/trustedFolders.json")
     if not isinstance(rules, dict):
         return None

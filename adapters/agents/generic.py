@@ -71,7 +71,7 @@ class Generic(Agent):
 
 
 def _implied_kind(payload: Json, call: Call) -> str | None:
-    """The tool kind of a call that does not name one, going by its other fields."""
+    """Return the tool kind of a call that does not name one, going by its other fields."""
     if call.event not in TOOL_EVENTS:
         return None
     if payload.get("command"):

@@ -107,7 +107,7 @@ class Goose(Agent):
                 yield Diagnostic("switched_off", cause, f"take {view.name} out of that list")
 
     def _config_folder(self, view: View) -> str:
-        """Its variable names a root for all its folders, and not the config folder itself."""
+        """Return the config folder's template. goose's variable names the folder above it."""
         return "{own}/config" if view.disk.env.get(self.moved_by) else "{own}"
 
     def support_files(self, view: View) -> list[Placement]:

@@ -145,7 +145,7 @@ class Grok(Agent):
 
 
 def text_of_result(result: object) -> str | None:
-    """What the model is told of a tool's result."""
+    """Return the text that the model gets of a tool's result."""
     if isinstance(result, str) and (cut := re.match(_CUT_RESULT, result)):
         if cut[1]:
             return _from_bytes(json.loads(f"[{cut[1]}]"))
@@ -162,7 +162,7 @@ def _from_bytes(numbers: list[Any]) -> str:
 
 
 def _result_with(call: Call, text: str) -> object:
-    """A result with this text. Grok ignores one that lacks the shape of the tool's own.
+    """Return a result with this text, in the shape of the tool's own. Grok ignores any other.
 
     It is made afresh, as the original holds the output several times, or may have been cut.
     """
@@ -192,7 +192,7 @@ def _result_with(call: Call, text: str) -> object:
 
 
 def _is_wrapped(payload: Any) -> bool:
-    """Whether the call came through `use_tool`, which has the input one level down."""
+    """Return whether the call came through `use_tool`, which has the input one level down."""
     is_named_twice = pick(payload, "toolInput.tool_name") == pick(payload, "toolName")
     return is_named_twice and isinstance(pick(payload, "toolInput.tool_input"), dict)
 
@@ -204,7 +204,7 @@ def _checks_trust(view: View) -> bool:
 
 
 def _is_trusted(view: View) -> bool:
-    """Trust goes by the repository, and a folder above that does not cover it."""
+    """Return whether Grok trusts the repository. Trust in a folder above it does not count."""
     folders = view.data("{own}/trusted_folders.toml", "folders")
     if not isinstance(folders, dict):
         return False
@@ -217,7 +217,7 @@ def _is_trusted(view: View) -> bool:
 
 
 def _workspace_of(project: str) -> str:
-    """The root of the repository's main checkout; outside git, the project itself."""
+    """Return the root of the repository's main checkout, or outside git the project itself."""
     root = project
     while not os.path.exists(git := os.path.join(root, ".git")):
         if root == os.path.dirname(root):

@@ -102,7 +102,7 @@ class Kimi(SingleListAgent):
                 yield Diagnostic("file_rejected", cause, "correct that entry")
 
     def _fault(self, entry: Any) -> str:
-        """What makes Kimi reject an entry; empty if it accepts it."""
+        """Return what makes Kimi reject an entry, or "" if Kimi accepts it."""
         if not (isinstance(entry, dict) and isinstance(entry.get("command"), str)):
             return "no command"
         if unknown := entry.keys() - {"event", "matcher", "command", "timeout"}:

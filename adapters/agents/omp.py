@@ -126,7 +126,7 @@ class Omp(Pi):
 
 
 def _command_of_hub(given: Any) -> str:
-    """The program that the call starts, or what it types into one; empty for its other uses."""
+    """Return the command that a `hub` call starts or types, or "" for its other uses."""
     application, arguments, text = (pick(given, key) for key in ("application", "args", "text"))
     if not is_usable_text(application):
         return text if isinstance(text, str) else ""
@@ -141,7 +141,7 @@ def _files_in_patch(patch: str) -> list[str]:
 
 
 def _files_meant(path: str, cwd: str) -> list[str]:
-    """A path to read or search may be a list, and each may end in a selector such as `:10-20`."""
+    """Return the files in a path to read or search: a list, with selectors such as `:10-20`."""
 
     def exists(name: str) -> bool:
         return os.path.lexists(os.path.join(cwd, name))

@@ -76,8 +76,11 @@ class OpenHands(Agent):
         return [self.item(file, path, None, {}) for path in (("hooks", ANY), (ANY,))]
 
     def hook_placements(self, view: View, commands: list[HookCommand]) -> list[Placement]:
-        """In the file's own form. A wrapper would switch off the events that are outside it, and
-        a second spelling of an event would break the file."""
+        """Return the entries in the form that the file has already.
+
+        A wrapper would switch off the events outside it, and a second spelling of an event would
+        break the file.
+        """
         file = view.path(self.hook_files[view.scope])
         above, table = _table_in(view, file)
         placements: list[Placement] = []
@@ -148,7 +151,7 @@ class OpenHands(Agent):
 
 
 def _table_in(view: View, file: str) -> tuple[tuple[str, ...], dict[str, Any]]:
-    """The keys above the table of events that OpenHands reads in a file, and that table."""
+    """Return the keys above the table of events that OpenHands reads in a file, and that table."""
     top = view.disk.data(file)
     if isinstance(top, dict) and top and "hooks" not in top:
         return (), top
@@ -165,7 +168,7 @@ def _has_own_hooks(view: View) -> bool:
 
 
 def _is_one_file(view: View) -> bool:
-    """As it is when the project is the home, or one file links to the other."""
+    """Return whether the user's and the project's hook files are the same file."""
     return os.path.realpath(view.path(_USERS)) == os.path.realpath(view.path(_PROJECTS))
 
 

@@ -112,7 +112,7 @@ class Pi(JsPluginAgent):
             yield untrusted_folder(self.title)
 
     def trusts_project(self, view: View) -> bool:
-        """The decision about the nearest folder counts, and without one the user's default."""
+        """Return pi's decision about the nearest folder, or without one the user's default."""
         saved = view.data("{own}/trust.json")
         decisions = saved.items() if isinstance(saved, dict) else ()
         about_project = {
@@ -126,7 +126,7 @@ class Pi(JsPluginAgent):
 
 
 def plain_path(path: str, prefix: str) -> str:
-    """The file that a path stands for: after `prefix`, it may start at `~` or be an address."""
+    """Return the file that a path means. After `prefix`, it may start at `~` or be an address."""
     path = re.sub(f"^(?:{prefix})", "", path)
     if path.startswith("file://"):
         from urllib.parse import unquote

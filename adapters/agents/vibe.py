@@ -138,7 +138,7 @@ class Vibe(SingleListAgent):
 
 
 def _trusts_project(view: View) -> bool:
-    """The decision about the nearest folder counts."""
+    """Return whether Vibe trusts the project. Its decision about the nearest folder counts."""
 
     def nearest(decision: str) -> int:
         folders = view.data("{own}/trusted_folders.toml", decision)

@@ -48,36 +48,36 @@ class Script:
         raise NotImplementedError
 
     def write(self, path: Path, content: str) -> Step:
-        """The reply that creates a file."""
+        """Return the reply that creates a file."""
         name, path_key, content_key = self.write_tool
         return Use(name, {path_key: str(path), content_key: content})
 
     def shell(self, command: str) -> Step | None:
-        """The reply that runs a shell command, if the agent runs any."""
+        """Return the reply that runs a shell command, if the agent runs any."""
         return self.shell_tool and Use(self.shell_tool[0], {self.shell_tool[1]: command})
 
     def delegate(self, task: str) -> Step | None:
-        """The reply that gives a subagent a task, if the tool's schema is not enough to make it."""
+        """Return the reply that starts a subagent, if the tool's schema is not enough for that."""
         return None
 
     def fail(self, file: Path) -> list[Step]:
-        """Replies whose last call fails, if a failed command or write raises no event for that.
+        """Return replies whose last call fails, if a failed command or write raises no event.
 
-        `file` is there, and holds the word "hello".
+        `file` exists, and holds the word "hello".
         """
         return []
 
     def deferred_tools(self, request: Request) -> list[str]:
-        """The tools that a request names in its text, for the model to look up and then call."""
+        """Return the tools that a request names in its text, for the model to look up."""
         return []
 
     def is_side_request(self, request: Request) -> bool:
-        """Whether this asks for a title, a summary or the like, not for the turn's next step."""
+        """Return whether a request asks for a title or the like, and not for the next step."""
         return not request.offers_tools
 
 
 class Adapter:
-    """Mostly data. A subclass overrides `plan` for what a flag alone cannot express."""
+    """How to run one agent headless. A subclass overrides `plan` where flags are not enough."""
 
     name: str
     programs: tuple[str, ...]
@@ -105,7 +105,7 @@ class Adapter:
     script: Script | None = None
 
     def plan(self, context: Context) -> Plan:
-        """Pure: it reads neither the disk nor the environment."""
+        """Return the plan for one run. This reads neither the disk nor the environment."""
         self.check(context)
         plan = Plan()
         plan.add(*self.args, *self.permissions.get(context.permission or "", ()))

@@ -25,7 +25,7 @@ MARK = "HOOKSEAL_LAUNCH"
 
 
 class Child:
-    """Use it in a `with`: leaving the block ends whatever still runs.
+    """A running agent. Use it in a `with`: leaving the block ends whatever still runs.
 
     After a normal exit, a process that detached itself on purpose is spared unless `sweep` is set.
     """
@@ -81,11 +81,11 @@ class Child:
 
     @property
     def stderr(self) -> str:
-        """The end of it."""
+        """The end of the process's standard error."""
         return self._stderr.decode("utf-8", "replace")
 
     def lines(self, timeout: float | None, cancel: threading.Event | None = None) -> Iterator[str]:
-        """Standard output, until the process exits or is interrupted."""
+        """Yield the lines of standard output, until the process exits or is interrupted."""
         deadline = None if timeout is None else time.monotonic() + timeout
         while self._process.poll() is None:
             if cancel and cancel.is_set():
@@ -140,7 +140,7 @@ class Child:
 
 
 def _marked(mark: str, since: int) -> Iterator[int]:
-    """Descendants that lost their parent, known by the mark that they inherited. Linux only."""
+    """Yield the descendants that inherited the mark, even if their parent is gone. Linux only."""
     if sys.platform != "linux" or not since:
         return
     for pid in filter(str.isdigit, os.listdir("/proc")):

@@ -16,7 +16,7 @@ class Event:
 
 @dataclass(frozen=True)
 class SessionStarted(Event):
-    """The id to pass as `resume`. Some agents give it only at the end."""
+    """The session's id, to pass as `resume`. Some agents give it only at the end."""
 
     type = "session.started"
     session_id: str
@@ -88,14 +88,14 @@ class Result:
 
 
 class Summary:
-    """Folds events into the parts of a result, keeping none of them."""
+    """Collects the parts of a result from events, without keeping the events."""
 
     def __init__(self) -> None:
         self.session_id: str | None = None
         self.usage: Usage | None = None
         self.error: str | None = None
         self._pieces: list[str] = []
-        self._open = False
+        self._is_in_message = False
 
     @property
     def text(self) -> str:
@@ -106,12 +106,12 @@ class Summary:
             case SessionStarted():
                 self.session_id = event.session_id
             case Message():
-                if not (event.delta and self._open):
+                if not (event.delta and self._is_in_message):
                     self._pieces.clear()
                 self._pieces.append(event.text)
-                self._open = event.delta
+                self._is_in_message = event.delta
             case ToolCall():
-                self._open = False
+                self._is_in_message = False
             case Usage():
                 self.usage = event if event.cumulative else _sum(self.usage or Usage(), event)
             case Error(fatal=True):

@@ -51,7 +51,7 @@ class ScriptedModel:
         self._server.server_close()
 
     def answer(self, request: Request) -> tuple[Step, int]:
-        """The step for this request, and a number that no other answer has."""
+        """Return the step for this request, and a number that no other answer has."""
         with self._lock:
             number = len(self.requests) + len(self.side_requests) + 1
             if number > self._limit:

@@ -1,4 +1,4 @@
-"""A run as data: what the caller asks for, and how one agent's program is told."""
+"""A run as data: what the caller asks for, and how to start one agent's program for it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -54,7 +54,7 @@ class Plan:
 
 
 def clamp_effort(effort: str, offered: Sequence[str]) -> str:
-    """The nearest level that an agent offers, the lower one of two that are as near."""
+    """Return the nearest level that an agent offers. In a tie, return the lower."""
     if effort not in EFFORTS:
         raise HooksealError(f"unknown effort {effort!r}", f"choose from {', '.join(EFFORTS)}")
     wanted = EFFORTS.index(effort)
@@ -62,7 +62,7 @@ def clamp_effort(effort: str, offered: Sequence[str]) -> str:
 
 
 def missing_flags(plan: Plan, help_text: str) -> list[str]:
-    """The flags that the plan relies on and this --help text does not list."""
+    """Return the flags that the plan relies on and this --help text does not list."""
     words = re.findall(r"(?<![\w-])--?(?:\[no-\])?\w[\w-]*", without_escapes(help_text))
     listed = {word.replace("[no-]", prefix) for word in words for prefix in ("", "no-")}
     return [flag for flag in dict.fromkeys(plan.flags) if flag not in listed]

@@ -35,14 +35,14 @@ class Probe:
 
 
 def find_program(names: Sequence[str], env: Mapping[str, str]) -> str | None:
-    """The first of these programs in the first folder on PATH that has one."""
+    """Return the first of these programs in the first folder on PATH that has one."""
     folders = env.get("PATH", os.defpath).split(os.pathsep)
     found = (programs.find_program(name, folder) for folder in folders for name in names)
     return next(filter(None, found), None)
 
 
 def resolve(adapter: Adapter, env: Mapping[str, str], executable: str | None = None) -> list[str]:
-    """The start of the command line."""
+    """Return the words that start the agent's program. Refuse if it is not installed."""
     path = env.get("PATH", os.defpath)
     program = programs.find_program(executable, path) if executable else None
     if executable and not program:
@@ -75,13 +75,16 @@ def probe(
     cache: Path | None = None,
     cancel: threading.Event | None = None,
 ) -> Probe:
-    """Refuse if a flag is gone. Only a fresh answer refuses, never a cached one."""
+    """Return the program's version and help. Refuse if the help lacks a flag of the plan's.
+
+    A cached help text is never the ground for a refusal: the program is asked again first.
+    """
     entry = cache and cache / f"{_fingerprint(program, adapter.help_args)}.json"
-    known = _recall(entry) if entry else None
+    known = _read_cached(entry) if entry else None
     if known and not missing_flags(plan, known.help):
         return known
-    version, _ = _ask([*program, "--version"], cwd, env, cancel)
-    help_text, exit_code = _ask([*program, *adapter.help_args], cwd, env, cancel)
+    version, _ = _run_for_output([*program, "--version"], cwd, env, cancel)
+    help_text, exit_code = _run_for_output([*program, *adapter.help_args], cwd, env, cancel)
     number = re.search(r"\d+(?:\.\d+)+[\w.+-]*\w|\d+\.\d+", version)
     found = Probe(number[0] if number else "", help_text)
     if missing := missing_flags(plan, help_text):
@@ -113,7 +116,7 @@ def _fingerprint(program: Sequence[str], help_args: Sequence[str]) -> str:
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
 
 
-def _recall(entry: Path) -> Probe | None:
+def _read_cached(entry: Path) -> Probe | None:
     with suppress(OSError):
         saved = Record.parse(entry.read_text("utf-8", "replace"))
         if saved and time.time() - entry.stat().st_mtime < CACHE_SECONDS:
@@ -121,7 +124,7 @@ def _recall(entry: Path) -> Probe | None:
     return None
 
 
-def _ask(
+def _run_for_output(
     command: list[str], cwd: Path, env: Mapping[str, str], cancel: threading.Event | None
 ) -> tuple[str, int]:
     with Child(command, cwd, env) as child:

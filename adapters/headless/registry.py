@@ -11,12 +11,12 @@ from hookseal.formats.errors import HooksealError
 
 
 def adapter_names() -> list[str]:
-    """The built-in ones: a module each, with `_` after a name that is a Python keyword."""
+    """Return the names of the built-in adapters. A module has `_` after a Python keyword."""
     return sorted(module.name.rstrip("_") for module in pkgutil.iter_modules(agents.__path__))
 
 
 def find_adapter(name: str) -> Adapter | None:
-    """A built-in adapter, or the one in a plugin agent's `headless` attribute."""
+    """Return a built-in adapter, or else a plugin agent's `headless` attribute."""
     if name in adapter_names():
         module = name + "_" * keyword.iskeyword(name)
         found = importlib.import_module(f"{agents.__name__}.{module}").ADAPTER

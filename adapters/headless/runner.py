@@ -110,7 +110,7 @@ def launch(
 def interactive_command(
     agent: str | Adapter, prompt: str, env: Mapping[str, str] | None = None
 ) -> list[str]:
-    """The command line that opens the agent's own interface with `prompt` as the first message."""
+    """Return the command line that opens the agent's interface with `prompt` as its start."""
     adapter = load_adapter(agent)
     _check_prompt(prompt)
     args = adapter.interactive_args(prompt)
@@ -199,7 +199,7 @@ def _write_files(adapter: Adapter, plan: Plan, context: Context, cleanup: ExitSt
 
 
 def _stdin(plan: Plan, run_folder: Path, cleanup: ExitStack) -> IO[bytes] | None:
-    """A file, not a pipe: Continue reads a pipe without waiting, and loses a long prompt."""
+    """Return the prompt as a file. Continue reads a pipe without waiting, and loses a long one."""
     if plan.stdin is None:
         return None
     return cleanup.enter_context(_create(run_folder, ".stdin", plan.stdin).open("rb"))
@@ -240,8 +240,8 @@ def _events(
     elif child.interrupted:
         yield Error("the run was cancelled")
     elif child.exit_code and not explained:
-        said = "\n".join(without_escapes(child.stderr).strip().splitlines()[-20:])
-        yield Error(f"exit code {child.exit_code}: {said}".removesuffix(": "))
+        stderr = "\n".join(without_escapes(child.stderr).strip().splitlines()[-20:])
+        yield Error(f"exit code {child.exit_code}: {stderr}".removesuffix(": "))
 
 
 def _report(events: Iterable[Event], on_event: Callable[[Event], object] | None) -> Summary:

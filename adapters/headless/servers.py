@@ -59,7 +59,7 @@ def _read_server(name: str, entry: Any) -> McpServer:
 def render_servers(
     servers: Mapping[str, McpServer], url_key: str = "url", http_type: str | None = "http"
 ) -> str:
-    """An `mcpServers` document. Agents differ only in how they mark an HTTP server."""
+    """Return an `mcpServers` document. Agents differ only in how they mark an HTTP server."""
 
     def entry(server: McpServer) -> dict[str, Any]:
         if server.command:

@@ -34,11 +34,11 @@ class Parser:
     """Reads one run's standard output."""
 
     def feed(self, line: str) -> Iterable[Event]:
-        """The events in one line, which comes without its line ending."""
+        """Return the events in one line, which comes without its line ending."""
         return ()
 
     def finish(self, ending: Ending) -> Iterable[Event]:
-        """Events that only the end reveals."""
+        """Return the events that are known only once the agent has exited."""
         return ()
 
 
@@ -99,7 +99,7 @@ class JsonLines(Parser):
         return self.read(record) if isinstance(record.value, dict) else ()
 
     def session(self, session_id: Record) -> Iterator[Event]:
-        """The session's start, the first time that its id is seen."""
+        """Yield the session's start, the first time that its id is seen."""
         if session_id.text and not self._session:
             self._session = session_id.text
             yield SessionStarted(session_id.text)
@@ -108,7 +108,7 @@ class JsonLines(Parser):
 class ClaudeStream(JsonLines):
     """Claude Code's stream-json, which Qwen Code and Cursor follow."""
 
-    _said = False
+    _has_message = False
 
     def read(self, record: Record) -> Iterator[Event]:
         yield from self.session(record["session_id"])
@@ -129,7 +129,7 @@ class ClaudeStream(JsonLines):
                 yield ToolCall(part["id"].text, part["name"].text, part["input"].value)
             # A subagent's text is addressed to the agent, not to the caller.
             elif part["text"].text and not record["parent_tool_use_id"]:
-                self._said = True
+                self._has_message = True
                 yield Message(part["text"].text)
 
     def _result(self, record: Record) -> Iterator[Event]:
@@ -144,7 +144,7 @@ class ClaudeStream(JsonLines):
         # After a model error the subtype can still be "success".
         if record["is_error"] or record["subtype"].text.startswith("error"):
             listed = "; ".join(error.prose for error in record["errors"])
-            said = record["error"]["message"].text or record["result"].text or listed
-            yield Error(said or record["subtype"].text)
-        elif record["result"].text and not self._said:
+            message = record["error"]["message"].text or record["result"].text or listed
+            yield Error(message or record["subtype"].text)
+        elif record["result"].text and not self._has_message:
             yield Message(record["result"].text)
