@@ -67,7 +67,7 @@ class CodexStream(JsonLines):
 
 
 def _cause(error: Record) -> str:
-    """The provider's own sentence, where Codex quotes its whole JSON answer."""
+    """Return the provider's own message, even if Codex quotes its whole JSON answer."""
     return Record.parse(error["message"].text)["error"]["message"].text or error["message"].text
 
 

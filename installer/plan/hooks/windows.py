@@ -33,7 +33,7 @@ def windows_command(argv: Sequence[str], shell: str, adds_call_operator: bool = 
     """
     if shell == "none":
         return quoting.join(argv, shell)
-    program, *words = with_escapes(argv, shell)
+    program, *words = _with_escapes(argv, shell)
     if shell == "cmd":
         return " ".join([path_for_cmd(program), *words])
     if shell == "sh" or adds_call_operator:
@@ -43,7 +43,7 @@ def windows_command(argv: Sequence[str], shell: str, adds_call_operator: bool = 
 
 def committed_powershell(argv: Sequence[str]) -> str:
     """Return a project's command, which looks on PATH, in the .venv and in the main checkout's."""
-    name, *words = with_escapes(argv, "powershell")
+    name, *words = _with_escapes(argv, "powershell")
     if ntpath.dirname(name):
         return quoting.join([name, *words], "powershell")
 
@@ -60,7 +60,7 @@ def committed_powershell(argv: Sequence[str]) -> str:
     return f"$run = {near}; if (-not $run) {{ $run = {far} }}; & $run {arguments}"
 
 
-def with_escapes(argv: Sequence[str], shell: str) -> list[str]:
+def _with_escapes(argv: Sequence[str], shell: str) -> list[str]:
     """Return the launcher's words, with `ESCAPED` after the agent's name if any are escaped."""
     start = argv.index("--agent") + 2
     at_risk = re.compile(_AT_RISK[shell])
