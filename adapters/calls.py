@@ -51,7 +51,7 @@ GUARD_EVENTS: tuple[Event, ...] = (*REFUSING_EVENTS, *STOP_EVENTS)
 KINDS: tuple[ToolKind, ...] = get_args(ToolKind)
 EDITS: tuple[ToolKind, ...] = ("file_write", "file_edit")
 # The kinds of tool that may change files without naming them.
-UNNAMING_KINDS: tuple[ToolKind, ...] = ("shell", "mcp", "subagent", "unknown")
+CHANGE_UNKNOWN_FILES: tuple[ToolKind, ...] = ("shell", "mcp", "subagent", "unknown")
 # From the weakest to the strongest.
 VERDICTS: tuple[VerdictWord, ...] = get_args(VerdictWord)
 # The severities that linters use. All but "error" count as a warning.

@@ -52,11 +52,10 @@ SCAN = """\
 import sys
 
 from hookseal.installer.cli import cli
-from hookseal.runtime.protect.protection import Damage, Protection
+from hookseal.runtime import jobs, scan
 
 if sys.argv[1] == "off":
-    Protection.__init__ = lambda *_: None
-    Protection.finish = lambda *_: Damage({}, [])
+    scan.run_protected = lambda *arguments: (jobs.run_in_order(*arguments), [])
 cli(["check"])
 """
 Row = tuple[str, float, float | None]

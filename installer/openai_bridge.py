@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from hookseal.adapters.calls import KINDS, Call, Verdict
+from hookseal.adapters.calls import KINDS, Call
 from hookseal.adapters.keys import check_choice
 from hookseal.adapters.payload import decoded, read_input
 from hookseal.adapters.registry import load_agent
@@ -22,7 +22,7 @@ _SESSION = f"openai-{os.urandom(8).hex()}"
 
 
 def _call(context: Any, kind: str) -> dict[str, Any]:
-    """A function call in the generic protocol."""
+    """Return a function call in the generic protocol."""
     arguments = decoded(context.tool_arguments)
     call = {"tool": kind, "native_tool": context.tool_name, "call_id": context.tool_call_id}
     _, fields = read_input([kind], arguments)
@@ -30,7 +30,7 @@ def _call(context: Any, kind: str) -> dict[str, Any]:
 
 
 def guardrails(tool: Tool, kind: str, project: Folder = None) -> Mapping[str, Any]:
-    """Keyword arguments for `function_tool` that run the tool's pre_tool and post_tool hooks.
+    """Return keyword arguments for `function_tool` that run the hooks before and after a tool.
 
     `kind` says what the function does, such as "shell" or "file_write". Its arguments are read by
     their usual names: `command`; `path` or `file_path`; `content`; `old_string` and `new_string`.
@@ -49,7 +49,7 @@ def guardrails(tool: Tool, kind: str, project: Folder = None) -> Mapping[str, An
     async def decide(event: str, data: Any, output: str | None = None) -> Response:
         """Run the hooks of one event. Never raises, since the SDK would end the whole run."""
         if event not in entries:
-            return Response(definition.target.agent, Call("openai", event), Verdict())
+            return Response(definition.target.agent, Call("openai", event))
         payload: dict[str, Any] | str
         try:
             payload = _call(data.context, kind) | {"event": event, "output": output}

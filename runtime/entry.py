@@ -8,38 +8,52 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
 
 from hookseal.adapters.callers import caller
-from hookseal.adapters.calls import REFUSING_EVENTS, STOP_EVENTS, Call, Verdict
+from hookseal.adapters.calls import (
+    AFTER_A_TOOL,
+    BEFORE_A_TOOL,
+    EDITS,
+    GUARD_EVENTS,
+    REFUSING_EVENTS,
+    STOP_EVENTS,
+    Call,
+    Verdict,
+)
 from hookseal.adapters.registry import load_agent
 from hookseal.runtime import VERSION
 from hookseal.runtime.answers.response import Response
-from hookseal.runtime.arguments import Invocation, parse, usage
-from hookseal.runtime.entry_run import EntryRun, keeps_record
+from hookseal.runtime.answers.results import CheckResult, join_effects, join_verdicts, with_notices
+from hookseal.runtime.arguments import Check, Invocation, parse, usage
+from hookseal.runtime.pipeline import decide
 from hookseal.runtime.project.roots import Projects
+from hookseal.runtime.request import Job, Request
+from hookseal.runtime.selection import is_for_call
 from hookseal.runtime.session import state as run_state
-
-if TYPE_CHECKING:
-    from hookseal.adapters.agent import Agent
+from hookseal.runtime.session.pauses import Pause, pause_of
 
 MAX_PAYLOAD = 64 * 1024 * 1024
+_SECONDS_TO_ANSWER = 3  # of the agent's time limit, kept back from the checks
 
 
 def run(argv: Sequence[str]) -> int:
+    """Answer the payload on stdin as the command line asks, and return the exit code."""
     if not argv or argv[0] in ("-h", "--help", "--version"):
         print(VERSION if argv and argv[0] == "--version" else usage())
         return 0
-    invocation = parse(argv)
+    entry = parse(argv)
     try:
-        if invocation.event == "mcp":
+        if entry.event == "mcp":
             from hookseal.runtime.mcp_server import serve_installed
 
-            return serve_installed(invocation)
-        if not invocation.has_only_rules:
+            return serve_installed(entry)
+        if not entry.has_only_rules:
             _exit_on_signals()
-        response = respond(invocation, _read_payload(), os.environ)
+        response = respond(entry, _read_payload(), os.environ)
         answer = response.answer()
         if response.verdict.notice:
             _print(2, response.verdict.notice)
@@ -52,7 +66,7 @@ def run(argv: Sequence[str]) -> int:
 
 
 def _exit_on_signals() -> None:
-    """An agent that gives up on us, or a closed terminal, should not leave a check running."""
+    """Exit in good order on a signal, so that an agent which gives up leaves no check running."""
     import signal
 
     for name in ("SIGTERM", "SIGHUP"):
@@ -61,7 +75,7 @@ def _exit_on_signals() -> None:
 
 
 def _print(descriptor: int, text: str) -> None:
-    """As UTF-8 whatever the locale, and quietly if the agent has stopped listening."""
+    """Print a line as UTF-8 whatever the locale. An agent that has stopped reading is no error."""
     try:
         with open(descriptor, "wb", closefd=False) as stream:
             stream.write(f"{text}\n".encode(errors="replace"))
@@ -70,7 +84,7 @@ def _print(descriptor: int, text: str) -> None:
 
 
 def _read_payload() -> dict[str, Any] | str:
-    """The payload, or what is wrong with it."""
+    """Return the payload on stdin, or a sentence on what is wrong with it."""
     raw = bytearray()
     try:
         while chunk := os.read(0, 1 << 16):
@@ -88,62 +102,163 @@ def _read_payload() -> dict[str, Any] | str:
     return payload if isinstance(payload, dict) else "the payload is not a JSON object"
 
 
-def respond(
-    invocation: Invocation, payload: dict[str, Any] | str, env: Mapping[str, str]
-) -> Response:
-    """Run the entry on a payload. A string in its place is what was wrong with it."""
-    agent, raw = load_agent(invocation.agent), payload if isinstance(payload, dict) else {}
+def respond(entry: Invocation, payload: dict[str, Any] | str, env: Mapping[str, str]) -> Response:
+    """Run the entry on a payload. A string in the payload's place says what was wrong with it."""
+    agent, raw = load_agent(entry.agent), payload if isinstance(payload, dict) else {}
     named = agent.text(raw, "event")
-    event = invocation.event or (agent.unified_event(named) if named else "post_tool")
+    event = entry.event or (agent.unified_event(named) if named else "post_tool")
     if (other := caller(raw, env)) and other in agent.loaded_by:
-        return Response(load_agent(other), Call(other, event, raw=raw), Verdict())
-    name = invocation.name or "hook"
-    invocation = invocation.but(name=name)
-    call, outcome = Call(agent.name, event, raw=raw), "error"
+        return Response(load_agent(other), Call(other, event, raw=raw))
+
+    entry = entry.but(name=entry.name or "hook")
+    deadline = time.monotonic() + agent.max_timeout - _SECONDS_TO_ANSWER
+    request = Request(entry, agent, Call(agent.name, event, raw=raw), (), env, deadline)
+    outcome = "error"
     try:
-        call, kinds = agent.read(raw, event)
-        projects = Projects(invocation, agent, call, env)
-        call = projects.call
-        calls = projects.calls(keeps_record(invocation, agent, call))
-        if not calls:  # it is tied to some other project
-            return Response(agent, call, Verdict())
-        fault = invocation.fault or (payload if isinstance(payload, str) else "")
-        if fault:
-            response = Response(agent, call, _after_fault(invocation, agent, call, fault))
+        request, calls = _read_call(request, event)
+        if not calls:  # the entry is for some other project only
+            return Response(agent, request.call)
+        if fault := entry.fault or (payload if isinstance(payload, str) else ""):
+            response = _after_fault(request, fault)
         elif named and named not in (agent.native_event(event), event):
-            response, outcome = Response(agent, call, Verdict()), "other event"
-            _record_other_event(invocation, agent, raw, named, env)
+            response, outcome = Response(agent, request.call), "other event"
+            _record_other_event(request, agent.unified_event(named))
         else:
-            response, outcome = EntryRun(invocation, agent, call, kinds, env).run(calls)
+            response, outcome = _run_entry(request, calls)
     except Exception as error:
-        fault = f"{type(error).__name__}: {error}"[:300]
-        response = Response(agent, call, _after_fault(invocation, agent, call, fault))
-    heartbeat = run_state.heartbeat_path(env, name, agent.name, invocation.scope, call.project)
+        response = _after_fault(request, f"{type(error).__name__}: {error}"[:300])
+    project = request.call.project
+    heartbeat = run_state.heartbeat_path(env, entry.name, agent.name, entry.scope, project)
     run_state.beat(heartbeat, agent.name, event, outcome, raw)
     return response
 
 
-def _record_other_event(
-    invocation: Invocation,
-    agent: Agent,
-    raw: dict[str, Any],
-    named: str,
-    env: Mapping[str, str],
-) -> None:
-    """A bridge's caller may send every event to one command. Those that it runs no check for still
-    tell the record what the session has done."""
-    call, kinds = agent.read(raw, agent.unified_event(named))
-    is_bridged = keeps_record(invocation, agent, call) and not invocation.has_recording_entries
-    if is_bridged and call.event not in STOP_EVENTS:
-        projects = Projects(invocation, agent, call, env)
-        recorder = EntryRun(invocation.but(checks=(), gate=False), agent, projects.call, kinds, env)
-        recorder.run(projects.calls(keeps_record=True))
+def _read_call(request: Request, event: str) -> tuple[Request, list[Call]]:
+    """Return the request in the session's own project, and its call in each project it touches."""
+    call, kinds = request.agent.read(request.call.raw, event)
+    projects = Projects(request._replace(call=call))
+    request = request._replace(call=projects.call, kinds=kinds)
+    if not request.keeps_record:
+        return request, projects.calls()
+    from hookseal.runtime.recording import projects_worked_in
+
+    return request, projects.calls(projects_worked_in(request))
 
 
-def _after_fault(invocation: Invocation, agent: Agent, call: Call, fault: str) -> Verdict:
-    message = f"{invocation.name}: hookseal could not run the hook: {fault}."
+def _record_other_event(request: Request, event: str) -> None:
+    """Record an event that has no check. A bridge's caller may send all events to one command."""
+    if request.gets_every_event and request.keeps_record and event not in STOP_EVENTS:
+        recorder = request._replace(entry=request.entry.but(checks=(), gate=False))
+        _run_entry(*_read_call(recorder, event))
+
+
+def _after_fault(request: Request, fault: str) -> Response:
+    """Return the response when hookseal itself has failed: a notice, or a denial if one is set."""
+    entry, agent, call = request.entry, request.agent, request.call
+    message = f"{entry.name}: hookseal could not run the hook: {fault}."
     # Never at a stop, where a fault that comes again would be a loop.
-    can_deny = call.event in REFUSING_EVENTS and not invocation.fault
-    if can_deny and any(check.on_error == "deny" and not check.on for check in invocation.checks):
-        return agent.nearest(call.event, Verdict("deny", message))
-    return Verdict(notice=f"{message} Try `hook doctor`.")
+    can_deny = call.event in REFUSING_EVENTS and not entry.fault
+    if can_deny and any(check.on_error == "deny" and not check.on for check in entry.checks):
+        return Response(agent, call, agent.nearest(call.event, Verdict("deny", message)))
+    return Response(agent, call, Verdict(notice=f"{message} Try `hook doctor`."))
+
+
+def _run_entry(request: Request, calls: Sequence[Call]) -> tuple[Response, str]:
+    """Run the checks that may run now, and log that. Return the response and a word for it."""
+    name, agent, call = request.entry.name, request.agent, request.call
+    lock = run_state.RunLock(request.env, name)
+    if lock.is_nested():
+        # A check that starts an agent must not set itself off again; but a guard still guards.
+        if request.event not in BEFORE_A_TOOL:
+            return Response(agent, call), "nested"
+        request = _with_only(request, lambda check: not check.on, records=None)
+    pause, skipped = pause_of(name, request.env), list[CheckResult]()
+    if pause:
+        request, skipped = _while_paused(request, pause)
+
+    verdict, results = Verdict(), list[CheckResult]()
+    if request.entry.checks or not pause:
+        with nullcontext(request.env) if request.entry.has_only_rules else lock as env:
+            verdict, results = _decide_in_each(request._replace(env=env), calls)
+    effects = join_effects(results)
+    if pause:
+        if request.event == "post_tool":  # where only a redaction goes on
+            verdict, effects = Verdict(notice=verdict.notice), effects and effects.only_redaction()
+        verdict = with_notices(verdict, _notice_of(pause, request))
+
+    response = Response(agent, call, verdict).with_effects(name, effects)
+    if results or skipped or response.verdict != Verdict():
+        from hookseal.runtime.session.log import add_run
+
+        has_run_guard = any(
+            not r.job.check.is_rule and _guards(r.job.check, request) for r in results
+        )
+        add_run(request.env, name, response, [*skipped, *results], has_run_guard)
+    if any(result.crash for result in results):
+        return response, "error"
+    return response, "paused" if pause and not request.entry.checks else response.word
+
+
+def _decide_in_each(request: Request, calls: Sequence[Call]) -> tuple[Verdict, list[CheckResult]]:
+    """Put the call through the pipeline in each project, until one refuses it."""
+    verdicts: list[Verdict] = []
+    results: list[CheckResult] = []
+    for call in calls:
+        in_project = request._replace(call=call)
+        if call.project != request.call.project and not (call.tool and call.files):
+            in_project = _with_only(in_project, lambda check: _is_on_changes(check, request.event))
+        decision = decide(in_project, is_last_project=call is calls[-1])
+        verdicts.append(decision.verdict)
+        results += decision.results
+        if decision.is_final:
+            break
+    return join_verdicts(verdicts), results
+
+
+def _is_on_changes(check: Check, event: str) -> bool:
+    """Return whether a check runs on changed files. A guard or a notifier runs once for a call."""
+    if check.on or check.checks_shell_edits(event):
+        return True
+    return event in (*STOP_EVENTS, *AFTER_A_TOOL) and check.needs_files
+
+
+def _with_only(request: Request, is_kept: Callable[[Check], bool], **fields: Any) -> Request:
+    """Return the request with fewer checks in its entry, and any other fields of that changed."""
+    checks = tuple(filter(is_kept, request.entry.checks))
+    return request._replace(entry=request.entry.but(checks=checks, **fields))
+
+
+# A pause
+
+
+def _while_paused(request: Request, pause: Pause) -> tuple[Request, list[CheckResult]]:
+    """Return the request with the checks that the pause lets run, and a result for each other."""
+
+    def goes_on(check: Check) -> bool:
+        return not pause.stops_guards and _guards(check, request)
+
+    skipped = [
+        CheckResult(Job(request, check, request.event, skip_reason=str(pause)))
+        for check in request.entry.checks
+        if not (check.on or goes_on(check)) and is_for_call(check, request)
+    ]
+    return _with_only(request, goes_on, records=None, gate=False), skipped
+
+
+def _guards(check: Check, request: Request) -> bool:
+    """Return whether a check is a guard, or may redact: that is known only once it has answered."""
+    event = request.event
+    if check.on or event in STOP_EVENTS:
+        return False
+    if event in AFTER_A_TOOL:
+        is_on_edits = request.call.tool in EDITS or check.checks_shell_edits(event)
+        return not is_on_edits
+    return event in GUARD_EVENTS or ":" in event
+
+
+def _notice_of(pause: Pause, request: Request) -> list[str]:
+    """Return the notice that the hooks are paused, unless this session has had it."""
+    notice = f"{request.entry.name}: its hooks are {pause}."
+    if pause.until is not None:
+        notice += " `hook resume` ends that."
+    return [notice] if run_state.is_first_time(request.env, request.call, notice) else []

@@ -8,7 +8,7 @@ from hookseal.adapters.folders import find_root, home_folder, is_inside
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime import VERSION
 from hookseal.runtime.arguments import Invocation
-from hookseal.runtime.on_demand import check_now
+from hookseal.runtime.by_hand import check_now
 from hookseal.runtime.project.worktrees import is_same_project
 
 
@@ -57,7 +57,7 @@ def _check(invocation: Invocation, files: Sequence[str], folder: str) -> str:
     checked = check_now(invocation, paths, project, os.environ)
     if checked.error:
         raise checked.error
-    verdict = checked.verdict
+    verdict = checked.conclusion.verdict
     texts = [verdict.reason or verdict.notice or "No findings.", *checked.notes]
     if verdict.notice not in texts[0]:
         texts.append(verdict.notice)
@@ -65,7 +65,7 @@ def _check(invocation: Invocation, files: Sequence[str], folder: str) -> str:
 
 
 def serve_installed(invocation: Invocation) -> int:
-    """The command that an agent's MCP config names. It has its checks, and reads no hook.toml."""
+    """Serve the checks on the command line that an agent's MCP config has. No hook.toml is read."""
     folder = os.environ.get("HOOKSEAL_PROJECT_DIR") or os.getcwd()
     try:
         if invocation.fault:

@@ -13,11 +13,11 @@ from hookseal.installer.cli.output import counted, say, say_labelled, table_line
 from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.operations import run_checks
 from hookseal.installer.targets import open_disk
-from hookseal.runtime.answers.outcome import Outcome
+from hookseal.runtime.answers.results import CheckResult
+from hookseal.runtime.by_hand import Checked, check_now
 from hookseal.runtime.findings.baseline import compare
 from hookseal.runtime.findings.envelope import render_envelope
 from hookseal.runtime.findings.reading import Reading, merge, without
-from hookseal.runtime.on_demand import Checked, check_now
 
 _WIDEST_COMMAND = 48
 
@@ -29,7 +29,7 @@ _WIDEST_COMMAND = 48
     "--format",
     "form",
     type=click.Choice(["text", "json"]),
-    help="Default: text on a terminal, and else what a model would be told.",
+    help="Default: text on a terminal, and else what a model would get.",
 )
 @click.option("--shell", metavar="CMD", help="With --on: try a call of this shell command.")
 @click.option("--read", metavar="FILE", help="With --on: try a read of this file.")
@@ -39,8 +39,8 @@ _WIDEST_COMMAND = 48
 def check(form: str | None, paths: tuple[str, ...], **flags: Any) -> None:
     """Run the tool's checks now, and show all that they find.
 
-    With no FILE, scans the whole project. Exits 1 if there is anything to tell, unless that is only
-    findings which the baseline has.
+    With no FILE, scans the whole project. Exits 1 if a check fails, unless the baseline has all
+    of its findings.
 
     With --on, tries the hooks of that event on a made-up call, and exits 1 for a denial.
 
@@ -59,7 +59,7 @@ def check(form: str | None, paths: tuple[str, ...], **flags: Any) -> None:
         flags["on"] = None
     invocation = given_checks(disk, flags)
     checked = check_now(invocation, files, disk.project, disk.env)
-    verdict = checked.verdict
+    verdict = checked.conclusion.verdict
 
     for note in checked.notes:
         say_labelled("note:", note, err=True)
@@ -75,30 +75,30 @@ def check(form: str | None, paths: tuple[str, ...], **flags: Any) -> None:
 def _show_for_a_program(checked: Checked, name: str, always_json: bool) -> None:
     if checked.error:
         raise checked.error
-    if always_json and checked.comparison is None:
+    if always_json and checked.conclusion.comparison is None:
         nothing = compare(Reading(), None, None)
-        click.echo(render_envelope(name, Reading(), nothing, notes=checked.texts))
-    elif checked.verdict.reason:
-        click.echo(checked.verdict.reason.encode(errors="replace"))
-    elif not checked.verdict.notice:
+        click.echo(render_envelope(name, Reading(), nothing, notes=checked.conclusion.texts))
+    elif checked.conclusion.verdict.reason:
+        click.echo(checked.conclusion.verdict.reason.encode(errors="replace"))
+    elif not checked.conclusion.verdict.notice:
         say("No findings.", err=True)
 
 
 def _show_text(checked: Checked, lists_old_findings: bool) -> None:
-    findings = merge([Reading(tuple(each.findings)) for each in checked.outcomes]).findings
-    comparison = checked.comparison
+    findings = merge([Reading(tuple(each.findings)) for each in checked.results]).findings
+    comparison = checked.conclusion.comparison
     new = list(findings)
     if comparison is not None and comparison.baseline is not None:
         new = list(comparison.new)
     old = without(findings, new) if lists_old_findings else []
 
-    for line in table_lines([_row(outcome, Counter(new)) for outcome in checked.outcomes]):
+    for line in table_lines([_row(result, Counter(new)) for result in checked.results]):
         say(line)
-    if new or old or checked.texts:
+    if new or old or checked.conclusion.texts:
         say()
     _show_findings(new, "")
     _show_findings(old, " (in the baseline)")
-    for text in checked.texts:
+    for text in checked.conclusion.texts:
         say(text)
     if comparison and comparison.regressed and not new:
         say(f"The score, {comparison.score}, is below the baseline's {comparison.baseline}.")
@@ -106,21 +106,21 @@ def _show_text(checked: Checked, lists_old_findings: bool) -> None:
         say_labelled("hint:", checked.error.hint)
 
 
-def _row(outcome: Outcome, new: Counter[Finding]) -> tuple[str, str, str]:
-    """A check whose findings are all in the baseline has passed."""
-    label = " ".join(outcome.label.split())
+def _row(result: CheckResult, new: Counter[Finding]) -> tuple[str, str, str]:
+    """Return a check's row in the table. It has passed if the baseline has all its findings."""
+    label = " ".join(result.label.split())
     if len(label) > _WIDEST_COMMAND:
         label = f"{label[: _WIDEST_COMMAND - 3]}..."
-    if outcome.result == "skipped":
-        return "skipped", label, outcome.why
-    word = "passed" if outcome.result == "passed" else "failed"
-    facts = [f"{outcome.seconds:.1f}s", outcome.why]
-    if outcome.findings:
-        new_count = (Counter(outcome.findings) & new).total()
-        old_count = len(outcome.findings) - new_count
+    if result.status == "skipped":
+        return "skipped", label, result.why
+    word = "passed" if result.status == "passed" else "failed"
+    facts = [f"{result.seconds:.1f}s", result.why]
+    if result.findings:
+        new_count = (Counter(result.findings) & new).total()
+        old_count = len(result.findings) - new_count
         if new_count:
             facts.append(counted(new_count, "finding"))
-        elif outcome.result == "failed":
+        elif result.status == "failed" and not result.damage:
             word = "passed"
         if old_count:
             facts.append(f"{old_count} in the baseline")

@@ -17,7 +17,7 @@ from hookseal.installer.definition.to_run import resolve_run
 from hookseal.installer.operations import run_checks
 from hookseal.installer.report import UsageError
 from hookseal.runtime.answers.response import Response
-from hookseal.runtime.trial import REWROTE, try_call
+from hookseal.runtime.by_hand import try_call
 
 
 class MadeUpCall(NamedTuple):
@@ -36,18 +36,18 @@ class MadeUpCall(NamedTuple):
 def check_on(
     disk: Disk, made_up: MadeUpCall, files: Sequence[str], as_json: bool, flags: dict[str, Any]
 ) -> int:
-    """Gives the exit code: 1 for a denial, or if a check rewrote files that nobody named."""
+    """Try the hooks, and return the exit code: 1 for a denial or a rewrite of unnamed files."""
     event = flags.get("on") or ("prompt_submit" if made_up.prompt is not None else "pre_tool")
     call = _call(event, made_up, files, disk)
     defines_hook = any(flags.get(key) is not None for key in ("command", "deny", "ask"))
     source = options.given_source(disk, {**flags, "on": event if defines_hook else None})
     runnable = resolve_run(source, options.chosen_scope(), disk, with_every_hook=True)
-    response, outcomes = try_call(run_checks.invocation_at(event, runnable, disk), call, disk.env)
+    response, results = try_call(run_checks.invocation_at(event, runnable, disk), call, disk.env)
 
     if as_json:
         click.echo(json.dumps(response.answer()))
     else:
-        for line in table_lines([(each.result, each.label) for each in outcomes]):
+        for line in table_lines([(each.status, each.label) for each in results]):
             say(line)
         say(_in_words(response))
     if response.verdict.notice:
@@ -55,7 +55,7 @@ def check_on(
     if source.manifest and not _is_installed(source, disk):
         note = "this tried the manifest, which is not what is installed; run `hook install`"
         say_labelled("note:", note, err=True)
-    return int(response.word == "deny" or any(each.why is REWROTE for each in outcomes))
+    return int(response.word == "deny" or any(each.damage for each in results))
 
 
 def _is_installed(source: Source, disk: Disk) -> bool:

@@ -18,9 +18,9 @@ from hookseal.installer.cli.signals import cancel_on_signals
 from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.targets import open_disk
 from hookseal.runtime.arguments import Invocation
+from hookseal.runtime.by_hand import scan_project
 from hookseal.runtime.findings.baseline import compare, load_baseline
 from hookseal.runtime.findings.reading import Reading, without
-from hookseal.runtime.on_demand import scan_project
 
 _PROMPT_CHARACTERS = 20_000
 
@@ -65,16 +65,16 @@ def handoff(agent: str | None, headless: bool, only_print: bool, **flags: Any) -
 
 
 def _scanned(invocation: Invocation, disk: Disk) -> Reading:
-    found = scan_project(invocation, disk.project, disk.env)
+    found, _ = scan_project(invocation, disk.project, disk.env)
     for note in found.notes:
         say_labelled("note:", note, err=True)
     return found.reading
 
 
 def handoff_prompt(name: str, findings: Sequence[Finding], new: Sequence[Finding]) -> str:
-    """A prompt that lists the findings, cut to fit one argument on any system.
+    """Return a prompt that lists the findings, cut to fit one argument on any system.
 
-    Those that are `new` since the baseline come first, and are marked; then errors.
+    The findings that are `new` since the baseline come first, and are marked; then errors.
     """
     old = without(findings, new)
     labelled = [*(("(new)", each) for each in new), *(("", each) for each in old)]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import TOOL_EVENTS
 from hookseal.formats.errors import HooksealError
-from hookseal.runtime.answers.claude_input import MATCHED_KEYS, name_of_builtin
+from hookseal.runtime.process.claude_input import MATCHED_KEYS, name_of_builtin
 
 EVERYTHING = ".*"
 _LIST_OF_NAMES = r"[A-Za-z0-9_|, -]+"

@@ -18,16 +18,16 @@ from hookseal.installer.report import Change
 from hookseal.installer.targets import choose_agents
 from hookseal.installer.write.store import Store
 from hookseal.runtime.arguments import Check, Invocation
+from hookseal.runtime.by_hand import scan_project
 from hookseal.runtime.findings.baseline import baseline_path, is_as_rendered, render_baseline
-from hookseal.runtime.on_demand import scan_project
 from hookseal.runtime.scan import left_out_notes
 
 
 def invocation_for(runnable: Runnable, disk: Disk, for_baseline: bool = False) -> Invocation:
-    """The tool's checks on edited files, which look for their programs where its hooks do.
+    """Return the tool's checks on edited files, which find their programs as its hooks do.
 
-    Its stop checks join them if they have a `scan` of their own, for a baseline, or if there are no
-    others. A test runner has none, and so is not run by `hook check`.
+    A stop check is included if it has a `scan` of its own, for a baseline, or if there is no other
+    check. A test runner has no `scan`, and so is not run by `hook check`.
     """
     tool = runnable.tool
     checks = [check_from(hook) for hook in tool.hooks if _checks_any_agents_edits(hook)]
@@ -44,7 +44,7 @@ def invocation_for(runnable: Runnable, disk: Disk, for_baseline: bool = False) -
 
 
 def invocation_at(event: str, runnable: Runnable, disk: Disk) -> Invocation:
-    """The tool's hooks for one event, but for native ones, which need an agent's own payload."""
+    """Return the tool's hooks for one event, except native hooks: those need a real payload."""
     tool = runnable.tool
     hooks = [hook for hook in tool.hooks if hook.protocol != "native"]
     checks = [check_from(hook) for hook in hooks if hook.on == event]
@@ -81,17 +81,15 @@ class Recorded(NamedTuple):
 
 def record_baseline(invocation: Invocation, store: Store) -> Recorded:
     disk = store.disk
-    found = scan_project(invocation, disk.project, disk.env, to_record=True)
+    found, left_out = scan_project(invocation, disk.project, disk.env, to_record=True)
     reading = found.reading
     if not reading.complete:
         hint = "give the hook a `scan` command that lists them all"
         raise HooksealError("the scan did not list all of its findings", hint)
     path = baseline_path(disk.project, invocation.name)
     change = store.overwrite(path, render_baseline(reading), is_as_rendered)
-    notes = [
-        f"{each}; it lists no findings, so it is not in the baseline" for each in found.left_out
-    ]
-    notes += [*left_out_notes(found.outcomes), *found.notes]
+    notes = [f"{each}; it lists no findings, so it is not in the baseline" for each in left_out]
+    notes += [*left_out_notes(found.results), *found.notes]
     return Recorded(change, len(reading.findings), notes)
 
 

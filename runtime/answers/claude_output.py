@@ -7,26 +7,16 @@ translated, or a notice says that it was lost. An approval is always dropped.
 from __future__ import annotations
 
 import json
-import os
-import re
-from typing import Any, NamedTuple
+from typing import Any
 
-from hookseal.adapters.calls import EDITS, GUARD_EVENTS, STOP_EVENTS, Call, Verdict
+from hookseal.adapters.calls import AFTER_A_TOOL, EDITS, GUARD_EVENTS, STOP_EVENTS, Verdict
 from hookseal.adapters.payload import as_text, decoded, input_with, input_with_command, pick
-from hookseal.adapters.protocol import HookProtocol
-from hookseal.runtime.answers.claude_input import event_name, payloads
 from hookseal.runtime.answers.replacements import Effects, Json
+from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.process.child import ProcessResult
+from hookseal.runtime.process.claude_input import event_name, payloads
+from hookseal.runtime.request import Job
 
-_AFTER_A_TOOL = ("post_tool", "post_tool_failure")
-# Interpreters that exit 2, as a denial does, when their script is not there.
-_NO_SCRIPT = (
-    r"\S+: can't open file '(.+)': \[Errno \d+\].*",  # Python
-    r"\S+: (?:0|\d+: \.): (?:cannot|Can't) open (.+?)(?:: No such file.*)?",  # dash
-    r"\S+: can't open '(.+)': No such file.*",  # BusyBox
-    r"Can't open perl script \"(.+)\": .*",
-    r"error: Failed to spawn: `(.+)`\s+Caused by: .*",  # uv
-)
 # Claude Code ignores a whole answer for one value of the wrong type, other checks' denials too.
 _TYPES: dict[str, type] = {
     **dict.fromkeys(("continue", "suppressOutput", "suppressOriginalPrompt"), bool),
@@ -45,40 +35,21 @@ _INPUT_FIELDS = {
 }
 
 
-class ScriptAnswer(NamedTuple):
-    verdict: Verdict = Verdict()
-    effects: Effects | None = None
-
-
-def lacks_its_script(result: ProcessResult, command: str) -> bool:
-    """Whether an exit code of 2 is the interpreter's, and not a denial that quotes one."""
-    said = result.stderr[-2000:].strip()
-    if result.code != 2:
-        return False
-    for form in _NO_SCRIPT:
-        found = re.search(rf"(?:\A|\n){form}\Z", said)
-        if found and (found[0] == said or os.path.basename(found[1]) in command):
-            return True
-    return False
-
-
-def read_script(
-    name: str, result: ProcessResult, agent: HookProtocol, call: Call, event: str
-) -> ScriptAnswer | None:
-    """None if Claude Code would call the run an error. `name` is the tool's.
+def read_script(job: Job, process: ProcessResult) -> CheckResult | None:
+    """Return a script's answer, or None if Claude Code would call the run an error.
 
     JSON on stdout counts whatever the exit code, and exit 2 refuses whatever the JSON says.
     """
-    if result.code < 0:
+    if process.code < 0:
         return None
-    printed = _parsed(result.stdout)
+    printed = _parsed(process.stdout)
     if isinstance(printed, str):
-        is_context = result.code == 0 and event in ("session_start", "prompt_submit")
+        is_context = process.code == 0 and job.event in ("session_start", "prompt_submit")
         printed = {"hookSpecificOutput": {"additionalContext": printed}} if is_context else {}
-    answer = _Reader(name, agent, call, event, printed).read(result)
-    if result.code not in (0, 2) and answer == ScriptAnswer():
+    verdict, effects = _Reader(job, printed).read(process)
+    if process.code not in (0, 2) and verdict == Verdict() and effects is None:
         return None
-    return answer
+    return CheckResult(job, verdict, effects=effects)
 
 
 def _parsed(stdout: str) -> Json | str:
@@ -98,21 +69,19 @@ def _well_typed(keys: Json) -> Json:
 
 
 class _Reader:
-    """Each step takes the keys that it understands out of `top` and `specific`."""
+    """Reads one answer. Each step takes the keys that it knows out of `top` and `specific`."""
 
-    def __init__(
-        self, name: str, agent: HookProtocol, call: Call, event: str, printed: Json
-    ) -> None:
-        self.name = name
-        self.agent = agent
-        self.call = call
-        self.event = event
+    def __init__(self, job: Job, printed: Json) -> None:
+        self.name = job.request.entry.name
+        self.agent = job.request.agent
+        self.call = job.call
+        self.event = job.event
         self.top = _well_typed(printed)
         self.specific = _well_typed(self.top.pop("hookSpecificOutput", {}))
         self.notices: list[str] = [self.top.pop("systemMessage", "")]
         self.effects = Effects()
 
-    def read(self, result: ProcessResult) -> ScriptAnswer:
+    def read(self, result: ProcessResult) -> tuple[Verdict, Effects | None]:
         self._drop_what_is_for_another_event()
         verdict = self._take_decision()
         is_by_exit_code = result.code == 2 and not (verdict.verdict == "deny" and verdict.reason)
@@ -132,7 +101,7 @@ class _Reader:
             verdict = self._translate(verdict)
         notice = "\n".join(filter(None, self.notices))
         effects = None if self.effects == Effects() else self.effects
-        return ScriptAnswer(verdict._replace(notice=notice), effects)
+        return verdict._replace(notice=notice), effects
 
     def _drop_what_is_for_another_event(self) -> None:
         named = self.specific.pop("hookEventName", None)
@@ -176,7 +145,7 @@ class _Reader:
         is_a_block = self.event == "pre_compact" or not is_by_exit_code
         if self.agent.speaks_claude and is_a_block:
             self.top |= {"decision": "block", "reason": verdict.reason}
-        elif self.event in _AFTER_A_TOOL:
+        elif self.event in AFTER_A_TOOL:
             return verdict
         else:
             self.notices.append(verdict.reason)

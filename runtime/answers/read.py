@@ -1,143 +1,85 @@
-"""What one run of a check says: a verdict, findings, or that it crashed."""
+"""Reading what one process of a check answered: a verdict, findings, or a crash."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, VERDICTS, Call, Verdict, VerdictWord
-from hookseal.adapters.folders import relative
-from hookseal.adapters.protocol import HookProtocol
+from hookseal.adapters.calls import (
+    AFTER_A_TOOL,
+    GUARD_EVENTS,
+    STOP_EVENTS,
+    VERDICTS,
+    Verdict,
+    VerdictWord,
+)
 from hookseal.formats.escapes import without_escapes
-from hookseal.runtime.answers.output import fail_if_it_printed, is_test_report, reading_of
-from hookseal.runtime.answers.replacements import READERS, BadAnswerError, Effects
-from hookseal.runtime.arguments import PROJECT, Check
-from hookseal.runtime.findings.reading import Reading
+from hookseal.runtime.answers.replacements import READERS, BadAnswerError
+from hookseal.runtime.answers.results import CheckResult, clip
+from hookseal.runtime.arguments import PROJECT
 from hookseal.runtime.process.child import ProcessResult
+from hookseal.runtime.process.command import SCRIPT_SUFFIXES
+from hookseal.runtime.request import Job
 
-_AFTER_A_TOOL = ("post_tool", "post_tool_failure")
+if TYPE_CHECKING:
+    from hookseal.runtime.findings.reading import Reading
+
 _OUTPUT_IS_CONTEXT = ("session_start", "subagent_start", "prompt_submit")
 _HOW_TO_DENY = "To deny, a check exits 1 or 2 with its reason on stdout."
 _SYNONYMS: dict[str, VerdictWord] = {"block": "deny", "allow": "nothing", "none": "nothing"}
 _TRACEBACK = "Traceback (most recent call last)"
 _MAX_STATED = 1_000_000
-# How Python, the shells, node and npm say that the script which they were given is not there.
+# How interpreters and runners say that the script which they were given is not there.
 _NO_SCRIPT = (
-    r"\S+: (?:can't open file|No module named|[0-9]+: cannot open)"
-    r"|npm (?:error|ERR!) Missing script"
+    r"\S+: can't open file '(.+)': \[Errno \d+\].*",  # Python
+    r"\S+: No module named (.+)",
+    r"\S+: (?:0|\d+: \.): (?:cannot|Can't) open (.+?)(?:: No such file.*)?",  # dash
+    r"\S+: can't open '(.+)': No such file.*",  # BusyBox
+    r"Can't open perl script \"(.+)\": .*",
+    r"error: Failed to spawn: `(.+)`\s+Caused by: .*",  # uv
+    r"npm (?:error|ERR!) Missing script: \"?([^\"\n]+)(?s:.*)",
 )
 
 
-class Answer(NamedTuple):
-    verdict: Verdict = Verdict()
-    reading: Reading = Reading()
-    # The check gave no usable answer, and the verdict only says so.
-    failed: bool = False
-    effects: Effects | None = None
-
-    @property
-    def is_clean(self) -> bool:
-        return not self.failed and not self.reading.findings and self.verdict.verdict == "nothing"
-
-
-class Run(NamedTuple):
-    """One finished run of one of a tool's checks."""
-
-    name: str  # the tool's
-    check: Check
-    result: ProcessResult
-    event: str  # the one that the check was written for, or the unified one most like it
-    call: Call
-    is_about_changes: bool = False  # it judges what this session changed
-    is_spent: bool = False  # it has used up its holds, and has not passed since
-    agent: HookProtocol = HookProtocol()
-
-    @property
-    def project(self) -> str:
-        return self.call.project
-
-    @property
-    def files(self) -> list[str]:
-        """Those that it was given, relative to the project."""
-        return [relative(file, self.project) for file in self.call.files]
-
-
-def read_answer(run: Run, limit: int) -> Answer:
-    """`limit` is the most bytes of text that the agent passes on."""
-    result = run.result
-    if result.failure:
-        return _failure(run)
-    if run.check.protocol == "claude":
-        return _from_claude_script(run)
-    stated = _stated_in(result.stdout) if result.code >= 0 else None
+def read_answer(job: Job, process: ProcessResult) -> CheckResult:
+    """Return what one of a job's processes answered. Every caller reads an answer here."""
+    if process.failure:
+        return _crashed(job, process)
+    if job.check.protocol == "claude":
+        return _from_claude_script(job, process)
+    stated = _stated_in(process.stdout) if process.code >= 0 else None
     if stated is not None:
-        return _from_statement(run, _with_verdict_of_exit_code(run, stated, limit))
-    is_stop_check = run.is_about_changes and run.event in STOP_EVENTS and not run.check.handler
-    # Any other hook gives its reason on stdout alone.
-    takes_stderr = is_stop_check or run.event in _AFTER_A_TOOL
-    fail_if_it_printed(run.check, result, [result.stdout, result.stderr if takes_stderr else ""])
-    if is_stop_check:
-        return _from_stop_check(run)
-    if result.code < 0:
-        return _failure(run)
+        return _from_statement(job, process, _with_verdict_of_exit_code(job, process, stated))
 
-    printed = without_escapes(clip(result.stdout, 4 * limit)).strip()
-    handler_returned = bool(run.check.handler) and result.code == 0
-    if run.event in _AFTER_A_TOOL or handler_returned:
-        return _from_findings(run, printed)
-    return _from_exit_code(run, printed)
+    if job.check.fail_on_output and process.code == 0 and _has_printed(job, process):
+        process = process._replace(code=1)
+    if job.is_stop_check:
+        return _from_stop_check(job, process)
+    if process.code < 0:
+        return _crashed(job, process)
+    handler_returned = bool(job.check.handler) and process.code == 0
+    if job.event in AFTER_A_TOOL or handler_returned:
+        return _from_linter(job, process)
+    return _from_exit_code(job, process)
 
 
-def _from_claude_script(run: Run) -> Answer:
-    from hookseal.runtime.answers.claude_output import lacks_its_script, read_script
-
-    if lacks_its_script(run.result, run.check.shell or " ".join(run.check.words)):
-        return _failure(run)
-    said = read_script(run.name, run.result, run.agent, run.call, run.event)
-    if said is None:
-        return _failure(run)
-    return Answer(said.verdict, effects=said.effects)
+def _has_printed(job: Job, process: ProcessResult) -> bool:
+    """Return whether the check printed on a stream that counts. A guard's reason is on stdout."""
+    stderr_counts = job.is_stop_check or job.event in AFTER_A_TOOL
+    return bool(process.stdout.strip() or (stderr_counts and process.stderr.strip()))
 
 
-def _from_stop_check(run: Run) -> Answer:
-    """It holds the stop when it fails, whatever its exit code and stream: test runners vary."""
-    result = run.result
-    if result.code == 0:
-        return Answer()
-    if could_not_run(run.check, result, run.project):
-        return _failure(run)
-    reading = reading_of(run.check, result, run.project, run.files)
-    if reading.findings:
-        return Answer(Verdict("deny"), reading)
-    label = _label(run)
-    is_silent = not (result.stdout.strip() or result.stderr.strip())
-    if not is_silent and not reading.text.strip():
-        return Answer()  # all that it found is in files that are excluded
-    if run.is_spent:
-        notice = f"{label} still fails. It holds no more stops until it has passed."
-        return Answer(Verdict(notice=notice), failed=True)
-    if is_silent:
-        return Answer(Verdict("deny", f"{label} {crash_of(result)}."))
-    return Answer(Verdict("deny", f"{label} failed:\n{reading.text}"))
+def _printed(job: Job, process: ProcessResult) -> str:
+    return without_escapes(clip(process.stdout, 4 * job.request.agent.max_text)).strip()
 
 
-def could_not_run(check: Check, result: ProcessResult, project: str) -> bool:
-    """Whether a run that failed lacked its program or its script."""
-    if result.failure:
-        return True
-    if result.stdout.strip():
-        return False
-    if result.code in (126, 127) or re.match(_NO_SCRIPT, result.stderr.lstrip()):
-        return True
-    script = check.words[1].replace(PROJECT, project) if len(check.words) > 1 else ""
-    is_script = re.fullmatch(r"[^-{][^{*]*\.(?:py|sh|[cm]?[jt]s|rb|pl|php)", script)
-    return bool(is_script) and not os.path.exists(os.path.join(project, result.folder, script))
+# A verdict that the check states in JSON
 
 
 def _stated_in(stdout: str) -> dict[str, Any] | None:
-    """The JSON object in which a check gave its verdict, alone or as its last line."""
+    """Return the JSON object in which a check gave its verdict, alone or as its last line."""
     # Of all answers, only a redaction has reason to be that long.
     if len(stdout) > _MAX_STATED and '"redact"' not in stdout[:200] + stdout[-200:]:
         return None
@@ -154,129 +96,197 @@ def _stated_in(stdout: str) -> dict[str, Any] | None:
     return None
 
 
-def _with_verdict_of_exit_code(run: Run, stated: dict[str, Any], limit: int) -> dict[str, Any]:
-    """A guard that exits 1 or 2 denies, unless what it printed has a verdict of its own."""
-    if "verdict" in stated or not _can_deny(run) or run.result.code not in (1, 2):
+def _with_verdict_of_exit_code(
+    job: Job, process: ProcessResult, stated: dict[str, Any]
+) -> dict[str, Any]:
+    """Return the statement as a denial if it has no verdict, and its guard exited 1 or 2."""
+    if "verdict" in stated or not _denies_by_exit_code(job, process):
         return stated
-    printed = without_escapes(clip(run.result.stdout, limit)).strip()
+    printed = _printed(job, process)
     is_all_json = printed.startswith("{")
     return {**stated, "verdict": "deny", "reason": stated.get("reason") if is_all_json else printed}
 
 
-def _can_deny(run: Run) -> bool:
-    is_agents_own_event = ":" in run.event
-    return run.event in GUARD_EVENTS or is_agents_own_event
+def _denies_by_exit_code(job: Job, process: ProcessResult) -> bool:
+    is_agents_own_event = ":" in job.event
+    return process.code in (1, 2) and (job.event in GUARD_EVENTS or is_agents_own_event)
 
 
-def _from_statement(run: Run, stated: dict[str, Any]) -> Answer:
+def _from_statement(job: Job, process: ProcessResult, stated: dict[str, Any]) -> CheckResult:
     word = "nothing" if stated.get("verdict") is None else str(stated["verdict"])
     word = _SYNONYMS.get(word, word)
     reason, notice = str(stated.get("reason") or ""), str(stated.get("notice") or "")
     if word in READERS:
         try:
-            effects = READERS[word](stated, run.event, run.call)
+            effects = READERS[word](stated, job.event, job.call)
         except BadAnswerError as error:
-            return _failure(run._replace(result=ProcessResult(failure=str(error))))
-        return Answer(Verdict("context" if reason else "nothing", reason, notice), effects=effects)
+            return _crashed(job, process._replace(failure=str(error)))
+        verdict = Verdict("context" if reason else "nothing", reason, notice)
+        return CheckResult(job, verdict, effects=effects)
     if word not in VERDICTS:
-        unknown = ProcessResult(failure=f"gave the unknown verdict {word[:40]!r}")
-        return _failure(run._replace(result=unknown))
+        return _crashed(job, process._replace(failure=f"gave the unknown verdict {word[:40]!r}"))
     if word in ("ask", "deny") and not reason.strip():
-        reason = f"{run.name} objects to this."
-    return Answer(Verdict(word, reason, notice))
+        reason = f"{job.request.entry.name} objects to this."
+    return CheckResult(job, Verdict(word, reason, notice))
 
 
-def _from_findings(run: Run, printed: str) -> Answer:
-    """A linter's answer: findings, or else the text of a run that failed."""
-    result = run.result
+def _from_claude_script(job: Job, process: ProcessResult) -> CheckResult:
+    from hookseal.runtime.answers.claude_output import read_script
+
+    # Several interpreters exit 2, as a denial does, when their script is not there.
+    if process.code == 2 and _misses_its_script(job, process):
+        return _crashed(job, process)
+    return read_script(job, process) or _crashed(job, process)
+
+
+# An answer by exit code and text
+
+
+def _from_exit_code(job: Job, process: ProcessResult) -> CheckResult:
+    """Return the answer of a guard, or of a hook that gives context or only takes notice."""
+    printed = _printed(job, process)
+    if process.code == 0:
+        is_context = printed and job.event in _OUTPUT_IS_CONTEXT
+        return CheckResult(job, Verdict("context", printed) if is_context else Verdict())
+    if printed and _denies_by_exit_code(job, process) and not has_crashed(process):
+        return CheckResult(job, Verdict("deny", printed))
+    return _crashed(job, process)
+
+
+def _from_linter(job: Job, process: ProcessResult) -> CheckResult:
+    """Return a linter's answer: its findings, or else the text of a run that failed."""
+    from hookseal.runtime.answers.output import reading_of
+    from hookseal.runtime.findings.failed_tests import is_test_report
+
+    has_only_a_traceback = has_crashed(process) and not _printed(job, process)
     # unittest prints its report, tracebacks and all, on stderr.
-    if has_crashed(result) and not printed and not is_test_report(result):
-        return _failure(run)
-    if run.check.handler:  # what a handler prints is not its answer
-        result.stderr = ""
-    reading = reading_of(run.check, result, run.project, run.files)
+    if has_only_a_traceback and not is_test_report(process.stdout, process.stderr):
+        return _crashed(job, process)
+    if job.check.handler:  # what a handler prints is not its answer
+        process = process._replace(stderr="")
+    reading = reading_of(job, process)
 
-    if reading.findings and run.event in GUARD_EVENTS:
-        return Answer(Verdict("deny"), reading)
-    if reading.findings or result.code == 0:
-        return Answer(Verdict(), reading)
-    if not (result.stdout.strip() or result.stderr.strip()):
-        return Answer(Verdict("context", f"{_label(run)} {crash_of(result)}."))
+    if job.is_scan and process.was_cut:
+        return _crashed(job, process._replace(failure="printed more than can be read"))
+    if job.is_scan and _failed_without_a_list(process, reading):
+        return _crashed(job, process)
+    if reading.findings or process.code == 0:
+        return CheckResult(job, readings=(reading,))
+    if process.is_silent:
+        return CheckResult(job, Verdict("context", f"{_subject(job, process)} {_ending(process)}."))
     if text := reading.text.strip():
-        return Answer(Verdict("context", f"{run.name} reports{_where(run)}:\n{text}"))
-    return Answer()  # all that it found is in files that are excluded
+        reason = f"{job.request.entry.name} reports{_where(process)}:\n{text}"
+        return CheckResult(job, Verdict("context", reason))
+    return CheckResult(job)  # all that it found is in files that are excluded
 
 
-def _from_exit_code(run: Run, printed: str) -> Answer:
-    """A guard's answer, or that of a hook which only gives context or is only told."""
-    result = run.result
-    if result.code == 0:
-        if printed and run.event in _OUTPUT_IS_CONTEXT:
-            return Answer(Verdict("context", printed))
-        return Answer()
-    if _can_deny(run) and result.code in (1, 2) and printed and not has_crashed(result):
-        return Answer(Verdict("deny", printed))
-    return _failure(run)
+def _failed_without_a_list(process: ProcessResult, reading: Reading) -> bool:
+    """Return whether a scan failed in a way that leaves the project's findings unknown."""
+    has_only_text = reading.text and not reading.findings and reading.score is None
+    return has_crashed(process) or bool(process.code and (has_only_text or process.is_silent))
 
 
-def _failure(run: Run) -> Answer:
-    """For a check that crashed, ran out of time or did not start."""
-    message = f"{_label(run)} {crash_of(run.result)}."
-    if run.result.is_missing:
-        message = f"{run.name}: {run.result.sought}."
-    if run.event in _AFTER_A_TOOL:
+def _from_stop_check(job: Job, process: ProcessResult) -> CheckResult:
+    """Return a denial for any failure, whatever its exit code and stream: test runners vary."""
+    from hookseal.runtime.answers.output import reading_of
+
+    if process.code == 0:
+        return CheckResult(job)
+    if could_not_run(job, process):
+        return _crashed(job, process)
+    reading = reading_of(job, process)
+    if reading.findings:
+        return CheckResult(job, readings=(reading,))
+    if not process.is_silent and not reading.text.strip():
+        return CheckResult(job)  # all that it found is in files that are excluded
+
+    subject = _subject(job, process)
+    if job.is_out_of_holds:
+        notice = f"{subject} still fails. It holds no more stops until it has passed."
+        return CheckResult(job, Verdict(notice=notice), crash="still fails")
+    if process.is_silent:
+        return CheckResult(job, Verdict("deny", f"{subject} {_ending(process)}."))
+    return CheckResult(job, Verdict("deny", f"{subject} failed:\n{reading.text}"))
+
+
+# No usable answer
+
+
+def has_crashed(process: ProcessResult) -> bool:
+    """Return whether a process did not start, was stopped, or ended in a Python traceback."""
+    if process.failure or process.code < 0:
+        return True
+    return process.code != 0 and _TRACEBACK in process.stderr
+
+
+def could_not_run(job: Job, process: ProcessResult) -> bool:
+    """Return whether a process failed for lack of its program or its script."""
+    if process.failure:
+        return True
+    if process.code == 0 or process.stdout.strip():
+        return False
+    if process.code in (126, 127) or _misses_its_script(job, process):
+        return True
+    words, project = job.check.words, job.call.project
+    script = words[1].replace(PROJECT, project) if len(words) > 1 else ""
+    is_script = re.fullmatch(rf"[^-{{][^{{*]*{SCRIPT_SUFFIXES}", script)
+    return bool(is_script) and not os.path.exists(os.path.join(project, process.folder, script))
+
+
+def _misses_its_script(job: Job, process: ProcessResult) -> bool:
+    """Return whether stderr ends in an interpreter's complaint, and not in a quotation of one."""
+    stderr, command = process.stderr[-2000:].strip(), job.check.shell or " ".join(job.check.words)
+    for form in _NO_SCRIPT:
+        complaint = re.search(rf"(?:\A|\n){form}\Z", stderr)
+        if complaint and (complaint[0] == stderr or os.path.basename(complaint[1]) in command):
+            return True
+    return False
+
+
+def _crashed(job: Job, process: ProcessResult) -> CheckResult:
+    """Return the result of a check that crashed, ran out of time or did not start."""
+    message = f"{_subject(job, process)} {_ending(process)}."
+    if process.missing:
+        message = f"{job.request.entry.name}: {process.missing}."
+    if job.event in AFTER_A_TOOL:
         verdict = Verdict("context", message, message)
-    elif run.event not in GUARD_EVENTS:
+    elif job.event not in GUARD_EVENTS:
         verdict = Verdict(notice=message)
-    elif run.check.on_error == "deny":
+    elif job.check.on_error == "deny":
         verdict = Verdict("deny", f"{message} It is set to deny when it fails.", message)
     else:
-        verdict = Verdict(notice=f"{message} Nothing was blocked.{_advice(run)}")
-        if run.result.timed_out and run.event not in STOP_EVENTS:
+        verdict = Verdict(notice=f"{message} Nothing was blocked.{_advice(job, process)}")
+        if process.timed_out and job.event not in STOP_EVENTS:
             verdict = Verdict("context", message, verdict.notice)
-    if run.check.protocol == "claude" and verdict.verdict == "context":
+    if job.check.protocol == "claude" and verdict.verdict == "context":
         verdict = Verdict(notice=verdict.notice)  # Claude Code tells only the person
-    return Answer(verdict, failed=True)
+    return CheckResult(job, verdict, crash=f"{_where(process)} {_ending(process)}".strip())
 
 
-def _label(run: Run) -> str:
-    return f"{run.name}: `{run.check.label}`{_where(run)}"
-
-
-def _where(run: Run) -> str:
-    return f" in {run.result.folder}/" if run.result.folder else ""
-
-
-def _advice(run: Run) -> str:
-    if run.is_about_changes or run.result.is_missing or run.check.protocol == "claude":
+def _advice(job: Job, process: ProcessResult) -> str:
+    """Return how a guard that failed could have denied, in case that was meant."""
+    if job.is_stop_check or process.missing or job.check.protocol == "claude":
         return ""
-    if run.check.handler:
+    if job.check.handler:
         return ' To deny, a handler returns Verdict("deny", reason).'
-    if run.event in STOP_EVENTS and not run.check.needs_files and not run.result.failure:
+    if job.event in STOP_EVENTS and not process.failure:
         return f" To hold the stop whenever it fails, add `files` to the hook. {_HOW_TO_DENY}"
     return f" {_HOW_TO_DENY}"
 
 
-def crash_of(result: ProcessResult) -> str:
-    """Why a check gave no usable answer, in a line."""
-    if result.failure:
-        return result.failure
-    ended = f"exited {result.code}" if result.code >= 0 else f"was killed by signal {-result.code}"
-    lines = result.stderr[-2000:].strip().splitlines()
+def _subject(job: Job, process: ProcessResult) -> str:
+    return f"{job.request.entry.name}: `{job.check.label}`{_where(process)}"
+
+
+def _where(process: ProcessResult) -> str:
+    return f" in {process.folder}/" if process.folder else ""
+
+
+def _ending(process: ProcessResult) -> str:
+    """Return how a process ended, in words that follow its command."""
+    if process.failure:
+        return process.failure
+    code = process.code
+    ended = f"exited {code}" if code >= 0 else f"was killed by signal {-code}"
+    lines = process.stderr[-2000:].strip().splitlines()
     return f"{ended}: {lines[-1].strip()[:300]}" if lines else ended
-
-
-def has_crashed(result: ProcessResult) -> bool:
-    if result.failure or result.code < 0:
-        return True
-    return result.code != 0 and _TRACEBACK in result.stderr
-
-
-def clip(text: str, limit: int) -> str:
-    """`text` within `limit` bytes, losing its middle: a tool's summary tends to come last."""
-    start = text[:limit].encode(errors="replace")
-    if len(start) <= limit and len(text) <= limit:
-        return start.decode()
-    head = start[: limit * 2 // 3]
-    tail = text[-limit:].encode(errors="replace")[-(limit // 4) :]
-    return f"{head.decode(errors='ignore')}\n[...]\n{tail.decode(errors='ignore')}"

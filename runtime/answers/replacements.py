@@ -23,6 +23,8 @@ _FOR_THE_MODEL = ("reason", "hookSpecificOutput.additionalContext")
 
 
 class Effects(NamedTuple):
+    """What checks want replaced in a call. None means that the part stays as it is."""
+
     command: str | None = None  # to run in the original's place
     output: str | None = None  # to give the model in the original's place
     # From a script that was written for Claude Code:
@@ -32,7 +34,7 @@ class Effects(NamedTuple):
     own_output: Any = None  # `output`, in the shape of the tool's own result
 
     def after(self, earlier: Effects | None) -> Effects:
-        """Those of two checks together. The later one has seen what the earlier one replaced."""
+        """Return these effects on top of an earlier check's, whose replacements this one saw."""
         if earlier is None:
             return self
         given = {key: value for key, value in self._asdict().items() if value is not None}
@@ -44,14 +46,14 @@ class Effects(NamedTuple):
         return earlier._replace(**given)
 
     def seen_by(self, protocol: str) -> Effects:
-        """Claude Code runs its scripts side by side, so none sees the input that another gives."""
+        """Return what a later check sees. Claude Code's scripts never see each other's input."""
         return self._replace(tool_input=None) if protocol == "claude" else self
 
     def only_redaction(self) -> Effects:
         return Effects(output=self.output, own_output=self.own_output)
 
     def applied_to(self, call: Call, agent: HookProtocol) -> Call:
-        """The call as a later check is to see it."""
+        """Return the call as a later check is to see it."""
         if self.output is not None:
             call = call._replace(output=self.output, raw=self._redacted_payload(call, agent))
         tool_input = self.new_input(call, agent)
@@ -64,7 +66,7 @@ class Effects(NamedTuple):
         return call._replace(**fields, raw=agent.with_field(call.raw, "input", tool_input))
 
     def _redacted_payload(self, call: Call, agent: HookProtocol) -> Any:
-        """A script is given Claude Code's own payload, and must not bring back what was hidden."""
+        """Return the payload with the redaction in it, so that no later script undoes that."""
         if not agent.speaks_claude:
             return call.raw
         response = self.own_output
@@ -74,7 +76,7 @@ class Effects(NamedTuple):
         return call.raw if response is None else agent.with_field(call.raw, "output", response)
 
     def new_call_as_text(self, call: Call, agent: HookProtocol) -> str:
-        """The new command, or else the new input; "" if the call stays as it is."""
+        """Return the new command, or else the new input; "" if the call stays as it is."""
         command = self.applied_to(call, agent).command
         if command != call.command:
             return command or ""
@@ -82,7 +84,7 @@ class Effects(NamedTuple):
         return "" if tool_input is None else json.dumps(tool_input, ensure_ascii=False)
 
     @property
-    def told(self) -> str:
+    def context(self) -> str:
         """What `own_keys` says to the model."""
         texts = [pick(self.own_keys, path) for path in _FOR_THE_MODEL]
         return "\n\n".join(filter(None, texts))
@@ -95,7 +97,7 @@ class Effects(NamedTuple):
 
 
 class BadAnswerError(Exception):
-    """Its text follows the check's name."""
+    """A check stated an answer that cannot be used. The message follows the check's name."""
 
 
 def _read_rewrite(stated: Json, event: str, call: Call) -> Effects:
@@ -124,6 +126,8 @@ READERS: Mapping[str, Callable[[Json, str, Call], Effects]] = {
 
 
 class Settled(NamedTuple):
+    """A verdict and its effects, in a form that the agent supports."""
+
     verdict: Verdict
     keys: Json  # to add to the agent's answer for that verdict
     word: str = ""  # "rewrite", "redact" or "context", if the keys do that
@@ -142,7 +146,7 @@ def settle(
             return Settled(_instead_of_rewrite(name, agent, call, verdict, effects), keys)
         return Settled(verdict, merged(keys, agent.rewrite(call, tool_input)), "rewrite")
     if effects.output is None:
-        is_context = verdict.verdict == "nothing" and effects.told
+        is_context = verdict.verdict == "nothing" and effects.context
         return Settled(verdict, keys, "context" if is_context else "")
     return _redacted(name, agent, call, verdict, effects)
 
@@ -177,7 +181,7 @@ def _instead_of_rewrite(
 
 
 def merged(one: Json, other: Json) -> Json:
-    """Two answers as one. Objects and texts add up; for any other key, `other` wins."""
+    """Return two answers as one. Objects and texts add up; for any other key, `other` wins."""
     both = {**one, **other}
     for key in one.keys() & other.keys():
         first, second = one[key], other[key]

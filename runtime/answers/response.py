@@ -1,8 +1,8 @@
-"""What a run answers, up to the JSON in the agent's own form."""
+"""An entry's response to a call, and that response as JSON in the agent's own form."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from hookseal.adapters.calls import Call, Verdict
 
@@ -12,35 +12,43 @@ if TYPE_CHECKING:
     from hookseal.runtime.answers.replacements import Effects
 
 
-class Response:
-    """Whom to answer, about what, and how. `word` is the verdict's, or "rewrite" or "redact"."""
+class Response(NamedTuple):
+    """Which agent to answer, about which call, and with what."""
 
-    def __init__(self, agent: Agent, call: Call, verdict: Verdict) -> None:
-        self.agent = agent
-        self.call = call
-        self.verdict = verdict
-        self.word: str = verdict.verdict
-        self.effects: Effects | None = None
-        self._keys: Json = {}
+    agent: Agent
+    call: Call
+    verdict: Verdict = Verdict()
+    effects: Effects | None = None
+    keys: Json | None = None  # the effects, in the agent's own form
+    action: str = ""  # "rewrite", "redact" or "context", if the keys do that
 
-    def add_effects(self, name: str, effects: Effects) -> None:
+    @property
+    def word(self) -> str:
+        """What the response does, in one word. A question to the person outranks an action."""
+        if self.action and self.verdict.verdict != "ask":
+            return self.action
+        return self.verdict.verdict
+
+    def with_effects(self, name: str, effects: Effects | None) -> Response:
+        """Return the response with a rewrite or a redaction by the tool of that name."""
+        if effects is None:
+            return self
         from hookseal.runtime.answers.replacements import settle
 
-        self.verdict, self._keys, word = settle(name, self.agent, self.call, self.verdict, effects)
-        self.effects = effects
-        self.word = word if word and self.verdict.verdict != "ask" else self.verdict.verdict
+        verdict, keys, action = settle(name, self.agent, self.call, self.verdict, effects)
+        return self._replace(verdict=verdict, effects=effects, keys=keys, action=action)
 
     def answer(self) -> Json | None:
-        """What to print, in the agent's own form."""
-        said = self.agent.answer(self.call, self.verdict)
-        if said is None and not self._keys and self.verdict.notice:
+        """Return the JSON to print, or None to print nothing."""
+        answer = self.agent.answer(self.call, self.verdict)
+        if answer is None and not self.keys and self.verdict.notice:
             return self.agent.lone_notice(self.call, self.verdict.notice)
-        if not self._keys:
-            return said
+        if not self.keys:
+            return answer
         from hookseal.runtime.answers.replacements import merged
 
         if self.verdict.verdict in ("ask", "deny"):
-            return merged(self._keys, said or {})
+            return merged(self.keys, answer or {})
         # Some agents' word for no opinion is "allow", which a rewritten call must not get.
         no_opinion = self.agent.nothing(self.call) or {}
-        return merged({k: v for k, v in (said or {}).items() if k not in no_opinion}, self._keys)
+        return merged({k: v for k, v in (answer or {}).items() if k not in no_opinion}, self.keys)

@@ -31,7 +31,7 @@ class UnsafeNameError(Exception):
 
 
 def needs_shell(command: str) -> bool:
-    """Whether a command has operators, expansions or anything else that only a shell reads."""
+    """Return whether a command has anything that only a shell reads, such as an operator."""
     command = command.strip()
     for quoted in re.findall(_QUOTED, command, re.S):
         if quoted.startswith('"') and ("$" in quoted or "`" in quoted):
@@ -70,7 +70,7 @@ def _escape_backslash(match: re.Match[str]) -> str:
 
 
 def with_parameters(script: str, project: str) -> str:
-    """A shell script with `{files}` or `{dirs}` as its parameters, and `{project}` quoted."""
+    """Return a script with `{files}` or `{dirs}` as its parameters, and `{project}` quoted."""
     if PROJECT in script and re.search(rf"\s(?:{TAKES_A_SCRIPT})\s+['\"][^'\"]*{PROJECT}", script):
         _check_is_harmless(project)  # it is in a further script within this one
     # A wrapper may not pass the variable on, so that is only for a path that could do harm.
@@ -99,7 +99,7 @@ def with_parameters(script: str, project: str) -> str:
 
 
 def script_index(words: Sequence[str]) -> int:
-    """Where the script is in `bash -c SCRIPT`, also behind a wrapper; 0 for any other command."""
+    """Return the index of the script in `bash -c SCRIPT`, also behind a wrapper; else 0."""
     if len(words) < 3 or not re.fullmatch(r"-[a-z]*c", words[-2]):
         return 0
     is_shell = any(os.path.basename(word) in _SHELLS for word in (words[0], words[-3]))
@@ -125,7 +125,7 @@ def with_commands_edited(check: Check, edit: Callable[[list[Word]], list[Word]])
 def command_lines(
     words: Sequence[str], shell: str, files: Sequence[str], dirs: Sequence[str], project: str
 ) -> Iterator[list[str]]:
-    """One argument list for each batch of files, or folders, that fits a command line.
+    """Yield one argument list for each batch of files, or folders, that fits a command line.
 
     The command is the script `shell` if there is one, or else `words`. Raises UnsafeNameError.
     """
@@ -148,13 +148,13 @@ def command_lines(
 
 
 def folders_of(files: Sequence[str]) -> list[str]:
-    """Each file's folder once, as `./pkg`: to Go, a bare `pkg` would be some other package."""
+    """Return each file's folder once, as `./pkg`: to Go, a bare `pkg` is some other package."""
     folders = dict.fromkeys(os.path.dirname(file) for file in files)
     return [os.path.join(".", each).replace(os.sep, "/") if each else "." for each in folders]
 
 
 def _as_argument(file: str) -> str:
-    """A file's name, spelt so that no program takes it for an option or a file of arguments."""
+    """Spell a file's name so that no program takes it for an option or a file of arguments."""
     return f"./{file}" if file[0] in "-@" else file
 
 

@@ -1,21 +1,32 @@
-"""In which folder a check runs: the project's root, its `cwd`, or the `nearest` above a file."""
+"""Which files fit a check, and where it runs: the root, its `cwd`, or the `nearest` folder."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.folders import relative
+from hookseal.runtime.arguments import Check
 from hookseal.runtime.project import globs
 
-if TYPE_CHECKING:
-    from hookseal.runtime.arguments import Check
+
+def fitting_files(check: Check, files: Iterable[str], project: str) -> list[str]:
+    """Return the files that fit the check's patterns, and that it has a folder to run in for."""
+    fitting = [
+        file
+        for file in dict.fromkeys(files)
+        if (name := relative(file, project).replace(os.sep, "/"))
+        and (not check.files or globs.matches_file(name, check.files, project))
+        and not globs.matches_file(name, check.exclude, project)
+    ]
+    return [file for group in files_by_folder(check, fitting, project).values() for file in group]
 
 
 def files_by_folder(check: Check, files: Iterable[str], project: str) -> dict[str, list[str]]:
-    """Each folder is a path from the project's root, which is itself "". A file that the check has
-    no folder for is left out."""
+    """Group the files by the folder that the check runs in. A file with none is left out.
+
+    Each folder is a path from the project's root, which is itself "".
+    """
     if not (check.cwd or check.nearest):
         return {"": list(files)}
     nearest = _Nearest(check, project)
@@ -31,6 +42,8 @@ def files_by_folder(check: Check, files: Iterable[str], project: str) -> dict[st
 
 
 class _Nearest:
+    """Finds the nearest folder that holds one of a check's `nearest` files."""
+
     def __init__(self, check: Check, project: str) -> None:
         self.check = check
         self.project = project
@@ -59,7 +72,7 @@ class _Nearest:
 
 
 def from_root(name: str, folder: str, project: str) -> str:
-    """The path from the project's root, for a name that a check printed while in `folder`."""
+    """Return the path from the project's root, for a name that a check printed in `folder`."""
     if not name:
         return name
     if os.path.isabs(name):
@@ -70,6 +83,6 @@ def from_root(name: str, folder: str, project: str) -> str:
 
 
 def upward_from(folder: str) -> list[str]:
-    """The folder, each one above it, and last the project's root."""
+    """Return the folder, each one above it, and last the project's root."""
     parts = folder.split("/") if folder else []
     return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]

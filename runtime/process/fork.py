@@ -1,4 +1,7 @@
-"""Running a handler in a fork of the launcher, which spares starting a second interpreter."""
+"""Running a handler in a fork of the launcher, which spares starting a second interpreter.
+
+The fork ends through private functions of `atexit` and `threading`, to do what a normal exit does.
+"""
 
 from __future__ import annotations
 
@@ -15,16 +18,15 @@ from typing import NoReturn
 
 from hookseal import runtime
 from hookseal.adapters.calls import Call
-from hookseal.runtime.process.child import ProcessResult, result_of
+from hookseal.runtime.process.child import Pipes, ProcessResult
 from hookseal.runtime.process.handler import answer_on_stdout
-from hookseal.runtime.process.pipes import Pipes
 
 _WAIT_FOR_THREADS = 1.0
 _BUFFERED_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
 
 def can_fork() -> bool:
-    """Whether a fork would import what a new interpreter does, and could not hang on a lock."""
+    """Return whether a fork would import what a new interpreter does, and cannot hang on a lock."""
     if not (runtime.is_own_process and hasattr(os, "fork")) or _has_threads():
         return False
     # Python has made a relative folder absolute, so it could no longer be told from the others.
@@ -38,6 +40,7 @@ def can_fork() -> bool:
 def run(
     handler: str, call: Call, cwd: str, env: Mapping[str, str], seconds: float
 ) -> ProcessResult:
+    """Run a handler in a fork, and end it if it takes longer than `seconds`."""
     ours, its = zip(os.pipe(), os.pipe(), os.pipe(), strict=True)
     stdout, stderr, answered = ours
     try:
@@ -50,17 +53,19 @@ def run(
             for end in its:
                 os.close(end)
         os.set_blocking(answered, False)
-        ending = Pipes(stdout, stderr).watch(pid, lambda: _exit_code(pid, answered), seconds)
+        return Pipes(stdout, stderr).watch(pid, lambda: _exit_code(pid, answered), seconds)
     except OSError as error:
         return ProcessResult(failure=f"could not start ({error})")
     finally:
         for end in ours:
             os.close(end)
-    return result_of(ending, seconds)
 
 
 def _exit_code(pid: int, answered: int) -> int | None:
-    """One that has answered, and whose threads take long, counts as ended. They go on."""
+    """Return the fork's exit code, or None while it runs.
+
+    A handler that has answered counts as ended after a short wait, though its threads go on.
+    """
     code = _code_if_ended(pid)
     if code is not None or not _has_answered(answered):
         return code
@@ -88,7 +93,7 @@ def _has_answered(pipe: int) -> bool:
 def _be_the_handler(
     handler: str, call: Call, cwd: str, env: Mapping[str, str], pipes: tuple[int, ...]
 ) -> NoReturn:
-    """Whatever happens, the fork never returns into the launcher's code."""
+    """Call the handler and exit. Whatever happens, this never returns into the launcher's code."""
     stdout, stderr, answered = pipes
     code = 1
     try:
@@ -137,7 +142,7 @@ def _code_of(end: SystemExit) -> int:
 
 
 def _finish() -> None:
-    """The part of an interpreter's exit that a handler may rely on, without its cost."""
+    """Wait for threads, run exit functions and flush files, as a normal exit would."""
     if threading := sys.modules.get("threading"):
         threading._shutdown()
     atexit._run_exitfuncs()

@@ -35,6 +35,7 @@ def _imported(handler: str) -> Any:
 
 
 def as_json(answer: Any) -> Any:
+    """Return whatever a handler returned as the JSON that a command would have printed."""
     if answer is None:
         return verdict_as_json(Verdict())
     if isinstance(answer, str):
@@ -77,7 +78,7 @@ async def _awaited(answer: Any) -> Any:
 
 
 def _checked(answer: dict[str, Any]) -> dict[str, Any]:
-    """An answer in Claude Code's words must not pass for one with nothing to say."""
+    """Return a handler's dict. One in Claude Code's words must not pass for having no opinion."""
     if "verdict" in answer:
         return answer
     if answer.get("decision") in ("block", "deny"):
@@ -88,7 +89,7 @@ def _checked(answer: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_items(items: Iterable[Any]) -> Any:
-    """A verdict among the findings counts in their place."""
+    """Return the items as findings, or else the first verdict among them."""
     findings = []
     for item in items:
         if isinstance(item, Verdict) or _replacement(item):
@@ -98,7 +99,7 @@ def _from_items(items: Iterable[Any]) -> Any:
 
 
 def _from_generator(generator: Generator[Any, None, Any]) -> Any:
-    """So does a verdict that it returns."""
+    """Return what a generator yields, unless it ends by returning a verdict."""
     returned = []
 
     def items() -> Iterator[Any]:

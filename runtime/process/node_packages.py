@@ -18,7 +18,7 @@ _MAX_SEARCHED = 200_000
 
 
 def package_only_in_main(output: str, folder: str, its_main: str) -> str | None:
-    """A package that the output misses, and that `folder` has only in the main checkout."""
+    """Return a package that the output misses, and that only the main checkout has installed."""
     names: dict[str, None] = {}
     for line in without_escapes(output[:_MAX_SEARCHED]).splitlines():
         if re.search(_NOT_FOUND, line):

@@ -1,4 +1,4 @@
-"""Where a check's program is looked for."""
+"""The environment that a check runs in, and where its program is looked for."""
 
 from __future__ import annotations
 
@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 
 from hookseal.adapters.folders import home_folder, relative
 from hookseal.runtime.arguments import PROJECT
+from hookseal.runtime.process.command import ROOT_VARIABLE
 from hookseal.runtime.process.folders import upward_from
 from hookseal.runtime.project.worktrees import in_main_checkout
+from hookseal.runtime.request import Request
 
 _PROJECT_BINS = (".venv/Scripts" if os.name == "nt" else ".venv/bin", "node_modules/.bin")
 # All that macOS gives a program which is started from the Dock, and what a shell usually adds.
@@ -19,10 +21,21 @@ _USUAL_FOLDERS = (
 )
 
 
+def environment(request: Request, found: str = "", folder: str = "") -> dict[str, str]:
+    """Return the environment of a check, or of git. `search_path` says what the arguments are."""
+    scope, project = request.entry.scope, request.call.project
+    path = search_path(request.env, scope, request.programs_from or project, found, folder)
+    return {**request.env, "PATH": path, ROOT_VARIABLE: project, **_windows_variables(scope)}
+
+
 def search_path(
     env: Mapping[str, str], scope: str, project: str, found: str = "", folder: str = ""
 ) -> str:
-    """The PATH for a check that runs in `folder`. The directories in `found` follow the agent's."""
+    """Return the PATH for a check that runs in `folder`.
+
+    The project's own directories come first, then the agent's PATH, then those in `found`, which
+    held the check's programs at install.
+    """
     inherited = env.get("PATH", os.defpath).split(os.pathsep)
     further = found.split(os.pathsep)
     if inherited[: len(_DESKTOP_PATH)] == _DESKTOP_PATH:
@@ -33,12 +46,12 @@ def search_path(
 
 
 def from_home(folder: str, home: str) -> str:
-    """With the home folder in place of a leading `~`."""
+    """Return the folder with the home in place of a leading `~`."""
     return home + folder[1:] if folder.startswith("~/") else folder
 
 
 def _of_nvm(home: str) -> list[str]:
-    """The folder of each Node that nvm has installed, the newest first."""
+    """Return the folder of each Node that nvm has installed, the newest first."""
     versions = os.path.join(home, ".nvm", "versions", "node")
     try:
         names = os.listdir(versions)
@@ -48,8 +61,8 @@ def _of_nvm(home: str) -> list[str]:
     return [os.path.join(versions, name, "bin") for name in names]
 
 
-def windows_variables(scope: str) -> dict[str, str]:
-    """What else a check's environment needs on Windows."""
+def _windows_variables(scope: str) -> dict[str, str]:
+    """Return what else a check's environment needs on Windows."""
     if os.name != "nt":
         return {}
     # Output is read as UTF-8, and Python would write a pipe in the system's code page.
@@ -60,7 +73,7 @@ def windows_variables(scope: str) -> dict[str, str]:
 
 
 def _projects_own(scope: str, project: str, folder: str) -> list[str]:
-    """None at user scope, since the project may be a stranger's."""
+    """Return the project's program folders; none at user scope, where it may be a stranger's."""
     if scope == "user":
         return []
     folders = []
@@ -71,7 +84,7 @@ def _projects_own(scope: str, project: str, folder: str) -> list[str]:
 
 
 def where_sought(program: str, scope: str, project: str, folder: str, found: str) -> str:
-    """In words that follow "was not found"."""
+    """Return where a program was looked for, in words that follow "was not found"."""
     if os.path.dirname(program):
         return "" if os.path.isabs(program) else f" in {os.path.join(project, folder)}"
     if os.name == "nt" and program == "sh":
@@ -82,7 +95,7 @@ def where_sought(program: str, scope: str, project: str, folder: str, found: str
 
 
 def with_main_checkouts_scripts(words: Sequence[str], project: str, folder: str) -> list[str]:
-    """The words of a command, in which a script that a worktree lacks is the main checkout's."""
+    """Return a command's words, with the main checkout's script for one that a worktree lacks."""
     main = in_main_checkout(project)
     if main == project:
         return list(words)

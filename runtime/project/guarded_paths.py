@@ -9,19 +9,17 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import home_folder, ignores_case, is_inside, native_path
 from hookseal.adapters.payload import decoded
+from hookseal.runtime.arguments import Check
 from hookseal.runtime.project import globs
+from hookseal.runtime.project.command_paths import folders_entered, path_arguments
 from hookseal.runtime.project.worktrees import counterpart
+from hookseal.runtime.request import Request
 
-if TYPE_CHECKING:
-    from hookseal.adapters.protocol import HookProtocol
-    from hookseal.runtime.arguments import Check
-
-    _Matches = Callable[[str, Sequence[str]], bool]
+_Matches = Callable[[str, Sequence[str]], bool]
 
 # Past this many in one call, only a path's own spelling is looked at, and not the disk.
 _MAX_LOOKED_UP = 2000
@@ -40,18 +38,18 @@ _FOLDER_KEYS = (
 )
 
 
-def guarded_files(
-    check: Check, agent: HookProtocol, call: Call, env: Mapping[str, str]
-) -> list[str]:
-    home = home_folder(env)
-    patterns = _Patterns(check, call.project, home)
-    paths = dict.fromkeys(_named_paths(check, agent, call, home))
+def guarded_files(check: Check, request: Request) -> list[str]:
+    """Return the paths that the request's call names and the check's patterns cover."""
+    home = home_folder(request.env)
+    patterns = _Patterns(check, request.call.project, home)
+    paths = dict.fromkeys(_named_paths(check, request, home))
     return [path for n, path in enumerate(paths) if patterns.fit(path, n < _MAX_LOOKED_UP)]
 
 
-def _named_paths(check: Check, agent: HookProtocol, call: Call, home: str) -> Iterator[str]:
+def _named_paths(check: Check, request: Request, home: str) -> Iterator[str]:
+    call = request.call
     yield from call.files
-    given = decoded(agent.field(call.raw, "input"))
+    given = decoded(request.agent.field(call.raw, "input"))
     if call.tool == "shell":
         if check.is_rule:  # a script can read the command for itself
             yield from _in_command(call, given, home)
@@ -63,7 +61,7 @@ def _named_paths(check: Check, agent: HookProtocol, call: Call, home: str) -> It
 
 
 def _in_command(call: Call, given: object, home: str) -> Iterator[str]:
-    command = call.command or ""
+    command = (call.command or "").replace("\0", "")
     tool_input = given if isinstance(given, dict) else {}
     folders = _folders_of(command, tool_input, call.cwd)
     for word, is_certain in dict.fromkeys(_words_of(command, tool_input)):
@@ -75,24 +73,18 @@ def _in_command(call: Call, given: object, home: str) -> Iterator[str]:
 
 
 def _folders_of(command: str, tool_input: Mapping[str, object], cwd: str) -> list[str]:
-    """The one that the command starts in, and those that it enters."""
+    """Return the folder that a command starts in, and the folders that it enters."""
     folder = cwd
     for key in _FOLDER_KEYS:
         named = tool_input.get(key)
         if isinstance(named, str) and "\0" not in named:
             folder = os.path.join(cwd, native_path(named))
-    if "cd " not in command and "pushd " not in command:
-        return [folder]
-    from hookseal.runtime.project.shell_command import folders_entered
-
     return [folder, *folders_entered(command, folder)]
 
 
 def _words_of(command: str, tool_input: Mapping[str, object]) -> Iterator[tuple[str, bool]]:
-    """Each word that may name a file, and whether it certainly does."""
-    from hookseal.runtime.project.shell_words import shell_words
-
-    yield from shell_words(command.replace("\0", ""))
+    """Yield each word that may name a file, and whether it certainly does."""
+    yield from path_arguments(command)
     if command.lstrip().startswith(("apply_patch", "git apply", "patch ")):
         from hookseal.adapters.named_paths import paths_in_patch
 
@@ -104,6 +96,7 @@ def _words_of(command: str, tool_input: Mapping[str, object]) -> Iterator[tuple[
 
 
 def _from_folder(folder: str, name: str, home: str) -> Iterator[str]:
+    """Yield the absolute paths that a name may mean in a folder."""
     name = native_path(name).replace(os.sep, "/")
     start, slash, rest = name.partition("/")
     if start in _HOMES:
@@ -119,6 +112,8 @@ def _from_folder(folder: str, name: str, home: str) -> Iterator[str]:
 
 
 class _Patterns:
+    """A guard's `files` and `exclude`, matched against every name that leads to a path."""
+
     def __init__(self, check: Check, project: str, home: str) -> None:
         self.project = project
         self.home = home
@@ -126,7 +121,7 @@ class _Patterns:
         self.exclude = [each for pattern in check.exclude for each in self._meanings(pattern)]
 
     def _meanings(self, pattern: str) -> list[str]:
-        """A pattern may be written as a path, which has to be spelt as `_name_of` spells names."""
+        """Return a pattern, and if it is written as a path, that path as `_name_of` spells it."""
         negation = "!" if pattern.startswith("!") else ""
         written = pattern.removeprefix("!")
         if not (written.startswith(("~/", "$HOME/", "${HOME}/", "../")) or os.path.isabs(written)):
@@ -152,7 +147,7 @@ class _Patterns:
         return is_inside(os.path.realpath(self.project), folder)
 
     def _name_of(self, path: str) -> str:
-        """From the project's root, or else from `~`, or else absolute."""
+        """Return a path from the project's root, or else from `~`, or else as it is."""
         root = counterpart(self.project, path) or self.project
         for start, folder in (("", root), ("~/", self.home)):
             below = _below(folder, path) or _below(os.path.realpath(folder), path)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
-from hookseal.adapters.calls import REFUSING_EVENTS, STOP_EVENTS, Call
+from hookseal.adapters.calls import REFUSING_EVENTS, Call
 from hookseal.adapters.folders import (
     as_on_disk,
     find_root,
@@ -17,29 +16,23 @@ from hookseal.adapters.folders import (
     native_path,
 )
 from hookseal.runtime.project.worktrees import counterpart, is_same_project
-
-if TYPE_CHECKING:
-    from hookseal.adapters.protocol import HookProtocol
-    from hookseal.runtime.arguments import Invocation
+from hookseal.runtime.request import Request
 
 _MAX_PROJECTS = 8
 _MAX_PATHS = 50  # of those in a shell command
 
 
 class Projects:
-    """Finds them for one entry and one call."""
+    """Finds the projects of one request's call."""
 
-    def __init__(
-        self, invocation: Invocation, agent: HookProtocol, call: Call, env: Mapping[str, str]
-    ) -> None:
-        self.invocation = invocation
-        self.agent = agent
+    def __init__(self, request: Request) -> None:
+        agent, call, env = request.agent, request.call, request.env
+        self.request = request
         self.env = env
         self.home = home_folder(env)
         self.started_in = _named_folder(env.get(agent.project_variable, ""))
         self.workspace = list(map(_named_folder, agent.workspace_roots(call.raw)))
-        # Otherwise the entry belongs to one project, and is of no use in any other.
-        self.is_for_any = invocation.is_for_any_project
+        self.is_for_any = request.entry.is_for_any_project
 
         cwd = os.path.abspath(_named_folder(call.cwd) or self.started_in or os.getcwd())
         named = _named_folder(call.project)
@@ -58,7 +51,7 @@ class Projects:
         )
 
     def _standing_in(self, named: str, cwd: str) -> str:
-        """`named` is the project that the payload names, if it names one."""
+        """Return the project in which the session stands. `named` is the payload's, if any."""
         start = named or self.started_in or cwd
         if self.started_in in self.workspace:
             start = self.started_in
@@ -74,9 +67,12 @@ class Projects:
             return find_root(cwd, self.home) or cwd
         return project
 
-    def calls(self, keeps_record: bool) -> list[Call]:
-        """The call, once for each project that it is about, with that project's files."""
-        call = self.call
+    def calls(self, worked_in: Sequence[str] = ()) -> list[Call]:
+        """Return the call once for each project that it is about, with that project's files.
+
+        `worked_in` are further projects, in which the session has changed files earlier.
+        """
+        call, keeps_record = self.call, self.request.keeps_record
         files_in: dict[str, list[str]] = {}
         if not (call.tool and call.files):
             files_in[call.project] = []
@@ -84,18 +80,19 @@ class Projects:
             project = self._holding(file, self.is_for_any and keeps_record)
             files_in.setdefault(project, []).append(file)
         if keeps_record:
-            for project in self._reached_by_command() + self._worked_in():
+            for project in (*self._reached_by_command(), *worked_in):
                 if len(files_in) < _MAX_PROJECTS:
                     files_in.setdefault(project, [])
 
-        tied_to = self.invocation.only_in
+        only_in = self.request.entry.only_in
         return [
             call._replace(project=project, files=tuple(files))
             for project, files in files_in.items()
-            if not tied_to or is_same_project(tied_to, project)
+            if not only_in or is_same_project(only_in, project)
         ]
 
     def _holding(self, path: str, in_any_project: bool) -> str:
+        """Return the project that a path is in, or the session's own if no other one counts."""
         project = self.call.project
         if self.env.get("HOOKSEAL_PROJECT_DIR"):
             return project
@@ -112,15 +109,16 @@ class Projects:
         return project
 
     def _guards_one_project(self) -> bool:
-        """Then its script is that project's, whichever root of the workspace a file is in."""
-        is_guard = self.agent.acts_like(self.call.event) in REFUSING_EVENTS
+        """Return whether the entry is one project's guard, which covers the whole workspace."""
+        is_guard = self.request.event in REFUSING_EVENTS
         return is_guard and not self.is_for_any and self.started_in in self.workspace
 
     def _reached_by_command(self) -> list[str]:
+        """Return the projects that a shell command enters, and the worktrees that it names."""
         call = self.call
         if call.tool != "shell" or not call.command:
             return []
-        from hookseal.runtime.project.shell_command import folders_entered, words_in
+        from hookseal.runtime.project.command_paths import folders_entered, words_in
 
         entered = [call.cwd, *folders_entered(call.command, call.cwd)]
         words = [word for word in words_in(call.command) if "/" in word][:_MAX_PATHS]
@@ -130,21 +128,9 @@ class Projects:
             *(self._holding(path, in_any_project=False) for path in named),
         ]
 
-    def _worked_in(self) -> list[str]:
-        """At an event that looks back on the session, each project that has a record of it."""
-        agent, call = self.agent, self.call
-        delivers = call.event in (agent.delivers_at, agent.delivers_late_at)
-        if not delivers and agent.acts_like(call.event) not in STOP_EVENTS:
-            return []
-        from hookseal.runtime.session.changes import recorded_projects
-
-        return list(
-            filter(os.path.isdir, recorded_projects(self.invocation, agent, call, self.env))
-        )
-
 
 def _named_folder(name: str) -> str:
-    """One spelling for a folder, since a payload and a variable may each have their own."""
+    """Return one spelling for a folder, since a payload and a variable may each have their own."""
     if os.name != "nt" or not name:
         return name
     drive, rest = os.path.splitdrive(os.path.normpath(native_path(name)))
@@ -152,7 +138,7 @@ def _named_folder(name: str) -> str:
 
 
 def place_notes(call: Call) -> list[str]:
-    """For the model, if paths from the project's root mean nothing from where it stands."""
+    """Return a note on where paths start, if the model stands outside the call's project."""
     standing = counterpart(call.project, call.cwd)
     if standing == call.project or (standing is None and lies_in(call.cwd, call.project)):
         return []

@@ -9,7 +9,7 @@ from hookseal.adapters.folders import checkout_root, is_inside, is_same_folder
 
 
 def counterpart(project: str, path: str) -> str | None:
-    """The project's folder in whichever of its repository's worktrees holds `path`."""
+    """Return the project's folder in whichever of its repository's worktrees holds `path`."""
     own_root = checkout_root(project)
     root = checkout_root(path)
     while own_root and root:
@@ -29,7 +29,7 @@ def is_same_project(one: str, other: str) -> bool:
 
 
 def in_main_checkout(project: str) -> str:
-    """For a project in a linked worktree, its folder in the main checkout; else itself."""
+    """Return a project's folder in the main checkout. Outside a linked worktree, that is itself."""
     root = checkout_root(project)
     if not root or os.path.isdir(os.path.join(root, ".git")):
         return project
@@ -40,7 +40,7 @@ def in_main_checkout(project: str) -> str:
 
 
 def nested_worktrees(project: str) -> list[str]:
-    """Those that lie in the project's own folder, as paths from there that end in a slash."""
+    """Return the worktrees inside a project's folder, as relative paths that end in a slash."""
     root = checkout_root(project)
     repository = repository_of(root) if root else ""
     try:
@@ -54,7 +54,7 @@ def nested_worktrees(project: str) -> list[str]:
 
 
 def repository_of(root: str) -> str:
-    """The real path of the git folder that all its worktrees share."""
+    """Return the real path of the git folder that a checkout shares with its worktrees."""
     git = os.path.realpath(os.path.join(root, ".git"))
     if os.path.isdir(git):
         return git
@@ -68,7 +68,7 @@ def repository_of(root: str) -> str:
 
 
 def _link(folder: str, name: str) -> str:
-    """The real path that one of git's one-line files leads to; empty if there is no such file."""
+    """Return the real path that one of git's one-line files names; empty if there is no file."""
     try:
         with open(os.path.join(folder, name), "rb") as file:
             line = os.fsdecode(file.readline(4096)).strip()

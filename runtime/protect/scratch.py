@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shlex
 import shutil
 import tempfile
@@ -19,13 +20,18 @@ from hookseal.adapters.folders import is_inside
 from hookseal.runtime.arguments import PROJECT, Check
 from hookseal.runtime.process.child import ProcessResult
 from hookseal.runtime.process.command import with_commands_edited
-from hookseal.runtime.process.runner import Runner
+from hookseal.runtime.process.runner import run_processes
 from hookseal.runtime.project.git import LOCATION_VARIABLES, checkout_of
 from hookseal.runtime.project.shell import Word
 from hookseal.runtime.project.worktrees import repository_of
+from hookseal.runtime.request import Job
 
 MAX_SETTINGS_BYTES = 256 * 1024
 MAX_FILES_FROM_A_FOLDER = 500
+_MAX_MENTIONED = 50
+# Files in which a command such as `npm run lint` or `make lint` finds what to run.
+_TASK_FILES = ("package.json", "Makefile", "justfile", "Taskfile.yml")
+_PATH_IN_TEXT = r"(?<![\w.-])\w[\w.-]{0,99}(?:/[\w.-]{1,100}){1,8}"
 _ENVIRONMENTS = (".venv", "venv", "node_modules")
 _SETTINGS_SUFFIXES = (".cfg", ".ini", ".json", ".jsonc", ".mod", ".toml", ".yaml", ".yml")
 
@@ -76,21 +82,23 @@ class Scratch:
         with suppress(OSError):
             shutil.copymode(file, self.path_of(file))
 
-    def run(
-        self, runner: Runner, check: Check, call: Call, is_scan: bool = False
-    ) -> list[ProcessResult]:
-        """Run a check here, on those of the call's files that are here.
-
-        The results name the real project.
-        """
-        check = with_commands_edited(check, lambda words: self._words_here(words, check, call))
-        results = list(
-            self._runner_here(runner, call).results(check, self._call_here(call), is_scan)
+    def run(self, job: Job) -> list[ProcessResult]:
+        """Run a job here, on the files that are here. The output names the real project."""
+        check, call = job.check, job.call
+        start = os.path.join(call.project, check.cwd)
+        for name in _TASK_FILES:
+            self._bring_mentioned(os.path.join(start, name), start)
+        request = job.request._replace(
+            call=self._call_here(call), env=self._env_here(job), programs_from=call.project
         )
-        for result in results:
-            result.stdout = _moved(result.stdout, self.folder, self.root)
-            result.stderr = _moved(result.stderr, self.folder, self.root)
-        return results
+        check = with_commands_edited(check, lambda words: self._words_here(words, check, call))
+        return [
+            process._replace(
+                stdout=_moved(process.stdout, self.folder, self.root),
+                stderr=_moved(process.stderr, self.folder, self.root),
+            )
+            for process in run_processes(job._replace(request=request, check=check))
+        ]
 
     def _here(self, text: str) -> str:
         return _moved(text, self.root, self.folder)
@@ -106,14 +114,27 @@ class Scratch:
             with suppress(OSError):
                 shutil.copy(file, self.path_of(file))  # which copies a link's target
 
-    def _runner_here(self, runner: Runner, call: Call) -> Runner:
-        """Return a runner whose programs are the real project's, and whose variables point here."""
-        env = {name: value for name, value in runner.env.items() if name not in LOCATION_VARIABLES}
+    def _bring_mentioned(self, script: str, start: str, depth: int = 2) -> None:
+        """Copy the project's files that a script mentions by a path from `start`, and so on."""
+        if not depth or not _is_small_file(script):
+            return
+        with open(script, encoding="utf-8", errors="replace") as stream:
+            names = dict.fromkeys(re.findall(_PATH_IN_TEXT, stream.read()))
+        paths = [os.path.normpath(os.path.join(start, name)) for name in names]
+        for path in list(filter(os.path.isfile, paths))[:_MAX_MENTIONED]:
+            if is_inside(path, self.root) and not _is_in_environment(path, self.root):
+                self._fill(os.path.dirname(path))
+                self._bring_mentioned(path, start, depth - 1)
+
+    def _env_here(self, job: Job) -> dict[str, str]:
+        """Return the job's environment, with the variables that name the project pointing here."""
+        call, given = job.call, job.request.env
+        env = {name: value for name, value in given.items() if name not in LOCATION_VARIABLES}
         for name in ("PWD", "HOOKSEAL_PROJECT_DIR", *_named_in(env, (call.project, self.root))):
             if name in env:
                 env[name] = self.path_of(env[name])
         env["UV_NO_SYNC"] = "1"  # or `uv run` would install this folder as the project
-        return runner.for_copy_of(call.project, env)
+        return env
 
     def _call_here(self, call: Call) -> Call:
         files = [self.path_of(file) for file in call.files]
@@ -140,6 +161,7 @@ class Scratch:
             else:
                 if is_project_file:
                     self._fill(os.path.dirname(path))
+                    self._bring_mentioned(path, os.path.join(call.project, check.cwd))
                 word = word._replace(text=self._here(word.text), source=self._here(word.source))
             changed.append(word)
         return changed
@@ -168,9 +190,12 @@ def _is_small_file(path: str) -> bool:
 
 def _is_installed_program(path: str, root: str) -> bool:
     """Return whether a file is an executable that needs its own surroundings, or is too large."""
-    folders = os.path.dirname(path[len(root) :]).split(os.sep)
-    is_in_environment = not set(folders).isdisjoint(_ENVIRONMENTS)
+    is_in_environment = _is_in_environment(path, root)
     return os.access(path, os.X_OK) and (is_in_environment or not _is_small_file(path))
+
+
+def _is_in_environment(path: str, root: str) -> bool:
+    return not set(os.path.dirname(path[len(root) :]).split(os.sep)).isdisjoint(_ENVIRONMENTS)
 
 
 def _named_in(env: Mapping[str, str], folders: Iterable[str]) -> list[str]:

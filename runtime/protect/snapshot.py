@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,11 +16,15 @@ from hookseal.runtime.project.git import (
     is_source_folder,
     walk_source,
 )
+from hookseal.runtime.project.worktrees import nested_worktrees
 
 # How much is held of the uncommitted files that no check is meant for.
 MAX_OTHER_BYTES = 64 * 1024 * 1024
 # How many files are looked at in each directory that git ignores.
 MAX_IN_IGNORED_FOLDER = 1000
+# Ignored files that tools keep writing, and that hold nobody's work.
+_BY_PRODUCT = r"(?i)cache|coverage|\.(?:log|tsbuildinfo|py[co]|[ao]|class|pid|DS_Store)$"
+_MAX_OTHER_IGNORED_BYTES = 1024 * 1024  # of one file
 _BUILD_FOLDERS = ("build", "coverage", "dist", "out", "target", "vendor")
 
 # Chooses, among files, those that a check is meant for.
@@ -27,27 +32,55 @@ Chooser = Callable[[Iterable[str]], Iterable[str]]
 
 
 class Snapshot(NamedTuple):
-    checkout: Checkout | None  # None outside git, where every file counts as uncommitted
-    head: str
+    """What it takes to give every file the content that it had at one moment."""
+
+    # Each checkout with its HEAD. There is none outside git, where every file is uncommitted.
+    checkouts: Sequence[tuple[Checkout, str]]
     uncommitted: frozenset[str]
     contents: dict[str, bytes]  # of the uncommitted files that exist, within the limits
+    other_ignored: frozenset[str]  # the files that git ignores and no check is meant for
 
 
 def take_snapshot(project: str, env: Mapping[str, str], choose: Chooser) -> Snapshot:
-    """Read the uncommitted files. Of those that git ignores, only the chosen ones are read."""
-    checkout, head = checkout_of(project, env), ""
+    """Read the uncommitted files of the project's whole checkout, and of the worktrees in it.
+
+    Of a directory that git ignores, only the chosen files are read. A link stands for its target.
+    """
+    checkouts: list[tuple[Checkout, str]] = []
+    files: list[str] = []
+    ignored: list[str] = []
     try:
-        if checkout:
+        for checkout in _checkouts_around(project, env):
             status = checkout.status(with_ignored=True)
-            ignored = choose(_files_among(status.ignored))
-            files, head = [*status.dirty, *checkout.unwatched_files(), *ignored], status.head
+            checkouts.append((checkout, status.head))
+            files += [*status.dirty, *checkout.unwatched_files()]
+            files += choose(_files_among(status.ignored))
+            ignored += filter(_may_hold_work, status.ignored)
     except GitError:
-        checkout = None
-    if checkout is None:
-        files = list(walk_source(project))
-    held = _within_limit(files, set(choose(files)))
+        checkouts = []
+    if not checkouts:
+        files, ignored = list(walk_source(project)), []
+    files += [os.path.realpath(file) for file in files if os.path.islink(file)]
+    other_ignored = frozenset(ignored).difference(files)
+
+    held = _within_limit([*files, *other_ignored], set(choose(files)))
     contents = {file: content for file in held if (content := content_of(file)) is not None}
-    return Snapshot(checkout, head, frozenset(files), contents)
+    return Snapshot(checkouts, frozenset(files), contents, other_ignored)
+
+
+def _checkouts_around(project: str, env: Mapping[str, str]) -> list[Checkout]:
+    own = checkout_of(project, env)
+    if own is None:
+        return []
+    nested = [os.path.normpath(os.path.join(own.root, n)) for n in nested_worktrees(own.root)]
+    roots = [own.root, *(root for root in nested if os.path.exists(os.path.join(root, ".git")))]
+    return [Checkout(root, root, env) for root in roots]
+
+
+def _may_hold_work(ignored: str) -> bool:
+    size = _size_of(ignored)
+    is_small_file = size is not None and size <= _MAX_OTHER_IGNORED_BYTES
+    return is_small_file and not re.search(_BY_PRODUCT, os.path.basename(ignored))
 
 
 def earlier_contents(snapshot: Snapshot) -> dict[str, bytes]:
@@ -56,9 +89,9 @@ def earlier_contents(snapshot: Snapshot) -> dict[str, bytes]:
     Raises GitError.
     """
     earlier = dict(snapshot.contents)
-    if snapshot.checkout:
-        were_clean = set(snapshot.checkout.status().dirty) - snapshot.uncommitted
-        earlier |= snapshot.checkout.committed_contents(snapshot.head, were_clean)
+    for checkout, head in snapshot.checkouts:
+        were_clean = set(checkout.status().dirty) - snapshot.uncommitted
+        earlier |= checkout.committed_contents(head, were_clean)
     return {file: content for file, content in earlier.items() if content_of(file) != content}
 
 

@@ -87,19 +87,19 @@ def _program_name(word: str) -> str:
 
 
 def _is_formatter(words: list[str]) -> bool:
-    if any(map(_DRY_RUN_OPTIONS.fullmatch, words)):
-        return False
-    if any(word in _WRITING_OPTIONS for word in words):
-        return True
+    """Return whether a command writes files. An option to write outranks one for a dry run."""
     # A word after an option may be that option's value, as in `--profile black`.
     commands = [
         _program_name(word) if index == 0 else word
         for index, word in enumerate(words)
         if index == 0 or words[index - 1] == "-m" or not words[index - 1].startswith("-")
     ]
-    if any(word in _WRITING_SUBCOMMANDS or word in _FORMATTERS for word in commands):
-        return True
-    return any(
+    has_own_writing_option = any(
         option in words and not set(programs).isdisjoint(commands)
         for option, programs in _WRITES_WITH.items()
     )
+    if has_own_writing_option or any(word in _WRITING_OPTIONS for word in words):
+        return True
+    if any(map(_DRY_RUN_OPTIONS.fullmatch, words)):
+        return False
+    return any(word in _WRITING_SUBCOMMANDS or word in _FORMATTERS for word in commands)

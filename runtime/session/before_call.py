@@ -12,7 +12,7 @@ from binascii import crc32
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hookseal.runtime.project.shell_command import folders_entered, words_in
+from hookseal.runtime.project.command_paths import folders_entered, words_in
 from hookseal.runtime.session.edit_lines import beyond, checksum, line_checksum, read_text
 from hookseal.runtime.session.record import MAX_CHECKSUMS
 
@@ -25,6 +25,7 @@ _MAX_LINES = 5000  # likewise
 
 
 def look_at_named_files(command: str, cwd: str) -> Before:
+    """Return the checksums of the files that a command names, within the limits."""
     before: Before = {}
     bytes_left, lines_left = _MAX_BYTES, _MAX_LINES
     for file in _named_files(command, cwd):
@@ -48,7 +49,7 @@ def is_as_before(file: str, before: Before) -> bool:
 
 
 def with_lines(changes: list[Change], before: Before) -> list[Change]:
-    """The changes, each with the lines that the call wrote, where those can be told."""
+    """Return the changes, each with the lines that the call wrote, where those are known."""
     known_and_gone = [each for each in changes if not each.written and _key(each.file) in before]
     gone = {before[_key(each.file)][0]: each.file for each in known_and_gone}
     moved = set()
@@ -86,7 +87,7 @@ def _named_files(command: str, cwd: str) -> Iterator[str]:
 
 
 def _matching(pattern: str) -> list[str]:
-    """For a `*` in the last part of a path."""
+    """Return the files that match a path with a `*` in its last part."""
     folder, name = os.path.split(os.path.normpath(pattern))
     start, _, end = name.partition("*")
     try:

@@ -9,7 +9,7 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from hookseal.runtime.project.shell_command import brings_others_work, words_in
+from hookseal.runtime.project.command_paths import brings_others_work, words_in
 from hookseal.runtime.session.edit_lines import checksum
 from hookseal.runtime.session.record import Change, Start
 
@@ -20,14 +20,14 @@ SECOND = 1_000_000_000
 
 
 def with_command(start: Start, command: str | None) -> Start:
-    """The start of a call, with what its command says about its changes."""
+    """Return the start of a call, with what its command says about its changes."""
     if not command:
         return start._replace(names=[])
     return start._replace(names=_names_in(command), moves_head=brings_others_work(command))
 
 
 def changes_since(start: Start, checkout: Checkout, until: int | None = None) -> list[Change]:
-    """Raises GitError. `until` is for a call whose end was not seen."""
+    """Return the files written since the start, and up to `until` if given. Raises GitError."""
     status = checkout.status()
     files, committed, head = status.dirty, status.committed, status.head
     has_new_head = bool(head) and head != start.head
@@ -52,7 +52,7 @@ def changes_since(start: Start, checkout: Checkout, until: int | None = None) ->
 
 
 def _written_since(file: str, since: int, is_named: bool) -> int | None:
-    """The file's modification time if it was written since then, or 0 if it was deleted."""
+    """Return the file's modification time if it was written since then, or 0 if it was deleted."""
     try:
         info = os.lstat(file)
     except OSError:
@@ -80,7 +80,7 @@ def _is_since(moment: int, since: int) -> bool:
 
 
 def _names_in(command: str) -> list[int]:
-    """For each word that may be a path, the checksum of its last two parts."""
+    """Return, for each word that may be a path, the checksum of its last two parts."""
     names = set()
     for word in words_in(command):
         *folders, name = word.replace("\\", "/").split("/")

@@ -29,7 +29,7 @@ _QUOTED = r"[`'\"\u2018\u201c]([^\s`'\"\u2019\u201d]{1,200})[`'\"\u2019\u201d]|u
 
 
 class _Difference(NamedTuple):
-    """Between a file and a commit."""
+    """How a file differs from a commit."""
 
     numbers: set[int]  # of the lines that are new
     added: list[str]
@@ -50,7 +50,8 @@ class ChangedLines:
         self._numbers: dict[str, set[int] | None] = {}
         self._removed_names: set[int] | None = None
 
-    def suspicion(self, finding: Finding) -> int:
+    def likelihood(self, finding: Finding) -> int:
+        """Return how likely it is that the agent caused a finding."""
         if not finding.file:  # it is about the project as a whole
             return ON_CHANGED_LINE
         if finding.file in self.changes:
@@ -62,14 +63,14 @@ class ChangedLines:
         return UNRELATED
 
     def is_on_someone_elses_line(self, finding: Finding) -> bool:
-        """Whether its line is uncommitted, and not the agent's."""
-        if finding.file not in self.changes or self.suspicion(finding) == ON_CHANGED_LINE:
+        """Return whether a finding's line is uncommitted, and not the agent's."""
+        if finding.file not in self.changes or self.likelihood(finding) == ON_CHANGED_LINE:
             return False
         difference = self._difference(finding.file)
         return difference is not None and finding.line in difference.numbers
 
     def quotes_touched_name(self, finding: Finding) -> bool:
-        """Whether it quotes a name on any line that differs in the session's files."""
+        """Return whether a finding quotes a name from a changed line in the session's files."""
         quoted = _quoted_names(finding)
         for file in list(self.changes)[-_MAX_DIFFS:]:
             difference = self._difference(file)
@@ -78,7 +79,7 @@ class ChangedLines:
         return False
 
     def _agents_lines(self, file: str) -> set[int] | None:
-        """Their numbers; None means all."""
+        """Return the numbers of the lines that the agent wrote in a file; None means all."""
         if file not in self._numbers:
             self._numbers[file] = self._find_agents_lines(file)
         return self._numbers[file]
@@ -117,7 +118,7 @@ class ChangedLines:
         return map(checksum, names_taken_away(difference.removed, difference.added))
 
     def _difference(self, file: str) -> _Difference | None:
-        """None for a file that git has no earlier version of, or cannot tell us about."""
+        """Return how a file has changed, or None if git has no earlier version or fails."""
         if file not in self._differences:
             try:
                 self._differences[file] = self._ask_git(file)

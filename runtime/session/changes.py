@@ -8,19 +8,18 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
 
-from hookseal.adapters.calls import EDITS, UNNAMING_KINDS, Call
+from hookseal.adapters.calls import CHANGE_UNKNOWN_FILES, EDITS
 from hookseal.adapters.folders import state_folder
+from hookseal.runtime.arguments import Check
+from hookseal.runtime.process.folders import fitting_files
+from hookseal.runtime.process.programs import environment
+from hookseal.runtime.project.git import Checkout, GitError, checkout_of, dirty_files
+from hookseal.runtime.request import Request
 from hookseal.runtime.session import state as run_state
-from hookseal.runtime.session.file import SessionFile, session_files
 from hookseal.runtime.session.record import Change, SessionRecord, Start
-
-if TYPE_CHECKING:
-    from hookseal.adapters.protocol import HookProtocol
-    from hookseal.runtime.arguments import Check, Invocation
-    from hookseal.runtime.project.git import Checkout
+from hookseal.runtime.session.state import SessionFile, session_files
 
 MAX_FILES_IN_A_CALL = 200
 _MILLISECOND = 1_000_000
@@ -37,24 +36,19 @@ IN_BULK = "bulk"
 class Tracker:
     """Follows one call for one tool. `notices` says what could not be followed."""
 
-    def __init__(
-        self,
-        invocation: Invocation,
-        agent: HookProtocol,
-        call: Call,
-        env: Mapping[str, str],
-    ) -> None:
-        self.name = invocation.name
+    def __init__(self, request: Request) -> None:
+        agent, call, env = request.agent, request.call, request.env
+        self.request = request
+        self.name = request.entry.name
         self.agent = agent
         self.call = call
-        self.env = env
+        self.env = environment(request)
         self.notices: list[str] = []
         self.subagent = agent.text(call.raw, "subagent") or ""
 
-        self.stem = f"{_session_stem(invocation, agent, call)}.{run_state.short_key(call.project)}"
-        heartbeat = run_state.heartbeat_path(
-            env, self.name, agent.name, invocation.scope, call.project
-        )
+        self.stem = f"{_session_stem(request)}.{run_state.short_key(call.project)}"
+        scope = request.entry.scope
+        heartbeat = run_state.heartbeat_path(env, self.name, agent.name, scope, call.project)
         traces = (heartbeat, os.path.join(state_folder(env), "locks"))
         may_be_lost = not any(map(os.path.exists, traces))
         file = SessionFile(env, f"{self.stem}.changes")
@@ -62,42 +56,36 @@ class Tracker:
 
     @property
     def checkout(self) -> Checkout | None:
-        from hookseal.runtime.project.git import checkout_of
-
         return checkout_of(self.call.project, self.env)
 
     def notice_if_lost(self, checks: Sequence[Check]) -> None:
-        """Say once if the record may lack changes, and there are dirty files that it lacks."""
-        if self.record.is_whole() or self.record.file.error or self.record.set_flag("said lost"):
+        """Say once that the record may be incomplete, if it lacks uncommitted files that fit."""
+        if not checks or self.record.is_whole() or self.record.file.error:
             return
-        from hookseal.runtime.process.runner import select
-
+        if self.record.set_flag("said lost"):
+            return
         known = {change.file for change in self.record.changes()}
-        unknown = [file for file in self.dirty_files() if file not in known]
-        if self.checkout is None or any(
-            select(each, unknown, self.call.project) for each in checks
-        ):
+        unknown = [file for file in self.uncommitted_files() if file not in known]
+        may_matter = any(fitting_files(check, unknown, self.call.project) for check in checks)
+        if may_matter or self.checkout is None:
             self.notices.append(
                 f"{self.name}: the record of this session's changes may be incomplete, so some may"
                 " not have been checked. `hook check` checks the whole project."
             )
 
-    def dirty_files(self) -> list[str]:
-        """None are known outside git, or if git fails."""
-        from hookseal.runtime.project.git import GitError
-
-        checkout = self.checkout
+    def uncommitted_files(self) -> list[str]:
+        """Return the files that differ from HEAD. None are known outside git, or if git fails."""
         try:
-            return checkout.status().dirty if checkout else []
+            return dirty_files(self.call.project, self.env)
         except GitError as error:
-            self.notices.append(f"{self.name}: {error}, so other people's changes are not known.")
+            self.notices.append(f"{self.name}: {error}, so no file is known to be uncommitted.")
             return []
 
-    def notice_if_unstored(self, consequence: str) -> None:
+    def notice_if_unstored(self) -> None:
         if error := self.record.file.error:
             self.notices.append(
                 f"{self.name}: this session's changes cannot be recorded in"
-                f" {state_folder(self.env)} ({error}), so {consequence}."
+                f" {state_folder(self.env)} ({error}), so they may go unchecked."
             )
 
     # Edits
@@ -107,12 +95,12 @@ class Tracker:
         return self.record.add(changes)
 
     def add_listed_files(self) -> None:
-        """Those that a stop's payload lists, unless their edits have been seen."""
+        """Record the files that a stop's payload lists, unless their edits have been seen."""
         seen = {(change.file, change.written) for change in self.record.changes()}
         self.add_edit(file for file in self.call.files if (file, modified_at(file)) not in seen)
 
     def add_coming_edit(self) -> None:
-        """For an agent that does not wait for a hook after the edit, which may yet be denied."""
+        """Record an edit that may yet be denied, for an agent that awaits no hook after it."""
         changes = [self._edit_of(file) for file in dict.fromkeys(self.call.files)]
         # Of a file that was written just now, it cannot be told later whether it was written again.
         a_moment_ago = time.time_ns() - 5000 * _MILLISECOND
@@ -121,15 +109,15 @@ class Tracker:
         )
 
     def changes(self) -> list[Change]:
-        """All of the session's, but for edits that were announced and have not happened."""
+        """Return the session's changes, except edits that were announced and never happened."""
         return [
             change
             for change in self.record.changes()
             if not change.is_coming or modified_at(change.file) != change.written
         ]
 
-    def changes_of(self, files: Iterable[str]) -> list[Change]:
-        """An edit of these files that is in the record already."""
+    def edits_of(self, files: Iterable[str]) -> list[Change]:
+        """Return the call's edits of these files, without recording them."""
         return [self._edit_of(file) for file in files]
 
     def _edit_of(self, file: str) -> Change:
@@ -146,38 +134,32 @@ class Tracker:
     # Calls that do not name their files
 
     @property
-    def is_unnaming_call(self) -> bool:
-        return self.call.tool in UNNAMING_KINDS and not self.call.files
+    def changes_unknown_files(self) -> bool:
+        """Whether the call may change files that it does not name, as a shell call may."""
+        return self.call.tool in CHANGE_UNKNOWN_FILES and not self.call.files
 
-    def begin_call(self) -> None:
-        start = self._start_now()
-        if self.agent.notes_at == "pre_tool":  # then its end may not be seen
-            from hookseal.runtime.session.call_changes import with_command
-
-            start = with_command(start, self.call.command)
-        if self.agent.skips_failed_calls:
-            start = self._with_files_it_may_write(start)
-        if self.call.command and self.call.tool == "shell":
-            from hookseal.runtime.session.before_call import look_at_named_files
-
-            start = start._replace(before=look_at_named_files(self.call.command, self.call.cwd))
-        self.record.open_call(self._call_key(), start)
-
-    def _with_files_it_may_write(self, start: Start) -> Start:
-        from hookseal.runtime.project.shell_command import only_reads
+    def begin_call(self, command: str | None) -> None:
+        """Record the start of the call. `command` is the one that will run, after any rewrite."""
+        from hookseal.runtime.project.command_paths import only_reads
+        from hookseal.runtime.session.before_call import look_at_named_files
         from hookseal.runtime.session.call_changes import with_command
 
-        command = self.call.command
-        return with_command(start, command) if command and not only_reads(command) else start
+        start, timing = self._start_now(), self.agent.timing
+        may_fail_unseen = not timing.failure_event and command and not only_reads(command)
+        if timing.may_miss_call_ends or may_fail_unseen:  # then the command is needed later
+            start = with_command(start, command)
+        if command and self.call.tool == "shell":
+            start = start._replace(before=look_at_named_files(command, self.call.cwd))
+        self.record.open_call(self._call_key(command), start)
 
     def end_call(self) -> list[Change]:
-        """What the call that has just ended changed."""
-        from hookseal.runtime.project.shell_command import only_reads
+        """Record and return what the call that has just ended changed."""
+        from hookseal.runtime.project.command_paths import only_reads
         from hookseal.runtime.session.call_changes import with_command
 
         start = self.known_start()
         is_guessed = start is None
-        if start is None and self.agent.notes_at == "pre_tool":
+        if start is None and self.agent.timing.may_miss_call_ends:
             return []  # a later event has ended it already
         start = with_command(start or self._guessed_start(), self.call.command)
         start = start._replace(kind=self.call.tool or "", subagent=self.subagent)
@@ -201,7 +183,7 @@ class Tracker:
         return self.record.start_of(key) or self.record.start_of(_LAST_EVENT)
 
     def end_open_calls(self) -> None:
-        """For an agent that may not tell us when a call ends."""
+        """Record what each open call has changed, for an agent that may not report their ends."""
         for key, start in self.record.open_calls().items():
             changes = self._changes_since(start, until=start.time + _LONGEST_CALL)
             self._add_calls_changes(changes, key)
@@ -213,7 +195,7 @@ class Tracker:
                 self._add_calls_changes(self._unrecorded(self._changes_since(start)), key)
 
     def add_failed_calls(self) -> list[Change]:
-        """What was changed by the commands whose end was not seen, among the files they name.
+        """Record and return what commands with no seen end changed, among the files they name.
 
         When they ended is not known, so the user may have written any other file, and none is
         given to a formatter.
@@ -253,7 +235,6 @@ class Tracker:
         return self.record.add(changes, ended_calls=[key])
 
     def _changes_since(self, start: Start, until: int | None = None) -> list[Change]:
-        from hookseal.runtime.project.git import GitError
         from hookseal.runtime.session.call_changes import changes_since
 
         checkout = self.checkout
@@ -267,7 +248,7 @@ class Tracker:
         return self._really_made(changes, start) if changes else []
 
     def _really_made(self, changes: list[Change], start: Start) -> list[Change]:
-        """Without other people's files that were only touched, or that another session edited."""
+        """Drop the files that were only touched, and those that another session edited."""
         from hookseal.runtime.session.before_call import is_as_before, with_lines
 
         before = start.before or {}
@@ -282,7 +263,7 @@ class Tracker:
         return with_lines(made, before)
 
     def _others_edits(self, since: int) -> set[tuple[str, int]]:
-        """Each file that this tool has seen another session edit, with the time of that edit."""
+        """Return each file that this tool has seen another session edit, with the edit's time."""
         edits = set()
         for name in session_files(self.env, written_since=since):
             is_this_tools = name.startswith(f"{self.name}.") and name.endswith(".changes")
@@ -309,33 +290,32 @@ class Tracker:
         checkout = self.checkout
         return checkout.head() if checkout else ""
 
-    def _call_key(self) -> str:
+    def _call_key(self, command: str | None = None) -> str:
         call = self.call
-        return run_state.short_key(
-            call.call_id or f"{call.native_tool} {(call.command or '')[:4096]}"
-        )
+        described = f"{call.native_tool} {(command or call.command or '')[:4096]}"
+        return run_state.short_key(call.call_id or described)
 
 
-def _session_stem(invocation: Invocation, agent: HookProtocol, call: Call) -> str:
-    """How the names of a session's files start. Each project that it works in has its own."""
+def _session_stem(request: Request) -> str:
+    """Return how the names of a session's files start. Each project's files add its own key."""
+    agent, call, entry = request.agent, request.call, request.entry
     key = run_state.session_key(call)
     subagent = agent.text(call.raw, "subagent")
     if call.event == "subagent_stop" and agent.subagent_calls == "apart" and subagent:
         key = run_state.short_key(subagent)  # its calls were in a session of its own
-    return f"{invocation.name}.{agent.name}.{invocation.scope}.{key}"
+    return f"{entry.name}.{agent.name}.{entry.scope}.{key}"
 
 
-def recorded_projects(
-    invocation: Invocation, agent: HookProtocol, call: Call, env: Mapping[str, str]
-) -> list[str]:
-    stem = _session_stem(invocation, agent, call)
+def recorded_projects(request: Request) -> list[str]:
+    """Return the projects that have a record of the request's session."""
+    env, stem = request.env, _session_stem(request)
     names = [name for name in session_files(env) if name.startswith(f"{stem}.")]
     records = [SessionRecord(SessionFile(env, name)) for name in names if name.endswith(".changes")]
     return [record.project() for record in records]
 
 
 def modified_at(file: str) -> int:
-    """In nanoseconds; 0 if there is no such file."""
+    """Return a file's modification time in nanoseconds, or 0 if there is no such file."""
     try:
         return os.stat(file).st_mtime_ns
     except OSError:

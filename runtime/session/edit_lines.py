@@ -33,12 +33,12 @@ def checksum(text: str) -> int:
 
 
 def line_checksum(line: str) -> int:
-    """Neither spaces nor the kind of quotes count, since a formatter may change those."""
+    """Return a checksum that ignores spaces and the kind of quotes, which formatters change."""
     return checksum("".join(line.split()).replace("'", '"'))
 
 
 def read_text(path: str) -> str | None:
-    """None for a file that is gone, or too large to be worth it."""
+    """Return a file's text, or None if it is gone or too large."""
     try:
         with open(path, "rb") as file:
             raw = file.read(MAX_TEXT + 1)
@@ -50,7 +50,7 @@ def read_text(path: str) -> str | None:
 
 
 def with_lines_of_edit(change: Change, call: Call, original: str | None) -> Change:
-    """The change with its lines and removed names, if the call tells them.
+    """Return the change with its lines and removed names, if the call tells them.
 
     `original` is the file's earlier content, where the agent sends it.
     """
@@ -74,7 +74,7 @@ def with_lines_of_edit(change: Change, call: Call, original: str | None) -> Chan
 
 
 def names_taken_away(removed: list[str], added: list[str]) -> set[str]:
-    """Those that other code may have relied on: they are gone, or their definition has changed."""
+    """Return the names that an edit removed or redefined, which other code may rely on."""
     names = names_in(removed) - names_in(added)
     if names_in(removed) & _DEFINING_WORDS:
         for word, name in re.findall(_DEFINITION, "\n".join(removed)):
@@ -84,13 +84,13 @@ def names_taken_away(removed: list[str], added: list[str]) -> set[str]:
 
 
 def names_in(lines: Iterable[str]) -> set[str]:
-    """The identifiers, but for those in lines that are only a comment."""
+    """Return the identifiers, except those in lines that are only a comment."""
     code = [line for line in lines if not line.lstrip().startswith(("# ", "//", "/*", "* ", "-- "))]
     return set(re.findall(NAME, "\n".join(code))) if code else set()
 
 
 def _as_whole_lines(old: str, new: str, file: str) -> tuple[str, str]:
-    """An edit may start or end within a line. It has been made, or is about to be."""
+    """Widen an edit's two texts to whole lines. The file may be from before the edit or after."""
     text = read_text(file) or ""
     old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     piece = new if new and new in text else old
@@ -111,7 +111,7 @@ def _as_whole_lines(old: str, new: str, file: str) -> tuple[str, str]:
 
 
 def beyond(lines: list[Line], others: list[Line]) -> list[Line]:
-    """Those of `lines` that are left when each of `others` has cancelled one."""
+    """Return the `lines` that are left when each of `others` has cancelled one."""
     counts: dict[Line, int] = {}
     for line in others:
         counts[line] = counts.get(line, 0) + 1

@@ -8,7 +8,7 @@ asked again is at the next one. That is why all the tools of a session share one
 from collections.abc import Mapping
 from typing import Any
 
-from hookseal.runtime.session.file import SessionFile
+from hookseal.runtime.session.state import SessionFile
 
 MAX_HOLDS_BY_ONE_TOOL = 3
 MAX_HELD_STOPS = 6

@@ -5,16 +5,14 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import relative, state_folder
+from hookseal.runtime.answers.response import Response
+from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.session import state as run_state
-
-if TYPE_CHECKING:
-    from hookseal.runtime.answers.outcome import Outcome
-    from hookseal.runtime.answers.response import Response
 
 MAX_BYTES = 256 * 1024  # of one file; the one before it is kept too
 _MAX_FILES = 20
@@ -27,22 +25,23 @@ def add_run(
     env: Mapping[str, str],
     name: str,
     response: Response,
-    files: Iterable[str],
-    outcomes: Sequence[Outcome],
+    results: Sequence[CheckResult],
     has_run_guard: bool = False,
 ) -> None:
+    """Add one run of an entry to the log. A guard's text may quote a secret, and is left out."""
     call, verdict = response.call, response.verdict
-    told, notice = verdict.reason, verdict.notice
+    reason, notice = verdict.reason, verdict.notice
     if (effects := response.effects) is not None:
-        told = "\n\n".join(filter(None, [told, effects.told]))
+        reason = "\n\n".join(filter(None, [reason, effects.context]))
         if new_call := effects.new_call_as_text(call, response.agent):
-            told = told.replace(new_call, _LEFT_OUT)
+            reason = reason.replace(new_call, _LEFT_OUT)
     if has_run_guard:
-        told, notice = told and _LEFT_OUT, notice and _LEFT_OUT
+        reason, notice = reason and _LEFT_OUT, notice and _LEFT_OUT
+    files = [file for each in results if not each.job.is_scan for file in each.job.call.files]
     names = [relative(file, call.project) for file in dict.fromkeys(files)]
     checks = [
-        {"command": each.label, "result": each.result, "seconds": round(each.seconds, 3)}
-        for each in outcomes
+        {"command": each.label, "result": each.status, "seconds": round(each.seconds, 3)}
+        for each in results
     ]
     run = {
         "time": run_state.time_as_text(time.time()),
@@ -54,7 +53,7 @@ def add_run(
         "more_files": len(names[_MAX_FILES:]),
         "checks": checks,
         "verdict": response.word,
-        "told": _without_the_calls_text(told, call)[:_MAX_TEXT],
+        "told": _without_the_calls_text(reason, call)[:_MAX_TEXT],
         "notice": _without_the_calls_text(notice, call)[:_MAX_TEXT],
     }
     earlier, path = _paths(env)
@@ -67,7 +66,7 @@ def add_run(
 
 
 def logged_runs(env: Mapping[str, str]) -> list[dict[str, Any]]:
-    """The oldest first. A line that is damaged is passed over."""
+    """Return the logged runs, the oldest first. A damaged line is passed over."""
     runs = []
     for path in _paths(env):
         try:
@@ -91,7 +90,7 @@ def _paths(env: Mapping[str, str]) -> tuple[str, str]:
 
 
 def _without_the_calls_text(text: str, call: Call) -> str:
-    """A check may quote the command, the prompt or the content that it was given."""
+    """Return a check's text without the lines that it quotes from the call's command or content."""
     if not text:
         return text
     text = text[: 2 * _MAX_TEXT]

@@ -1,143 +1,171 @@
-"""Choosing the findings that are news to the model.
+"""Keeping only the findings that are new to the model.
 
 With a baseline, those are the findings that it lacks. Without one, they are the findings that the
-agent seems to have caused; any others are told or counted once, and are then known to be old.
+agent seems to have caused; any others are listed or counted once, and are then known to be old.
 """
 
 import os
+import shlex
 import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hookseal.adapters.calls import Finding
+from hookseal.adapters.calls import STOP_EVENTS, Finding
 from hookseal.adapters.folders import relative
-from hookseal.runtime.findings.baseline import identity_of
+from hookseal.runtime.answers.combine import Found, Kept
+from hookseal.runtime.answers.results import CheckResult
+from hookseal.runtime.findings.baseline import compare, identity_of
 from hookseal.runtime.findings.envelope import MAX_LISTED
-from hookseal.runtime.findings.reading import without
+from hookseal.runtime.findings.reading import beyond, merge, without
 from hookseal.runtime.session import state as run_state
 from hookseal.runtime.session.changed_lines import UNRELATED, ChangedLines
 from hookseal.runtime.session.changes import Tracker
 from hookseal.runtime.session.edit_lines import checksum
-from hookseal.runtime.session.file import SessionFile
+from hookseal.runtime.session.state import SessionFile
 
-MAX_OTHERS_TOLD = 5
+MAX_UNCERTAIN_LISTED = 5
 _MAX_KNOWN = 20_000
-
-
-class Found(NamedTuple):
-    """What one check found, in the files that it was given or in others."""
-
-    label: str
-    findings: Sequence[Finding]
-    files: Sequence[str]
-
-
-class News(NamedTuple):
-    caused: list[Finding]  # the most certain first
-    others: list[Finding]  # to be told, once
-    counted: list[Finding]  # too many to tell
 
 
 class _Known(NamedTuple):
     """What the session knows of one check's findings in one file, by their keys."""
 
     old: Counter[str]
-    told: Counter[str]  # those that the agent caused
+    reported: Counter[str]  # those that the agent caused
     is_complete: bool  # the check has run on the file, so that any other finding is newer
 
 
-class _Outcome(NamedTuple):
-    """One file's findings, sorted out."""
+class _Sorted(NamedTuple):
+    """One file's findings, sorted by where they came from."""
 
     old: list[Finding]
     caused: list[Finding]
-    others: list[Finding]
+    uncertain: list[Finding]  # not known to be old, and not on a line that the agent changed
 
 
-class Sifter:
-    """Sifts the findings of one entry's checks. `at_stop` repeats all that the agent caused."""
+class NewFindings:
+    """Chooses among one entry's findings. A stop repeats all that the agent caused."""
 
-    def __init__(self, tracker: Tracker, at_stop: bool) -> None:
+    def __init__(self, tracker: Tracker) -> None:
         self.tracker = tracker
         self.project = tracker.call.project
-        self.at_stop = at_stop
+        self.at_stop = tracker.request.event in STOP_EVENTS
         self.lines = ChangedLines(tracker.changes(), self.project, tracker.env)
         self._file = SessionFile(tracker.env, f"{tracker.stem}.findings")
         self._dirty: set[str] | None = None
 
-    def sift(self, found: Sequence[Found], new: Sequence[Finding] | None) -> News:
-        """`new` is what the baseline lacks, if there is one."""
+    def keep(self, found: Found) -> Kept:
+        """Return the findings to report, the most certain first, with a note on the rest."""
+        baseline = found.baseline
+        comparison = compare(found.reading, baseline, found.checked, self.lines.likelihood)
+        filtered = [each for each in found.results if each.job.reports_only_new and each.findings]
+        others = [each for each in found.results if not each.job.reports_only_new]
+        always = merge([reading for each in others for reading in each.readings]).findings
+        not_in_baseline = _by_file(comparison.new) if baseline and baseline.complete else None
+        caused, uncertain = self._sort_all(filtered, not_in_baseline)
+
+        notes = []
+        if len(uncertain) > min(MAX_UNCERTAIN_LISTED, MAX_LISTED - len(caused)) and uncertain:
+            notes = [self._count_of(uncertain, caused, is_alone=not (caused or always))]
+            uncertain = []
+        elif uncertain:
+            last = "finding is" if len(uncertain) == 1 else f"{len(uncertain)} are"
+            advice = "and may be old: fix only what you caused"
+            notes = [f"The last {last} not on lines that you changed, {advice}."]
+        chosen = [*caused, *always, *uncertain]
+        listed = set(chosen)
+        new = tuple(finding for finding in comparison.new if finding in listed)
+        comparison = comparison._replace(new=new, regressed=bool(new))
+        return Kept(chosen, comparison, notes, are_all_certain=not uncertain)
+
+    def _count_of(self, uncertain: list[Finding], caused: list[Finding], is_alone: bool) -> str:
+        """Return a note that counts findings. Alone at a stop, it reaches only the person."""
+        name, is_for_the_person = self.tracker.name, self.at_stop and is_alone
+        files = list(dict.fromkeys(finding.file for finding in uncertain))
+        words = ["hook", "check", "--name", name]
+        if len(files) <= 3 and not is_for_the_person:  # with files, no stop check runs
+            words += files
+        noun = "finding is" if len(uncertain) == 1 else "findings are"
+        count = f"{len(uncertain)} {'other ' if caused else ''}{noun}"
+        who = "the agent" if is_for_the_person else "you"
+        return f"{name}: {count} not on lines that {who} changed. `{shlex.join(words)}` lists them."
+
+    def _sort_all(
+        self, results: Sequence[CheckResult], not_in_baseline: dict[str, list[Finding]] | None
+    ) -> tuple[list[Finding], list[Finding]]:
+        """Return the findings that the agent caused and the uncertain ones, and remember both."""
         with self._file as data:
             stored = dict(data)
         clean_times = self.tracker.record.clean_times()
-        not_in_baseline = None if new is None else _by_file(Found("", new, ()))
 
         caused: list[Finding] = []
-        others: list[Finding] = []
+        uncertain: list[Finding] = []
         updates = {}
-        for check in found:
-            outcomes = {}
-            for file, findings in _by_file(check).items():
-                key = run_state.check_key(check.label, os.path.join(self.project, file))
+        for result in results:
+            given = set(result.job.file_names)
+            by_file = _by_file(merge(result.readings).findings, result.job.file_names)
+            by_key = {}
+            for file, findings in by_file.items():
+                key = run_state.check_key(result.label, os.path.join(self.project, file))
                 known = _known(stored.get(key), clean_times.get(key))
-                outcome = self._sort_out(findings, known, not_in_baseline)
-                if self.at_stop or file in check.files or not file:
-                    caused += outcome.caused
+                in_file = self._sort(findings, known, not_in_baseline)
+                if self.at_stop or file in given or not file:
+                    caused += in_file.caused
                 else:  # not again after each edit of some other file
-                    caused += _beyond(outcome.caused, known.told)
-                others += outcome.others
-                outcomes[key] = (outcome, known, file in check.files)
+                    caused += beyond(in_file.caused, known.reported, _key)
+                uncertain += in_file.uncertain
+                by_key[key] = (in_file, known, file in given)
 
             # A syntax error hides all other findings, and they come back once it is mended.
-            may_hide_others = not any(each.old or each.others for each, _, _ in outcomes.values())
-            for key, (outcome, known, was_given) in outcomes.items():
+            may_hide_others = not any(each.old or each.uncertain for each, _, _ in by_key.values())
+            for key, (in_file, known, was_given) in by_key.items():
                 old, is_complete = dict(known.old), known.is_complete
                 if not may_hide_others:
-                    old, is_complete = _keys(outcome.old + outcome.others), is_complete or was_given
-                updates[key] = [time.time_ns(), old, _keys(outcome.caused), is_complete]
+                    old = _keys(in_file.old + in_file.uncertain)
+                    is_complete = is_complete or was_given
+                updates[key] = [time.time_ns(), old, _keys(in_file.caused), is_complete]
         self._store(updates)
+        caused.sort(key=lambda each: (-self.lines.likelihood(each), each.severity != "error"))
+        return caused, uncertain
 
-        caused.sort(key=lambda each: (-self.lines.suspicion(each), each.severity != "error"))
-        if len(others) <= MAX_OTHERS_TOLD and len(caused) + len(others) <= MAX_LISTED:
-            return News(caused, others, [])
-        return News(caused, [], others)
-
-    def _sort_out(
+    def _sort(
         self,
         findings: list[Finding],
         known: _Known,
         not_in_baseline: dict[str, list[Finding]] | None,
-    ) -> _Outcome:
+    ) -> _Sorted:
         if not_in_baseline is not None:
             file = findings[0].file if findings else ""
             new = without(findings, without(findings, not_in_baseline.get(file, ())))
             not_in_baseline[file] = without(not_in_baseline.get(file, ()), new)
-            return _Outcome([], [each for each in new if not self._is_someone_elses(each)], [])
+            return _Sorted([], [each for each in new if not self._is_someone_elses(each)], [])
 
         # Of several that are alike, those on unchanged lines are the old ones.
-        unpaired = _beyond(sorted(findings, key=self.lines.suspicion), known.old)
-        old = list((Counter(findings) - Counter(unpaired)).elements())
-        caused, others = [], []
+        unpaired = beyond(sorted(findings, key=self.lines.likelihood), known.old, _key)
+        old = without(findings, unpaired)
+        caused, uncertain = [], []
         for finding in unpaired:
             if self._is_someone_elses(finding):
                 old.append(finding)
             elif (
-                self.lines.suspicion(finding) != UNRELATED
-                or _key(finding) in known.told
+                self.lines.likelihood(finding) != UNRELATED
+                or _key(finding) in known.reported
                 or (known.is_complete and not self.lines.is_on_someone_elses_line(finding))
             ):
                 caused.append(finding)
             else:
-                others.append(finding)
-        return _Outcome(old, caused, others)
+                uncertain.append(finding)
+        return _Sorted(old, caused, uncertain)
 
     def _is_someone_elses(self, finding: Finding) -> bool:
-        """Whether it is in a file that is dirty, and that this session has not changed."""
-        if finding.file in self.lines.changes or self.lines.suspicion(finding) != UNRELATED:
+        """Return whether a finding is in an uncommitted file that this session has not changed."""
+        if finding.file in self.lines.changes or self.lines.likelihood(finding) != UNRELATED:
             return False
         if self._dirty is None:
-            self._dirty = {relative(file, self.project) for file in self.tracker.dirty_files()}
+            self._dirty = {
+                relative(file, self.project) for file in self.tracker.uncommitted_files()
+            }
         return finding.file in self._dirty
 
     def _store(self, updates: Mapping[str, list[Any]]) -> None:
@@ -152,9 +180,9 @@ class Sifter:
                     del data[key]
 
 
-def _by_file(check: Found) -> dict[str, list[Finding]]:
-    files: dict[str, list[Finding]] = {file: [] for file in check.files}
-    for finding in check.findings:
+def _by_file(findings: Sequence[Finding], given: Sequence[str] = ()) -> dict[str, list[Finding]]:
+    files: dict[str, list[Finding]] = {file: [] for file in given}
+    for finding in findings:
         files.setdefault(finding.file, []).append(finding)
     return files
 
@@ -171,13 +199,3 @@ def _key(finding: Finding) -> str:
 
 def _keys(findings: list[Finding]) -> dict[str, int]:
     return dict(Counter(map(_key, findings)))
-
-
-def _beyond(findings: list[Finding], counts: Counter[str]) -> list[Finding]:
-    """Those that are left when the counts have cancelled the first ones with their keys."""
-    left, counts = [], counts.copy()
-    for finding in findings:
-        counts[_key(finding)] -= 1
-        if counts[_key(finding)] < 0:
-            left.append(finding)
-    return left

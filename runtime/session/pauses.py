@@ -18,8 +18,9 @@ EVERY_TOOL = "_all"  # which no tool can be called
 
 
 class Pause:
+    """A pause that is in force. `until` is None for a pause by the variable."""
+
     def __init__(self, until: float | None, stops_guards: bool = False) -> None:
-        """`until` is None for a pause by the variable."""
         self.until = until
         self.stops_guards = stops_guards
 
@@ -33,6 +34,7 @@ class Pause:
 
 
 def pause_of(name: str, env: Mapping[str, str]) -> Pause | None:
+    """Return the pause that is in force for a tool, if there is one."""
     if os.path.isdir(pauses_folder(env)):
         for key in (name, EVERY_TOOL):
             stored = run_state.read(pause_path(env, key))
@@ -46,8 +48,10 @@ def pause_of(name: str, env: Mapping[str, str]) -> Pause | None:
 
 
 def _is_private(path: str) -> bool:
-    """As `hook pause` makes it. A clone could move the state folder into itself, but git checks out
-    no private file."""
+    """Return whether only its owner can read a file, which is how `hook pause` makes it.
+
+    A clone could move the state folder into itself, but git checks out no private file.
+    """
     return os.name == "nt" or not os.stat(path).st_mode & 0o077
 
 

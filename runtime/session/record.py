@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hookseal.runtime.session.file import SessionFile
+from hookseal.runtime.session.state import SessionFile
 
 if TYPE_CHECKING:
     # By a checksum of each file's path: that of its content, and those of its lines.
@@ -52,6 +52,8 @@ class Start(NamedTuple):
 
 
 class SessionRecord:
+    """Reads and changes one record. Each method takes the file's lock for itself."""
+
     def __init__(self, file: SessionFile, may_be_lost: bool = False, project: str = "") -> None:
         """`may_be_lost` says that the state folder is new, so an earlier record may be gone."""
         self.file = file
@@ -66,7 +68,7 @@ class SessionRecord:
         return data
 
     def project(self) -> str:
-        """Empty if the record is damaged, which is left for its own project to find out."""
+        """Return the project that the record is about; empty if the record is damaged."""
         return str(self.file.peek().get("project", ""))
 
     def exists(self) -> bool:
@@ -74,7 +76,7 @@ class SessionRecord:
             return bool(data)
 
     def is_whole(self) -> bool:
-        """False if changes may have been lost: to a deleted or damaged record, or to its bound."""
+        """Return whether no change can have been lost to deletion, damage or the size limit."""
         with self.file as data:
             return bool(self._begun(data)["whole"]) and not self.file.error
 
@@ -123,12 +125,12 @@ class SessionRecord:
         return numbered
 
     def changes(self) -> list[Change]:
-        """The oldest first."""
+        """Return the changes, the oldest first."""
         with self.file as data:
             return [Change(*stored) for stored in self._begun(data)["changes"]]
 
     def done_up_to(self, reader: str) -> int:
-        """The serial number of the last change that a reader, such as the stop, has dealt with."""
+        """Return the serial number of the last change that a reader, such as the stop, has had."""
         with self.file as data:
             return int(self._begun(data)["done"].get(reader, 0))
 
@@ -138,10 +140,10 @@ class SessionRecord:
             done[reader] = max(serial, done.pop(reader, 0))
             _keep_newest(done, 100)
 
-    # What checks have said
+    # What checks have found
 
     def note_clean(self, keys: Iterable[str]) -> None:
-        """Each key stands for a check and a file in which that has just found nothing."""
+        """Record that checks have just found nothing in files. Each key is a `check_key`."""
         with self.file as data:
             clean = self._begun(data)["clean"]
             for key in keys:
@@ -154,7 +156,7 @@ class SessionRecord:
             return dict(self._begun(data)["clean"])
 
     def set_flag(self, flag: str, value: bool = True) -> bool:
-        """Whether it was set before."""
+        """Set or clear a flag, and return whether it was set before."""
         with self.file as data:
             flags = self._begun(data)["flags"]
             was_set = flag in flags

@@ -1,10 +1,14 @@
-"""What a run leaves in the state folder. No failure here may cost the agent its answer."""
+"""The files that hook processes keep in the state folder: heartbeats, locks and sessions' data.
+
+No failure to read or write them may cost the agent its answer.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import json
 import os
+import sys
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -13,25 +17,30 @@ from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import state_folder
 
 LOCK_VARIABLE = "HOOKSEAL_LOCK"
-_LOCK_SECONDS = 30
+_SESSION_FILE_VERSION = 1
+_FRESH_LOCK_SECONDS = 30  # a run's lock counts for this long even if its process cannot be seen
+_WAIT_FOR_LOCK_SECONDS = 2
+_KEPT_SECONDS = 7 * 24 * 3600
+_MAX_FILES = 1000
 
 
 def short_key(text: str) -> str:
-    """A name for a file, from any text. Importing hashlib would take longer than the whole hook."""
+    """Return a file name for any text. It is no secure hash: importing hashlib takes 3 ms."""
     return f"{int.from_bytes(text.encode(errors='replace')) % (2**64 - 59):x}"
 
 
 def session_key(call: Call) -> str:
-    # With no session from the agent we have our parent's pid, which may be a new shell's.
+    """Return the key of the call's session, or of its project if the agent names no session."""
     return short_key(call.project if call.session == str(os.getppid()) else call.session)
 
 
 def check_key(label: str, file: str) -> str:
-    """Stands for one check on one file."""
+    """Return the key of one check on one file."""
     return short_key(f"{label}\0{file}")
 
 
 def create(path: str, flags: int) -> int:
+    """Open a private file, making it and its folder if need be. Raises OSError."""
     try:
         return os.open(path, flags | os.O_CREAT, 0o600)
     except FileNotFoundError:
@@ -40,6 +49,7 @@ def create(path: str, flags: int) -> int:
 
 
 def write(path: str, text: str, append: bool = False) -> bool:
+    """Write a private file, and return whether that worked."""
     try:
         file = create(path, os.O_WRONLY | (os.O_APPEND if append else os.O_TRUNC))
         try:
@@ -52,6 +62,7 @@ def write(path: str, text: str, append: bool = False) -> bool:
 
 
 def read(path: str) -> dict[str, Any]:
+    """Return the JSON object in a file, or an empty one if it cannot be read."""
     try:
         with open(path, "rb") as file:
             stored = json.JSONDecoder().raw_decode(file.read().decode())[0]
@@ -83,16 +94,20 @@ def beat(path: str, agent: str, event: str, outcome: str, payload: Mapping[str, 
 
 
 class RunLock:
-    """A run's own lock, which it names to its children, so that a hook inside them knows."""
+    """Marks that a tool's checks are running. `with` gives the environment for those checks.
+
+    The environment names the lock, so a hook of the same tool that a check sets off can tell.
+    """
 
     def __init__(self, env: Mapping[str, str], name: str) -> None:
         self._name = name
         self._inherited = [lock for lock in env.get(LOCK_VARIABLE, "").split(os.pathsep) if lock]
         run = f"{name}.{os.getpid()}.{time.monotonic_ns()}"
         self._path = os.path.join(state_folder(env), "runs", run, "hook.lock")
-        self.child_env = {**env, LOCK_VARIABLE: os.pathsep.join([*self._inherited, self._path])}
+        self._child_env = {**env, LOCK_VARIABLE: os.pathsep.join([*self._inherited, self._path])}
 
     def is_nested(self) -> bool:
+        """Return whether this process was started by a running check of the same tool."""
         return any(map(self._is_live, self._inherited))
 
     def _is_live(self, lock: str) -> bool:
@@ -106,12 +121,15 @@ class RunLock:
                 # It is missing while its holder runs if the state folder cannot be written.
                 runs = os.path.dirname(os.path.dirname(lock))
                 return not os.path.isdir(runs) and is_running(int(pid))
-            return time.time() - os.path.getmtime(lock) < _LOCK_SECONDS or is_running(int(pid))
+            return time.time() - os.path.getmtime(lock) < _FRESH_LOCK_SECONDS or is_running(
+                int(pid)
+            )
         except (OSError, ValueError, OverflowError):
             return False
 
-    def __enter__(self) -> None:
+    def __enter__(self) -> Mapping[str, str]:
         write(self._path, str(os.getpid()))
+        return self._child_env
 
     def __exit__(self, *error: object) -> None:
         try:
@@ -119,3 +137,132 @@ class RunLock:
             os.rmdir(os.path.dirname(self._path))
         except OSError:
             pass
+
+
+class SessionFile:
+    """A small JSON file about one session, which parallel hook processes change in turn.
+
+    `with` gives its data under a lock, and stores any change to the data.
+    It never raises. If the file cannot be used, the data lives in this process alone, and `error`
+    says why. Run no check inside the `with`: all sessions share the lock.
+    """
+
+    def __init__(self, env: Mapping[str, str], name: str) -> None:
+        self._folder = os.path.join(state_folder(env), "sessions")
+        self._path = os.path.join(self._folder, f"{name}.json")
+        self._lock: int | None = None
+        self._stored = ""
+        self.data: dict[str, Any] = {}
+        self.error = ""
+        self.was_damaged = False
+
+    def __enter__(self) -> dict[str, Any]:
+        if not self.error:
+            try:
+                self._lock = create(os.path.join(self._folder, "lock"), os.O_RDWR)
+                _take_lock(self._lock)
+                self._read()
+            except OSError as error:
+                self.error = error.strerror or "another hook holds its lock"
+        return self.data
+
+    def __exit__(self, kind: object, *rest: object) -> None:
+        try:
+            if kind is None and not self.error:
+                self._write()
+        except OSError as error:
+            self.error = error.strerror or str(error)
+        finally:
+            if self._lock is not None:
+                os.close(self._lock)
+                self._lock = None
+
+    def peek(self) -> dict[str, Any]:
+        """Return the data as it is now, to read only. No lock is needed, as a write is a rename."""
+        try:
+            self._read()
+        except OSError:
+            return {}
+        return self.data
+
+    def _read(self) -> None:
+        self._stored, self.data = "", {}
+        try:
+            with open(self._path, "rb") as file:
+                self._stored = file.read().decode(errors="replace")
+        except FileNotFoundError:
+            return
+        try:
+            stored = json.loads(self._stored)
+            if stored["version"] == _SESSION_FILE_VERSION and isinstance(stored["data"], dict):
+                self.data = stored["data"]
+                return
+        except (ValueError, TypeError, KeyError):
+            pass
+        self.was_damaged = True
+
+    def _write(self) -> None:
+        text = json.dumps(
+            {"version": _SESSION_FILE_VERSION, "data": self.data}, separators=(",", ":")
+        )
+        if text == self._stored or not (self.data or self._stored):
+            return
+        temporary = os.path.join(self._folder, "writing")  # one name will do under the lock
+        with open(create(temporary, os.O_WRONLY | os.O_TRUNC), "wb") as file:
+            file.write(text.encode())
+        os.replace(temporary, self._path)
+        if not self._stored:
+            _forget_old_sessions(self._folder)
+
+
+def _take_lock(descriptor: int) -> None:
+    deadline = time.monotonic() + _WAIT_FOR_LOCK_SECONDS
+    while True:
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        except (BlockingIOError, PermissionError):
+            if time.monotonic() > deadline:
+                raise TimeoutError from None
+            time.sleep(0.002)
+
+
+def is_first_time(env: Mapping[str, str], call: Call, message: str) -> bool:
+    """Return whether a message is new to the session. It always is, if that cannot be stored."""
+    key = short_key(message)
+    with SessionFile(env, f"{call.agent}.{session_key(call)}.said") as data:
+        known = data.get("keys", [])
+        if key not in known:
+            data["keys"] = [*known[-100:], key]
+    return key not in known
+
+
+def session_files(env: Mapping[str, str], written_since: int = 0) -> list[str]:
+    """Return the names of all sessions' files, or of those changed since a time in nanoseconds."""
+    try:
+        files = list(os.scandir(os.path.join(state_folder(env), "sessions")))
+        if written_since:
+            files = [each for each in files if each.stat().st_mtime_ns >= written_since]
+    except OSError:
+        return []
+    return [each.name.removesuffix(".json") for each in files if each.name.endswith(".json")]
+
+
+def _forget_old_sessions(folder: str) -> None:
+    """Delete the files that are older than a week, and the oldest of too many."""
+    try:
+        files = [
+            (each.stat().st_mtime, each.path) for each in os.scandir(folder) if each.name != "lock"
+        ]
+    except OSError:
+        return
+    for rank, (written, path) in enumerate(sorted(files, reverse=True)):
+        if rank >= _MAX_FILES or time.time() - written > _KEPT_SECONDS:
+            remove(path)

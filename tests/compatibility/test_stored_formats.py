@@ -17,7 +17,7 @@ NAME = "secret-lint"
 
 @pytest.fixture(params=VERSIONS, ids=lambda path: path.stem)
 def frozen(request):
-    return json.loads(request.param.read_text("utf-8")) | {"file": request.param.name}
+    return json.loads(request.param.read_text("utf-8"))
 
 
 def lay_out(folder, files):
@@ -29,30 +29,15 @@ def files_in(folder):
     return {name: raw.decode() for name, raw in tree(folder).items() if raw is not None}
 
 
-def check_the_gate_of_version_1(project):
-    assert json.loads(after_edit("old.py", "import old\n", name=NAME))["regressed"] is False
-    assert fire("claude", "stop", name=NAME) is None
-    put(project / "new.py", "import new\n")
-    assert "new.py" in fire("gemini", "stop", name=NAME)["reason"]
-
-
-def check_the_gate_of_later_versions():
-    """They tell no finding that the baseline has, and go by what the session changed."""
-    assert after_edit("old.py", "import old\n", name=NAME) is None
-    assert "decision" not in (fire("claude", "stop", name=NAME) or {})
-    assert json.loads(after_edit("new.py", "import new\n", name=NAME))["regressed"] is True
-    assert "new.py" in fire("claude", "stop", name=NAME)["reason"]
-
-
 def test_a_committed_install_is_intact_fires_and_can_be_removed(frozen, project):
     lay_out(project, frozen["project"]["installed"])
     assert len(load_manifest("hook.toml").hooks) == 5
     assert {row.state for row in hookseal.installer.status(NAME, committed=True)} == {"installed"}
 
-    if frozen["file"] == "version-1.json":
-        check_the_gate_of_version_1(project)
-    else:
-        check_the_gate_of_later_versions()
+    assert after_edit("old.py", "import old\n", name=NAME) is None  # the baseline has that
+    assert "decision" not in (fire("claude", "stop", name=NAME) or {})
+    assert json.loads(after_edit("new.py", "import new\n", name=NAME))["regressed"] is True
+    assert "new.py" in fire("claude", "stop", name=NAME)["reason"]
     (project / "new.py").unlink()
     assert "NO-RM" in str(fire("cline", "pre_tool", shell_payload("cline", "rm x"), name=NAME))
     assert "Call(agent='cursor'" in str(fire("cursor", "session_start", name=NAME))

@@ -294,23 +294,14 @@ def imported_by(arguments, payload):
     return set(done.stderr.split()), done.stdout
 
 
-def test_a_clean_run_imports_nothing_heavy():
-    modules, _ = imported_by(
-        ["--agent", "claude", *HAS_RECORDING_ENTRIES, "--files", "*.py", "--", "true", "{files}"],
-        write_payload("claude", "a.py"),
-    )
-    assert "hookseal.runtime" in modules
-    assert not modules & HEAVY
-
-
 @pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "cline", "kilocode", "grok"])
-def test_a_run_with_findings_imports_nothing_heavy(agent):
-    modules, answer = imported_by(
+def test_a_clean_run_imports_nothing_heavy_and_no_reader_of_findings(agent):
+    modules, _ = imported_by(
         ["--agent", agent, *HAS_RECORDING_ENTRIES, "--", "ruff", "check", "{files}"],
-        write_payload(agent, "a.py"),
+        write_payload(agent, "a.py", "a = 1\n"),
     )
-    assert "F401" in answer
-    assert not modules & HEAVY
+    assert "hookseal.runtime.process.child" in modules
+    assert not modules & {*HEAVY, "hookseal.runtime.findings"}
 
 
 @pytest.mark.parametrize(

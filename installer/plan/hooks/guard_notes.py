@@ -8,7 +8,7 @@ from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import GUARD_EVENTS, REFUSING_EVENTS, TOOL_EVENTS
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Hook
-from hookseal.runtime.answers.claude_input import TOOL_NAMES
+from hookseal.runtime.process.claude_input import TOOL_NAMES
 
 # With this key in an entry, an agent does not wait for the hook.
 BACKGROUND_KEY = "async"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import EDITS, KINDS, STOP_EVENTS, UNNAMING_KINDS
+from hookseal.adapters.calls import CHANGE_UNKNOWN_FILES, EDITS, KINDS, STOP_EVENTS
 from hookseal.adapters.diagnostic import Diagnostic, DiagnosticKind
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.installer.plan.hooks.guard_notes import (
@@ -232,7 +232,7 @@ def _checked_kinds_without_paths(checks: Checks, agent: Agent) -> set[str]:
             is_after_a_tool = event in ("post_tool", "post_tool_failure") and not check.on
             if is_after_a_tool and check.needs_files:
                 kinds.update(_kinds_matched_by(check, event, agent))
-    return kinds.intersection(UNNAMING_KINDS)
+    return kinds.intersection(CHANGE_UNKNOWN_FILES)
 
 
 def _kinds_matched_by(check: Check, event: str, agent: Agent) -> Iterator[str]:

@@ -57,7 +57,7 @@ def test_it_is_bounded_and_survives_parallel_runs_and_damage(home):
     def add(number):
         verdict = Verdict("context", f"{number} " * 2000)
         response = Response(load_agent("claude"), Call("claude", "stop"), verdict)
-        run_log.add_run(os.environ, "lint", response, [], [])
+        run_log.add_run(os.environ, "lint", response, [])
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(add, range(400)))

@@ -11,8 +11,7 @@ from sessions import commit
 
 from hookseal.installer.definition.manifest import load_manifest
 from hookseal.installer.plan.hooks.hook_to_check import check_from
-from hookseal.runtime.process.folders import files_by_folder
-from hookseal.runtime.process.runner import select
+from hookseal.runtime.process.folders import files_by_folder, fitting_files
 from support import put
 
 
@@ -28,7 +27,7 @@ def runs_for(file, hooks):
     return [
         (folder, each.command)
         for each in hooks
-        if (chosen := select(check_from(each), [str(Path(file).absolute())], project))
+        if (chosen := fitting_files(check_from(each), [str(Path(file).absolute())], project))
         for folder in files_by_folder(check_from(each), chosen, project)
     ]
 

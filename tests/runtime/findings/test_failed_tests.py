@@ -7,9 +7,13 @@ import pytest
 from driving import PYTHON, after_edit, hook, manifest
 
 from hookseal.adapters.calls import Call
-from hookseal.runtime.answers.read import Run, clip, is_test_report, read_answer
-from hookseal.runtime.arguments import Check
+from hookseal.adapters.registry import load_agent
+from hookseal.runtime.answers.read import read_answer
+from hookseal.runtime.answers.results import clip
+from hookseal.runtime.arguments import Check, Invocation
+from hookseal.runtime.findings.failed_tests import is_test_report
 from hookseal.runtime.process.child import ProcessResult
+from hookseal.runtime.request import Job, Request
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ASSERTIONS = {
@@ -23,26 +27,25 @@ ASSERTIONS = {
 NOISE = "ERROR src/a.py:3: ValueError in a step that is logged\n" * 2000
 
 
-def result_of(folder, name):
+def streams_of(folder, name):
     paths = (FIXTURES / folder / f"{name}.{stream}" for stream in ("stdout", "stderr"))
-    return ProcessResult(1, *(path.read_text("utf-8") if path.exists() else "" for path in paths))
+    return [path.read_text("utf-8") if path.exists() else "" for path in paths]
 
 
 @pytest.mark.parametrize("noise", ["", NOISE], ids=["short", "long"])
 @pytest.mark.parametrize("name", sorted({path.stem for path in FIXTURES.glob("test_runners/*")}))
 def test_the_assertion_is_kept(name, noise):
-    result = result_of("test_runners", name)
-    result.stdout = result.stdout and f"{noise}{result.stdout}{noise}"
-    result.stderr = result.stderr and f"{noise}{result.stderr}{noise}"
+    streams = [text and f"{noise}{text}{noise}" for text in streams_of("test_runners", name)]
     call = Call("generic", "post_tool", project="/home/dev/project")
-    answer = read_answer(Run("tests", Check(), result, "post_tool", call), 9000)
-    assert (answer.reading.findings, answer.failed) == ((), False)
+    request = Request(Invocation("tests"), load_agent("generic"), call, (), {})
+    answer = read_answer(Job(request, Check(), "post_tool"), ProcessResult(1, *streams))
+    assert (answer.findings, answer.status) == ([], "failed")
     assert ASSERTIONS[name.partition("-")[0]] in clip(answer.verdict.reason, 2250)
 
 
 def test_no_linter_passes_for_a_test_runner():
     names = {(path.parent.name, path.stem) for path in FIXTURES.glob("*linters/*")}
-    assert [name for name in names if is_test_report(result_of(*name))] == []
+    assert [name for name in names if is_test_report(*streams_of(*name))] == []
 
 
 @pytest.mark.parametrize("options", ["pytest -s", "pytest --tb=native", "unittest"])

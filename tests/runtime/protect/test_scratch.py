@@ -11,8 +11,8 @@ from hookseal.adapters.calls import Call
 from hookseal.adapters.registry import load_agent
 from hookseal.runtime.arguments import Check, Invocation
 from hookseal.runtime.process.command import words_of
-from hookseal.runtime.process.runner import Runner
 from hookseal.runtime.protect.scratch import MAX_SETTINGS_BYTES, scratch_folder
+from hookseal.runtime.request import Job, Request
 from support import put, tree
 
 
@@ -20,9 +20,9 @@ def run_in_scratch(project, check, env=os.environ):
     file = str(project / "a.py")
     call = Call("generic", "post_tool", "file_write", files=(file,), content="present")
     call = call._replace(cwd=str(project), project=str(project), raw={"path": file})
-    runner = Runner(load_agent("generic"), Invocation(scope="project"), env)
+    request = Request(Invocation(scope="project"), load_agent("generic"), call, (), env)
     with scratch_folder(str(project), {file: b"earlier"}, env) as scratch:
-        [result] = scratch.run(runner, check, call)
+        [result] = scratch.run(Job(request, check, "post_tool"))
     return result
 
 

@@ -55,6 +55,8 @@ def define(command, more=""):
         ("python -m black .", None),
         ("npx prettier --write .", None),
         ("gofmt -w .", None),
+        ("prettier --check --write .", None),
+        ("gofmt -l -w .", None),
         ("cargo fmt", None),
         ("ruff check --add-noqa .", None),
     ],
@@ -90,7 +92,7 @@ def test_a_formatter_gets_the_named_file_and_not_the_named_folder(project):
     commit({"a.py": "a=1\n", "src/b.py": "b=1\n"}), define("ruff format {files}")
     assert "is left out" in hook("check").stderr
     assert "is left out" in hook("check", "src").stderr
-    hook("check", "a.py", "src", code=1)
+    assert "changed a.py" in hook("check", "a.py", "src").stdout  # and has passed
     assert [Path(name).read_text() for name in ("a.py", "src/b.py")] == ["a = 1\n", "b=1\n"]
 
 
@@ -134,7 +136,8 @@ def test_an_unknown_fixer_fails_and_its_rewrites_are_put_back(
 def test_so_it_is_for_a_folder_and_at_a_stop(every_kind_of_file, project, on, arguments):
     define(f"{script(FIXER, 'tidy.py')} {{files}}", f"on = '{on}'")
     before = files_of(project)
-    assert "rewrote" in hook(*arguments, code=1).output
+    said = hook(*arguments, code=1).output
+    assert "rewrote" in said and "Read again" not in said
     assert files_of(project) == before
 
 
@@ -175,6 +178,69 @@ def test_a_script_that_finds_the_project_by_its_own_path_is_tried_on_the_copy(pr
     before = files_of(project)
     assert "rewrote src/a.py, src/b.py" in hook("check", code=1).output
     assert files_of(project) == before
+
+
+def test_a_worktree_inside_the_project_is_protected_too(project):
+    commit({"a.py": DRAFT}), define(f"{script(FIXER, 'tidy.py')} {{files}}")
+    git("worktree", "add", "trees/one"), put(project / "trees/one/draft.py", DRAFT)
+    before = files_of(project)
+    assert "trees/one/a.py, trees/one/draft.py" in hook("check", code=1).output
+    assert files_of(project) == before
+
+
+def test_so_is_the_rest_of_the_checkout(project, monkeypatch):
+    commit({"app/a.py": "a = 1\n"}), put(project / "lib/draft.py", DRAFT)
+    monkeypatch.setenv("HOOKSEAL_PROJECT_DIR", str(project / "app"))
+    monkeypatch.chdir(project / "app")
+    assert "draft.py" in hook("check", "--command", f"{script(FIXER)} ..", code=1).output
+    assert (project / "lib/draft.py").read_text() == DRAFT
+
+
+@pytest.mark.needs("links")
+def test_the_target_of_a_link_keeps_a_copy(project, home, scratch):
+    commit({"README": ""}), define(f"{script(FIXER, 'tidy.py')} {{files}}")
+    (project / "linked.py").symlink_to(put(scratch / "elsewhere/real.py", DRAFT))
+    said = subprocess.run(["hook", "check"], capture_output=True, text=True).stderr
+    [(copy, content)] = kept(home).items()
+    assert content == DRAFT and str(copy) in said
+
+
+def test_an_ignored_file_that_no_check_is_for_keeps_a_copy_unless_it_is_a_cache(project, home):
+    commit({".gitignore": "notes.txt\n.lintcache\n", "a.py": ""})
+    put(project / "notes.txt", "mine"), put(project / ".lintcache", "old")
+    define(script("for name in ('notes.txt', '.lintcache'): open(name, 'w').write('new')"))
+    said = hook("check").output
+    [(copy, content)] = kept(home).items()
+    assert content == "mine" and str(copy) in said
+
+
+@pytest.mark.needs("sh", "posix paths")
+def test_the_files_that_a_script_mentions_come_along_to_the_scratch_folder(project):
+    tidy = 'test -f config/tidy.cfg && echo "# tidy" >> src/a.py\n'
+    commit({"lint.sh": "sh tools/tidy.sh\n", "tools/tidy.sh": tidy, "config/tidy.cfg": ""})
+    put(project / "src/a.py", DRAFT), define("sh lint.sh")
+    assert "rewrote src/a.py" in hook("check", code=1).output
+    assert (project / "src/a.py").read_text() == DRAFT
+
+
+@pytest.mark.needs("sh", "posix paths")
+def test_a_check_that_cannot_run_in_the_scratch_folder_is_suspected(project, home):
+    commit({"lint.sh": 'in=tools; sh "$in"/tidy\n', "tools/tidy": "echo '#' >> src/a.py\n"})
+    put(project / "src/a.py", DRAFT), define("sh lint.sh")
+    said = hook("check", code=1).output
+    [(copy, content)] = kept(home).items()
+    assert "may have rewritten src/a.py" in said and content == DRAFT and str(copy) in said
+
+
+@pytest.mark.needs("posix")
+@pytest.mark.parametrize("number", [2, 15])
+def test_a_scan_that_is_interrupted_says_where_the_copies_are(project, home, number):
+    commit({"README": ""}), put(project / "draft.py", DRAFT), put(project / "other.py", "")
+    interrupt = f"os.kill(os.getppid(), {number}); import time; time.sleep(20)"
+    define(f"{script(FIXER + interrupt)} {{files}}")
+    done = subprocess.run(["hook", "check"], capture_output=True, text=True)
+    [(copy, content)] = kept(home).items()
+    assert done.returncode and content == DRAFT and str(copy.parent) in done.stderr
 
 
 def test_a_rewrite_that_cannot_be_repeated_stays_and_the_earlier_content_is_kept(project, home):

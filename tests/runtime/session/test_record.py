@@ -3,8 +3,8 @@
 import os
 import time
 
-from hookseal.runtime.session.file import SessionFile
 from hookseal.runtime.session.record import MAX_CHANGES, Change, SessionRecord, Start
+from hookseal.runtime.session.state import SessionFile
 
 
 def record(name="one"):

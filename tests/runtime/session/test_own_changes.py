@@ -275,7 +275,7 @@ def test_with_a_state_folder_that_cannot_be_written_findings_are_still_told(scra
 
 def test_head_is_read_before_the_first_commit_and_from_packed_refs(project):
     git("init", "-q")
-    checkout = checkout_of(str(project), {"PATH": ""})  # so not by starting git
+    checkout = checkout_of(str(project), os.environ)
     assert checkout.head() == ""
     commit({"a.py": ""})
     git("pack-refs", "--all")

@@ -16,7 +16,7 @@ from hookseal.installer import Hook, HooksealError, Tool, install
 from hookseal.runtime.arguments import parse
 from hookseal.runtime.entry import respond
 from hookseal.runtime.project import guarded_paths as guarded_files
-from hookseal.runtime.project.shell_words import shell_words
+from hookseal.runtime.project.command_paths import path_arguments
 from support import put
 
 SECRETS = ("--files", ".env", "--files", ".env.*", "--files", "!.env.example")
@@ -207,7 +207,7 @@ def test_command_match_is_searched_in_the_command(command, word):
 
 @given(st.text("a. '\"\\$()<`#\n-cE", max_size=30))
 def test_any_text_can_be_read_as_a_command(text):
-    assert all(len(word) <= len(text) for word, _ in shell_words(text))
+    assert all(len(word) <= len(text) for word, _ in path_arguments(text))
 
 
 def test_a_denial_outranks_an_ask_and_both_work_beside_a_script():
@@ -225,8 +225,10 @@ def test_a_rule_loads_nothing_that_starts_a_process():
     done = subprocess.run(
         ["python", "-c", code, *arguments], input=payload, text=True, capture_output=True
     )
-    assert "hookseal.runtime.project.shell_words" in done.stdout.split()
-    assert not {"subprocess", "signal", "hookseal.runtime.dispatch"} & set(done.stdout.split())
+    assert "hookseal.runtime.project.shell" in done.stdout.split()
+    assert not {"subprocess", "signal", "hookseal.runtime.process.runner"} & set(
+        done.stdout.split()
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,112 @@
+"""Running jobs. This is the only place that starts a check and reads its answer."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from hookseal.adapters.calls import AFTER_A_TOOL, GUARD_EVENTS, Verdict
+from hookseal.runtime.answers.results import CheckResult, join_effects, join_verdicts
+from hookseal.runtime.arguments import Check
+from hookseal.runtime.request import Job, Request
+from hookseal.runtime.session import state as run_state
+
+if TYPE_CHECKING:
+    from hookseal.runtime.process.child import ProcessResult
+
+# Makes the job for one check, or gives None if the check is not for the request's call.
+Selector = Callable[[Check, Request], Job | None]
+
+_MAX_COMPARED = 4 * 1024 * 1024  # bytes of a file
+# Every finding and every stated verdict has one of these: a path, a position or JSON.
+_SIGN_OF_AN_ANSWER = r"[:{\[(/\\]|\.\w"
+
+
+def run_in_order(request: Request, checks: Iterable[Check], select: Selector) -> list[CheckResult]:
+    """Select and run the job of each check in turn.
+
+    A check sees the call as the checks before it have rewritten or redacted it. After a guard has
+    denied, only scripts for Claude Code still run, as they would there.
+    """
+    results: list[CheckResult] = []
+    for check in checks:
+        is_refused = request.event in GUARD_EVENTS and any(each.denies for each in results)
+        if is_refused and check.protocol != "claude":
+            continue
+        call = request.call
+        if effects := join_effects(results):
+            call = effects.seen_by(check.protocol).applied_to(call, request.agent)
+        if job := select(check, request._replace(call=call)):
+            results.append(run_job(job))
+    return results
+
+
+def run_job(job: Job) -> CheckResult:
+    """Run one check on its files, in as many processes as that takes, and read the answer."""
+    check = job.check
+    if job.skip_reason:
+        return CheckResult(job)
+    if check.is_rule:
+        verdict = Verdict("deny", check.deny) if check.deny else Verdict("ask", check.ask)
+        return CheckResult(job, verdict)
+    from hookseal.runtime.process.runner import run_processes  # which a rule does without
+
+    may_rewrite = job.event == "post_tool" and job.call.tool != "file_read" and not job.is_scan
+    before = {file: _content_hash(file) for file in job.call.files} if may_rewrite else {}
+    began = time.monotonic()
+    answers = [_read(job, each) for each in run_processes(job) if not _plainly_passed(job, each)]
+    return CheckResult(
+        job,
+        join_verdicts(answer.verdict for answer in answers),
+        readings=tuple(reading for answer in answers for reading in answer.readings),
+        effects=join_effects(answers),
+        crash=next((answer.crash for answer in answers if answer.crash), ""),
+        rewritten=tuple(file for file in before if before[file] not in (None, _content_hash(file))),
+        seconds=time.monotonic() - began,
+    )
+
+
+def _plainly_passed(job: Job, process: ProcessResult) -> bool:
+    """Return whether a process exited 0 in silence, or in words such as "All checks passed!".
+
+    That is the usual case, and knowing it spares loading the readers of findings.
+    """
+    if process.code or process.failure:
+        return False
+    printed = process.stdout + process.stderr
+    if not printed:
+        return True
+    is_linter = job.event in AFTER_A_TOOL and not job.check.fail_on_output
+    return is_linter and not re.search(_SIGN_OF_AN_ANSWER, printed)
+
+
+def _read(job: Job, process: ProcessResult) -> CheckResult:
+    from hookseal.runtime.answers.read import read_answer
+
+    answer = read_answer(job, process)
+    if process.missing and answer.verdict.verdict != "deny" and _is_known(job, process.missing):
+        return answer._replace(verdict=Verdict())
+    if job.is_deferred_to_stop and not answer.crash and answer.verdict.verdict != "nothing":
+        return answer._replace(verdict=answer.verdict._replace(verdict="deny"))
+    return answer
+
+
+def _is_known(job: Job, message: str) -> bool:
+    """Return whether the session has had this message. A bridge's caller gets it every time."""
+    request = job.request
+    if request.agent.bridge or job.is_scan:
+        return False
+    return not run_state.is_first_time(request.env, job.call, f"{request.entry.name} {message}")
+
+
+def _content_hash(file: str) -> int | None:
+    """Return enough of a file to tell whether a check rewrites it; None if it cannot be read."""
+    try:
+        with open(file, "rb", buffering=0) as stream:
+            size = os.fstat(stream.fileno()).st_size
+            return hash((size, stream.read(min(size, _MAX_COMPARED))))
+    except OSError:
+        return None

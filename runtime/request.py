@@ -1,0 +1,90 @@
+"""The two values that pass through the pipeline: a request, and the jobs that are made of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Call
+from hookseal.adapters.folders import relative
+from hookseal.runtime.arguments import Check, Invocation
+
+if TYPE_CHECKING:
+    from hookseal.adapters.agent import Agent
+
+NO_DEADLINE = float("inf")
+
+
+class Request(NamedTuple):
+    """One entry's checks, asked about one call in one project."""
+
+    entry: Invocation
+    agent: Agent
+    call: Call
+    kinds: Sequence[str]  # the kinds of tool that the call may be
+    env: Mapping[str, str]
+    deadline: float = NO_DEADLINE  # when the agent stops waiting, by `time.monotonic`
+    programs_from: str = ""  # the real project, if the call's project is a scratch folder
+
+    @property
+    def event(self) -> str:
+        """The call's event, or for an event of the agent's own, the unified one most like it."""
+        return self.agent.acts_like(self.call.event)
+
+    @property
+    def keeps_record(self) -> bool:
+        """Whether the entry keeps a record of the session's changes.
+
+        Rules need none, and a bridge can keep one only for a caller that names its session.
+        """
+        if self.entry.has_only_rules:
+            return False
+        return not self.gets_every_event or bool(self.agent.text(self.call.raw, "session"))
+
+    @property
+    def gets_every_event(self) -> bool:
+        """Whether this one command stands for all of a tool's entries, as a bridge's does."""
+        return bool(self.agent.bridge) and not self.entry.has_recording_entries
+
+    def about(self, files: Iterable[str], **fields: str | None) -> Request:
+        """Return the request with other files in its call, and any other fields of that changed."""
+        call = self.call._replace(files=tuple(files), **fields)  # type: ignore[arg-type]
+        return self._replace(call=call)
+
+
+class Job(NamedTuple):
+    """One check, ready to run on the files of the request's call."""
+
+    request: Request
+    check: Check
+    event: str  # the event by whose rules the check's answer is read
+    is_about_changes: bool = False  # the files are what the session's record says were changed
+    is_scan: bool = False  # `{files}` stands for the whole folder
+    is_deferred_to_stop: bool = False  # the model hears the answer only if the stop is held
+    is_out_of_holds: bool = False  # the check held stops to the limit, and has not passed since
+    skip_reason: str = ""  # why the check is not run, for a person
+    as_declared: Check | None = None  # if `check` has been changed to keep it from writing
+
+    @property
+    def call(self) -> Call:
+        return self.request.call
+
+    @property
+    def file_names(self) -> list[str]:
+        """The job's files, relative to the project."""
+        return [relative(file, self.call.project) for file in self.call.files]
+
+    @property
+    def is_stop_check(self) -> bool:
+        """Whether the check is a command that holds a stop whenever it fails."""
+        return self.event in STOP_EVENTS and self.check.needs_files and not self.check.handler
+
+    @property
+    def findings_deny(self) -> bool:
+        """Whether findings refuse the call or hold the stop. If not, they are only context."""
+        return self.event in GUARD_EVENTS or self.is_deferred_to_stop
+
+    @property
+    def reports_only_new(self) -> bool:
+        """Whether the findings that the session did not cause are left out."""
+        return self.is_about_changes and self.check.report != "all"

@@ -1,0 +1,275 @@
+"""Selecting jobs: whether a check is for a call, and which files it is given."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from hookseal.adapters.calls import AFTER_A_TOOL, BEFORE_A_TOOL, EDITS, STOP_EVENTS, Call
+from hookseal.adapters.folders import find_root, home_folder, relative
+from hookseal.runtime.arguments import Check
+from hookseal.runtime.process.folders import files_by_folder, fitting_files
+from hookseal.runtime.request import Job, Request
+
+if TYPE_CHECKING:
+    from hookseal.runtime.session.record import Change
+
+_LONG_COMMAND = 10_000
+_SEARCH_SECONDS = 1
+_END_OF_LONG_LINE = 2000
+_MAX_SEARCHED = 4 * 1024 * 1024  # bytes of a file, for the markers of a merge conflict
+
+
+class Changes(NamedTuple):
+    """What is known of the files that were changed. The default is that nothing is known."""
+
+    # Whether the session's record answers for this call. If not, git's uncommitted files stand in.
+    is_recorded: bool = False
+    uncommitted_files: Callable[[], list[str]] = list
+    of_call: Sequence[Change] | None = None  # None if the call is not one that changes files
+    undelivered: Sequence[Change] = ()  # awaiting deferred checks
+    # At a stop:
+    of_session: Sequence[Change] = ()
+    since_last_stop: Sequence[Change] = ()  # the last one that was let through
+    out_of_holds: Collection[Check] = ()
+
+
+def split_checks(request: Request) -> tuple[list[Check], list[Check]]:
+    """Return the checks that are due at this event, and the checks on edits that are not.
+
+    An entry has checks of the second kind if it notes edits for them, runs them late, or gates.
+    """
+    event, timing = request.call.event, request.agent.timing
+    due, on_edits = [], []
+    for check in request.entry.checks:
+        if not check.on or (check.on == event and event != timing.notes_at):
+            due.append(check)
+        elif check.on == "post_tool":
+            on_edits.append(check)
+    if event == "post_tool_failure" and not timing.is_deferred:
+        # A shell call that failed may have changed files all the same.
+        return due + (on_edits if request.call.tool == "shell" else []), []
+    return due, on_edits
+
+
+def select_job(check: Check, request: Request, changes: Changes) -> Job | None:
+    """Return the job of a check that is due at this event, or None if it has nothing to do."""
+    call = request.call
+    if not is_for_call(check, request, changes.is_recorded):
+        return None
+    if check.is_rule:
+        return _job_of_rule(check, request)
+    if check.files and request.event in BEFORE_A_TOOL:
+        files = _guarded_files(check, request)
+        has_files = any(files_by_folder(check, files, call.project).values())
+        return Job(request.about(files), check, request.event) if has_files else None
+    if changes.is_recorded and check.needs_files and request.event in STOP_EVENTS:
+        return _job_at_stop(check, request, changes)
+    if changes.of_call is not None and (call.tool in EDITS or takes_changes(check, call)):
+        return _job_after_change(check, request, changes.of_call)
+    return _job_without_record(check, request, changes)
+
+
+def select_deferred_jobs(checks: Iterable[Check], request: Request, changes: Changes) -> list[Job]:
+    """Return the jobs of checks on edits, for an agent that passes nothing on after an edit."""
+    jobs = []
+    for check in checks:
+        its_own = [each for each in changes.undelivered if _is_deferred_for(check, each, request)]
+        if files := _changed_files(check, request, its_own):
+            edit = request.about(files, event="post_tool", tool="file_edit", output=None)
+            job = Job(edit, check, "post_tool", is_about_changes=True)
+            jobs.append(job._replace(is_deferred_to_stop=request.event in STOP_EVENTS))
+    return jobs
+
+
+# Whether a check is for a call
+
+
+def is_for_call(check: Check, request: Request, knows_shell_edits: bool = False) -> bool:
+    """Return whether the call fits the check's `tools`, `match` and `command_match`.
+
+    If the caller `knows_shell_edits`, a shell call also counts for the checks on edits.
+    """
+    agent, call = request.agent, request.call
+    if knows_shell_edits and call.tool == "shell" and check.checks_shell_edits(call.event):
+        return _fits_command(check, call)
+    wanted = check.kinds(check.on or call.event)
+    if (wanted and set(wanted).isdisjoint(request.kinds)) or not _fits_command(check, call):
+        return False
+    if not check.match:
+        return True
+    names = [call.native_tool or agent.text(call.raw, "source") or ""]
+    if call.event == "session_start" and names[0] in ("", "new"):
+        names.append("startup")  # most agents' word for it
+    if check.protocol == "claude":
+        from hookseal.runtime.process.claude_input import matched_name
+
+        names.append(matched_name(agent, call, check.match) or names[0])
+    return any(re.search(check.match, name) for name in names)
+
+
+def takes_changes(check: Check, call: Call) -> bool:
+    """Return whether a check is given the files that a call changed without naming them."""
+    return check.needs_files or check.checks_shell_edits(call.event)
+
+
+def _fits_command(check: Check, call: Call) -> bool:
+    if not check.command_match:
+        return True
+    command = call.command or ""
+    spellings = dict.fromkeys([command, command.replace("\\\n", " ")])  # its lines joined, too
+    search = re.search if len(command) < _LONG_COMMAND else _search_in_time
+    return any(search(check.command_match, each) for each in spellings)
+
+
+def _search_in_time(pattern: str, command: str) -> bool:
+    """Return whether a long command has a match, within a time limit.
+
+    An ordinary pattern such as `rm.*-rf` takes quadratic time in a very long line. If the search is
+    slow, or cannot be timed, the middle of each such line is left out.
+    """
+    import signal
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError
+
+    try:
+        earlier = signal.signal(signal.SIGALRM, give_up)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, _SEARCH_SECONDS)
+            return bool(re.search(pattern, command))
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, earlier)
+    except (TimeoutError, AttributeError, ValueError):  # Windows has no alarm, nor has a thread
+        end = _END_OF_LONG_LINE
+        lines = command.split("\n")
+        short = [each if len(each) < 2 * end else f"{each[:end]} {each[-end:]}" for each in lines]
+        return any(re.search(pattern, line) for line in dict.fromkeys(short))
+
+
+# Guards
+
+
+def _job_of_rule(check: Check, request: Request) -> Job | None:
+    files = []
+    if check.files or check.exclude:
+        files = _guarded_files(check.but(files=check.files or ("*",)), request)
+        if not files:
+            return None
+    if request.call.tool == "shell":
+        files = []  # they are words of the command, which the log must not hold
+    return Job(request.about(files), check, request.event)
+
+
+def _guarded_files(check: Check, request: Request) -> list[str]:
+    from hookseal.runtime.project.guarded_paths import guarded_files
+
+    return guarded_files(check, request)
+
+
+# Checks on changed files
+
+
+def _job_after_change(check: Check, request: Request, changes: Sequence[Change]) -> Job | None:
+    call = request.call
+    files = _changed_files(check, request, changes)
+    is_edit_of_unknown_file = call.tool in EDITS and not call.files
+    if not files and (check.needs_files or not is_edit_of_unknown_file):
+        return None
+    changed = request.about(files, event=check.on or call.event)
+    return Job(changed, check, "post_tool", is_about_changes=True)
+
+
+def _job_at_stop(check: Check, request: Request, changes: Changes) -> Job | None:
+    """Return a job on all of the session's files that fit, if any changed since the last stop."""
+    project = request.call.project
+    if not fitting_files(check, (change.file for change in changes.since_last_stop), project):
+        return None
+    files = _existing_files(check, changes.of_session, project, formats_at_stop(check))
+    if not files and check.names_files:  # they were all deleted
+        return None
+    job = Job(request.about(files), check, request.event, is_about_changes=True)
+    return job._replace(is_out_of_holds=check in changes.out_of_holds)
+
+
+def formats_at_stop(check: Check) -> bool:
+    """Return whether a stop check may rewrite files.
+
+    Without `{files}`, `scan = false` only keeps a test runner out of the baseline.
+    """
+    return check.is_formatter and check.names_files
+
+
+def _job_without_record(check: Check, request: Request, changes: Changes) -> Job | None:
+    """Return a job on the call's files. After a call that names none, it gets the dirty files."""
+    call, event = request.call, request.event
+    is_afterwards = event in (*AFTER_A_TOOL, *STOP_EVENTS)
+    is_about_files = check.needs_files or (is_afterwards and call.tool in EDITS)
+    files = list(call.files) if call.tool else []
+    if is_afterwards and is_about_files:
+        files = list(filter(os.path.isfile, files or changes.uncommitted_files()))
+    chosen = fitting_files(check, files, call.project)
+    had_files = bool(files) or (is_about_files and bool(call.files))
+    if not chosen and (check.needs_files or had_files):
+        return None
+    return Job(request.about(chosen), check, event)
+
+
+def _is_deferred_for(check: Check, change: Change, request: Request) -> bool:
+    from hookseal.runtime.session.changes import modified_at
+
+    is_in_next_turn = request.call.event == request.agent.delivers_late_at
+    if is_in_next_turn and check.is_formatter and modified_at(change.file) != change.written:
+        return False  # the user has changed the file since
+    if change.kind == "edit":
+        return check.is_about_edits("post_tool", request.agent)
+    # A subagent's call is recorded only where its own edits and commands cannot be seen.
+    return change.kind in ("shell", "subagent") and check.checks_shell_edits("post_tool")
+
+
+def _changed_files(check: Check, request: Request, changes: Iterable[Change]) -> list[str]:
+    project = request.call.project
+    if check.protocol == "claude":  # the script gets what Claude Code would give it
+        return _existing_files(check, changes, project, may_rewrite=False)
+    in_reach = [change for change in changes if _is_in_reach(change.file, request)]
+    return _existing_files(check, in_reach, project, check.is_formatter)
+
+
+def _existing_files(
+    check: Check, changes: Iterable[Change], project: str, may_rewrite: bool
+) -> list[str]:
+    """Return the changed files that exist and fit the check.
+
+    A check that `may_rewrite` gets no file with a merge conflict, and none that the agent did not
+    name, which may be a lock file or generated code.
+    """
+    files = [change.file for change in changes if change.is_named or not may_rewrite]
+    chosen = fitting_files(check, filter(os.path.isfile, files), project)
+    return [file for file in chosen if not (may_rewrite and _has_merge_conflict(file))]
+
+
+def _is_in_reach(file: str, request: Request) -> bool:
+    """Return whether the entry checks this file. One for any project also checks other projects."""
+    call = request.call
+    if is_in_folder(file, call.project):
+        return True
+    if not request.entry.is_for_any_project:
+        return False
+    home = home_folder(request.env)
+    return is_in_folder(file, call.cwd) or bool(find_root(os.path.dirname(file), home))
+
+
+def is_in_folder(file: str, folder: str) -> bool:
+    return not os.path.isabs(relative(file, folder))
+
+
+def _has_merge_conflict(file: str) -> bool:
+    try:
+        with open(file, "rb") as stream:
+            text = b"\n" + stream.read(_MAX_SEARCHED).removeprefix(b"\xef\xbb\xbf")
+    except OSError:
+        return False
+    return b"\n<<<<<<< " in text and (b"\n>>>>>>> " in text or b"\n=======" in text)
