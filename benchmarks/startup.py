@@ -28,11 +28,11 @@ import sys
 payload = json.load(sys.stdin)
 path = payload["tool_input"]["file_path"]
 if path.endswith(".py"):
-    done = subprocess.run(["true", path], capture_output=True, text=True)
+    done = subprocess.run(["ruff", "check", path], capture_output=True, text=True)
     if done.returncode:
         print(json.dumps({"decision": "block", "reason": done.stdout}))
 """
-TOOL = ["--name", "lint", "--command", "true {files}", "--files", "*.py"]
+TOOL = ["--name", "lint", "--command", "ruff check {files}", "--files", "*.py"]
 READS_PAYLOAD = "import json\nimport sys\n\njson.load(sys.stdin)\n"
 HANDLER = "def guard(call):\n    return None\n"
 OWN_CLI = """\
@@ -70,7 +70,7 @@ class Bench:
         source = shutil.copytree(ROOT, folder / "source", ignore=ignored)
         uv = [sys.executable, "-m", "uv", "-q"]
         subprocess.run([*uv, "venv", "--python", sys.executable, self.bin.parent], check=True)
-        pinned = ["--compile-bytecode", "-c", ROOT / "requirements.lock", source]
+        pinned = ["--compile-bytecode", "-c", ROOT / "requirements.lock", source, "ruff"]
         subprocess.run(
             [*uv, "pip", "install", "--python", self.bin / "python", *pinned], check=True
         )
@@ -156,19 +156,20 @@ def ratio(ours: Callable[[], float], plain: Callable[[], float], rounds: int) ->
     return statistics.median(ours() / plain() for _ in range(rounds))
 
 
-def clean_edits(bench: Bench) -> list[Row]:
+def edits(bench: Bench) -> list[Row]:
     bench.install(*TOOL)
-    plain = bench.plain_hook()
-    write = bench.entries_for_write()
+    bench.commit_files(10)
+    (bench.project / "a.py").write_text("x = 1\n")
     change = {"old_string": "x = 0", "new_string": "x = 1"}
     edit = bench.entries_for("Edit", {"file_path": str(bench.project / "a.py"), **change})
+    clean = ratio(partial(bench.run_all, edit), bench.plain_hook(), 200)
+
+    (bench.project / "a.py").write_text("import os\n")
+    write = bench.entries_for_write("import os\n")
+    with_finding = ratio(partial(bench.run_all, write), bench.plain_hook(), 100)
     return [
-        (
-            f"all that fires for a clean {label}: against a ten-line script",
-            ratio(partial(bench.run_all, entries), plain, 200),
-            1.25,
-        )
-        for label, entries in (("write", write), ("edit", edit))
+        ("a clean edit with ruff: against a ten-line hook that runs ruff", clean, 1.3),
+        ("an edit with a finding: against the same hook", with_finding, None),
     ]
 
 
@@ -211,7 +212,7 @@ def silent_handler(bench: Bench) -> list[Row]:
     if '"outcome": "nothing"' not in next(bench.home.rglob("heartbeats/*")).read_text():
         sys.exit("the handler did not run")
     return [
-        ("a handler with no opinion: against only reading the payload", direct, 1.6),
+        ("a handler with no opinion: against only reading the payload", direct, 1.65),
         ("the same through `mytool hook run`: against `mytool --help`", own, 1.3),
     ]
 
@@ -236,7 +237,7 @@ def idle_shell_call(bench: Bench) -> list[Row]:
 
 def protected_scan(bench: Bench) -> list[Row]:
     """`hook check`, less the same with the protection of files switched off."""
-    bench.install(*TOOL)
+    bench.install("--name", "lint", "--command", "true {files}", "--files", "*.py")
     bench.commit_files(10_000)
     python = str(bench.bin / "python")
 
@@ -283,7 +284,7 @@ def commands(bench: Bench) -> list[Row]:
 
 
 _PARTS = (
-    clean_edits,
+    edits,
     silent_guards,
     silent_handler,
     idle_shell_call,

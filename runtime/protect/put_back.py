@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from hookseal.adapters.folders import is_inside
 from hookseal.runtime.answers.read import could_not_run, has_crashed
 from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.arguments import Check
@@ -66,11 +67,12 @@ def put_back(
 
 
 def _repeat(results: Sequence[CheckResult], earlier: Mapping[str, bytes]) -> _Repetition:
-    again = _Repetition({}, dict(earlier), [])
+    again = _Repetition({}, {}, [])
     if not results:
         return again
     request = results[0].job.request
     with suppress(OSError), scratch_folder(request.call.project, earlier, request.env) as scratch:
+        again.contents.update({f: earlier[f] for f in earlier if is_inside(f, scratch.root)})
         for result in results:
             job = result.job
             fails_here = [could_not_run(job, p) or has_crashed(p) for p in scratch.run(job)]
