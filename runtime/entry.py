@@ -206,7 +206,7 @@ def _decide_in_each(request: Request, calls: Sequence[Call]) -> tuple[Verdict, l
     for call in calls:
         in_project = request._replace(call=call)
         if call.project != request.call.project and not (call.tool and call.files):
-            in_project = _with_only(in_project, lambda check: _is_on_changes(check, request.event))
+            in_project = _with_only(in_project, lambda check: _is_on_changes(check, request))
         decision = decide(in_project, is_last_project=call is calls[-1])
         verdicts.append(decision.verdict)
         results += decision.results
@@ -215,11 +215,11 @@ def _decide_in_each(request: Request, calls: Sequence[Call]) -> tuple[Verdict, l
     return join_verdicts(verdicts), results
 
 
-def _is_on_changes(check: Check, event: str) -> bool:
+def _is_on_changes(check: Check, request: Request) -> bool:
     """Return whether a check runs on changed files. A guard or a notifier runs once for a call."""
-    if check.on or check.checks_shell_edits(event):
+    if check.on or check.checks_shell_edits(request.event):
         return True
-    return event in (*STOP_EVENTS, *AFTER_A_TOOL) and check.needs_files
+    return request.looks_back and check.needs_files
 
 
 def _with_only(request: Request, is_kept: Callable[[Check], bool], **fields: Any) -> Request:

@@ -76,7 +76,7 @@ def _plainly_passed(job: Job, process: ProcessResult) -> bool:
     """
     if process.code or process.failure:
         return False
-    printed = process.stdout + process.stderr
+    printed = process.stdout if job.check.handler else process.stdout + process.stderr
     if not printed:
         return True
     is_linter = job.event in AFTER_A_TOOL and not job.check.fail_on_output

@@ -39,11 +39,11 @@ def decide(request: Request, is_last_project: bool = True) -> Decision:
         if call.event != agent.delivers_at or call.event in STOP_EVENTS:
             return Decision()
         due = []
-    if request.entry.has_only_rules:
+    if not (request.keeps_record or request.looks_back):
         results = run_in_order(request, due, partial(select_job, changes=Changes()))
         return _as_decision(request, combine(request, results).verdict, results)
 
-    from hookseal.runtime import recording, stop  # which a rule does without
+    from hookseal.runtime import recording, stop  # which a guard does without
     from hookseal.runtime.session.changes import Tracker
 
     tracker = Tracker(request)

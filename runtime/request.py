@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Call
+from hookseal.adapters.calls import AFTER_A_TOOL, GUARD_EVENTS, STOP_EVENTS, Call
 from hookseal.adapters.folders import relative
 from hookseal.runtime.arguments import Check, Invocation
 
@@ -33,13 +33,24 @@ class Request(NamedTuple):
 
     @property
     def keeps_record(self) -> bool:
-        """Whether the entry keeps a record of the session's changes.
+        """Whether the entry adds to the record of the session's changes, or reads it.
 
-        Rules need none, and a bridge can keep one only for a caller that names its session.
+        A guard does neither, and a bridge can only if its caller names the session.
         """
-        if self.entry.has_only_rules:
+        entry = self.entry
+        if entry.has_only_rules:
             return False
-        return not self.gets_every_event or bool(self.agent.text(self.call.raw, "session"))
+        if self.gets_every_event:
+            return bool(self.agent.text(self.call.raw, "session"))
+        if entry.records is not None or any(check.on for check in entry.checks):
+            return True
+        # Where we cannot hook the start of a call, the last event that we saw stands for it.
+        return self.looks_back or not self.agent.timing.sees_calls_begin
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether the event comes after work that may have changed files."""
+        return self.event in (*AFTER_A_TOOL, *STOP_EVENTS)
 
     @property
     def gets_every_event(self) -> bool:

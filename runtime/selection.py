@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from hookseal.adapters.calls import AFTER_A_TOOL, BEFORE_A_TOOL, EDITS, STOP_EVENTS, Call
+from hookseal.adapters.calls import BEFORE_A_TOOL, EDITS, STOP_EVENTS, Call
 from hookseal.adapters.folders import find_root, home_folder, relative
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.process.folders import files_by_folder, fitting_files
@@ -206,10 +206,9 @@ def formats_at_stop(check: Check) -> bool:
 def _job_without_record(check: Check, request: Request, changes: Changes) -> Job | None:
     """Return a job on the call's files. After a call that names none, it gets the dirty files."""
     call, event = request.call, request.event
-    is_afterwards = event in (*AFTER_A_TOOL, *STOP_EVENTS)
-    is_about_files = check.needs_files or (is_afterwards and call.tool in EDITS)
+    is_about_files = check.needs_files or (request.looks_back and call.tool in EDITS)
     files = list(call.files) if call.tool else []
-    if is_afterwards and is_about_files:
+    if request.looks_back and is_about_files:
         files = list(filter(os.path.isfile, files or changes.uncommitted_files()))
     chosen = fitting_files(check, files, call.project)
     had_files = bool(files) or (is_about_files and bool(call.files))

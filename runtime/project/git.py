@@ -94,6 +94,14 @@ class Checkout:
 
     def head(self) -> str:
         """Return the commit that is checked out; empty before the first, or if git fails."""
+        # Starting git would add a tenth to each edit's hook, so the usual case is read directly.
+        git = os.path.join(self.root, ".git")
+        with suppress(OSError), open(os.path.join(git, "HEAD"), "rb") as head:
+            branch = os.fsdecode(head.readline()).strip().removeprefix("ref: ")
+            with open(os.path.join(git, branch), "rb") as ref:
+                commit = os.fsdecode(ref.readline(100)).strip()
+            if commit.isalnum():
+                return commit
         try:
             return self.run("rev-parse", "--quiet", "--verify", "HEAD").strip()
         except GitError:

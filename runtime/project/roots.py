@@ -72,19 +72,19 @@ class Projects:
 
         `worked_in` are further projects, in which the session has changed files earlier.
         """
-        call, keeps_record = self.call, self.request.keeps_record
+        call, entry = self.call, self.request.entry
         files_in: dict[str, list[str]] = {}
         if not (call.tool and call.files):
             files_in[call.project] = []
         for file in call.files:
-            project = self._holding(file, self.is_for_any and keeps_record)
+            project = self._holding(file, self.is_for_any and not entry.has_only_rules)
             files_in.setdefault(project, []).append(file)
-        if keeps_record:
+        if self.request.keeps_record:
             for project in (*self._reached_by_command(), *worked_in):
                 if len(files_in) < _MAX_PROJECTS:
                     files_in.setdefault(project, [])
 
-        only_in = self.request.entry.only_in
+        only_in = entry.only_in
         return [
             call._replace(project=project, files=tuple(files))
             for project, files in files_in.items()
