@@ -6,12 +6,10 @@ A handler imports `Call`, `Verdict`, `Finding`, `Rewrite` and `Redact` from here
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import Call, Finding, Verdict
 from hookseal.adapters.replacements import Redact, Rewrite
+from hookseal.formats.light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hookseal.adapters.extras import Extra
@@ -40,6 +38,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+        from importlib import import_module
 
         return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 

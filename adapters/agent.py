@@ -6,11 +6,11 @@ Paths are templates that `View.path` fills in. Tables are keyed by scope.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.protocol import HookProtocol
+from hookseal.formats.light_typing import TYPE_CHECKING, Any, NamedTuple
 from hookseal.formats.placements import ANY, Item, Key, Placement, Requirement
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ starts another.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+
+from hookseal.formats.light_typing import Any, NamedTuple
 
 
 class _Sign(NamedTuple):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Self, get_args
+
+from hookseal.formats.light_typing import Any, Literal, NamedTuple, Self, get_args
 
 Event = Literal[
     "session_start",
@@ -110,6 +110,8 @@ class Verdict(_VerdictFields):
 
     def __new__(cls, verdict: VerdictWord = "nothing", reason: str = "", notice: str = "") -> Self:
         if str(verdict) == "allow":
+            import warnings
+
             text = 'no answer approves a call, so Verdict("allow") is no opinion: return None'
             warnings.warn(text, stacklevel=2)
         return tuple.__new__(cls, (verdict, reason, notice))

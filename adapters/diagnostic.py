@@ -6,9 +6,8 @@ by its kind, and never by its wording.
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
-
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.light_typing import Literal, NamedTuple
 
 DiagnosticKind = Literal[
     # An entry does not work, and `hook doctor --fix` repairs it.

@@ -1,6 +1,8 @@
 """What the installer hands an adapter for each entry."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from hookseal.formats.light_typing import NamedTuple
 
 
 class HookCommand(NamedTuple):

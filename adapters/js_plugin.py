@@ -6,12 +6,12 @@ import json
 import os
 import re
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import STOP_EVENTS, VERDICTS, Call, Verdict, verdict_as_json
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.protocol import Json
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import File, Placement
 
 if TYPE_CHECKING:

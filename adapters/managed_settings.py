@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.formats.light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View

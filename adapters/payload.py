@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any, TypeGuard
+
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from typing import TypeGuard
 
 _INPUT_KEYS = {
     "files": (

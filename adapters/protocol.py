@@ -6,7 +6,6 @@ The defaults are Claude Code's protocol, which most agents copy.
 from __future__ import annotations
 
 import re
-from typing import Any, Literal, NamedTuple, assert_never
 
 from hookseal.adapters.calls import BEFORE_A_TOOL, EVENTS, TOOL_EVENTS, Call, Event, Verdict
 from hookseal.adapters.payload import (
@@ -19,6 +18,7 @@ from hookseal.adapters.payload import (
     read_input,
     with_value,
 )
+from hookseal.formats.light_typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
 
@@ -334,6 +334,8 @@ class HookProtocol:
         elif verdict.verdict in ("ask", "deny"):
             answer = self._refusal(call, verdict)
         else:
+            from typing import assert_never
+
             assert_never(verdict.verdict)
         if verdict.notice and self.notice_key:
             return {**(answer or {}), self.notice_key: verdict.notice}

@@ -1,6 +1,8 @@
 """The two answers that replace something. Neither ever approves a call."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from hookseal.formats.light_typing import NamedTuple
 
 
 class Rewrite(NamedTuple):

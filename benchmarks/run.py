@@ -7,8 +7,7 @@ import startup
 
 
 def main() -> int:
-    # Editing goes first, since the memory of its child processes starts from this one's.
-    rows = [*editing.measure(), *startup.measure()]
+    rows = [*startup.measure(), *editing.measure()]
     print("| what | ratio | limit |\n|---|---|---|")
     for label, ratio, limit in rows:
         print(f"| {label} | {ratio:.2f} | {limit or '-'} |")

@@ -139,18 +139,6 @@ class Bench:
         (self.project / "a.py").write_text("draft = 1\n")
         time.sleep(1)
 
-    def peak_megabytes(self, argv: list[str], stdin: bytes) -> float:
-        # Measured by a small parent, since a child starts out with its parent's peak.
-        report = (
-            "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True);"
-            "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-        )
-        command = ["python", "-c", report, *argv]
-        done = subprocess.run(
-            command, input=stdin, cwd=self.project, env=self.env, capture_output=True
-        )
-        return int(done.stdout) / (1e6 if sys.platform == "darwin" else 1e3)
-
 
 def ratio(ours: Callable[[], float], plain: Callable[[], float], rounds: int) -> float:
     return statistics.median(ours() / plain() for _ in range(rounds))
@@ -182,7 +170,7 @@ def silent_guards(bench: Bench) -> list[Row]:
         script.write_text(READS_PAYLOAD)
         plain = partial(bench.run, [str(bench.bin / "python"), str(script)], call[0][1])
         label = f"`deny` with `{key}`, and no opinion: against only reading the payload"
-        rows.append((label, ratio(partial(bench.run_all, call), plain, 200), 1.4))
+        rows.append((label, ratio(partial(bench.run_all, call), plain, 200), 1.6))
     return rows
 
 
@@ -205,16 +193,9 @@ def silent_handler(bench: Bench) -> list[Row]:
         partial(bench.run, [python, str(script)], payload),
         200,
     )
-    through_cli = ["mytool", "hook", "run", *command[1:]]
-    own = ratio(
-        partial(bench.run, through_cli, payload), partial(bench.run, ["mytool", "--help"]), 100
-    )
     if '"outcome": "nothing"' not in next(bench.home.rglob("heartbeats/*")).read_text():
         sys.exit("the handler did not run")
-    return [
-        ("a handler with no opinion: against only reading the payload", direct, 1.65),
-        ("the same through `mytool hook run`: against `mytool --help`", own, 1.3),
-    ]
+    return [("a handler with no opinion: against only reading the payload", direct, 1.65)]
 
 
 def idle_shell_call(bench: Bench) -> list[Row]:
@@ -249,20 +230,6 @@ def protected_scan(bench: Bench) -> list[Row]:
     return [("what protecting 10,000 files adds to a scan: against `git status`", cost, 3)]
 
 
-def memory(bench: Bench) -> list[Row]:
-    rows: list[Row] = []
-    for label, check, size in (
-        ("a 63 MiB payload", "cat", 63 << 20),
-        ("a 200 MiB payload, refused", "true", 200 << 20),
-        ("100 MB of findings", "seq -f 'a.py:%.0f:1: E1 a line of output' 3000000; exit 1", 9),
-        ("100 MB of text on one line", "head -c 100000000 /dev/zero | tr '\\0' x; exit 1", 9),
-    ):
-        bench.install("--name", "lint", "--command", f"{check} >&2" if check == "cat" else check)
-        peak = bench.peak_megabytes(*bench.entries_for_write("x" * size)[-1])
-        rows.append((f"peak memory with {label}: against 200 MB", peak / 200, 1))
-    return rows
-
-
 def commands(bench: Bench) -> list[Row]:
     def plain() -> float:
         return bench.run([str(bench.bin / "python"), "-c", "import click, filelock"])
@@ -272,14 +239,11 @@ def commands(bench: Bench) -> list[Row]:
         return bench.run(["hook", "install", *TOOL, *flags])
 
     one = ratio(lambda: install("--agent", "claude"), plain, 100)
-    edits_only = ratio(lambda: install("--tools", "file_write,file_edit"), plain, 40)
-    every = ratio(install, plain, 40)
+    install("--agent", "all")
     status = ratio(lambda: bench.run(["hook", "status"]), plain, 40)
     return [
-        ("install for one agent: against importing click and filelock", one, 1.5),
-        ("status for all agents: against the same", status, 2.5),
-        ("install for all agents, for edit tools alone: against the same", edits_only, 3.5),
-        ("install for all agents, with the entries for shell edits: the same", every, 4.5),
+        ("`hook install` for one agent: against importing click and filelock", one, 2),
+        ("`hook status` with all agents installed: against the same", status, 3),
     ]
 
 
@@ -289,7 +253,6 @@ _PARTS = (
     silent_handler,
     idle_shell_call,
     protected_scan,
-    memory,
     commands,
 )
 

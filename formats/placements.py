@@ -8,30 +8,33 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
-from typing import Any, Self, TypedDict, Unpack
 
+from hookseal.formats.light_typing import TYPE_CHECKING, Any, Self
 
-class Changes(TypedDict, total=False):
-    """The fields that `Placement.but` can set, of every kind of placement."""
+if TYPE_CHECKING:
+    from typing import TypedDict, Unpack
 
-    file: str
-    format: str | None
-    slot: str
-    agents: tuple[str, ...]
-    rules_only: tuple[str, ...]
-    path: tuple[str, ...]
-    value: Any
-    carrier: str | None
-    group: dict[str, Any] | None
-    keeps_positions: bool
-    replaces: Callable[[Any], bool] | None
-    escapes_slashes: bool
-    takes_over: bool
-    old_markers: tuple[tuple[str, str], ...]
-    in_script: bool
-    text: str
-    executable: bool
-    known: str | None
+    class Changes(TypedDict, total=False):
+        """The fields that `Placement.but` can set, of every kind of placement."""
+
+        file: str
+        format: str | None
+        slot: str
+        agents: tuple[str, ...]
+        rules_only: tuple[str, ...]
+        path: tuple[str, ...]
+        value: Any
+        carrier: str | None
+        group: dict[str, Any] | None
+        keeps_positions: bool
+        replaces: Callable[[Any], bool] | None
+        escapes_slashes: bool
+        takes_over: bool
+        old_markers: tuple[tuple[str, str], ...]
+        in_script: bool
+        text: str
+        executable: bool
+        known: str | None
 
 
 # In a site's path, this stands for every key.

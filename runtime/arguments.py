@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from hookseal.adapters.calls import EDITS, kinds_of_hook
+from hookseal.formats.light_typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 if TYPE_CHECKING:
     from hookseal.adapters.protocol import HookProtocol

@@ -11,7 +11,6 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from typing import Any
 
 from hookseal.adapters.callers import caller
 from hookseal.adapters.calls import (
@@ -25,6 +24,7 @@ from hookseal.adapters.calls import (
     Verdict,
 )
 from hookseal.adapters.registry import load_agent
+from hookseal.formats.light_typing import Any
 from hookseal.runtime import VERSION
 from hookseal.runtime.answers.response import Response
 from hookseal.runtime.answers.results import CheckResult, join_effects, join_verdicts, with_notices

@@ -6,9 +6,9 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.calls import AFTER_A_TOOL, GUARD_EVENTS, Verdict
+from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.runtime.answers.results import CheckResult, join_effects, join_verdicts
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.request import Job, Request

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
 
 from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Verdict
+from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 from hookseal.runtime.answers.combine import Conclusion, combine
 from hookseal.runtime.answers.results import CheckResult, with_notices
 from hookseal.runtime.jobs import run_in_order, run_job

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from hookseal.adapters.calls import AFTER_A_TOOL, GUARD_EVENTS, STOP_EVENTS, Call
 from hookseal.adapters.folders import relative
+from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 from hookseal.runtime.arguments import Check, Invocation
 
 if TYPE_CHECKING:

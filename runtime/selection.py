@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from hookseal.adapters.calls import BEFORE_A_TOOL, EDITS, STOP_EVENTS, Call
 from hookseal.adapters.folders import find_root, home_folder, relative
+from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.process.folders import files_by_folder, fitting_files
 from hookseal.runtime.request import Job, Request

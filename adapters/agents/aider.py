@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.formats.placements import Item, Placement
 
 if TYPE_CHECKING:

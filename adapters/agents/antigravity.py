@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.protocol import Json
+from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.formats.placements import ANY, Placement
 
 if TYPE_CHECKING:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import Call
 from hookseal.adapters.hook_command import HookCommand, script
 from hookseal.adapters.protocol import Json, claude_events
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import File, Placement
 
 if TYPE_CHECKING:

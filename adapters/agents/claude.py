@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, OnWindows, Own, existing
 from hookseal.adapters.calls import GUARD_EVENTS, Call
@@ -13,6 +12,7 @@ from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.managed_settings import switched_off
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
+from hookseal.formats.light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View

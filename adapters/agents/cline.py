@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Container
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import Call
 from hookseal.adapters.hook_command import HookCommand, script
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import Json
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import File, Placement
 
 if TYPE_CHECKING:

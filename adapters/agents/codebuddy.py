@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 from hookseal.adapters.agent import Agent, OnWindows, Own, existing
 from hookseal.adapters.calls import Call
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.payload import as_text, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hookseal.adapters.tool import Scope

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, OnWindows, Shared, existing
 from hookseal.adapters.calls import GUARD_EVENTS, Call
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.managed_settings import switched_off
 from hookseal.adapters.protocol import Json, claude_events, in_snake_case
+from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.formats.placements import ANY, Key, Placement
 
 if TYPE_CHECKING:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 from hookseal.adapters.agent import Agent, Own
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import Item, Placement
 
 if TYPE_CHECKING:

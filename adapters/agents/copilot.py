@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, OnWindows, Own, Shared
 from hookseal.adapters.calls import EVENTS, GUARD_EVENTS, KINDS, STOP_EVENTS, Call, Verdict
@@ -16,6 +15,7 @@ from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.payload import paths_in, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import ANY, Key, Placement, Requirement
 
 if TYPE_CHECKING:

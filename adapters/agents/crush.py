@@ -1,10 +1,9 @@
 """Crush, whose only event comes before a tool."""
 
-from typing import Any
-
 from hookseal.adapters.agent import Agent, Shared
 from hookseal.adapters.calls import Call
 from hookseal.adapters.protocol import Json
+from hookseal.formats.light_typing import Any
 
 
 class Crush(Agent):

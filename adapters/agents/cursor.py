@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, OnWindows, Own
 from hookseal.adapters.calls import STOP_EVENTS, Call, Verdict
@@ -13,6 +12,7 @@ from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.protocol import Json
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import Item
 
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Shared
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
+from hookseal.formats.light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Shared
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.protocol import claude_events
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import ANY, Item, Placement
 
 if TYPE_CHECKING:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import EDITS, KINDS, Call
@@ -12,6 +11,7 @@ from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.managed_settings import switched_off, system_files
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import Json
+from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.formats.placements import Block, Placement
 
 if TYPE_CHECKING:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, OnWindows, Shared
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import Json, claude_events
+from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.formats.placements import Asset, Placement
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import as_text, pick, with_value
 from hookseal.adapters.protocol import Json, claude_events
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View

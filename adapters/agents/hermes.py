@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Shared, existing
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import as_text, pick
 from hookseal.adapters.protocol import Json
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import Item, Placement
 
 if TYPE_CHECKING:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Shared, SingleListAgent
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.protocol import Json, claude_events
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View

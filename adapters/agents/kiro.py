@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Own, SingleListAgent
 from hookseal.adapters.calls import Call
@@ -16,6 +15,7 @@ from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import Json, claude_events
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View

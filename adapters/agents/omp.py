@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Own
 from hookseal.adapters.agents.pi import Pi, plain_path
@@ -13,6 +12,7 @@ from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.payload import is_usable_text, paths_in, pick
 from hookseal.adapters.protocol import Json
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View

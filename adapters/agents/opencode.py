@@ -1,10 +1,9 @@
 """OpenCode."""
 
-from typing import Any
-
 from hookseal.adapters.agent import Agent, Shared, existing
 from hookseal.adapters.calls import KINDS
 from hookseal.adapters.js_plugin import JsPluginAgent
+from hookseal.formats.light_typing import Any
 
 _RULES = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")
 _USER_RULES = ("{own}/AGENTS.md", "~/.claude/CLAUDE.md")

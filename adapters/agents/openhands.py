@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import EDITS, Call
@@ -12,6 +11,7 @@ from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.payload import pick, read_input
 from hookseal.adapters.protocol import Json, claude_events, in_snake_case
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import ANY, Placement
 
 if TYPE_CHECKING:

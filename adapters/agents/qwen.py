@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from hookseal.adapters.agent import Agent, OnWindows, Own
 from hookseal.adapters.calls import GUARD_EVENTS, KINDS, Call
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.managed_settings import switched_off, system_files
 from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
+from hookseal.formats.light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View

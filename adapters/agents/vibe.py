@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.agent import OnWindows, Shared, SingleListAgent
 from hookseal.adapters.calls import EDITS, KINDS, Call
@@ -11,6 +10,7 @@ from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import Json
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import Item, Placement
 
 if TYPE_CHECKING:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import Call
 from hookseal.adapters.protocol import Json, claude_events
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View

@@ -7,10 +7,10 @@ translated, or a notice says that it was lost. An approval is always dropped.
 from __future__ import annotations
 
 import json
-from typing import Any
 
 from hookseal.adapters.calls import AFTER_A_TOOL, EDITS, GUARD_EVENTS, STOP_EVENTS, Verdict
 from hookseal.adapters.payload import as_text, decoded, input_with, input_with_command, pick
+from hookseal.formats.light_typing import Any
 from hookseal.runtime.answers.replacements import Effects, Json
 from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.process.child import ProcessResult

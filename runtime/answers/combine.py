@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from hookseal.adapters.calls import STOP_EVENTS, Finding, Verdict
 from hookseal.adapters.folders import relative
+from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 from hookseal.runtime.answers.results import CheckResult, clip, join_verdicts, reasons_of
 from hookseal.runtime.project.roots import place_notes
 from hookseal.runtime.request import Request

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-from typing import TYPE_CHECKING, Any
 
 from hookseal.adapters.calls import (
     AFTER_A_TOOL,
@@ -16,6 +15,7 @@ from hookseal.adapters.calls import (
     VerdictWord,
 )
 from hookseal.formats.escapes import without_escapes
+from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.runtime.answers.replacements import READERS, BadAnswerError
 from hookseal.runtime.answers.results import CheckResult, clip
 from hookseal.runtime.arguments import PROJECT

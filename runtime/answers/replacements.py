@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import Call, Verdict
 from hookseal.adapters.payload import decoded, input_with_command, pick
 from hookseal.adapters.protocol import HookProtocol
+from hookseal.formats.light_typing import Any, NamedTuple
 
 Json = dict[str, Any]
 

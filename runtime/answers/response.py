@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
-
 from hookseal.adapters.calls import Call, Verdict
+from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from hookseal.adapters.agent import Agent

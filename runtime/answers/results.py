@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from hookseal.adapters.calls import AFTER_A_TOOL, STOP_EVENTS, VERDICTS, Finding, Verdict
+from hookseal.formats.light_typing import TYPE_CHECKING, Literal, NamedTuple
 from hookseal.runtime.request import Job
 
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ import os
 import select
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple
+
+from hookseal.formats.light_typing import NamedTuple
 
 MAX_OUTPUT = 16 * 1024 * 1024
 CHUNK = 64 * 1024

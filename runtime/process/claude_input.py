@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from hookseal.adapters.calls import EVENTS, STOP_EVENTS, Call
 from hookseal.adapters.payload import decoded, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS, HookProtocol
+from hookseal.formats.light_typing import Any
 
 TOOL_NAMES = {
     "shell": "Bash",

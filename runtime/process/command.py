@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.runtime.arguments import DIRS, FILES, PROJECT, Check
 
 if TYPE_CHECKING:

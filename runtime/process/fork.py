@@ -14,10 +14,10 @@ import sys
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import NoReturn
 
 from hookseal import runtime
 from hookseal.adapters.calls import Call
+from hookseal.formats.light_typing import NoReturn
 from hookseal.runtime.process.child import Pipes, ProcessResult
 from hookseal.runtime.process.handler import answer_on_stdout
 

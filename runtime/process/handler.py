@@ -11,9 +11,9 @@ import os
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from types import AsyncGeneratorType, GeneratorType
-from typing import Any
 
 from hookseal.adapters.calls import Call, Finding, Verdict, verdict_as_json
+from hookseal.formats.light_typing import Any
 
 
 def answer_on_stdout(handler: str, call: Call) -> None:

@@ -13,7 +13,9 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.machinery import PathFinder
-from typing import TYPE_CHECKING, NamedTuple
+from types import ModuleType
+
+from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -190,24 +192,24 @@ def _in_its_git_folder(command: Command) -> Command:
 
 @cache
 def _parser() -> Parser:
-    import tree_sitter
+    tree_sitter, grammar = _compiled_part("tree_sitter"), _compiled_part("tree_sitter_bash")
+    parser: Parser = tree_sitter.Parser(tree_sitter.Language(grammar.language()))
+    return parser
 
-    return tree_sitter.Parser(tree_sitter.Language(_grammar()))
 
-
-def _grammar() -> object:
-    """Load the grammar without its package, whose imports would double the cost of a hook."""
-    package = PathFinder.find_spec("tree_sitter_bash", sys.path)
-    folders = package.submodule_search_locations if package else None
-    binding = PathFinder.find_spec("tree_sitter_bash._binding", folders) if folders else None
-    if binding is None or binding.loader is None:  # a later version may be laid out otherwise
-        import tree_sitter_bash
-
-        return tree_sitter_bash.language()
-    module = binding.loader.create_module(binding)
-    assert module is not None
-    binding.loader.exec_module(module)
-    return module.language()
+def _compiled_part(package: str) -> ModuleType:
+    """Load a package's extension module alone. The package's own imports would double a hook."""
+    name = f"{package}._binding"
+    if name not in sys.modules:
+        found = PathFinder.find_spec(package, sys.path)
+        spec = found and PathFinder.find_spec(name, found.submodule_search_locations or ())
+        if spec is None or spec.loader is None:  # a later version may be laid out otherwise
+            return __import__(package)
+        module = spec.loader.create_module(spec)
+        assert module is not None
+        spec.loader.exec_module(module)
+        sys.modules[name] = module
+    return sys.modules[name]
 
 
 def _parse(script: str) -> Node | None:

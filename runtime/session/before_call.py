@@ -10,8 +10,8 @@ import os
 import re
 from binascii import crc32
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.runtime.project.command_paths import folders_entered, words_in
 from hookseal.runtime.session.edit_lines import beyond, checksum, line_checksum, read_text
 from hookseal.runtime.session.record import MAX_CHECKSUMS

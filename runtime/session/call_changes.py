@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import os
 import re
-from typing import TYPE_CHECKING
 
+from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.runtime.project.command_paths import brings_others_work, words_in
 from hookseal.runtime.session.edit_lines import checksum
 from hookseal.runtime.session.record import Change, Start

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from binascii import crc32
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeVar
 
 from hookseal.adapters.calls import Call
+from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.runtime.session.record import MAX_CHECKSUMS
 
 if TYPE_CHECKING:
+    from typing import TypeVar
+
     from hookseal.runtime.session.record import Change
 
     Line = TypeVar("Line", str, int)  # its text, or its checksum

@@ -6,8 +6,8 @@ asked again is at the next one. That is why all the tools of a session share one
 """
 
 from collections.abc import Mapping
-from typing import Any
 
+from hookseal.formats.light_typing import Any
 from hookseal.runtime.session.state import SessionFile
 
 MAX_HOLDS_BY_ONE_TOOL = 3

@@ -6,10 +6,10 @@ import json
 import os
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import relative, state_folder
+from hookseal.formats.light_typing import Any
 from hookseal.runtime.answers.response import Response
 from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.session import state as run_state

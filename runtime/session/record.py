@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hookseal.formats.light_typing import TYPE_CHECKING, Any, NamedTuple
 from hookseal.runtime.session.state import SessionFile
 
 if TYPE_CHECKING:

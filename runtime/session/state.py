@@ -11,10 +11,10 @@ import os
 import sys
 import time
 from collections.abc import Mapping
-from typing import Any
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import state_folder
+from hookseal.formats.light_typing import Any
 
 LOCK_VARIABLE = "HOOKSEAL_LOCK"
 _SESSION_FILE_VERSION = 1

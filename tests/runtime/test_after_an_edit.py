@@ -267,6 +267,7 @@ def test_a_check_that_crashed_does_not_hold_the_stop_of_an_agent_that_checks_lat
 
 
 HEAVY = {
+    "typing",
     "click",
     "filelock",
     "dataclasses",

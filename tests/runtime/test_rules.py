@@ -226,7 +226,7 @@ def test_a_rule_loads_nothing_that_starts_a_process():
         ["python", "-c", code, *arguments], input=payload, text=True, capture_output=True
     )
     assert "hookseal.runtime.project.shell" in done.stdout.split()
-    assert not {"subprocess", "signal", "hookseal.runtime.process.runner"} & set(
+    assert not {"subprocess", "signal", "typing", "hookseal.runtime.process.runner"} & set(
         done.stdout.split()
     )
 

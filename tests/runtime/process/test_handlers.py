@@ -44,7 +44,7 @@ def reason():
 
 @pytest.mark.needs("posix")
 def test_no_second_interpreter_starts_and_no_opinion_imports_nothing_heavy(use):
-    heavy = "{'subprocess', 'dataclasses', 'hookseal.runtime.answers.read'}"
+    heavy = "{'subprocess', 'typing', 'dataclasses', 'hookseal.runtime.answers.read'}"
     use(f"def run(call): return str([sys.argv[0], sorted({heavy} & set(sys.modules))])")
     assert context(ask()).endswith("hookseal-run', []]")
 
