@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from hookseal.adapters.agent import Agent, Own, Shared
 from hookseal.adapters.calls import Call, Finding, Verdict
-from hookseal.adapters.replacements import Redact, Rewrite
 from hookseal.formats.light_typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hookseal.adapters.extras import Extra
+    from hookseal.adapters.replacements import Redact, Rewrite
     from hookseal.adapters.tool import Hook, Tool
 
 __all__ = [
@@ -30,8 +30,14 @@ __all__ = [
 ]
 
 
-# These are dataclasses, which are too slow to import for every hook, so they load on first use.
-_MODULES = {"Extra": "extras", "Hook": "tool", "Tool": "tool"}
+# Most hooks need none of these, so they load on first use.
+_MODULES = {
+    "Extra": "extras",
+    "Hook": "tool",
+    "Tool": "tool",
+    "Redact": "replacements",
+    "Rewrite": "replacements",
+}
 
 if not TYPE_CHECKING:
 

@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from hookseal.adapters.diagnostic import Diagnostic
-from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.protocol import HookProtocol
 from hookseal.formats.light_typing import TYPE_CHECKING, Any, NamedTuple
 from hookseal.formats.placements import ANY, Item, Key, Placement, Requirement
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import Templates, View
+    from hookseal.adapters.hook_command import HookCommand
     from hookseal.adapters.tool import Scope
     from hookseal.formats.entries import Entry
 

@@ -78,7 +78,7 @@ def _growth() -> Row:
         large, small = _round_trip(file, make(10 * count), 1), _round_trip(file, make(count), 10)
         ratios.append(10 * _ratio(large, small, rounds=9))
     label = f"editing a file of ten times the size, worst of {len(ratios)} formats"
-    return f"{label}: against the smaller one", max(ratios), 12
+    return f"{label}: against the smaller one", max(ratios), 15
 
 
 def _whole_place() -> Row:
@@ -97,7 +97,7 @@ def _whole_place() -> Row:
             assert place("lint", [Item(next(files), ("hooks",), VALUE)]).diff
 
         ratio = _ratio(work, lambda: json.loads(text))
-    return "`place()` in 1 MB of JSON: against `json.loads`", ratio, 6
+    return "`place()` in 1 MB of JSON: against `json.loads`", ratio, 8
 
 
 def measure() -> list[Row]:

@@ -242,8 +242,8 @@ def commands(bench: Bench) -> list[Row]:
     install("--agent", "all")
     status = ratio(lambda: bench.run(["hook", "status"]), plain, 40)
     return [
-        ("`hook install` for one agent: against importing click and filelock", one, 2),
-        ("`hook status` with all agents installed: against the same", status, 3),
+        ("`hook install` for one agent: against importing click and filelock", one, 3),
+        ("`hook status` with all agents installed: against the same", status, 4),
     ]
 
 

@@ -1,6 +1,7 @@
 """The exact difference between two texts."""
 
 import difflib
+import io
 import re
 
 from hookseal.formats.text import shared_end, shared_start
@@ -11,7 +12,7 @@ _CONTEXT = 3  # lines
 def unified_diff(label: str, old: str | None, new: str | None) -> str:
     """Return a diff that `patch` and `git apply` accept. None means that there is no file."""
     # Only the part that differs goes to difflib, whose cost can be quadratic.
-    skipped, old_lines, new_lines = _differing_part(_lines(old or ""), _lines(new or ""))
+    skipped, old_lines, new_lines = _differing_part(_lines(old), _lines(new))
     hunk_lines = list(difflib.unified_diff(old_lines, new_lines, n=_CONTEXT))[2:]
     if not hunk_lines:
         return ""
@@ -59,10 +60,6 @@ def _finished(line: str, skipped: int) -> str:
     return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
-def _lines(text: str) -> list[str]:
+def _lines(text: str | None) -> list[str]:
     """Split a text into lines with their endings. To `patch`, only LF ends a line."""
-    *whole, last = text.split("\n")
-    lines = [f"{line}\n" for line in whole]
-    if last:
-        lines.append(last)
-    return lines
+    return io.StringIO(text, newline="\n").readlines()

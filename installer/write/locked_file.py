@@ -7,8 +7,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from filelock import FileLock, Timeout
-
 from hookseal.adapters.disk import read_bytes
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import hash_text
@@ -39,6 +37,8 @@ class LockedFile:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the lock that keeps other runs of hookseal from writing this file."""
+        from filelock import FileLock, Timeout  # slow to import, and `status` never locks
+
         try:
             make_state_folder(os.path.dirname(self._lock))
             lock = FileLock(self._lock, timeout=LOCK_SECONDS, mode=0o600, thread_local=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from hookseal.adapters.calls import STOP_EVENTS, Finding, Verdict
 from hookseal.adapters.folders import relative
@@ -12,8 +12,8 @@ from hookseal.runtime.project.roots import place_notes
 from hookseal.runtime.request import Request
 
 if TYPE_CHECKING:
-    from hookseal.runtime.findings.baseline import Baseline, Comparison
-    from hookseal.runtime.findings.reading import Reading
+    from hookseal.runtime.answers.choose import Found, Keep, Kept
+    from hookseal.runtime.findings.baseline import Comparison
 
 _MAX_NOTICE = 2000
 _MAX_LISTED_FILES = 2000  # bytes
@@ -28,35 +28,13 @@ class Conclusion(NamedTuple):
     texts: Sequence[str] = ()  # the reasons that are no findings
 
 
-class Found(NamedTuple):
-    """All that the checks found, before the choice of what to report."""
-
-    results: Sequence[CheckResult]
-    reading: Reading
-    baseline: Baseline | None
-    checked: Sequence[str] | None  # the files that were checked; None after a scan
-
-
-class Kept(NamedTuple):
-    """The findings to report."""
-
-    findings: Sequence[Finding] | None  # in the order to list them; None for all
-    comparison: Comparison
-    notes: Sequence[str] = ()  # about the findings that are left out, or may be old
-    are_all_certain: bool = True  # the model may be asked to fix each of them
-
-
-def all_findings(found: Found) -> Kept:
-    """Keep every finding."""
-    from hookseal.runtime.findings.baseline import compare
-
-    return Kept(None, compare(found.reading, found.baseline, found.checked))
-
-
 def combine(
-    request: Request, results: Sequence[CheckResult], keep: Callable[[Found], Kept] = all_findings
+    request: Request, results: Sequence[CheckResult], keep: Keep | None = None
 ) -> Conclusion:
-    """Return the strongest verdict with every reason, and with the findings that `keep` chooses."""
+    """Return the strongest verdict, with every reason and the findings that `keep` chooses.
+
+    With no `keep`, all the findings are reported.
+    """
     verdicts = [verdict for result in results for verdict in _verdicts_of(result)]
     readings = [reading for result in results for reading in result.readings]
     is_scan = any(result.job.is_scan for result in results)
@@ -64,6 +42,7 @@ def combine(
         return _in_words(request, verdicts)
 
     from hookseal.formats.errors import HooksealError
+    from hookseal.runtime.answers import choose
     from hookseal.runtime.findings.baseline import load_baseline
     from hookseal.runtime.findings.reading import merge
 
@@ -73,13 +52,13 @@ def combine(
     except HooksealError as error:
         verdicts.append(Verdict(notice=f"{request.entry.name}: {error}"))
     checked = None if is_scan else [name for each in results for name in each.job.file_names]
-    found = Found(results, merge(readings), baseline, checked)
-    kept = keep(found)
+    found = choose.Found(results, merge(readings), baseline, checked)
+    kept = (keep or choose.all_findings)(found)
 
-    is_at_stop = request.event in STOP_EVENTS
-    if _has_something_to_list(found, kept, is_at_stop):
+    if choose.has_something_to_list(request, found, kept):
         return _with_envelope(request, verdicts, found, kept)
     # At a stop the model hears nothing unless it is held, and a note is no reason to hold it.
+    is_at_stop = request.event in STOP_EVENTS
     notes = [Verdict(notice=n) if is_at_stop else Verdict("context", n) for n in kept.notes]
     return _in_words(request, [*verdicts, *notes])
 
@@ -93,14 +72,6 @@ def _verdicts_of(result: CheckResult) -> Iterator[Verdict]:
         changed = f"`{result.label}` changed {clip(names, _MAX_LISTED_FILES)}"
         text = f"{job.request.entry.name}: {changed}. Read again before you edit."
         yield Verdict("deny" if job.is_deferred_to_stop else "context", text)
-
-
-def _has_something_to_list(found: Found, kept: Kept, is_at_stop: bool) -> bool:
-    if kept.findings is not None:
-        return bool(kept.findings)
-    if is_at_stop and found.baseline is not None:  # a finding in the baseline holds no stop
-        return kept.comparison.regressed
-    return bool(found.reading.findings) or kept.comparison.regressed
 
 
 def _in_words(request: Request, verdicts: Sequence[Verdict]) -> Conclusion:

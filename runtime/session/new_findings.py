@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import STOP_EVENTS, Finding
 from hookseal.adapters.folders import relative
-from hookseal.runtime.answers.combine import Found, Kept
+from hookseal.runtime.answers.choose import Found, Kept
 from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.findings.baseline import compare, identity_of
 from hookseal.runtime.findings.envelope import MAX_LISTED

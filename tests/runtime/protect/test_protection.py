@@ -190,10 +190,8 @@ def test_a_worktree_inside_the_project_is_protected_too(project):
 
 def test_so_is_the_rest_of_the_checkout(project, monkeypatch):
     commit({"app/a.py": "a = 1\n"}), put(project / "lib/draft.py", DRAFT)
-    monkeypatch.setenv("HOOKSEAL_PROJECT_DIR", str(project / "app"))
-    monkeypatch.chdir(project / "app")
-    flags = ["--name", "lint", "--command", f"{script(FIXER)} ../lib"]
-    assert "draft.py" in hook("check", *flags, code=1).output
+    monkeypatch.chdir(project / "app"), define(f"{script(FIXER)} ..")
+    assert "draft.py" in hook("check", code=1).output
     assert (project / "lib/draft.py").read_text() == DRAFT
 
 
