@@ -12,7 +12,7 @@ _CONTEXT = 3  # lines
 def unified_diff(label: str, old: str | None, new: str | None) -> str:
     """Return a diff that `patch` and `git apply` accept. None means that there is no file."""
     # Only the part that differs goes to difflib, whose cost can be quadratic.
-    skipped, old_lines, new_lines = _differing_part(_lines(old), _lines(new))
+    skipped, old_lines, new_lines = _differing_part(old or "", new or "")
     hunk_lines = list(difflib.unified_diff(old_lines, new_lines, n=_CONTEXT))[2:]
     if not hunk_lines:
         return ""
@@ -31,12 +31,20 @@ def _file_name(side: str, label: str, text: str | None) -> str:
     return f"{name}\t" if " " in label else name
 
 
-def _differing_part(old: list[str], new: list[str]) -> tuple[int, list[str], list[str]]:
+def _differing_part(old_text: str, new_text: str) -> tuple[int, list[str], list[str]]:
     """Return how many lines are skipped, then the old and new lines that differ, with context.
 
     Each line starts with a tag for its part. Otherwise difflib could slide a change into the
     context, and a hunk with no context on one side only applies at that end of the file.
     """
+    # Most of a large file is the same in both, and is not even split into lines.
+    same_start = shared_start(old_text, new_text)
+    same_end = shared_end(old_text, new_text, min(len(old_text), len(new_text)) - same_start)
+    head = "".join(old_text[:same_start].rsplit("\n", _CONTEXT + 1)[: -_CONTEXT - 1])
+    first = len(head) + 1 if head else 0
+    tail = "".join(old_text[len(old_text) - same_end :].split("\n", _CONTEXT + 1)[_CONTEXT + 1 :])
+    old, new = (_lines(text[first : len(text) - len(tail)]) for text in (old_text, new_text))
+
     start = shared_start(old, new)
     end = shared_end(old, new, min(len(old), len(new)) - start)
     skipped = max(0, start - _CONTEXT)
@@ -49,7 +57,7 @@ def _differing_part(old: list[str], new: list[str]) -> tuple[int, list[str], lis
             *(f">{line}" for line in lines[stop : stop + _CONTEXT]),
         ]
 
-    return skipped, tagged(old), tagged(new)
+    return head.count("\n") + bool(head) + skipped, tagged(old), tagged(new)
 
 
 def _finished(line: str, skipped: int) -> str:
@@ -60,6 +68,6 @@ def _finished(line: str, skipped: int) -> str:
     return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
-def _lines(text: str | None) -> list[str]:
+def _lines(text: str) -> list[str]:
     """Split a text into lines with their endings. To `patch`, only LF ends a line."""
     return io.StringIO(text, newline="\n").readlines()
