@@ -195,7 +195,8 @@ class Machine(RuleBasedStateMachine):
         self.step(project, ["doctor", "--fix"], may_change)
         assert {key[:3] for key in self.installations()} <= {key[:3] for key in before}
         rows = json.loads(self.run(project, "status", "--json", "--all").stdout)
-        assert "outdated" not in {row["state"] for row in rows}, rows
+        # At user scope a changed manifest takes an install, so that stays outdated.
+        assert "outdated" not in {row["state"] for row in rows if row["scope"] != "user"}, rows
 
     @rule(choice=st.integers(0, 100), change=st.sampled_from(["edit", "delete", "add"]))
     def change_a_file_by_hand(self, choice, change):
