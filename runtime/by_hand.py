@@ -72,10 +72,11 @@ def try_call(
 ) -> tuple[Response, Sequence[CheckResult]]:
     """Return the response to a made-up call, and each result. A stop with no files checks all."""
     with _request_for(entry, call, env) as request:
-        if call.event in STOP_EVENTS:
-            results, notes = _run_on_paths(request, call.files or [call.project])
+        if entry.has_only_rules:  # which start no process, so no file needs protection
+            results, notes = run_in_order(request, entry.checks, _select), list[str]()
         else:
-            results, notes = run_in_order(request, entry.checks, _select), []
+            is_for_all = call.event in STOP_EVENTS and not call.files
+            results, notes = _run_on_paths(request, [call.project] if is_for_all else call.files)
     verdict = with_notices(_conclude(request, results).verdict, notes)
     response = Response(request.agent, call, request.agent.nearest(call.event, verdict))
     return response.with_effects(entry.name, join_effects(results)), results

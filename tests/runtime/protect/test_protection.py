@@ -304,3 +304,24 @@ def test_the_baseline_holds_nothing_of_an_ignored_file_or_of_the_home(project, h
     baseline = (project / ".hookseal/lint/baseline.json").read_text()
     assert "sample" in baseline and "see ~" in baseline and "hunter" not in baseline
     hook("check")
+
+
+def test_a_made_up_write_keeps_a_copy_of_the_file_that_it_names(project, home):
+    commit({"a.py": "x = 1\n"})
+    define("ruff check --no-cache --fix {files}")
+    put(project / "a.py", "import os  # draft\nx = 1\n")
+    said = hook("check", "--on", "post_tool", "--write", "a.py").stderr
+    assert list(kept(home).values()) == ["import os  # draft\nx = 1\n"]
+    assert "a.py as it was is kept in" in said
+
+
+@pytest.mark.parametrize(
+    ("event", "action"),
+    [("post_tool", "--write=a.py"), ("pre_tool", "--shell=ls"), ("prompt_submit", "--prompt=hi")],
+)
+def test_a_made_up_call_leaves_the_files_that_it_does_not_name(project, event, action):
+    commit({"a.py": "x = 1\n", "b.py": ""})
+    manifest(f"[[hook]]\non = '{event}'\ncommand = 'ruff format -q --no-cache .'\nscan = false")
+    put(project / "b.py", "y   =   2\n")
+    assert "rewrote b.py" in hook("check", "--on", event, action, code=1).stderr
+    assert (project / "b.py").read_text() == "y   =   2\n"
