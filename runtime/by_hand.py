@@ -25,6 +25,8 @@ from hookseal.runtime.scan import NO_FILE, WRITES, Scan, can_scan, fault_of, lef
 from hookseal.runtime.selection import Changes, formats_at_stop, is_for_call, select_job
 from hookseal.runtime.session.state import RunLock
 
+_ONLY_AT_STOP = "it runs only at a stop; `hook check --on stop` tries it"
+
 
 class Checked(NamedTuple):
     """What `hook check` found."""
@@ -98,24 +100,42 @@ def _skipped(check: Check, request: Request, reason: str) -> Job:
     return Job(request.about(()), check, request.event, skip_reason=reason)
 
 
+def _runs_only_at_stop(check: Check, entry: Invocation) -> bool:
+    """Return whether `hook check` leaves out a stop check: a test runner, or a formatter.
+
+    A tool that has nothing but stop checks runs them all.
+    """
+    if not check.on or all(each.on for each in entry.checks):
+        return False
+    return check.is_formatter or not (check.names_files or isinstance(check.scan, str))
+
+
 # The whole project
 
 
 def _check_project(request: Request) -> Checked:
     found = _scan(request, to_record=False)
     unscanned = [
-        CheckResult(_skipped(check, request, "it runs only on files that you name"))
+        CheckResult(_skipped(check, request, reason))
         for check in request.entry.checks
-        if not can_scan(check)
+        if (reason := _why_not_scanned(check, request.entry))
     ]
     notes = [*left_out_notes(found.results), *found.notes]
     error = _scan_error(found.faults) if found.faults else None
     return Checked(combine(request, found.usable), [*unscanned, *found.results], notes, error)
 
 
+def _why_not_scanned(check: Check, entry: Invocation) -> str:
+    if _runs_only_at_stop(check, entry):
+        return _ONLY_AT_STOP
+    return "" if can_scan(check) else "it runs only on files that you name"
+
+
 def _scan(request: Request, to_record: bool) -> Scan:
     entry = request.entry
     checks = list(filter(can_scan, entry.checks))
+    if not to_record:
+        checks = [check for check in checks if not _runs_only_at_stop(check, entry)]
     if not checks:
         hint = "give one of its hooks a `scan` command, or name the files to check"
         raise HooksealError(f"`{entry.name}` has no check that can scan the project", hint)
@@ -134,18 +154,23 @@ def _scan_error(faults: Sequence[CheckResult]) -> HooksealError:
 
 
 def _check_files(request: Request) -> Checked:
-    checks = request.entry.checks
-    on_edits = [check for check in checks if not check.on] or checks
+    reasons = {check: _why_not_on_files(check, request.entry) for check in request.entry.checks}
+    on_files = [check for check, reason in reasons.items() if not reason]
     # No tool was used, so there is no tool's name for a `match` to narrow by.
-    for_any_tool = tuple(check.but(match="", on="", tools=()) for check in on_edits)
+    for_any_tool = tuple(check.but(match="", on="", tools=()) for check in on_files)
     request = request._replace(entry=request.entry.but(checks=for_any_tool))
     results, notes = _run_on_paths(request, request.call.files)
     results += [
-        CheckResult(_skipped(check, request, "it checks the whole project"))
-        for check in checks
-        if check not in on_edits
+        CheckResult(_skipped(check, request, reason)) for check, reason in reasons.items() if reason
     ]
     return Checked(_conclude(request, results), results, [*left_out_notes(results), *notes])
+
+
+def _why_not_on_files(check: Check, entry: Invocation) -> str:
+    if _runs_only_at_stop(check, entry):
+        return _ONLY_AT_STOP
+    takes_files = not check.on or check.names_files or all(each.on for each in entry.checks)
+    return "" if takes_files else "it checks the whole project"
 
 
 def _run_on_paths(request: Request, paths: Sequence[str]) -> tuple[list[CheckResult], list[str]]:

@@ -6,7 +6,7 @@ import click
 
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import counted, say, say_labelled
-from hookseal.installer.cli.tool_checks import given_runnable
+from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.operations import run_checks
 from hookseal.installer.report import render_notes
 from hookseal.installer.targets import open_disk
@@ -24,7 +24,7 @@ def baseline(**flags: Any) -> None:
       hook baseline && git add .hookseal
     """
     disk = open_disk()
-    invocation = run_checks.invocation_for(given_runnable(disk, flags), disk, for_baseline=True)
+    invocation = given_checks(disk, flags)
     store = Store(disk)
     change, count, notes = run_checks.record_baseline(invocation, store)
     if change.error:

@@ -23,18 +23,11 @@ from hookseal.runtime.findings.baseline import baseline_path, is_as_rendered, re
 from hookseal.runtime.scan import left_out_notes
 
 
-def invocation_for(runnable: Runnable, disk: Disk, for_baseline: bool = False) -> Invocation:
-    """Return the tool's checks on edited files, which find their programs as its hooks do.
-
-    A stop check is included if it has a `scan` of its own, for a baseline, or if there is no other
-    check. A test runner has no `scan`, and so is not run by `hook check`.
-    """
+def invocation_for(runnable: Runnable, disk: Disk) -> Invocation:
+    """Return the tool's checks on edits and at a stop, which find programs as its hooks do."""
     tool = runnable.tool
     checks = [check_from(hook) for hook in tool.hooks if _checks_any_agents_edits(hook)]
-    takes_all = for_baseline or not checks
-    for hook in filter(is_stop_check, tool.hooks):
-        if takes_all or isinstance(hook.scan, str):
-            checks.append(check_from(hook).but(on=hook.on))
+    checks += [check_from(hook).but(on=hook.on) for hook in tool.hooks if is_stop_check(hook)]
     if not checks:
         hint = 'give it a post_tool hook, for example with --command "ruff check {files}"'
         if any(map(is_guard, tool.hooks)):
@@ -104,7 +97,7 @@ def baseline_for_gate(
     )
     scope: Scope = "user" if definition.target.scope == "user" else "local"
     runnable = Runnable(definition.tool, scope, definition.program_folders, definition.tied_to)
-    invocation = invocation_for(runnable, disk, for_baseline=True)
+    invocation = invocation_for(runnable, disk)
     if all(check.on for check in invocation.checks):
         hint = "give it a post_tool hook; for a stop check, `hook baseline` is enough"
         raise HooksealError(f"`{invocation.name}` has no check on edited files for a gate", hint)

@@ -138,3 +138,35 @@ def test_a_stop_is_not_held_for_what_the_baseline_has():
 )
 def test_flags_that_describe_no_call_are_refused(arguments):
     assert "hint:" in hook("check", *arguments, code=2).stderr
+
+
+# Stop checks beside checks on edits
+
+STOP_CHECKS = """
+[[hook]]
+on = "stop"
+command = "ruff check --no-cache {files}"
+files = ["*.py"]
+[[hook]]
+on = "stop"
+command = "touch TESTED"
+files = ["*.py"]
+[[hook]]
+on = "stop"
+command = "touch FORMATTED {files}"
+scan = false
+"""
+
+
+@pytest.mark.parametrize("paths", [[], ["a.py"], ["."]])
+@pytest.mark.parametrize(
+    "on_edits", ['"bash -n {files}"\nfiles = ["*.sh"]', '"true {files}"\nscan = false']
+)
+def test_a_stop_check_on_files_runs_and_the_others_say_why_not(project, on_edits, paths):
+    manifest(f"[[hook]]\ncommand = {on_edits}{STOP_CHECKS}")
+    shown = text(*paths, code=1)
+    assert "failed ruff check --no-cache {files} 1s, 1 finding" in shown
+    assert "a.py:1:8: F401 `os` imported but unused" in shown
+    for command in ("touch TESTED", "touch FORMATTED {files}"):
+        assert f"skipped {command} it runs only at a stop; `hook check --on stop` tries it" in shown
+    assert not (project / "TESTED").exists() and not (project / "FORMATTED").exists()
