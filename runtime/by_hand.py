@@ -14,7 +14,7 @@ from hookseal.runtime.answers.combine import Conclusion, combine
 from hookseal.runtime.answers.response import Response
 from hookseal.runtime.answers.results import CheckResult, join_effects, reasons_of, with_notices
 from hookseal.runtime.arguments import Check, Invocation
-from hookseal.runtime.findings.baseline import baseline_in_use
+from hookseal.runtime.findings.baseline import baseline_in_use, load_baseline
 from hookseal.runtime.jobs import run_in_order
 from hookseal.runtime.process.folders import fitting_files
 from hookseal.runtime.project.git import all_files
@@ -50,7 +50,8 @@ def check_now(
 ) -> Checked:
     """Return all that the checks say of `files`, or with none, of the whole project."""
     with _request_for(entry, _edit_of(files, project), env) as request:
-        return _check_files(request) if files else _check_project(request)
+        checked = _check_files(request) if files else _check_project(request)
+    return checked._replace(conclusion=_with_baseline_fault(checked.conclusion, request))
 
 
 def scan_project(
@@ -98,6 +99,16 @@ def _edit_of(files: Sequence[str], project: str) -> Call:
 
 def _skipped(check: Check, request: Request, reason: str) -> Job:
     return Job(request.about(()), check, request.event, skip_reason=reason)
+
+
+def _with_baseline_fault(conclusion: Conclusion, request: Request) -> Conclusion:
+    """Add a notice if the baseline is damaged. `combine` reads it only if there are findings."""
+    try:
+        load_baseline(request.call.project, request.entry.name)
+    except HooksealError as error:
+        if (notice := f"{request.entry.name}: {error}") not in conclusion.verdict.notice:
+            return conclusion._replace(verdict=with_notices(conclusion.verdict, [notice]))
+    return conclusion
 
 
 def _runs_only_at_stop(check: Check, entry: Invocation) -> bool:

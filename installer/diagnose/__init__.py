@@ -29,6 +29,7 @@ _PROBLEM_FINDERS: Sequence[tuple[_ProblemFinder, Sequence[str]]] = (
     (files.committed_switch_problems, ["ci"]),
     (files.doubled_entries, _ALWAYS),
     (files.baseline_problems, _ALWAYS),
+    (files.damaged_baseline, _ALWAYS),
     (files.adapter_entry_problems, _ALWAYS),
     (files.rules_problems, _ALWAYS),
     (files.hidden_user_list, _ON_THIS_MACHINE),

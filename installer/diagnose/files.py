@@ -17,7 +17,7 @@ from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.plan.extras.files import is_run_by_husky
 from hookseal.installer.plan.rules.hiding import Hiding, files_in
 from hookseal.installer.targets import Target, flags_for
-from hookseal.runtime.findings.baseline import baseline_in_use
+from hookseal.runtime.findings.baseline import baseline_in_use, load_baseline
 
 
 def syntax_problems(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
@@ -119,6 +119,18 @@ def baseline_problems(installation: Installation, file: FileEntries) -> Iterator
         if not os.path.exists(path):
             cause = f"the gate blocks nothing, since {installation.disk.shown(path)} is not there"
             yield Diagnostic("no_baseline", cause, "run `hook baseline`, and commit that file")
+
+
+def damaged_baseline(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
+    """Yield a problem if the file has checks, and their baseline cannot be read."""
+    has_checks = any(not invocation.has_only_rules for _, invocation in file.launches)
+    if not has_checks or installation.is_for_another_project:
+        return
+    try:
+        load_baseline(installation.disk.project, installation.name)
+    except HooksealError as error:
+        error.file = installation.disk.shown(error.file or "")
+        yield Diagnostic.from_error("no_baseline", error)
 
 
 def adapter_entry_problems(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:

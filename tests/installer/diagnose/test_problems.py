@@ -149,3 +149,17 @@ def test_a_users_list_that_the_project_hides_has_a_hint_that_mends_it(project):
     assert "install with --project" in problems()
     hook("install", *AIDER, "--project")
     assert problem_kinds() == []
+
+
+@pytest.mark.parametrize("content", ["x = 1\n", "import os\n"])
+@pytest.mark.parametrize(
+    "command", ["doctor", "status --check", "status --check --project", "check", "check a.py"]
+)
+def test_a_damaged_baseline_is_reported_once_with_or_without_findings(project, command, content):
+    git("init", "-q")
+    put(project / "a.py", content)
+    hook("install", "--agent", "claude", "--project", "--quality-gate", *LINT)
+    put(project / ".hookseal/lint/baseline.json", "<<<<\n")
+    said = hook(*command.split(), code=1).output
+    assert said.count("baseline.json, line 1: the baseline is not valid JSON") == 1
+    assert "hint: restore it from version control" in said
