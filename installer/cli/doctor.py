@@ -8,7 +8,7 @@ import click
 from hookseal.installer.cli import options
 from hookseal.installer.cli.next_steps import next_steps
 from hookseal.installer.cli.output import say, say_labelled, show_changes, show_notes
-from hookseal.installer.operations.doctor import bundle, repair
+from hookseal.installer.operations.doctor import bundle, refuse_other_file, repair
 from hookseal.installer.operations.status import Examination, Query, Row, examine
 from hookseal.installer.targets import open_disk
 from hookseal.installer.write.store import Store
@@ -39,6 +39,8 @@ def doctor(agents: tuple[str, ...], fix: bool, bundle_file: str | None, **flags:
       hook doctor --fix
       hook doctor --bundle report.json
     """
+    if bundle_file:
+        refuse_other_file(bundle_file)
     disk = open_disk()
     source = options.given_source(disk, flags)
     # A project's manifest defines one tool, but the doctor is for all that are installed.

@@ -1,5 +1,7 @@
 """`hook doctor`: repairs to what is ours, and a bundle for a bug report."""
 
+import json
+import os
 import platform
 import re
 from collections.abc import Sequence
@@ -9,6 +11,7 @@ from typing import Any
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.registry import load_agent
+from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.operations.apply import apply_plan
@@ -19,6 +22,8 @@ from hookseal.installer.report import Change, Status
 from hookseal.installer.write.store import Store
 from hookseal.runtime import VERSION
 from hookseal.runtime.session import state as run_state
+
+_MAX_BUNDLE = 16 * 1024 * 1024  # bytes
 
 
 def repair(examination: Examination, store: Store) -> list[Change]:
@@ -64,6 +69,22 @@ def bundle(rows: Sequence[Row], disk: Disk) -> dict[str, Any]:
         "variables_set": sorted(name for name in variables if name in disk.env),
         "entries": [_bundled(row.status, row.problems, disk) for row in rows],
     }
+
+
+def refuse_other_file(path: str) -> None:
+    """Refuse to write a bundle over a file that holds anything but an earlier bundle."""
+    if os.path.isfile(path) and os.path.getsize(path) and not _is_bundle(path):
+        hint = "give --bundle the name of a new file"
+        raise HooksealError("this file exists, and is not a bundle", hint, path)
+
+
+def _is_bundle(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            data = json.loads(file.read(_MAX_BUNDLE))
+    except (OSError, ValueError, RecursionError):
+        return False
+    return isinstance(data, dict) and data.keys() >= {"hookseal", "python", "system", "entries"}
 
 
 def _bundled(row: Status, found: Sequence[Diagnostic], disk: Disk) -> dict[str, Any]:

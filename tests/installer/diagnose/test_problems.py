@@ -163,3 +163,16 @@ def test_a_damaged_baseline_is_reported_once_with_or_without_findings(project, c
     said = hook(*command.split(), code=1).output
     assert said.count("baseline.json, line 1: the baseline is not valid JSON") == 1
     assert "hint: restore it from version control" in said
+
+
+@pytest.mark.parametrize("content", ["my notes\n", '{"hookseal": "mine"}', "[]"])
+def test_a_bundle_replaces_only_an_earlier_bundle(project, content):
+    notes = put(project / "notes.txt", content)
+    said = hook("doctor", "--bundle", "notes.txt", code=1).stderr
+    assert "notes.txt: this file exists, and is not a bundle" in said and "hint:" in said
+    assert notes.read_text() == content
+
+    hook("doctor", "--bundle", "report.json")
+    hook("install", "--agent", "claude", *LINT)
+    hook("doctor", "--bundle", "report.json")
+    assert {each["name"] for each in read_json(project / "report.json")["entries"]} == {"lint"}
