@@ -13,6 +13,7 @@ from hookseal.adapters.calls import Call, Verdict
 from hookseal.adapters.registry import load_agent
 from hookseal.runtime.answers.response import Response
 from hookseal.runtime.session import log as run_log
+from support import put
 
 
 def runs(*flags):
@@ -90,3 +91,56 @@ def test_a_guard_that_is_set_to_deny_when_it_is_missing_denies_every_time():
     hook("install", "--agent", "claude")
     session = Session()
     assert all('"deny"' in session.fire("pre_tool").text for _ in range(2))
+
+
+SECRET = "aws_access_key_id  = AKIASEKRETAabcdefgh"
+
+
+@pytest.mark.parametrize("options", ["-Hn", "-h"])
+def test_it_holds_no_line_of_a_file_that_a_shell_call_wrote(options):
+    commit({"sec.sh": f'! grep {options} AKIA "$@"\n'})
+    manifest('[[hook]]\ncommand = "sh sec.sh {files}"')
+    hook("install", "--agent", "claude")
+    assert "SEKRET" in Session().shell(f"echo '{SECRET}' > d.cfg").told
+    assert "SEKRET" not in json.dumps(runs()) and "[...]" in runs()[-1]["told"]
+
+
+@pytest.mark.parametrize("changed", ["a.py", "b.py"])
+def test_it_holds_no_line_that_a_stop_check_quotes(changed):
+    source = 'assert not "ghp_SEKRET"\n'
+    commit({"a.py": source})
+    manifest('[[hook]]\non = "stop"\ncommand = "python a.py"\nfiles = ["*.py"]')
+    hook("install", "--agent", "claude")
+    session = Session()
+    session.write(changed, f"{source}x = 1\n")
+    assert "SEKRET" in session.stop().told
+    assert "SEKRET" not in json.dumps(runs()) and "AssertionError" in runs()[-1]["told"]
+
+
+def test_it_holds_no_text_about_files_that_are_too_large_to_search(project):
+    commit({"sec.sh": '! grep -Hn AKIA "$@"\n'})
+    manifest('[[hook]]\ncommand = "sh sec.sh {files}"')
+    hook("install", "--agent", "claude")
+    put(project / "d.cfg", "a harmless line\n" * 300_000)
+    assert "SEKRET" in Session().shell(f"echo '{SECRET}' >> d.cfg").told
+    assert runs()[-1]["told"] == "[...]"
+
+
+@pytest.mark.parametrize(
+    ("definition", "why"),
+    [
+        ('on = "stop"\ncommand = "echo 2 tests broke; exit 1"', "2 tests broke"),
+        ('on = "stop"\ncommand = "ruff check {files}"', "b.py:1: F401 `re` imported but unused"),
+        ('command = "ruff check {files}"', "b.py:1: F401 `re` imported but unused"),
+    ],
+)
+def test_it_shows_why_a_tool_that_is_out_of_holds_still_objects(definition, why):
+    commit({"a.py": "import os\n"})
+    manifest(f'[[hook]]\nfiles = ["*.py"]\n{definition}')
+    hook("install", "--agent", "claude", *([] if "stop" in definition else ["--quality-gate"]))
+    session = Session()
+    session.write("b.py", "import re\n")
+    stops = [session.stop(repeated=bool(number)) for number in range(4)]
+    assert "`hook log` shows why" in stops[-1].notice
+    shown = hook("log", "-n", "1").stdout
+    assert why in shown and "`os`" not in shown
