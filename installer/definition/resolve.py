@@ -140,7 +140,9 @@ class Resolver:
         return [
             each
             for each in self.inventory.named(tool.name)
-            if each.target.scope == "project" and each.target.agent.name not in listed
+            if each.target.scope == "project"
+            and each.target.agent.name not in listed
+            and each.is_certain
         ]
 
     # Where the given tool goes

@@ -6,6 +6,7 @@ import re
 import pytest
 from driving import (
     LINT,
+    edit,
     git,
     hook,
     manifest,
@@ -176,3 +177,11 @@ def test_a_bundle_replaces_only_an_earlier_bundle(project, content):
     hook("install", "--agent", "claude", *LINT)
     hook("doctor", "--bundle", "report.json")
     assert {each["name"] for each in read_json(project / "report.json")["entries"]} == {"lint"}
+
+
+def test_a_damaged_marker_in_a_shared_file_is_no_entry_of_another_agent(project):
+    manifest('agents = ["claude", "codex", "gemini"]\n[[hook]]\ncommand = "ruff check {files}"')
+    hook("install")
+    edit(project / "GEMINI.md", "hookseal:begin lint", "hookseal:begin lint MINE")
+    said = hook("install", code=1).output
+    assert "GEMINI.md" in said and "zed" not in said
