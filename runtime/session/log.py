@@ -131,7 +131,8 @@ def _without_quotations(text: str, call: Call, results: Sequence[CheckResult]) -
     as_json = json.JSONEncoder(ensure_ascii=False).encode
     quoted = {
         spelling
-        for line in map(str.strip, lines)
+        for whole in lines
+        for line in {whole.strip(), " ".join(whole.split())}  # as a finding's message has it
         if len(line) >= _SHORTEST_LINE
         for spelling in (line, as_json(line)[1:-1])
         if spelling[:_SHORTEST_LINE] in starts and spelling in text
