@@ -16,6 +16,7 @@ from hookseal.runtime.answers.results import CheckResult, join_effects, reasons_
 from hookseal.runtime.arguments import Check, Invocation
 from hookseal.runtime.findings.baseline import baseline_in_use, load_baseline
 from hookseal.runtime.jobs import run_in_order
+from hookseal.runtime.process.command import has_files_placeholder
 from hookseal.runtime.process.folders import fitting_files
 from hookseal.runtime.project.git import all_files
 from hookseal.runtime.protect.protection import run_protected
@@ -158,6 +159,11 @@ def _scan_error(faults: Sequence[CheckResult]) -> HooksealError:
     hint = "install it, or run that command by hand; a scan has to print its findings or exit 0"
     if any(result.damage for result in faults):
         hint = "give a check that fixes a `scan` that only reports, or `scan = false`"
+    elif any(result.crash and has_files_placeholder(result.job.check) for result in faults):
+        hint += (
+            ". A scan gives `.` for `{files}`, so if the command takes no folder, set the hook's"
+            " `scan` key to a command that checks the whole project"
+        )
     return HooksealError("; ".join(map(fault_of, faults)), hint)
 
 

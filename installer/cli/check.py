@@ -85,7 +85,7 @@ def _show_for_a_program(checked: Checked, name: str, always_json: bool) -> None:
 
 
 def _show_text(checked: Checked, lists_old_findings: bool) -> None:
-    findings = merge([Reading(tuple(each.findings)) for each in checked.results]).findings
+    findings = merge([reading for each in checked.results for reading in each.readings]).findings
     comparison = checked.conclusion.comparison
     new = list(findings)
     if comparison is not None and comparison.baseline is not None:
@@ -115,9 +115,9 @@ def _row(result: CheckResult, new: Counter[Finding]) -> tuple[str, str, str]:
         return "skipped", label, result.why
     word = "passed" if result.status == "passed" else "failed"
     facts = [f"{result.seconds:.1f}s", result.why]
-    if result.findings:
-        new_count = (Counter(result.findings) & new).total()
-        old_count = len(result.findings) - new_count
+    if findings := merge(result.readings).findings:
+        new_count = (Counter(findings) & new).total()
+        old_count = len(findings) - new_count
         if new_count:
             facts.append(counted(new_count, "finding"))
         elif result.status == "failed" and not result.damage:

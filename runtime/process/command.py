@@ -43,6 +43,10 @@ def needs_shell(command: str) -> bool:
     return bare.split()[0] in _SHELL_WORDS
 
 
+def has_files_placeholder(check: Check) -> bool:
+    return any(FILES in word for word in (*check.words, check.shell))
+
+
 def runs_python_module(script: str, words: Sequence[str] = ()) -> bool:
     """Return whether a command, as a script or as words, has a `python -m` or a `python -c`.
 

@@ -71,6 +71,29 @@ class _Nearest:
             return False
 
 
+def files_without_suffix(check: Check, files: Iterable[str]) -> list[str]:
+    """Return the files that the check is meant for, but a linter would not find in a folder.
+
+    They have no suffix, and either a pattern of `files` spells out their name, or they are scripts.
+    """
+    if not any(pattern.strip("*/") for pattern in check.files):  # it is meant for any file
+        return []
+    spelled_out = {pattern.rpartition("/")[2] for pattern in check.files}
+    return [
+        file
+        for file in files
+        if "." not in (name := os.path.basename(file)) and (name in spelled_out or _is_script(file))
+    ]
+
+
+def _is_script(file: str) -> bool:
+    try:
+        with open(file, "rb") as stream:
+            return stream.read(2) == b"#!"
+    except OSError:
+        return False
+
+
 def from_root(name: str, folder: str, project: str) -> str:
     """Return the path from the project's root, for a name that a check printed in `folder`."""
     if not name:

@@ -19,9 +19,10 @@ from hookseal.runtime.process.command import (
     UnsafeNameError,
     command_lines,
     folders_of,
+    has_files_placeholder,
     runs_python_module,
 )
-from hookseal.runtime.process.folders import files_by_folder
+from hookseal.runtime.process.folders import files_by_folder, files_without_suffix
 from hookseal.runtime.process.programs import (
     environment,
     where_sought,
@@ -69,13 +70,24 @@ def _run_in(folder: str, job: Job, deadline: float) -> Iterator[ProcessResult]:
     words = with_main_checkouts_scripts(check.words, project, folder)
     for payload, files in _inputs(job):
         names = [relative(file, place) for file in files]
-        given = ["."] if job.is_scan else names
         try:
-            for argv in command_lines(words, check.shell, given, folders_of(names), project):
-                started, seconds = _as_started(argv, check), _seconds_until(deadline)
-                yield child.run(started, place, env, _as_json(payload), seconds)
+            for given in _scanned_names(job, place) if job.is_scan else [names]:
+                for argv in command_lines(words, check.shell, given, folders_of(names), project):
+                    started, seconds = _as_started(argv, check), _seconds_until(deadline)
+                    yield child.run(started, place, env, _as_json(payload), seconds)
         except UnsafeNameError as error:
             yield ProcessResult(failure=str(error))
+
+
+def _scanned_names(job: Job, place: str) -> Iterator[list[str]]:
+    """Yield what `{files}` stands for in each run of a scan.
+
+    Files without a suffix get their own run, since a finding that two runs report counts once.
+    """
+    yield ["."]
+    check = job.check
+    if has_files_placeholder(check) and (files := files_without_suffix(check, job.call.files)):
+        yield [relative(file, place) for file in files]
 
 
 def _inputs(job: Job) -> Iterator[tuple[dict[str, object], Iterable[str]]]:

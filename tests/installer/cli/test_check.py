@@ -170,3 +170,25 @@ def test_a_stop_check_on_files_runs_and_the_others_say_why_not(project, on_edits
     for command in ("touch TESTED", "touch FORMATTED {files}"):
         assert f"skipped {command} it runs only at a stop; `hook check --on stop` tries it" in shown
     assert not (project / "TESTED").exists() and not (project / "FORMATTED").exists()
+
+
+# What a scan gives for `{files}`
+
+
+def test_the_hint_for_a_command_that_takes_no_folder_names_the_scan_key():
+    manifest('[[hook]]\ncommand = "python -m py_compile {files}"')
+    for command in ("check", "baseline"):
+        hint = hook(command, code=1).stderr.partition("hint:")[2]
+        assert "gives `.` for `{files}`" in hint and "`scan` key" in hint
+
+
+@pytest.mark.parametrize("command", ["ruff check --no-cache {files}", "! grep -rHn ^import {files}"])
+def test_a_scan_finds_each_finding_once_in_scripts_and_named_files_without_a_suffix(command):
+    script = "#!/usr/bin/env python\nimport os\n"
+    commit({"bin/tool": script, "other/tool": script, "bin/README": "Some tools.\n"})
+    commit({"SConstruct": "import re\n"})
+    manifest(f'[[hook]]\ncommand = "{command}"\nfiles = ["*.py", "bin/*", "SConstruct"]')
+    found = json.loads(hook("check", code=1).stdout)["findings"]
+    assert sorted(each["filePath"] for each in found) == ["SConstruct", "a.py", "bin/tool"]
+    assert "Recorded 3 findings" in hook("baseline").stdout
+    assert text(code=0)[0] == f"passed {command} 1s, 3 in the baseline"
