@@ -183,7 +183,7 @@ def test_the_hint_for_a_command_that_takes_no_folder_names_the_scan_key():
 
 
 @pytest.mark.parametrize(
-    "command", ["ruff check --no-cache {files}", "! grep -rHn ^import {files}"]
+    "command", ["ruff check --no-cache --select F {files}", "! grep -rHn ^import {files}"]
 )
 def test_a_scan_finds_each_finding_once_in_scripts_and_named_files_without_a_suffix(command):
     script = "#!/usr/bin/env python\nimport os\n"
