@@ -22,6 +22,7 @@ _MAX_TEXT = 4000
 _MAX_FINDINGS = 20
 _MAX_QUOTED_LINES = 20_000
 _MAX_SEARCHED = 4 * 1024 * 1024  # bytes of all the files that a text may quote
+_SEARCH_SECONDS = 1
 _SHORTEST_LINE = 6  # a shorter one, such as `pass`, is in any text, and gives nothing away
 _AROUND_A_PATH = r"""(?:[\s"'`:,()\[\]]|\\[n"])+"""  # in plain text, or in JSON
 _LEFT_OUT = "[...]"
@@ -114,7 +115,7 @@ def _objections(results: Sequence[CheckResult]) -> list[str]:
 def _without_quotations(text: str, call: Call, results: Sequence[CheckResult]) -> str:
     """Return the checks' text without the lines that it quotes from the call, or from a file.
 
-    If the files are too large to search, all of the text is left out.
+    If the files are too large or too slow to search, all of the text is left out.
     """
     if text in ("", _LEFT_OUT):
         return text
@@ -125,21 +126,29 @@ def _without_quotations(text: str, call: Call, results: Sequence[CheckResult]) -
     given = (call.command, call.prompt, call.content, call.old, call.new, call.output)
     lines = {line for each in given if each for line in each.split("\n")[:_MAX_QUOTED_LINES]}
     lines.update(line for content in contents for line in content.splitlines())
-
-    # Looking up the start of a line spares most lines a search of the text.
-    starts = {text[index : index + _SHORTEST_LINE] for index in range(len(text))}
-    as_json = json.JSONEncoder(ensure_ascii=False).encode
-    quoted = {
-        spelling
-        for whole in lines
-        for line in {whole.strip(), " ".join(whole.split())}  # as a finding's message has it
-        if len(line) >= _SHORTEST_LINE
-        for spelling in (line, as_json(line)[1:-1])
-        if spelling[:_SHORTEST_LINE] in starts and spelling in text
-    }
+    quoted = _quoted_lines(lines, text)
+    if quoted is None:
+        return _LEFT_OUT
     for spelling in sorted(quoted, key=len, reverse=True):
         text = text.replace(spelling, _LEFT_OUT)
     return text
+
+
+def _quoted_lines(lines: Iterable[str], text: str) -> set[str] | None:
+    """Return the lines that are in the text, as it spells them, or None if that takes too long."""
+    deadline = time.monotonic() + _SEARCH_SECONDS
+    # Looking up the start of a line spares most lines a search of the text.
+    starts = {text[index : index + _SHORTEST_LINE] for index in range(len(text))}
+    as_json = json.JSONEncoder(ensure_ascii=False).encode
+    quoted = set()
+    for whole in lines:
+        if time.monotonic() > deadline:
+            return None
+        for line in {whole.strip(), " ".join(whole.split())}:  # a finding's message has the latter
+            if len(line) >= _SHORTEST_LINE:
+                spellings = (line, as_json(line)[1:-1])
+                quoted |= {s for s in spellings if s[:_SHORTEST_LINE] in starts and s in text}
+    return quoted
 
 
 def _quotable_files(text: str, project: str, results: Sequence[CheckResult]) -> set[str]:

@@ -144,3 +144,11 @@ def test_it_shows_why_a_tool_that_is_out_of_holds_still_objects(definition, why)
     assert "`hook log` shows why" in stops[-1].notice
     shown = hook("log", "-n", "1").stdout
     assert why in shown and "`os`" not in shown
+
+
+def test_it_holds_no_text_that_there_was_no_time_to_search(monkeypatch):
+    monkeypatch.setattr(run_log, "_SEARCH_SECONDS", -1)
+    call = Call("claude", "post_tool", content=SECRET)
+    response = Response(load_agent("claude"), call, Verdict("context", f"found {SECRET}"))
+    run_log.add_run(os.environ, "lint", response, [])
+    assert runs()[-1]["told"] == "[...]"
