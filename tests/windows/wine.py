@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import tomllib
 from pathlib import Path, PureWindowsPath
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -25,8 +26,9 @@ SECONDS_FOR_LAST_OUTPUT = 2
 
 # pip crashes Wine 8 under any later Python.
 CONDA_PACKAGES = {"python": "python=3.11", "node": "nodejs=22"}
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 # pip would not fetch colorama here, since only Windows needs it.
-PACKAGES = ("click", "filelock", "markdown-it-py", "ruamel.yaml", "tomlkit", "colorama")
+PACKAGES = (*PROJECT["dependencies"], "colorama")
 TEST_PACKAGES = ("pytest", "hypothesis", "jsonschema", "ruff", "typer")
 WINE_ENV = {
     "PATH": "/usr/bin:/bin",
