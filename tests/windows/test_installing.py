@@ -117,7 +117,7 @@ def test_committed_files_hold_nothing_of_this_machine(home, project):
     command = "ruff check --config $USERPROFILE/r.toml ~/x {files}"
     hook_exe("install", "--agent", "aider,codex,qwen", "--project", "--command", command)
     committed = str(tree(project))
-    assert "~/.config/hookseal/mine/rules.md" in committed
+    assert "mine/rules.md" not in committed
     assert "USERPROFILE" in committed
     assert "C:" not in committed
     assert "\\r" not in committed
