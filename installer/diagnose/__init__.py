@@ -35,7 +35,6 @@ _PROBLEM_FINDERS: Sequence[tuple[_ProblemFinder, Sequence[str]]] = (
     (files.hidden_user_list, _ON_THIS_MACHINE),
     (files.adapter_load_problems, _ON_THIS_MACHINE),
     (definition.runs_twice, _ON_THIS_MACHINE),
-    (definition.runs_under_another_name, _ON_THIS_MACHINE),
     (definition.lost_hooks, _ON_THIS_MACHINE),
     (windows.platform_problems, _ON_THIS_MACHINE),
     (programs.program_problems, _ON_THIS_MACHINE),

@@ -15,7 +15,7 @@ from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.plan.hooks.schedule import void_guard_notes
 from hookseal.installer.plan.rules.text import relies_on_a_hook
 from hookseal.installer.targets import flags_for
-from hookseal.runtime.arguments import DIRS, FILES, PROJECT, Check
+from hookseal.runtime.arguments import DIRS, FILES, PROJECT
 from hookseal.runtime.project.shell import commands_in
 from hookseal.runtime.session.pauses import pause_of
 
@@ -47,31 +47,6 @@ def runs_twice(installation: Installation, file: FileEntries) -> Iterator[Diagno
                 command = f"hook uninstall --name {other.name} {flags_for([other.target])[0]}"
                 cause = f"installed twice: also in {shown}, so it runs twice"
                 yield Diagnostic("runs_twice", cause, f"keep one, for example with `{command}`")
-
-
-def runs_under_another_name(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:
-    """Yield a problem if the agent has the same commands in another tool, as after a renaming."""
-    if "hooks" not in file.by_part or installation.is_for_another_project:
-        return
-    for other in installation.inventory.installations:
-        if other.target.agent.name != file.target.agent.name or other.name == installation.name:
-            continue
-        if other.is_for_another_project or cannot_start(installation) or cannot_start(other):
-            continue
-        if not _checks_of(installation).isdisjoint(_checks_of(other)):
-            cause = f"installed twice: `{other.name}` has the same command, so it runs twice"
-            command = f"hook uninstall --name {other.name} {flags_for([other.target])[0]}"
-            yield Diagnostic("runs_twice", cause, f"keep one, for example with `{command}`")
-
-
-def _checks_of(installation: Installation) -> set[Check]:
-    """Return the checks that start a process, without what depends on how they were installed."""
-    return {
-        check.but(on=check.on or invocation.event, found="")
-        for _, invocation in installation.launches
-        for check in invocation.checks
-        if invocation.event != "mcp" and not check.is_rule
-    }
 
 
 def lost_hooks(installation: Installation, file: FileEntries) -> Iterator[Diagnostic]:

@@ -185,22 +185,3 @@ def test_a_damaged_marker_in_a_shared_file_is_no_entry_of_another_agent(project)
     edit(project / "GEMINI.md", "hookseal:begin lint", "hookseal:begin lint MINE")
     said = hook("install", code=1).output
     assert "GEMINI.md" in said and "zed" not in said
-
-
-def test_a_renamed_tool_is_installed_twice_until_the_old_one_is_removed():
-    definition = '[[hook]]\ncommand = "ruff check {files}"\nfiles = ["*.py"]'
-    manifest(definition)
-    hook("install", "--agent", "claude")
-    manifest(definition, name="style")
-    for said in (hook("install", "--agent", "claude").output, hook("doctor", code=1).output):
-        assert "installed twice: `lint` has the same command" in said
-        assert "`hook uninstall --name lint --agent claude --project`" in said
-    hook("uninstall", "--name", "lint", "--agent", "claude", "--project")
-    hook("doctor")
-
-
-def test_one_command_for_other_files_or_another_agent_is_not_installed_twice():
-    hook("install", "--agent", "claude", *LINT)
-    hook("install", "--agent", "claude", "--name", "stubs", *LINT[2:4], "--files", "*.pyi")
-    hook("install", "--agent", "gemini", "--name", "style", *LINT[2:])
-    assert "runs_twice" not in problem_kinds()
