@@ -27,7 +27,8 @@ _RECORD = "record"
 _ENTRY_FLAGS = ("--agent", "--name", "--event", "--scope", "--only-in")
 _USAGE = """\
 usage: hookseal-run --agent AGENT [--seal SEAL | --name NAME --event EVENT]
-                    [--scope SCOPE] [--only-in FOLDER] [--gate] CHECK [--then CHECK]...
+                    [--scope SCOPE] [--only-in FOLDER] [--gate] [--last-look]
+                    CHECK [--then CHECK]...
 
 Reads an agent's payload on stdin, runs the checks in order, and answers in that agent's form.
 `hook install` writes this command for you.
@@ -58,6 +59,7 @@ class Check(NamedTuple):
     on_error: str = "allow"
     report: str = "new"
     fail_on_output: bool = False
+    recheck: bool = True
     cwd: str = ""  # a path from the project's root, with forward slashes
     nearest: tuple[str, ...] = ()
     found: str = ""  # the folder that held its program at install; `~` is the home
@@ -98,6 +100,21 @@ class Check(NamedTuple):
     def is_formatter(self) -> bool:
         """Whether the hook declares, with `scan = false`, that it may rewrite its files."""
         return self.scan is False
+
+    @property
+    def takes_files(self) -> bool:
+        """Whether the check looks at the files that it is given, and not at the whole project."""
+        return bool(self.handler) or any(FILES in word for word in (*self.words, self.shell))
+
+    @property
+    def may_run_beforehand(self) -> bool:
+        """Whether the check may be run before the agent's changes, to learn its old findings.
+
+        A check on files with no `scan` is run on their earlier content instead.
+        """
+        if self.is_formatter or self.is_rule or self.protocol != "hookseal" or self.report == "all":
+            return False
+        return isinstance(self.scan, str) or not self.takes_files
 
     def kinds(self, event: str) -> tuple[str, ...]:
         """Return the kinds of tool that the check runs for at an event. None means all."""
@@ -152,6 +169,7 @@ class Invocation(NamedTuple):
     scope: str = "user"
     only_in: str = ""  # the project that a user-scope entry is tied to
     gate: bool = False
+    last_look: bool = False  # the tool's entry at the stop runs its checks on edits again
     has_recording_entries: bool = False
     # The kinds of tool whose changes the entry records, even where no check runs; None for none.
     records: tuple[str, ...] | None = None
@@ -188,6 +206,8 @@ class Invocation(NamedTuple):
             words += ["--only-in", self.only_in]
         if self.gate:
             words.append("--gate")
+        if self.last_look:
+            words.append("--last-look")
         if self.has_recording_entries:
             words += HAS_RECORDING_ENTRIES
         for index, check in enumerate(self._checks_as_written()):
@@ -209,6 +229,8 @@ def usage() -> str:
     for key, default in _CHECK_KEYS.items():
         if default is False:
             lines.append(_flag(key))
+        elif key == "recheck":
+            lines.append(_flag(f"no_{key}"))
         elif default is True:
             lines.append(f"{_flag(key)} TEXT, or {_flag(f'no_{key}')}")
         else:
@@ -244,8 +266,8 @@ def _read_option(entry: dict[str, Any], check: dict[str, Any], flag: str, rest: 
     """Read one flag, and take its value from `rest`. Return whether that was possible."""
     key = flag[2:].replace("-", "_")
     try:
-        if flag == "--gate":
-            entry["gate"] = True
+        if flag in ("--gate", "--last-look"):
+            entry[key] = True
         elif [flag, *rest[:1]] == HAS_RECORDING_ENTRIES:
             entry["has_recording_entries"] = True
             del rest[0]
