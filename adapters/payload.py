@@ -23,6 +23,9 @@ _INPUT_KEYS = {
         " newCode code replacement"
     ),
 }
+_EDIT_LISTS = "edits ReplacementChunks replacements"
+# An edit with one of these keys set may change several places.
+_SEVERAL_PLACES = "replace_all replaceAll allow_multiple AllowMultiple change_all old_str_2"
 _OUTPUT_KEYS = ("llmContent", "textResultForLlm", "output", "result", "message", "text", "content")
 # Each captures what is done to a file, then the file's name.
 _APPLY_PATCH_HEADER = r"(?m)^[ \t]*\*\*\* (Add File|Update File|Delete File|Move to): (.+)"
@@ -151,13 +154,25 @@ def input_with(given: dict[str, Any], field: str, value: object) -> dict[str, An
     return None
 
 
+def is_one_replacement(given: Any) -> bool:
+    """Return whether an edit tool's input asks to replace one text in one place."""
+    if _patch_in(given) is not None:
+        return False
+    edits = pick(given, _EDIT_LISTS)
+    if not isinstance(edits, list):
+        edits = [given]
+    if len(edits) != 1 or pick(given, "expected_replacements") not in (None, 1):
+        return False
+    return not any(pick(part, key) for part in (given, *edits) for key in _SEVERAL_PLACES.split())
+
+
 def _input_field(given: Any, field: str) -> Any:
     return pick(given, _INPUT_KEYS[field])
 
 
 def _edited_text(given: Any, side: str) -> str | None:
     """Return the "old" or the "new" text of an edit. The texts of several edits are joined."""
-    edits = pick(given, "edits ReplacementChunks")
+    edits = pick(given, _EDIT_LISTS)
     if isinstance(edits, list):
         return as_text([_input_field(edit, side) for edit in edits])
     return as_text(_input_field(given, side))

@@ -12,6 +12,7 @@ from hookseal.adapters.payload import (
     as_text,
     decoded,
     exit_code,
+    is_one_replacement,
     is_usable_text,
     paths_in,
     pick,
@@ -56,6 +57,8 @@ FIELDS = {
     "subagent": "agent_id",
     "original": "",  # a file's content before it was written
     "duration": "duration_ms",  # of a tool call, in milliseconds
+    "background": "",  # set if a call has returned while its work goes on
+    "tasks": "background_tasks",  # at a stop, the work that goes on in the background
 }
 
 
@@ -114,6 +117,8 @@ class HookProtocol:
     tools: dict[str, str] = {}
     # The other tools, which run no command and reach no file or address that the model chooses.
     harmless_tools: tuple[str, ...] = ()
+    # The tools whose work always goes on after the call has returned.
+    background_tools: tuple[str, ...] = ()
     # The text that marks an unlisted tool's name as an MCP server's.
     mcp_sign = "mcp__"
     # How such a name is made of {server} and {tool}, unless it is those two around `mcp_sign`.
@@ -291,7 +296,40 @@ class HookProtocol:
 
     def runs_on(self, call: Call) -> bool:
         """Return whether the call has returned while its work goes on, unseen by any hook."""
-        return False
+        if call.native_tool in self.background_tools:
+            return True
+        if call.tool == "subagent" and self.subagent_calls != "apart":
+            return False  # hooks see each of the subagent's own calls
+        paths = self.fields.get("background", FIELDS["background"]).split()
+        return any(pick(call.raw, path) for path in paths)
+
+    def running_subagents(self, call: Call) -> list[str]:
+        """Return the ids of the subagents that are still running at a stop."""
+        tasks = self.field(call.raw, "tasks")
+        ids = [
+            pick(task, "id")
+            for task in (tasks if isinstance(tasks, list) else [])
+            if pick(task, "type") == "subagent" and pick(task, "status") == "running"
+        ]
+        return list(filter(is_usable_text, ids))
+
+    def starts_turn(self, call: Call) -> bool:
+        """Return whether the call is a person's prompt, as far as its payload shows.
+
+        Some agents also send a prompt event after a blocked stop, and that looks the same.
+        """
+        if call.event != "prompt_submit" or self.ignores(call):
+            return False
+        return not self.text(call.raw, "subagent")
+
+    def is_single_replacement(self, call: Call) -> bool:
+        """Return whether an edit replaced one occurrence of `call.old` by `call.new` in one file.
+
+        Such an edit can be undone, to get the file's earlier content.
+        """
+        if call.tool != "file_edit" or len(call.files) != 1 or not call.old or call.new is None:
+            return False
+        return is_one_replacement(decoded(self.field(call.raw, "input")))
 
     def ignores(self, call: Call) -> bool:
         """Return whether no check should run, as at a stop that follows an error."""

@@ -9,6 +9,7 @@ from hookseal.adapters.agent import Agent, Own
 from hookseal.adapters.calls import Call
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.hook_command import HookCommand
+from hookseal.adapters.payload import pick
 from hookseal.adapters.protocol import Json
 from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.formats.placements import ANY, Placement
@@ -100,6 +101,10 @@ class Antigravity(Agent):
                 item = item.but(group=None)
             placements.append(item)
         return placements
+
+    def starts_turn(self, call: Call) -> bool:
+        # The event fires before every model call, and only the first follows a prompt.
+        return call.event == "prompt_submit" and pick(call.raw, "invocationNum") == 0
 
     def ignores(self, call: Call) -> bool:
         if call.event == "prompt_submit":

@@ -98,7 +98,12 @@ class Claude(Agent):
         "ExitWorktree": "unknown",
     }
     harmless_tools = tuple(_HARMLESS.split())
-    fields = {"original": "tool_response.originalFile"}
+    background_tools = ("Monitor",)
+    fields = {
+        "original": "tool_response.originalFile",
+        # A command that outlasts its timeout is moved to the background too.
+        "background": "tool_input.run_in_background tool_response.backgroundTaskId",
+    }
     encodes_output = False
     reports_failed_calls = True
     subagent_calls = "tagged"
@@ -119,6 +124,10 @@ class Claude(Agent):
             if text is not None:
                 call = call._replace(output=_whole_text(text))
         return call, kinds
+
+    def starts_turn(self, call: Call) -> bool:
+        is_notification = (call.prompt or "").lstrip().startswith("<task-notification>")
+        return super().starts_turn(call) and not is_notification
 
     def redact(self, call: Call, text: str) -> Json:
         return self.specific(call, updatedToolOutput=_result_with(call, text))

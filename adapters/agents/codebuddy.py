@@ -96,6 +96,7 @@ class CodeBuddy(Agent):
     encodes_output = False
     subagent_calls = "tagged"
     project_variable = "CODEBUDDY_PROJECT_DIR"
+    fields = {"background": "tool_input.run_in_background"}
     context_at = (*Agent.context_at, "post_tool_failure")
     # It has "ask" too, but that lets the call run when permissions are bypassed, and otherwise
     # leaves a headless run waiting for ever.

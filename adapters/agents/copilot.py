@@ -13,7 +13,7 @@ from hookseal.adapters.agent import Agent, OnWindows, Own, Shared
 from hookseal.adapters.calls import EVENTS, GUARD_EVENTS, KINDS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
 from hookseal.adapters.hook_command import HookCommand
-from hookseal.adapters.payload import paths_in, pick
+from hookseal.adapters.payload import decoded, paths_in, pick
 from hookseal.adapters.protocol import CLAUDE_EVENTS, Json
 from hookseal.formats.light_typing import TYPE_CHECKING, Any
 from hookseal.formats.placements import ANY, Key, Placement, Requirement
@@ -188,6 +188,10 @@ class Copilot(Agent):
             return super().split_mcp_name(native)
         parts = native.split("_")[1:]
         return [("_".join(parts[:cut]), "_".join(parts[cut:])) for cut in range(1, len(parts))]
+
+    def runs_on(self, call: Call) -> bool:
+        given = decoded(self.field(call.raw, "input"))
+        return call.tool == "subagent" and pick(given, "mode") == "background"
 
     def ignores(self, call: Call) -> bool:
         # A subagent's end raises this before its own event, and a block has no effect here.

@@ -86,6 +86,7 @@ class Gemini(Agent):
     fields = {
         "output": "tool_response prompt_response",
         "original": "tool_response.returnDisplay.originalContent",
+        "background": "tool_input.is_background",
     }
     encodes_output = False
     subagent_calls = "untagged"

@@ -81,7 +81,10 @@ class Grok(Agent):
     }
     harmless_tools = tuple(_HARMLESS.split())
     mcp_sign = "__"
+    background_tools = ("monitor",)
     fields = {
+        "background": "isBackgrounded toolInput.background",
+        "tasks": "backgroundTasks",
         "session": "sessionId",
         "project": "workspaceRoot",
         "native_tool": "toolName",

@@ -41,6 +41,7 @@ class Kilocode(OpenCode):
         "semantic_search": "search",
         **dict.fromkeys(_NOT_MCP.split(), "unknown"),
     }
+    background_tools = ("background_process",)
     harmless_tools = (*OpenCode.harmless_tools, "goal")
 
 

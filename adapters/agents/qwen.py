@@ -75,6 +75,11 @@ class Qwen(Agent):
         "tool_call": "unknown",  # hooks hear of the tool that it calls
     }
     harmless_tools = tuple(_HARMLESS.split())
+    background_tools = ("monitor",)
+    fields = {
+        "original": "tool_response.returnDisplay.originalContent",
+        "background": "tool_input.is_background",
+    }
     encodes_output = False
     project_variable = "QWEN_PROJECT_DIR"
     session_variable = "QWEN_CODE_SESSION_ID"

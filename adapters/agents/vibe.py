@@ -72,6 +72,7 @@ class Vibe(SingleListAgent):
     )
     mcp_sign = "mcp_"
     mcp_form = "mcp_{server}.{tool}"
+    background_tools = ("process.start",)
     # Not `tool_output`, which an MCP tool lacks, and which holds what an earlier hook has redacted.
     fields = {"output": "tool_output_text", "duration": ""}
     encodes_output = False

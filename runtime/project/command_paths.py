@@ -4,12 +4,17 @@ import os
 import re
 from collections.abc import Iterator
 
+from hookseal.adapters.folders import native_path
+from hookseal.adapters.payload import decoded, is_usable_text, pick
 from hookseal.runtime.project.shell import MAX_PARSED, Command, commands_in, commands_run
+from hookseal.runtime.request import Request
 
 _MAX_SEARCHED = 128 * 1024  # characters of a command
 _MAX_WORDS = 500
 _MAX_FOLDERS = 6
 _LONGEST_PATH = 4096
+# The keys of a shell tool's input that say where to run the command.
+_FOLDER_KEYS = "workdir cwd Cwd dir_path directory working_directory working_dir"
 _BARE = r"""(?:\\ |[^\s'"`;|&()<>=,])+"""
 _QUOTED = r"""(?:'[^'\n]*'|"[^"\n]*")"""
 # The git commands that write other commits, or a stash, into the files.
@@ -65,6 +70,16 @@ def _arguments_of(command: Command) -> Iterator[str]:
         is_text = len(word) > _LONGEST_PATH or "\n" in word or "://" in word
         if not (is_program or is_excluded or is_text):
             yield word
+
+
+def command_folder(request: Request) -> str:
+    """Return the folder in which a shell call's command starts: its own, or else the call's."""
+    call = request.call
+    given = decoded(request.agent.field(call.raw, "input"))
+    for key in _FOLDER_KEYS.split():
+        if is_usable_text(named := pick(given, key)):
+            return os.path.normpath(os.path.join(call.cwd, native_path(named)))
+    return call.cwd
 
 
 def folders_entered(script: str, cwd: str) -> list[str]:

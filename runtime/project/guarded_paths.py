@@ -10,12 +10,11 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import home_folder, ignores_case, is_inside, native_path
 from hookseal.adapters.payload import decoded
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.project import globs
-from hookseal.runtime.project.command_paths import folders_entered, path_arguments
+from hookseal.runtime.project.command_paths import command_folder, folders_entered, path_arguments
 from hookseal.runtime.project.worktrees import counterpart
 from hookseal.runtime.request import Request
 
@@ -26,16 +25,6 @@ _MAX_LOOKED_UP = 2000
 _HOMES = ("~", "$HOME", "${HOME}", "$env:USERPROFILE", "%USERPROFILE%")
 # Its closing quote may open the next one, so that a stray apostrophe hides nothing.
 _STRING_IN_CODE = r"""["'`]([^"'`\n\0]{1,4096})(?=["'`])"""
-# Where a shell tool is told to run its command.
-_FOLDER_KEYS = (
-    "workdir",
-    "cwd",
-    "Cwd",
-    "dir_path",
-    "directory",
-    "working_directory",
-    "working_dir",
-)
 
 
 def guarded_files(check: Check, request: Request) -> list[str]:
@@ -52,7 +41,7 @@ def _named_paths(check: Check, request: Request, home: str) -> Iterator[str]:
     given = decoded(request.agent.field(call.raw, "input"))
     if call.tool == "shell":
         if check.is_rule:  # a script can read the command for itself
-            yield from _in_command(call, given, home)
+            yield from _in_command(request, given, home)
     elif call.tool != "subagent":
         from hookseal.adapters.named_paths import paths_in_input
 
@@ -60,26 +49,17 @@ def _named_paths(check: Check, request: Request, home: str) -> Iterator[str]:
             yield from _from_folder(call.cwd, name, home)
 
 
-def _in_command(call: Call, given: object, home: str) -> Iterator[str]:
-    command = (call.command or "").replace("\0", "")
+def _in_command(request: Request, given: object, home: str) -> Iterator[str]:
+    command = (request.call.command or "").replace("\0", "")
     tool_input = given if isinstance(given, dict) else {}
-    folders = _folders_of(command, tool_input, call.cwd)
+    start = command_folder(request)
+    folders = [start, *folders_entered(command, start)]
     for word, is_certain in dict.fromkeys(_words_of(command, tool_input)):
         for folder in folders:
             for path in _from_folder(folder, word, home):
                 # A bare word, as in `kubectl get secrets`, is a path only if there is such a file.
                 if is_certain or "." in word or "/" in word or os.path.lexists(path):
                     yield path
-
-
-def _folders_of(command: str, tool_input: Mapping[str, object], cwd: str) -> list[str]:
-    """Return the folder that a command starts in, and the folders that it enters."""
-    folder = cwd
-    for key in _FOLDER_KEYS:
-        named = tool_input.get(key)
-        if isinstance(named, str) and "\0" not in named:
-            folder = os.path.join(cwd, native_path(named))
-    return [folder, *folders_entered(command, folder)]
 
 
 def _words_of(command: str, tool_input: Mapping[str, object]) -> Iterator[tuple[str, bool]]:

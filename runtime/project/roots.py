@@ -118,11 +118,12 @@ class Projects:
         call = self.call
         if call.tool != "shell" or not call.command:
             return []
-        from hookseal.runtime.project.command_paths import folders_entered, words_in
+        from hookseal.runtime.project.command_paths import command_folder, folders_entered, words_in
 
-        entered = [call.cwd, *folders_entered(call.command, call.cwd)]
+        start = command_folder(self.request._replace(call=call))
+        entered = [call.cwd, start, *folders_entered(call.command, start)]
         words = [word for word in words_in(call.command) if "/" in word][:_MAX_PATHS]
-        named = [os.path.normpath(os.path.join(call.cwd, native_path(word))) for word in words]
+        named = [os.path.normpath(os.path.join(start, native_path(word))) for word in words]
         return [
             *(self._holding(folder, self.is_for_any) for folder in entered),
             *(self._holding(path, in_any_project=False) for path in named),
