@@ -80,6 +80,7 @@ class Hook:
     agents: Sequence[str] = ()
     report: str = "new"
     fail_on_output: bool = False
+    recheck: bool = True
     cwd: str | None = None
     nearest: Sequence[str] = ()
     deny: str | None = None
@@ -106,6 +107,7 @@ class Hook:
             agents: Sequence[str] = (),
             report: Literal["new", "all"] = "new",
             fail_on_output: bool = False,
+            recheck: bool = True,
             cwd: str | os.PathLike[str] | None = None,
             nearest: Sequence[str] = (),
             deny: str | None = None,
@@ -129,8 +131,11 @@ class Hook:
             raise cannot_be("timeout", self.timeout, hint)
         if not isinstance(self.scan, bool):
             check_text("scan", self.scan)
-        if not isinstance(self.fail_on_output, bool):
-            raise cannot_be("fail_on_output", self.fail_on_output, "write true or false")
+        for key in ("fail_on_output", "recheck"):
+            if not isinstance(getattr(self, key), bool):
+                raise cannot_be(key, getattr(self, key), "write true or false")
+        if not self.recheck and self.on in EVENTS and self.on != "post_tool":
+            raise InvalidKey(f"`recheck` means nothing at {self.on}", "leave it out", key="recheck")
 
     def _check_folders(self) -> None:
         for name in self.nearest:

@@ -48,6 +48,8 @@ def tool_options(function: F) -> F:
         click.option("--ask", metavar="REASON", help="Instead of a command: ask the person."),
         click.option("--command-match", metavar="REGEX", help="Only for such shell commands."),
         click.option("--tools", metavar="KIND", multiple=True, help="Only for tools of this kind."),
+        click.option("--scan", metavar="CMD", help="What checks the whole project."),
+        click.option("--no-recheck", is_flag=True, help="Do not check again at the stop."),
         click.option("--rules", metavar="FILE", type=click.Path(), help="Rules for the model."),
         click.option(
             "--manifest",

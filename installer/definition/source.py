@@ -58,6 +58,8 @@ class ToolFlags(NamedTuple):
     ask: str | None = None
     command_match: str | None = None
     tools: tuple[str, ...] = ()
+    scan: str | None = None
+    no_recheck: bool = False
 
 
 def as_source(given: Source | Tool | str | None) -> Source:
@@ -125,6 +127,8 @@ def _tool_of_flags(flags: ToolFlags) -> Tool | None:
     if not has_hook and any((flags.files, flags.on, flags.tools, flags.command_match)):
         cause = "--files, --on, --tools and --command-match describe a command"
         raise HooksealError(cause, "add --command, --deny or --ask")
+    if flags.command is None and (flags.scan is not None or flags.no_recheck):
+        raise HooksealError("--scan and --no-recheck describe a command", "add --command")
     if not has_hook and flags.rules is None:
         return None
     if flags.manifest:
@@ -151,6 +155,8 @@ def _hook_of_flags(flags: ToolFlags) -> Hook:
         tools=kinds,
         command_match=flags.command_match,
         files=flags.files,
+        scan=True if flags.scan is None else flags.scan,
+        recheck=not flags.no_recheck,
     )
 
 

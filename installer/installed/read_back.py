@@ -4,10 +4,12 @@ import ntpath
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from hookseal.adapters.calls import KINDS
+from hookseal.adapters.protocol import Timing
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
@@ -21,7 +23,7 @@ from hookseal.installer.plan.hooks.launcher import can_run, is_launcher
 from hookseal.installer.plan.model import Definition, Part
 from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.rules.places import without_pointers
-from hookseal.runtime.arguments import Invocation
+from hookseal.runtime.arguments import Check, Invocation
 
 
 def read_back(installation: SealedEntries) -> Definition:
@@ -126,20 +128,45 @@ def _hooks(installation: SealedEntries) -> list[Hook]:
 def _launcher_hooks(installation: SealedEntries) -> list[Hook]:
     """Return the hooks that run through the launcher, in the order of their definition."""
     invocations = [each for _, each in installation.launches if each.event != "mcp"]
-    hooks: list[Hook] = []
-    # The entries that have every check are read first, since they give the order.
-    for invocation in sorted(invocations, key=lambda each: _may_lack_checks(each, installation)):
+    for invocation in invocations:
         if invocation.fault:
             raise HooksealError(invocation.fault, "upgrade hookseal")
-        # One check may stand in the entries of several events. Within an entry, each copy counts.
+    hooks: list[Hook] = []
+    for event, checks in _defining_checks(invocations, installation.target.agent.timing):
+        # One check may stand in several of these entries. Within an entry, each copy counts.
         known = Counter(hooks)
-        for check in invocation.checks:
-            hook = hook_from(check, invocation.event)
+        for check in checks:
+            hook = hook_from(check, event)
             if known[hook]:
                 known[hook] -= 1
             else:
                 hooks.append(hook)
     return [_with_entry_keys(hook, hook.on, installation) for hook in hooks]
+
+
+def _defining_checks(
+    invocations: Sequence[Invocation], timing: Timing
+) -> Iterator[tuple[str, list[Check]]]:
+    """Yield an entry's event, and those of its checks that the definition is read from.
+
+    These are the checks whose main entry it is. Other entries have copies of only some checks,
+    which count if the main entry is gone. The entry with the most copies then gives the order.
+    """
+    installed = {invocation.event for invocation in invocations}
+    orphans: list[tuple[str, list[Check]]] = []
+    for invocation in invocations:
+        event, checks = invocation.event, invocation.checks
+        yield event, [each for each in checks if _main_event(each, event, timing) == event]
+        copies = [each for each in checks if _main_event(each, event, timing) not in installed]
+        orphans.append((event, copies))
+    yield from sorted(orphans, key=lambda each: -len(each[1]))
+
+
+def _main_event(check: Check, event: str, timing: Timing) -> str:
+    """Return the event at which a check first runs. `event` is that of an entry which has it."""
+    if check.on == "post_tool" and timing.is_deferred:
+        return timing.delivers_at[0]
+    return check.on or event
 
 
 def _with_entry_keys(hook: Hook, slot: str, installation: SealedEntries) -> Hook:
@@ -150,14 +177,6 @@ def _with_entry_keys(hook: Hook, slot: str, installation: SealedEntries) -> Hook
         if is_readable and (keys := further_keys(entry.value, hook.on, agent)):
             return replace(hook, entry={agent.name: keys})
     return hook
-
-
-def _may_lack_checks(invocation: Invocation, installation: SealedEntries) -> bool:
-    """Return whether an entry is of a kind that repeats only some of the checks on edits."""
-    delivers_at = installation.target.agent.timing.delivers_at
-    if invocation.event in delivers_at:
-        return invocation.event != delivers_at[0]
-    return invocation.gate or invocation.event == "post_tool_failure"
 
 
 def _event_and_number(slot: str) -> tuple[str, int]:

@@ -156,4 +156,4 @@ def _is_partial(definition: Definition) -> bool:
         return True
     if scope not in agent.hook_files:
         return False  # it has no hooks at all, which anyone can see
-    return bool(schedule_hooks(definition.tool, agent, gate=False).lacking_events)
+    return bool(schedule_hooks(definition.tool, agent, scope, gate=False).lacking_events)

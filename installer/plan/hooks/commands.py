@@ -17,7 +17,12 @@ from hookseal.installer.plan.hooks.command_words import found_at
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.installer.plan.hooks.launcher import is_launcher, launcher_for, portable_name
 from hookseal.installer.plan.hooks.native_windows import native_entry
-from hookseal.installer.plan.hooks.schedule import hooks_for, is_about_edits, schedule_hooks
+from hookseal.installer.plan.hooks.schedule import (
+    hooks_for,
+    is_about_edits,
+    is_rechecked,
+    schedule_hooks,
+)
 from hookseal.installer.plan.hooks.windows import committed_powershell, windows_command
 from hookseal.installer.plan.model import Definition
 from hookseal.runtime.arguments import Check, Invocation, parse
@@ -84,7 +89,7 @@ class HookCommandBuilder:
         self.agent, self.scope = definition.target
         self.timing = self.agent.timing
         self.disk = disk
-        self.schedule = schedule_hooks(self.tool, self.agent, definition.gate)
+        self.schedule = schedule_hooks(self.tool, self.agent, self.scope, definition.gate)
         # What is committed is the same on every system.
         self.is_for_windows = os.name == "nt" and self.scope != "project"
         self.shell = self.agent.windows_shell if self.is_for_windows else self.agent.shell
@@ -123,14 +128,15 @@ class HookCommandBuilder:
         return str(Seal(self.definition.sealed_as, slot, BLANK_HASH))
 
     def _invocation(self, event: str, checks: Sequence[Check]) -> Invocation:
-        has_checks_on_edits = any(check.on == "post_tool" for check in checks)
+        has_rechecked = any(is_rechecked(check, event, self.agent) for check in checks)
         return Invocation(
             name=self.tool.name,
             event=event,
             agent=self.agent.name,
             scope=self.scope,
             only_in=self.definition.tied_to,
-            gate=self.definition.gate and event == "stop" and has_checks_on_edits,
+            gate=event in self.schedule.gated_events,
+            last_look=self.schedule.has_last_look and has_rechecked,
             has_recording_entries=True,
             records=self.schedule.records.get(event),
             checks=tuple(map(self._with_program_folder, checks)),
@@ -180,16 +186,24 @@ class HookCommandBuilder:
     def _timeout(self, invocation: Invocation) -> int:
         """Return how long the agent is to wait: the sum for the event's checks, and a margin."""
         seconds = 0.0 if invocation.records is None else RECORDING_SECONDS
-        runs_checks_on_edits = invocation.event in (*self.timing.delivers_at, "post_tool_failure")
         for check in invocation.checks:
-            if check.is_rule:
-                seconds += RULE_SECONDS
-                continue
-            if not check.on or runs_checks_on_edits:
-                seconds += check.timeout
-            if check.on and invocation.gate:  # it also runs on the whole project
-                seconds += check.timeout
+            seconds += (
+                RULE_SECONDS if check.is_rule else check.timeout * self._runs(check, invocation)
+            )
         return min(math.ceil(seconds) + MARGIN_SECONDS, self.agent.max_timeout)
+
+    def _runs(self, check: Check, invocation: Invocation) -> int:
+        """Return how often an entry may run a check: on the changed files, and on the project."""
+        if not check.on:
+            return 1
+        event, is_on_edits = invocation.event, check.on == "post_tool"
+        is_delivered = is_on_edits and event in (*self.timing.delivers_at, "post_tool_failure")
+        is_last_look = (
+            event == "stop" and invocation.last_look and is_rechecked(check, event, self.agent)
+        )
+        is_gated = is_on_edits and invocation.gate and not check.is_formatter
+        runs_beforehand = event == self.schedule.beforehand_at and check.may_run_beforehand
+        return int(is_delivered or is_last_look) + int(is_gated or runs_beforehand)
 
     def _tool_kinds(self, invocation: Invocation) -> tuple[str, ...]:
         """Return the kinds of tool that the entry's matcher needs. An empty tuple means all."""
@@ -201,11 +215,17 @@ class HookCommandBuilder:
         if invocation.records is not None and not kinds:
             return ()
         for check in invocation.checks:
+            if self._is_only_run_beforehand(check, event):
+                continue  # it runs before the calls that the entry records
             its_kinds = self._kinds_of(check, event)
             if not its_kinds:
                 return ()
             kinds += its_kinds
         return tuple(kinds)
+
+    def _is_only_run_beforehand(self, check: Check, event: str) -> bool:
+        notes_edits = check.on == "post_tool" and event == self.timing.notes_at
+        return bool(check.on) and event == self.schedule.beforehand_at and not notes_edits
 
     def _kinds_of(self, check: Check, event: str) -> tuple[str, ...]:
         kinds = check.kinds(check.on or event)
@@ -262,11 +282,19 @@ class HookCommandBuilder:
             return False
         return any(check.on_error == "deny" and not check.on for check in invocation.checks)
 
+    def _only_starts_turn(self, invocation: Invocation) -> bool:
+        """Return whether an entry is at a prompt, and has nothing to tell or to refuse there."""
+        if invocation.event != "prompt_submit" or invocation.event in self.timing.delivers_at:
+            return False
+        return all(check.on for check in invocation.checks)
+
     def _or_skipped(self, command: str, invocation: Invocation, program: str, shell: str) -> str:
         """Return the command with an answer for when it fails: a notice, or a denial."""
         name, program = self.tool.name, portable_name(program)
         verdict = Verdict(notice=f"The {name} hook was skipped. Is {program} installed?")
-        if self._denies_if_skipped(invocation):
+        if self._only_starts_turn(invocation):
+            verdict = Verdict()  # the entries that have checks to run give the notice
+        elif self._denies_if_skipped(invocation):
             package = "hookseal" if is_launcher(program) else program
             reason = (
                 f"The {name} guard cannot run, and is set to deny. Ask the user to install"

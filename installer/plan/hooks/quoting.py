@@ -79,18 +79,21 @@ def join_without_call_operator(argv: Sequence[str]) -> str:
 
 
 def or_else(command: str, message: str, shell: str, to_stderr: bool = False) -> str:
-    """Return the command, made to print `message` and exit 0 if it fails or is missing."""
+    """Return the command, made to print any `message` and exit 0 if it fails or is missing."""
     if shell == "powershell":
         stream = "Error" if to_stderr else "Out"
         print_message = f"[Console]::{stream}.WriteLine({quote_powershell(message)})"
+        fallback = print_message if message else ""
         # Not $LASTEXITCODE: Grok skips a command that names a variable which is not set.
-        return f"try {{ {command}; if (-not $?) {{ throw }} }} catch {{ {print_message} }}; exit 0"
+        return f"try {{ {command}; if (-not $?) {{ throw }} }} catch {{ {fallback} }}; exit 0"
     redirection = " >&2" if to_stderr else ""
     if shell == "cmd":
         # The quotes get a caret too, since between quotes cmd.exe would print the other carets.
         text = re.sub(r'[()%!^<>&|"]', r"^\g<0>", message)
-        return f"{command}{_IF_FAILED_IN_CMD} (echo {text}{redirection} & exit 0)"
-    return f"{command} || echo {quote_sh(message)}{redirection}"
+        fallback = f"echo {text}{redirection}" if message else "cd ."  # a bare echo prints text
+        return f"{command}{_IF_FAILED_IN_CMD} ({fallback} & exit 0)"
+    fallback = f"echo {quote_sh(message)}{redirection}" if message else "true"
+    return f"{command} || {fallback}"
 
 
 def grouped(command: str) -> str:

@@ -1,4 +1,9 @@
-"""At which of an agent's events each of a tool's hooks has to run."""
+"""At which of an agent's events each of a tool's hooks has to run.
+
+A check stands in the entry of its own event. A copy of it, whose `on` names that event, stands in
+each other entry that needs it: to deliver its findings late, for the last look, for the gate, or to
+run it before the agent's changes.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,12 +12,13 @@ from dataclasses import dataclass, field, replace
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import CHANGE_UNKNOWN_FILES, EDITS, KINDS, STOP_EVENTS
 from hookseal.adapters.diagnostic import Diagnostic, DiagnosticKind
-from hookseal.adapters.tool import Hook, Tool
+from hookseal.adapters.tool import Hook, Scope, Tool
 from hookseal.installer.plan.hooks.guard_notes import (
     is_guard,
     notes_on_context,
     notes_on_entry,
     notes_on_hook,
+    runs_in_background,
 )
 from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.runtime.arguments import Check
@@ -24,6 +30,9 @@ Checks = Mapping[str, Sequence[Check]]  # by event
 class Schedule:
     """A tool's hooks, laid out over one agent's events."""
 
+    has_last_look: bool = False  # whether the stop can run checks on edits again
+    beforehand_at: str = ""  # the event at which checks can run before the agent's changes
+    gated_events: set[str] = field(default_factory=set)  # those at which the gate scans
     checks: dict[str, list[Check]] = field(default_factory=dict)  # the launcher's, by event
     records: dict[str, tuple[str, ...]] = field(default_factory=dict)  # tool kinds, by event
     native_hooks: list[Hook] = field(default_factory=list)
@@ -64,10 +73,17 @@ def is_stop_check(hook: Hook) -> bool:
     return is_at_a_stop and check_from(hook).needs_files
 
 
-def schedule_hooks(tool: Tool, agent: Agent, gate: bool) -> Schedule:
+def is_rechecked(check: Check, event: str, agent: Agent) -> bool:
+    """Return whether a check in the entry of `event` is one that a last look runs again."""
+    only_reports = check.protocol == "hookseal" and not check.is_formatter
+    return check.recheck and only_reports and check.is_about_edits(event, agent)
+
+
+def schedule_hooks(tool: Tool, agent: Agent, scope: Scope, gate: bool) -> Schedule:
     """Return the checks and native hooks that the agent is to run at each of its events."""
-    schedule = Schedule()
-    for hook in hooks_for(tool, agent):
+    hooks = hooks_for(tool, agent)
+    schedule = Schedule(_can_take_last_look(hooks, agent), _event_before_changes(agent, scope))
+    for hook in hooks:
         if hook.protocol != "native":
             _add_check(schedule, hook, agent, gate)
         elif not agent.takes_native:
@@ -79,13 +95,13 @@ def schedule_hooks(tool: Tool, agent: Agent, gate: bool) -> Schedule:
         schedule.notes += notes_on_entry(hook, agent)
         if hook.on in agent.caveats:
             schedule.note("caveat", agent.caveats[hook.on])
-    schedule.records = _kinds_to_record(schedule.checks, agent, gate)
+    schedule.records = _kinds_to_record(schedule, agent)
     for event in schedule.records:
         schedule.checks.setdefault(event, [])
-    # The launcher runs an event's own checks apart from those that were moved there, so their order
-    # among each other means nothing. With one order, a definition that is read back gives the same.
+    # The order among checks of different events means nothing to the launcher. With one order, a
+    # definition that is read back gives the same entries.
     for checks in schedule.checks.values():
-        checks.sort(key=lambda check: not check.on)
+        checks.sort(key=lambda check: (not check.on, check.on))
     return schedule
 
 
@@ -106,6 +122,22 @@ def void_guard_notes(tool: Tool, agent: Agent, has_hooks: bool) -> list[Diagnost
 
 
 # The events at which a check runs
+
+
+def _can_take_last_look(hooks: Sequence[Hook], agent: Agent) -> bool:
+    """Return whether the tool's entry at the stop can hold the turn for what an edit was told."""
+    if "stop" not in agent.deny_at or "stop" in agent.timing.delivers_at:
+        return False
+    at_stop = [hook for hook in hooks if hook.on == "stop" and hook.protocol != "native"]
+    return not any(runs_in_background(hook, agent) for hook in at_stop)
+
+
+def _event_before_changes(agent: Agent, scope: Scope) -> str:
+    """Return the event at which to learn a check's old findings; empty if there is none."""
+    if agent.timing.sees_calls_begin:
+        return "pre_tool"
+    # A mere question in a stranger's repository must not start that project's build.
+    return "prompt_submit" if "prompt_submit" in agent.events and scope != "user" else ""
 
 
 def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None:
@@ -133,9 +165,18 @@ def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None
     elif at_own_event:
         _note_lacking_event(schedule, hook.on)
 
-    if gate and about_edits and hook.scan is not False:
+    if schedule.has_last_look and is_rechecked(check, hook.on, agent):
+        other_events.append("stop")
+
+    is_on_changes = about_edits or (is_stop_check(hook) and _has_event(agent, hook.on))
+    if schedule.beforehand_at and is_on_changes and check.may_run_beforehand:
+        other_events.append(schedule.beforehand_at)
+
+    if gate and about_edits and not check.is_formatter:
         if "stop" in agent.deny_at:
-            other_events.append("stop")
+            scans_at = [event for event in ("stop", schedule.beforehand_at) if event]
+            schedule.gated_events.update(scans_at)
+            other_events += scans_at
         else:
             text = "cannot block a stop, so its gate is `regressed` in the findings"
             schedule.note("weakened", text)
@@ -174,12 +215,13 @@ def _note_lacking_event(schedule: Schedule, event: str) -> None:
 # The further entries that keep a record of what a session changes
 
 
-def _kinds_to_record(checks: Checks, agent: Agent, gate: bool) -> dict[str, tuple[str, ...]]:
+def _kinds_to_record(schedule: Schedule, agent: Agent) -> dict[str, tuple[str, ...]]:
     """Return the kinds of tool whose calls are recorded, for each event that has to record."""
-    timing = agent.timing
+    checks, timing = schedule.checks, agent.timing
+    needs_files_at_stop = bool(schedule.gated_events) or _has_stop_check(checks)
     checked = _checked_kinds_without_paths(checks, agent)
     recorded = set(checked) if timing.is_deferred else set()
-    if _needs_files_at_stop(checks, gate):
+    if needs_files_at_stop:
         recorded |= {*EDITS, "shell", "mcp"}
     has_unseen_subagents = agent.subagent_calls == "apart" and "subagent" in agent.tools.values()
     if "shell" in recorded and has_unseen_subagents:
@@ -195,13 +237,15 @@ def _kinds_to_record(checks: Checks, agent: Agent, gate: bool) -> dict[str, tupl
         recorded -= set(EDITS)
     elif timing.sees_calls_begin:
         kinds_at["pre_tool"] = compared
+    if schedule.beforehand_at == "pre_tool" and _runs_checks_beforehand(schedule):
+        kinds_at["pre_tool"] = kinds_at["pre_tool"].union(EDITS)
     kinds_at["post_tool"] = recorded
     if timing.failure_event == "post_tool_failure":
         kinds_at["post_tool_failure"] = recorded - set(EDITS)
 
     records = {event: _in_order(kinds) for event, kinds in kinds_at.items() if kinds}
-    if compared and not timing.sees_calls_begin:
-        # So that the first call of a turn does not count what the user changed before it.
+    if needs_files_at_stop or checked or _has_check_on_edits(checks, agent):
+        # The turn's snapshot tells the agent's changes from those that the user made before it.
         records["prompt_submit"] = ()
     return {event: kinds for event, kinds in records.items() if event in agent.events}
 
@@ -210,16 +254,20 @@ def _in_order(kinds: set[str]) -> tuple[str, ...]:
     return tuple(kind for kind in KINDS if kind in kinds)
 
 
-def _needs_files_at_stop(checks: Checks, gate: bool) -> bool:
-    """Return whether the gate or a stop check needs to know which files the session changed."""
-    for event in STOP_EVENTS:
-        for check in checks.get(event, ()):
-            is_from_another_event = bool(check.on)
-            if is_from_another_event and gate:
-                return True
-            if not is_from_another_event and check.needs_files:
-                return True
-    return False
+def _has_stop_check(checks: Checks) -> bool:
+    """Return whether a check at a stop needs to know which files the session changed."""
+    at_stops = [check for event in STOP_EVENTS for check in checks.get(event, ())]
+    return any(check.needs_files for check in at_stops if not check.on)
+
+
+def _has_check_on_edits(checks: Checks, agent: Agent) -> bool:
+    return any(check.is_about_edits(event, agent) for event in checks for check in checks[event])
+
+
+def _runs_checks_beforehand(schedule: Schedule) -> bool:
+    event = schedule.beforehand_at
+    copies = [check for check in schedule.checks.get(event, ()) if check.on]
+    return event in schedule.gated_events or any(check.may_run_beforehand for check in copies)
 
 
 def _checked_kinds_without_paths(checks: Checks, agent: Agent) -> set[str]:
