@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from hookseal.adapters.folders import native_path
 from hookseal.adapters.payload import decoded, is_usable_text, pick
@@ -11,12 +12,21 @@ from hookseal.runtime.request import Request
 
 _MAX_SEARCHED = 128 * 1024  # characters of a command
 _MAX_WORDS = 500
+_MAX_ENDINGS = 600
+_MAX_FILES = 200
 _MAX_FOLDERS = 6
 _LONGEST_PATH = 4096
+_LONGEST_NAME = 255
 # The keys of a shell tool's input that say where to run the command.
 _FOLDER_KEYS = "workdir cwd Cwd dir_path directory working_directory working_dir"
 _BARE = r"""(?:\\ |[^\s'"`;|&()<>=,])+"""
 _QUOTED = r"""(?:'[^'\n]*'|"[^"\n]*")"""
+# Its closing quote may open the next one, so that a stray apostrophe hides nothing.
+STRING_IN_CODE = r"""["'`]([^"'`\n\0]{1,4096})(?=["'`])"""
+# A part of a path that does not spell its folder's name.
+_UNKNOWN_FOLDER = r"\.{0,2}|~|.*[$*?{}`)].*"
+# An option, a folder, a script, or a word that the shell would first have to work out.
+_NO_FILE_NAME = r"^-|^$|/$|[$`<>|;]"
 # The git commands that write other commits, or a stash, into the files.
 _BRINGS_WORK = r"checkout|switch|pull|merge|rebase|stash|reset|restore|revert|cherry-pick"
 # A new branch at the same commit, or a look at the stash, writes no file.
@@ -32,15 +42,21 @@ def words_in(script: str) -> list[str]:
 
     The script is not parsed, since a path in a here-document or in inline Python counts too.
     """
-    if len(script) > _MAX_SEARCHED:
-        script = f"{script[: _MAX_SEARCHED // 2]}\n{script[-_MAX_SEARCHED // 2 :]}"
+    script = _both_ends(script)
     bare = [word.replace("\\ ", " ") for word in re.findall(_BARE, script)]
     quoted = [word[1:-1] for word in re.findall(_QUOTED, script)]
-    half = _MAX_WORDS // 2
-    words = []
-    for each in (list(dict.fromkeys(bare)), list(dict.fromkeys(quoted))):
-        words += [*each[:half], *each[-half:]]
-    return list(dict.fromkeys(words))
+    return list(dict.fromkeys([*_first_and_last(bare), *_first_and_last(quoted)]))
+
+
+def _both_ends(script: str) -> str:
+    if len(script) <= _MAX_SEARCHED:
+        return script
+    return f"{script[: _MAX_SEARCHED // 2]}\n{script[-_MAX_SEARCHED // 2 :]}"
+
+
+def _first_and_last(words: list[str]) -> list[str]:
+    distinct, half = list(dict.fromkeys(words)), _MAX_WORDS // 2
+    return [*distinct[:half], *distinct[half:][-half:]]
 
 
 def path_arguments(script: str) -> Iterator[tuple[str, bool]]:
@@ -50,15 +66,20 @@ def path_arguments(script: str) -> Iterator[tuple[str, bool]]:
     """
     # As written, a command still has its wrappers' options; as run, it has its inner scripts.
     for command in (*commands_in(script), *commands_run(script)):
-        for redirection in command.redirections:
-            yield redirection.target, redirection.operator in ("<", ">", ">>")
-        for word in _arguments_of(command):
-            yield word, False
-            # As in `--env-file=.env`, `HEAD:.env` and curl's `@.env`.
-            for separator in "=:@":
-                before, found, after = word.rpartition(separator)
-                if found and after and " " not in before:
-                    yield after, False
+        yield from _path_arguments_of(command)
+
+
+def _path_arguments_of(command: Command) -> Iterator[tuple[str, bool]]:
+    for operator, target in command.redirections:
+        if not (operator.endswith("&") and target.isdigit()):  # as in `2>&1`
+            yield target, operator in ("<", ">", ">>")
+    for word in _arguments_of(command):
+        yield word, False
+        # As in `--env-file=.env`, `HEAD:.env` and curl's `@.env`.
+        for separator in "=:@":
+            before, found, after = word.rpartition(separator)
+            if found and after and " " not in before:
+                yield after, False
 
 
 def _arguments_of(command: Command) -> Iterator[str]:
@@ -70,6 +91,63 @@ def _arguments_of(command: Command) -> Iterator[str]:
         is_text = len(word) > _LONGEST_PATH or "\n" in word or "://" in word
         if not (is_program or is_excluded or is_text):
             yield word
+
+
+def path_endings(command: str) -> list[str]:
+    """Return the last two parts of each word that may be a path, or its only part.
+
+    A file whose path ends so counts as named, wherever the command ran. Of very many words, the
+    arguments come first, and then the strings in here-documents and inline code.
+    """
+    arguments = [word for word, _ in path_arguments(command)]
+    strings = re.findall(STRING_IN_CODE, _both_ends(command))
+    words = [*_first_and_last(arguments), *_first_and_last(strings), *words_in(command)]
+    return list(dict.fromkeys(filter(None, map(_ending_of, words))))[:_MAX_ENDINGS]
+
+
+def _ending_of(word: str) -> str:
+    *folders, name = re.split(r"[/\\]+", word.replace("/./", "/"))
+    if name.startswith("-") or name.strip() in ("", ".", "..") or len(name) > _LONGEST_NAME:
+        return ""
+    has_known_folder = folders and not re.fullmatch(_UNKNOWN_FOLDER, folders[-1])
+    return f"{folders[-1]}/{name}" if has_known_folder else name
+
+
+def files_named(command: str, folder: str) -> list[str]:
+    """Return the absolute paths of the first files that a command names, also those not there yet.
+
+    The command starts in `folder`. A wildcard is expanded, if it is in a path's last part.
+    """
+    words = (
+        (os.path.join(folder, each.folder), word)
+        for each in commands_run(command.replace("\0", ""))
+        for word, _ in _path_arguments_of(each)
+        if not re.search(_NO_FILE_NAME, word)
+    )
+    files: dict[str, None] = {}
+    for place, word in islice(dict.fromkeys(words), _MAX_WORDS):
+        path = os.path.normpath(os.path.join(place, os.path.expanduser(native_path(word))))
+        for each in _expanded(path):
+            if os.path.isfile(each) or not os.path.lexists(each):
+                files[each] = None
+            if len(files) == _MAX_FILES:
+                return list(files)
+    return list(files)
+
+
+def _expanded(path: str) -> list[str]:
+    """Return the paths that a wildcard in the last part matches, or else the path itself."""
+    folder, name = os.path.split(path)
+    if not re.search(r"[*?]", name):
+        return [path]
+    import fnmatch
+
+    try:
+        names = fnmatch.filter(os.listdir(folder), name)
+    except OSError:
+        return []
+    visible = [each for each in names if name.startswith(".") or not each.startswith(".")]
+    return [os.path.join(folder, each) for each in sorted(visible)]
 
 
 def command_folder(request: Request) -> str:

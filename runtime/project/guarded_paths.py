@@ -14,7 +14,12 @@ from hookseal.adapters.folders import home_folder, ignores_case, is_inside, nati
 from hookseal.adapters.payload import decoded
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.project import globs
-from hookseal.runtime.project.command_paths import command_folder, folders_entered, path_arguments
+from hookseal.runtime.project.command_paths import (
+    STRING_IN_CODE,
+    command_folder,
+    folders_entered,
+    path_arguments,
+)
 from hookseal.runtime.project.worktrees import counterpart
 from hookseal.runtime.request import Request
 
@@ -23,8 +28,6 @@ _Matches = Callable[[str, Sequence[str]], bool]
 # Past this many in one call, only a path's own spelling is looked at, and not the disk.
 _MAX_LOOKED_UP = 2000
 _HOMES = ("~", "$HOME", "${HOME}", "$env:USERPROFILE", "%USERPROFILE%")
-# Its closing quote may open the next one, so that a stray apostrophe hides nothing.
-_STRING_IN_CODE = r"""["'`]([^"'`\n\0]{1,4096})(?=["'`])"""
 
 
 def guarded_files(check: Check, request: Request) -> list[str]:
@@ -71,7 +74,7 @@ def _words_of(command: str, tool_input: Mapping[str, object]) -> Iterator[tuple[
         for name in paths_in_patch(command):
             yield name, True
     if "code" in tool_input:  # a tool that runs Python or JavaScript
-        for string in re.finditer(_STRING_IN_CODE, command):
+        for string in re.finditer(STRING_IN_CODE, command):
             yield string[1], False
 
 
