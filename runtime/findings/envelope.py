@@ -60,7 +60,7 @@ def render_envelope(
         "schemaVersion": f"{name}.hook.v1",
         "cliVersion": reading.version or version_of(name) or VERSION,
         "score": comparison.score,
-        "label": next((label for floor, label in _LABELS if comparison.score >= floor), "poor"),
+        "label": _label(comparison.score, ranked),
         "counts": {
             "errors": errors,
             "warnings": len(reading.findings) - errors,
@@ -82,6 +82,12 @@ def render_envelope(
         if len(line := _encode(envelope)) <= limit:
             return line.decode()
     return "{}"
+
+
+def _label(score: float, reported: Sequence[Finding]) -> str:
+    """Return a word for the score. It is not `good` beside an error, which a model might skip."""
+    label = next((label for floor, label in _LABELS if score >= floor), "poor")
+    return "fair" if label == "good" and not all(map(_is_warning, reported)) else label
 
 
 def _ranked(findings: Sequence[Finding], new: Sequence[Finding]) -> list[Finding]:

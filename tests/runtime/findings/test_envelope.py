@@ -20,7 +20,7 @@ def envelope(findings, new=(), **options):
 
 def test_the_whole_envelope():
     assert render_envelope("lint", Reading((ERROR,)), Comparison((), 92, None, False)) == (
-        f'{{"schemaVersion":"lint.hook.v1","cliVersion":"{VERSION}","score":92,"label":"good",'
+        f'{{"schemaVersion":"lint.hook.v1","cliVersion":"{VERSION}","score":92,"label":"fair",'
         '"counts":{"errors":1,"warnings":0,"fixable":1},"findings":[{"filePath":"a.py","line":3,'
         '"rule":"F401","severity":"error","message":"unused","fixable":true}],"elided":0,'
         '"nextSteps":["Fix these findings."],"baseline":null,"regressed":false}'
@@ -34,6 +34,14 @@ def test_new_then_severe_findings_come_first_and_the_rest_are_counted():
     assert got["counts"] == {"errors": 1, "warnings": 31, "fixable": 1}
     assert (got["elided"], got["baseline"], got["regressed"]) == (12, 70, True)
     assert got["label"] == "fair"
+
+
+def test_only_an_envelope_that_reports_no_error_is_good():
+    def label(chosen):
+        reading, comparison = Reading((ERROR, WARNING)), Comparison((), 90, None, False)
+        return json.loads(render_envelope("lint", reading, comparison, chosen=chosen))["label"]
+
+    assert (label([WARNING]), label([WARNING, ERROR])) == ("good", "fair")
 
 
 def test_only_the_chosen_findings_are_listed():
