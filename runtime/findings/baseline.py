@@ -12,6 +12,7 @@ from hookseal.adapters.calls import Finding
 from hookseal.adapters.folders import home_folder
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime.findings.baseline_version_1 import converted
+from hookseal.runtime.findings.failed_tests import FAILED_TEST
 from hookseal.runtime.findings.reading import Reading, beyond
 from hookseal.runtime.findings.text.linters import PYLINT_RULE
 from hookseal.runtime.project.worktrees import in_main_checkout
@@ -180,12 +181,14 @@ def _split(
 def identity_of(finding: Finding) -> tuple[str, str]:
     """Return what makes two findings the same wherever they are.
 
-    That is the rule, and the message without its free-standing numbers.
+    That is the rule, and the message without its free-standing numbers. A test's name keeps them.
     """
     return _identity(_fingerprint(finding))
 
 
 def _identity(fingerprint: Fingerprint) -> tuple[str, str]:
+    if fingerprint.rule == FAILED_TEST:
+        return fingerprint.rule, fingerprint.message
     rule = "" if _may_lack_rule(fingerprint) else fingerprint.rule
     # Cut short, since numbers of other lengths move the end of a message that was cut.
     return rule, _NUMBER.sub("#", _without_home(fingerprint.message))[: _MAX_MESSAGE - 50]
@@ -212,7 +215,8 @@ def _new(findings: Sequence[Finding], before: Counter[Fingerprint]) -> tuple[Fin
 
     vanished: Counter[tuple[str, str]] = Counter()
     for (_, identity), count in (old - Counter(key for key, _ in keyed)).items():
-        vanished[identity] += count
+        if identity[0] != FAILED_TEST:  # a namesake in another file is another test
+            vanished[identity] += count
     return tuple(beyond(new_in_file, vanished, identity_of) if vanished else new_in_file)
 
 
@@ -230,7 +234,9 @@ def _likeliest_new(
 
 def _fingerprint(finding: Finding) -> Fingerprint:
     """Return a finding as it is stored, without anything that changes when code moves."""
-    message = _POSITION.sub(lambda place: re.sub("[0-9]+", "#", place[0]), finding.message)
+    message = finding.message
+    if finding.rule != FAILED_TEST:
+        message = _POSITION.sub(lambda place: re.sub("[0-9]+", "#", place[0]), message)
     # A message that names its own file must still match after a move.
     if "." in finding.file or "/" in finding.file:
         message = message.replace(finding.file, "{file}")

@@ -1,12 +1,23 @@
-"""Recognising a failed test run, and shortening its output without losing the assertions."""
+"""Reading a failed test run: as a finding for each test, or as text that keeps the assertions."""
 
 import json
 import re
 from collections.abc import Iterator
 from itertools import islice
 
+from hookseal.adapters.calls import Finding
 from hookseal.formats.escapes import without_escapes
-from hookseal.runtime.findings.reading import MAX_TEXT, plain_text, shorten
+from hookseal.runtime.findings.reading import (
+    MAX_DETAIL,
+    MAX_FINDINGS,
+    MAX_TEXT,
+    Reading,
+    plain_text,
+    shorten,
+    tidied,
+)
+
+FAILED_TEST = "failed-test"  # the rule of such a finding
 
 # Text this short is passed on whole, even beside the findings of other checks.
 _SHORT = 2000
@@ -24,6 +35,19 @@ _FAILED_TEST = (
     r"| *+(?:Tests|Test Suites|Test Files):? ++[0-9]++ failed|⎯++ Unhandled Errors"
     r"| ++[0-9]++ failing\r?$|[0-9]++ examples?, [1-9][0-9]*+ failures?|not ok [0-9]"
     r"|\u2139 fail [1-9])"
+)
+# How a run says that more is wrong than the tests that we can name.
+_OTHER_FAILURE = (
+    # Too little coverage, in pytest, jest, vitest and node
+    r"(?m)^(?:FAIL Required test coverage|Jest: [^\n]{0,300}threshold|ERROR: Coverage "
+    r"|[#\u2139] Error: (?:[0-9.]++% \w++ coverage"
+    # An error outside any test, in node
+    r"|[^\n]{0,1000}asynchronous activity after the test ended)"
+    # The tests of mocha and rspec
+    r"| ++[0-9]++ failing$|[0-9]++ examples?, [1-9][0-9]*+ failures?"
+    # ruff, mypy, pyright, tsc and eslint in the same command
+    r"|Found [1-9][0-9]*+ errors?\b|[1-9][0-9]*+ errors?, [0-9]++ warnings?"
+    r"|\S++ (?:- )?error TS[0-9]|✖ [0-9]++ problems? \([1-9])"
 )
 # Passages that name a failed test or say what was wrong. Each starts a line.
 _PASSAGES = (
@@ -51,13 +75,73 @@ def is_test_report(stdout: str, stderr: str) -> bool:
     return any(re.search(_FAILED_TEST, without_escapes(text)) for text in (stdout, stderr))
 
 
-def report_text(stdout: str, stderr: str) -> str:
-    """Return both streams as one text.
+def read_test_run(stdout: str, stderr: str, project: str) -> Reading:
+    """Return a finding for each failed test, with its name as message and its assertion as detail.
 
-    A long report loses its middle, so the lines about its failures are put in front.
+    If anything else went wrong too, such as a build, the reading has only text. Text is never
+    compared with an earlier run, so such a run cannot pass for one with only known failures.
     """
-    whole = "\n".join(filter(None, (plain_text(stdout).strip(), plain_text(stderr).strip())))
-    whole = re.sub(_GO_EVENT, _output_of_event, whole)
+    whole = _as_one_text(stdout, stderr)
+    return Reading(tidied(_failed_tests(whole), project), _with_excerpt(whole))
+
+
+def _failed_tests(text: str) -> list[Finding]:
+    from hookseal.runtime.findings.runners import go, javascript, python, rust
+    from hookseal.runtime.findings.runners.parts import UnexplainedError
+
+    readers = (
+        python.read_pytest,
+        python.read_unittest,
+        go.read_go_test,
+        rust.read_cargo_test,
+        javascript.read_jest,
+        javascript.read_vitest,
+        javascript.read_node_tap,
+        javascript.read_node_spec,
+    )
+    try:
+        failures = [failure for read in readers for failure in read(text)]
+    except UnexplainedError:
+        return []
+    if len(failures) > MAX_FINDINGS or re.search(_OTHER_FAILURE, text):
+        return []
+    return [
+        Finding(each.file, each.line, FAILED_TEST, each.name, detail=_as_detail(each.why))
+        for each in failures
+    ]
+
+
+def _as_detail(why: str) -> str:
+    """Return an assertion without its indentation and blank lines, and short enough to show."""
+    lines = [line for line in shorten(why, 100_000).split("\n") if line.strip()]
+    margin = min((len(line) - len(line.lstrip()) for line in lines), default=0)
+    return shorten(_abridged("\n".join(line[margin:] for line in lines)), MAX_DETAIL)
+
+
+def report_text(stdout: str, stderr: str) -> str:
+    """Return both streams as one text, of a length that can be passed on."""
+    return _with_excerpt(_as_one_text(stdout, stderr))
+
+
+def _as_one_text(stdout: str, stderr: str) -> str:
+    """Return both streams, with the events of `go test -json` as the output of each package."""
+    whole = "\n".join(filter(None, (plain_text(each).strip("\n") for each in (stdout, stderr))))
+    by_package: dict[str, list[str]] = {}
+
+    def take_out(line: re.Match[str]) -> str:
+        try:
+            event = json.loads(line[0])
+        except (ValueError, RecursionError):
+            return line[0]
+        by_package.setdefault(str(event.get("Package")), []).append(str(event.get("Output", "")))
+        return ""
+
+    rest = re.sub(_GO_EVENT, take_out, whole)
+    return "".join([*map("".join, by_package.values()), rest]).rstrip()
+
+
+def _with_excerpt(whole: str) -> str:
+    """Return a report. A long one loses its middle, so the lines about its failures go in front."""
     if len(whole) <= _SHORT:
         return whole
     excerpt = _excerpt(whole)
@@ -65,14 +149,6 @@ def report_text(stdout: str, stderr: str) -> str:
         return shorten(whole, MAX_TEXT)
     lead = f"{excerpt}\n\nThe lines above are from this output:\n"
     return lead + shorten(whole, MAX_TEXT - len(lead))
-
-
-def _output_of_event(event: re.Match[str]) -> str:
-    """Return the line of output that an event of `go test -json` carries."""
-    try:
-        return str(json.loads(event[0]).get("Output", ""))
-    except (ValueError, RecursionError):
-        return event[0]
 
 
 def _excerpt(text: str) -> str:

@@ -209,6 +209,11 @@ def _summary(report: Report) -> Reading:
     )
 
 
+def tidied(findings: Iterable[Finding], project: str) -> tuple[Finding, ...]:
+    """Return findings from another reader in the form that `read_output` gives them."""
+    return tuple(_tidied(findings, _Paths(project, ())))
+
+
 def _tidied(findings: Iterable[Finding], paths: "_Paths") -> Iterator[Finding]:
     """Yield each finding in its tidy form, without a compiler's repeats."""
     from_compilers: set[Hashable] = set()
