@@ -109,6 +109,17 @@ def test_each_file_is_checked_once_and_in_its_package(layout):
     assert {file: programs_for(file, hooks) for file in expected} == expected
 
 
+def test_every_stop_check_has_a_scan_and_no_formatter_has():
+    signs = ("mypy.ini", "pyrightconfig.json", "pylintrc", "tsconfig.json", ".prettierrc", "go.mod")
+    hooks = init(
+        dict.fromkeys((*signs, "tool/go.mod", "tool/.golangci.yml"), "") | {"Cargo.toml": CRATE}
+    )
+    scans = [each.scan for each in hooks if each.on == "stop"]
+    assert [type(scan) for scan in scans] == [str] * 7
+    formatters = [each for each in hooks if "fmt" in each.command or "--write" in each.command]
+    assert [each.scan for each in formatters] == [False] * 3
+
+
 def test_ignored_folders_and_nested_worktrees_give_no_sign(project):
     commit({"ruff.toml": "", ".gitignore": "build/\n"})
     git("worktree", "add", "-q", "trees/w")
