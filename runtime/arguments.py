@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from hookseal.adapters.calls import EDITS, kinds_of_hook
+from hookseal.adapters.calls import EDITS, STOP_EVENTS, kinds_of_hook
 from hookseal.formats.light_typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 if TYPE_CHECKING:
@@ -82,6 +82,17 @@ class Check(NamedTuple):
         return (self.handler or self.shell or " ".join(self.words))[:120]
 
     @property
+    def identity(self) -> str:
+        """A key for what the check runs and on which files, whatever entry it is in."""
+        fields = (self.words, self.shell, self.handler, self.cwd, self.nearest, self.files)
+        return f"{int.from_bytes(ascii(fields).encode()) % (2**64 - 59):x}"
+
+    @property
+    def can_scan(self) -> bool:
+        """Whether the check has a way to check the whole project."""
+        return isinstance(self.scan, str) or (self.scan and self.protocol == "hookseal")
+
+    @property
     def is_rule(self) -> bool:
         """Whether the check is only a reason to deny or to ask, and so starts no process."""
         return bool(self.deny or self.ask)
@@ -106,15 +117,17 @@ class Check(NamedTuple):
         """Whether the check looks at the files that it is given, and not at the whole project."""
         return bool(self.handler) or any(FILES in word for word in (*self.words, self.shell))
 
-    @property
-    def may_run_beforehand(self) -> bool:
-        """Whether the check may be run before the agent's changes, to learn its old findings.
+    def may_run_beforehand(self, event: str) -> bool:
+        """Return whether the check may run before the agent's changes, to learn its findings.
 
-        A check on files with no `scan` is run on their earlier content instead.
+        A check on files runs on their earlier content instead, unless it has a `scan` and is for
+        the stop.
         """
         if self.is_formatter or self.is_rule or self.protocol != "hookseal" or self.report == "all":
             return False
-        return isinstance(self.scan, str) or not self.takes_files
+        if self.takes_files:
+            return isinstance(self.scan, str) and (self.on or event) in STOP_EVENTS
+        return True
 
     def kinds(self, event: str) -> tuple[str, ...]:
         """Return the kinds of tool that the check runs for at an event. None means all."""

@@ -22,7 +22,7 @@ from hookseal.runtime.project.git import all_files
 from hookseal.runtime.protect.protection import run_protected
 from hookseal.runtime.protect.writers import without_writing
 from hookseal.runtime.request import Job, Request
-from hookseal.runtime.scan import NO_FILE, WRITES, Scan, can_scan, fault_of, left_out_notes, scan
+from hookseal.runtime.scan import NO_FILE, WRITES, Scan, fault_of, left_out_notes, scan
 from hookseal.runtime.selection import Changes, formats_at_stop, is_for_call, select_job
 from hookseal.runtime.session.state import RunLock
 
@@ -61,7 +61,7 @@ def scan_project(
     """Return a scan that lists all of the project's findings, and the stop checks that list none.
 
     Raises HooksealError if a check on edits lists none, since its silence is no clean result. A
-    test runner has none to list, and holds a stop by its text.
+    stop check that lists none holds a stop by its text.
     """
     with _request_for(entry, _edit_of((), project), env) as request:
         found = _scan(request, to_record)
@@ -140,12 +140,12 @@ def _check_project(request: Request) -> Checked:
 def _why_not_scanned(check: Check, entry: Invocation) -> str:
     if _runs_only_at_stop(check, entry):
         return _ONLY_AT_STOP
-    return "" if can_scan(check) else "it runs only on files that you name"
+    return "" if check.can_scan else "it runs only on files that you name"
 
 
 def _scan(request: Request, to_record: bool) -> Scan:
     entry = request.entry
-    checks = list(filter(can_scan, entry.checks))
+    checks = [check for check in entry.checks if check.can_scan]
     if not to_record:
         checks = [check for check in checks if not _runs_only_at_stop(check, entry)]
     if not checks:

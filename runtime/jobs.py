@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 from collections.abc import Callable, Iterable
 
@@ -19,13 +18,17 @@ if TYPE_CHECKING:
 
 # Makes the job for one check, or gives None if the check is not for the request's call.
 Selector = Callable[[Check, Request], Job | None]
+# Does more around `run_job`.
+Runner = Callable[[Job], CheckResult]
 
 _MAX_COMPARED = 4 * 1024 * 1024  # bytes of a file
-# Every finding and every stated verdict has one of these: a path, a position or JSON.
-_SIGN_OF_AN_ANSWER = r"[:{\[(/\\]|\.\w"
+# Every finding and every stated verdict has a file's suffix, or one of these characters.
+_SIGNS_OF_AN_ANSWER = frozenset(":{[(/\\")
 
 
-def run_in_order(request: Request, checks: Iterable[Check], select: Selector) -> list[CheckResult]:
+def run_in_order(
+    request: Request, checks: Iterable[Check], select: Selector, run: Runner | None = None
+) -> list[CheckResult]:
     """Select and run the job of each check in turn.
 
     A check sees the call as the checks before it have rewritten or redacted it. After a guard has
@@ -40,7 +43,7 @@ def run_in_order(request: Request, checks: Iterable[Check], select: Selector) ->
         if effects := join_effects(results):
             call = effects.seen_by(check.protocol).applied_to(call, request.agent)
         if job := select(check, request._replace(call=call)):
-            results.append(run_job(job))
+            results.append((run or run_job)(job))
     return results
 
 
@@ -54,10 +57,17 @@ def run_job(job: Job) -> CheckResult:
         return CheckResult(job, verdict)
     from hookseal.runtime.process.runner import run_processes  # which a rule does without
 
-    may_rewrite = job.event == "post_tool" and job.call.tool != "file_read" and not job.is_scan
+    # In a scan and on a session's changes, the caller watches the files.
+    is_watched = job.is_scan or job.is_about_changes
+    may_rewrite = job.event == "post_tool" and job.call.tool != "file_read" and not is_watched
     before = {file: _content_hash(file) for file in job.call.files} if may_rewrite else {}
     began = time.monotonic()
-    answers = [_read(job, each) for each in run_processes(job) if not _plainly_passed(job, each)]
+    answers, has_listed = [], dict[str, bool]()
+    for process in run_processes(job):
+        answer = CheckResult(job) if _plainly_passed(job, process) else _read(job, process)
+        is_list = not (answer.crash or answer.verdict.reason)
+        has_listed[process.folder] = is_list and has_listed.get(process.folder, True)
+        answers.append(answer)
     return CheckResult(
         job,
         join_verdicts(answer.verdict for answer in answers),
@@ -65,6 +75,9 @@ def run_job(job: Job) -> CheckResult:
         effects=join_effects(answers),
         crash=next((answer.crash for answer in answers if answer.crash), ""),
         rewritten=tuple(file for file in before if before[file] not in (None, _content_hash(file))),
+        is_advice=bool(answers) and all(answer.is_advice for answer in answers),
+        listed_folders=tuple(filter(has_listed.get, has_listed)),
+        timed_out=any(answer.timed_out for answer in answers),
         seconds=time.monotonic() - began,
     )
 
@@ -80,7 +93,8 @@ def _plainly_passed(job: Job, process: ProcessResult) -> bool:
     if not printed:
         return True
     is_linter = job.event in AFTER_A_TOOL and not job.check.fail_on_output
-    return is_linter and not re.search(_SIGN_OF_AN_ANSWER, printed)
+    has_file_suffix = any(part[:1].isalnum() for part in printed.split(".")[1:])
+    return is_linter and not has_file_suffix and _SIGNS_OF_AN_ANSWER.isdisjoint(printed)
 
 
 def _read(job: Job, process: ProcessResult) -> CheckResult:
@@ -89,6 +103,8 @@ def _read(job: Job, process: ProcessResult) -> CheckResult:
     answer = read_answer(job, process)
     if process.missing and answer.verdict.verdict != "deny" and _is_known(job, process.missing):
         return answer._replace(verdict=Verdict())
+    if job.is_last_look and answer.is_advice:
+        return CheckResult(job)
     if job.is_deferred_to_stop and not answer.crash and answer.verdict.verdict != "nothing":
         return answer._replace(verdict=answer.verdict._replace(verdict="deny"))
     return answer

@@ -13,12 +13,12 @@ from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Verdict
 from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 from hookseal.runtime.answers.combine import Conclusion, combine
 from hookseal.runtime.answers.results import CheckResult, with_notices
-from hookseal.runtime.jobs import run_in_order, run_job
+from hookseal.runtime.jobs import run_in_order
 from hookseal.runtime.request import Request
 from hookseal.runtime.selection import Changes, select_deferred_jobs, select_job, split_checks
 
 if TYPE_CHECKING:
-    from hookseal.runtime.session.changes import Tracker
+    from hookseal.runtime.session.tracker import Tracker
 
 
 class Decision(NamedTuple):
@@ -43,31 +43,36 @@ def decide(request: Request, is_last_project: bool = True) -> Decision:
         results = run_in_order(request, due, partial(select_job, changes=Changes()))
         return _as_decision(request, combine(request, results).verdict, results)
 
-    from hookseal.runtime import recording, stop  # which a guard does without
-    from hookseal.runtime.session.changes import Tracker
+    from hookseal.runtime import recording  # which a guard does without
+    from hookseal.runtime.session.tracker import Tracker
+    from hookseal.runtime.watching import run_watched
 
     tracker = Tracker(request)
-    changes = stop.with_session_changes(tracker, recording.update_record(tracker))
-    results = run_in_order(request, due, partial(select_job, changes=changes))
-    results += map(run_job, select_deferred_jobs(on_edits, request, changes))
+    changes = recording.update_record(tracker)
+    if is_stop := request.event in STOP_EVENTS:
+        from hookseal.runtime import stop
+
+        changes = stop.with_session_changes(tracker, changes)
+    run = partial(run_watched, tracker)
+    results = run_in_order(request, due, partial(select_job, changes=changes), run)
+    results += map(run, select_deferred_jobs(on_edits, request, changes))
+    if is_stop:
+        results += stop.run_checks_on_edits(tracker, changes)
     recording.record_start(tracker, results)
 
-    conclusion = _combine_new_findings(tracker, results)
-    verdict, objects = conclusion.verdict, False
-    if request.event in STOP_EVENTS:
-        verdict, results = stop.with_gate(tracker, changes, conclusion, results)
-        objects = verdict.verdict in ("ask", "deny")
-        verdict = stop.limit_holds(tracker, changes, verdict, results, is_last_project)
-
+    verdict = _combine_new_findings(tracker, results).verdict
     recording.record_results(tracker, changes, results)
+    objects = is_stop and verdict.verdict in ("ask", "deny")
+    if is_stop:
+        verdict = stop.limit_holds(tracker, changes, verdict, results, is_last_project)
     decision = _as_decision(request, with_notices(verdict, tracker.notices), results)
     return decision._replace(is_final=True) if objects else decision
 
 
 def _combine_new_findings(tracker: Tracker, results: Sequence[CheckResult]) -> Conclusion:
-    if not any(result.job.reports_only_new and result.findings for result in results):
+    if not any(result.job.reports_only_new and result.readings for result in results):
         return combine(tracker.request, results)
-    from hookseal.runtime.session.new_findings import NewFindings
+    from hookseal.runtime.blame.new_findings import NewFindings
 
     return combine(tracker.request, results, keep=NewFindings(tracker).keep)
 

@@ -1,4 +1,4 @@
-"""The pipeline's first and last steps: what each event adds to the session's record.
+"""The pipeline's steps that keep the session's record: before the checks, and after them.
 
 Some agents pass nothing on to the model after an edit. For those, findings are deferred: the edit
 is only recorded, and the checks run at a later event, often the stop. `agent.timing` says which.
@@ -13,10 +13,11 @@ from hookseal.adapters.calls import AFTER_A_TOOL, EDITS, STOP_EVENTS
 from hookseal.runtime.answers.results import CheckResult, join_effects
 from hookseal.runtime.request import Request
 from hookseal.runtime.selection import Changes, is_for_call, split_checks, takes_changes
-from hookseal.runtime.session import state as run_state
-from hookseal.runtime.session.changes import IN_BULK, Tracker, recorded_projects
+from hookseal.runtime.session import edits, holds, open_calls, reports
 from hookseal.runtime.session.record import Change
+from hookseal.runtime.session.tracker import Tracker, recorded_projects
 
+MAX_FILES_AFTER_A_CALL = 200
 _DELIVERY = "delivery"  # the name under which the record keeps how far deferred checks have got
 
 
@@ -25,6 +26,9 @@ def projects_worked_in(request: Request) -> list[str]:
     if request.event not in STOP_EVENTS and not _delivers(request):
         return []
     return list(filter(os.path.isdir, recorded_projects(request)))
+
+
+# Before the checks
 
 
 def update_record(tracker: Tracker) -> Changes:
@@ -37,7 +41,10 @@ def update_record(tracker: Tracker) -> Changes:
     changes = changes._replace(of_call=_record_call(tracker))
     if _delivers(request) and (deferred := split_checks(request)[1]):
         done = tracker.record.done_up_to(_DELIVERY)
-        changes = changes._replace(undelivered=[c for c in tracker.changes() if c.serial > done])
+        undelivered = [change for change in tracker.record.changes() if change.serial > done]
+        if undelivered:
+            tracker.record.set_done(_DELIVERY, undelivered[-1].serial)
+        changes = changes._replace(undelivered=tracker.own(undelivered))
         tracker.notice_if_lost(deferred)
     return changes
 
@@ -65,37 +72,41 @@ def _record_can_answer(tracker: Tracker) -> bool:
 def _record_call(tracker: Tracker) -> list[Change] | None:
     """Record the changes that this event shows. Return those for the checks that follow a call."""
     request = tracker.request
-    call, timing = request.call, request.agent.timing
-    is_after_edit = call.event == "post_tool" and call.tool in EDITS
-    is_after_unknown_files = call.event in AFTER_A_TOOL and tracker.changes_unknown_files
-    is_at_stop = request.event in STOP_EVENTS
+    agent, call = request.agent, request.call
+    if request.event in STOP_EVENTS:
+        if request.event == "stop":
+            open_calls.end_open_calls(tracker, agent.running_subagents(call))
+        edits.add_listed_files(tracker)
+    elif agent.timing.may_miss_call_ends and call.event == agent.delivers_at:
+        open_calls.end_open_calls(tracker)
 
-    changes: list[Change] = []
-    if is_after_edit and timing.may_miss_call_ends:  # the edit was recorded before it was made
-        changes = tracker.edits_of(call.files)
-    elif is_after_edit:
-        changes = tracker.add_edit(call.files)
-    elif is_after_unknown_files and _wants_changes_of_call(tracker):
-        changes = tracker.end_call()
-
-    if timing.may_miss_call_ends and call.event in (request.agent.delivers_at, "stop"):
-        tracker.end_open_calls()
-    is_after_shell = call.event == "post_tool" and call.tool == "shell"
-    if not timing.failure_event and (is_after_edit or is_after_shell or is_at_stop):
-        changes += tracker.add_failed_calls()
-    if is_at_stop:
-        tracker.end_background_calls()
-        tracker.add_listed_files()
-
-    if not (is_after_edit or is_after_unknown_files):
+    if call.event == "post_tool" and call.tool in EDITS and call.files:
+        return edits.add_edit(tracker, call.files)
+    if call.event not in AFTER_A_TOOL or not tracker.changes_unknown_files:
         return None
-    return [change for change in changes if change.kind != IN_BULK]
+    if not _wants_changes_of_call(request) or _only_reads(request.call.tool, call.command):
+        return []
+    changes = tracker.own(open_calls.end_call(tracker))
+    count = sum(os.path.exists(change.file) for change in changes)
+    if count <= MAX_FILES_AFTER_A_CALL:
+        return changes
+    if not (request.entry.last_look or agent.timing.is_deferred):
+        too_many = f"one call changed {count} files, which is more than {MAX_FILES_AFTER_A_CALL}"
+        tracker.notices.append(f"{tracker.name}: {too_many}, so they were not checked after it.")
+    return []
 
 
-def _wants_changes_of_call(tracker: Tracker) -> bool:
+def _only_reads(kind: str | None, command: str | None) -> bool:
+    if kind != "shell":
+        return False
+    from hookseal.runtime.project.command_paths import only_reads
+
+    return only_reads(command or "")
+
+
+def _wants_changes_of_call(request: Request) -> bool:
     """Return whether anything needs to know what a call that names no file has changed."""
-    request = tracker.request
-    if _records_this_kind(request):
+    if _records_this_kind(request) or request.call.tool in EDITS:
         return True
     due, on_edits = split_checks(request)
     return any(
@@ -108,36 +119,59 @@ def _records_this_kind(request: Request) -> bool:
     return request.gets_every_event or request.call.tool in (request.entry.records or ())
 
 
+# After the checks
+
+
 def record_start(tracker: Tracker, results: Sequence[CheckResult]) -> None:
-    """Record that a call is about to begin, as the checks have rewritten it, unless one denied."""
+    """Record that a turn begins, or a call as the checks have rewritten it; unless one denied."""
     request = tracker.request
-    call, timing = request.call, request.agent.timing
-    if call.event != "pre_tool" or not request.keeps_record or any(r.denies for r in results):
+    agent, call = request.agent, request.call
+    if not request.keeps_record or any(result.denies for result in results):
+        return
+    if call.event == "prompt_submit":
+        _record_prompt(tracker)
+    if call.event != "pre_tool":
         return
     if effects := join_effects(results):
-        call = effects.applied_to(call, request.agent)
-    if timing.sees_calls_begin and tracker.changes_unknown_files and _records_this_kind(request):
-        tracker.begin_call(call.command)
-    if timing.may_miss_call_ends and call.tool in EDITS:
-        is_checked = any(is_for_call(check, request) for check in split_checks(request)[1])
-        if is_checked or _records_this_kind(request):
-            tracker.add_coming_edit()
+        call = effects.applied_to(call, agent)
+    may_write = call.tool in EDITS or tracker.changes_unknown_files
+    is_checked = any(is_for_call(check, request) for check in split_checks(request)[1])
+    if not (may_write and (_records_this_kind(request) or is_checked)):
+        return
+    if _only_reads(call.tool, call.command):
+        return
+    _run_beforehand(tracker)
+    if tracker.changes_unknown_files or agent.timing.may_miss_call_ends:
+        open_calls.begin_call(tracker, call.command)
+
+
+def _record_prompt(tracker: Tracker) -> None:
+    request = tracker.request
+    agent, call = request.agent, request.call
+    if agent.starts_turn(call) and holds.start_turn(request):
+        tracker.start_turn()
+    elif agent.timing.sees_calls_begin:
+        return
+    else:  # the last snapshot stands for the start of the next call
+        tracker.snapshot()
+    if not agent.timing.sees_calls_begin and request.entry.scope != "user":
+        _run_beforehand(tracker)
+
+
+def _run_beforehand(tracker: Tracker) -> None:
+    entry = tracker.request.entry
+    moved_here = [check for check in entry.checks if check.on in ("post_tool", *STOP_EVENTS)]
+    if any(entry.gate or check.may_run_beforehand(check.on) for check in moved_here):
+        from hookseal.runtime.blame.beforehand import run_beforehand
+
+        run_beforehand(tracker, moved_here)
 
 
 def record_results(tracker: Tracker, changes: Changes, results: Sequence[CheckResult]) -> None:
-    """Record which files were clean, and how far the deferred checks have got."""
-    request, record = tracker.request, tracker.record
-    if changes.undelivered:
-        record.set_done(_DELIVERY, max(change.serial for change in changes.undelivered))
-    if not (changes.is_recorded or changes.undelivered):
-        return
-
-    clean = [each for each in results if each.job.is_about_changes and each.status == "passed"]
-    if keys := [run_state.check_key(r.label, file) for r in clean for file in r.job.call.files]:
-        record.note_clean(keys)
-    checked = [file for each in results if not each.job.is_scan for file in each.job.call.files]
-    if request.gets_every_event or not request.agent.timing.sees_calls_begin:
-        tracker.note_event([*checked, *(change.file for change in changes.of_call or ())])
+    """Record which checks have passed, and say so if the record cannot be stored."""
+    for result in results:
+        if result.job.is_about_changes and (result.status == "passed" or result.is_advice):
+            reports.note_passed(tracker, result.job)
     # A check that has just run on an edit loses nothing if the record cannot be stored.
-    if request.call.event not in AFTER_A_TOOL or not checked:
+    if changes.is_recorded and not (results and tracker.call.event in AFTER_A_TOOL):
         tracker.notice_if_unstored()

@@ -42,10 +42,7 @@ class Request(NamedTuple):
             return False
         if self.gets_every_event:
             return bool(self.agent.text(self.call.raw, "session"))
-        if entry.records is not None or any(check.on for check in entry.checks):
-            return True
-        # Where we cannot hook the start of a call, the last event that we saw stands for it.
-        return self.looks_back or not self.agent.timing.sees_calls_begin
+        return self.looks_back or entry.records is not None or any(c.on for c in entry.checks)
 
     @property
     def looks_back(self) -> bool:
@@ -72,18 +69,32 @@ class Job(NamedTuple):
     is_about_changes: bool = False  # the files are what the session's record says were changed
     is_scan: bool = False  # `{files}` stands for the whole folder
     is_deferred_to_stop: bool = False  # the model hears the answer only if the stop is held
-    is_out_of_holds: bool = False  # the check held stops to the limit, and has not passed since
     skip_reason: str = ""  # why the check is not run, for a person
-    as_declared: Check | None = None  # if `check` has been changed to keep it from writing
+    as_declared: Check | None = None  # if `check` is its scan, or has been kept from writing
+    is_last_look: bool = False  # a check on edits runs again, at the stop
 
     @property
     def call(self) -> Call:
         return self.request.call
 
     @property
+    def declared(self) -> Check:
+        """The check as its hook declares it."""
+        return self.as_declared or self.check
+
+    @property
+    def covers_project(self) -> bool:
+        """Whether the job reports on the whole project, whichever files it is given."""
+        check = self.check
+        return self.is_scan or not (check.takes_files or check.names_files or check.nearest)
+
+    def name_of(self, file: str) -> str:
+        return relative(file, self.call.project)
+
+    @property
     def file_names(self) -> list[str]:
         """The job's files, relative to the project."""
-        return [relative(file, self.call.project) for file in self.call.files]
+        return list(map(self.name_of, self.call.files))
 
     @property
     def is_stop_check(self) -> bool:

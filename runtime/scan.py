@@ -10,6 +10,7 @@ from typing import NamedTuple
 from hookseal.adapters.calls import STOP_EVENTS, Finding
 from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.arguments import Check
+from hookseal.runtime.findings.failed_tests import FAILED_TEST
 from hookseal.runtime.findings.reading import Reading, merge
 from hookseal.runtime.process.command import needs_shell, words_of
 from hookseal.runtime.process.folders import fitting_files
@@ -56,23 +57,20 @@ def left_out_notes(results: Iterable[CheckResult]) -> list[str]:
     return [f"`{each.label}` is left out: {WRITES}" for each in results if each.why is WRITES]
 
 
-def can_scan(check: Check) -> bool:
-    """Return whether a check has a way to check the whole project."""
-    if check.scan is False:
-        return False
-    return isinstance(check.scan, str) or check.protocol == "hookseal"
-
-
-def scan(request: Request, checks: Iterable[Check], is_for_baseline: bool) -> Scan:
+def scan(
+    request: Request, checks: Iterable[Check], is_for_baseline: bool, keeps_all: bool = False
+) -> Scan:
     """Run the checks on the whole project, and leave its files as they were.
 
     A scan that `is_for_baseline`, to record it or to compare with it, drops the findings in
-    files that would not be committed.
+    files that would not be committed. One that `keeps_all` also has those outside a hook's `files`.
     """
     project, env = request.call.project, environment(request)
     files = list(filter(os.path.isfile, all_files(project, env)))
     edit = request.about((), event="post_tool", tool="file_edit")
-    results, notes = run_protected(edit, list(map(_as_scan, checks)), partial(_job_of, files=files))
+    results, notes = run_protected(edit, list(checks), partial(_job_of, files=files))
+    if keeps_all:
+        return Scan(results, notes)
     shared = set(files) if is_for_baseline and checkout_of(project, env) else None
     return Scan([_within_reach(result, shared) for result in results], notes)
 
@@ -86,16 +84,17 @@ def _as_scan(check: Check) -> Check:
     return check.but(shell=shell, words=words, handler="", protocol="hookseal")
 
 
-def _job_of(check: Check, request: Request, files: Sequence[str]) -> Job:
+def _job_of(declared: Check, request: Request, files: Sequence[str]) -> Job:
+    check = _as_scan(declared)
     chosen = fitting_files(check, files, request.call.project)
     whole = request.about(chosen)
     if check.on in STOP_EVENTS:
         whole = request.about(chosen, event=check.on, tool=None)
-    job = Job(whole, check, "post_tool", is_scan=True)
+    job = Job(whole, check, "post_tool", is_scan=True, as_declared=declared)
     if check.needs_files and not chosen:
         return job._replace(skip_reason=NO_FILE)
     if harmless := without_writing(check):
-        return job._replace(check=harmless, as_declared=check)
+        return job._replace(check=harmless)
     return job._replace(skip_reason=WRITES)
 
 
@@ -114,7 +113,7 @@ def _within_reach(result: CheckResult, shared: set[str] | None) -> CheckResult:
     names = set(filter(is_in_reach, {finding.file for finding in result.findings}))
 
     def kept(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        return tuple(finding for finding in findings if finding.file in names)
+        return tuple(each for each in findings if each.file in names or each.rule == FAILED_TEST)
 
     readings = tuple(each._replace(findings=kept(each.findings)) for each in result.readings)
     return result._replace(readings=readings)

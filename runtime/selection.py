@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from hookseal.adapters.calls import BEFORE_A_TOOL, EDITS, STOP_EVENTS, Call
 from hookseal.adapters.folders import find_root, home_folder, relative
@@ -33,7 +33,8 @@ class Changes(NamedTuple):
     # At a stop:
     of_session: Sequence[Change] = ()
     since_last_stop: Sequence[Change] = ()  # the last one that was let through
-    out_of_holds: Collection[Check] = ()
+    # Whether a check has had a file with its present content, and found nothing new.
+    is_clean: Callable[[Check, str], bool] = lambda check, file: False
 
 
 def split_checks(request: Request) -> tuple[list[Check], list[Check]]:
@@ -74,14 +75,31 @@ def select_job(check: Check, request: Request, changes: Changes) -> Job | None:
 
 def select_deferred_jobs(checks: Iterable[Check], request: Request, changes: Changes) -> list[Job]:
     """Return the jobs of checks on edits, for an agent that passes nothing on after an edit."""
+    jobs = (_later_job(check, request, changes.undelivered) for check in checks)
+    return [job for job in jobs if job]
+
+
+def select_last_look(checks: Iterable[Check], request: Request, changes: Changes) -> list[Job]:
+    """Return the jobs of checks on edits at a stop, on the files that are not known to be clean."""
     jobs = []
     for check in checks:
-        its_own = [each for each in changes.undelivered if _is_deferred_for(check, each, request)]
-        if files := _changed_files(check, request, its_own):
-            edit = request.about(files, event="post_tool", tool="file_edit", output=None)
-            job = Job(edit, check, "post_tool", is_about_changes=True)
-            jobs.append(job._replace(is_deferred_to_stop=request.event in STOP_EVENTS))
+        if not check.recheck or check.is_formatter or check.is_rule:
+            continue
+        doubted = [c for c in changes.since_last_stop if not changes.is_clean(check, c.file)]
+        if job := _later_job(check, request, doubted):
+            jobs.append(job._replace(is_last_look=True))
     return jobs
+
+
+def _later_job(check: Check, request: Request, changes: Iterable[Change]) -> Job | None:
+    """Return the job of a check on edits at a later event than the edits."""
+    its_own = [change for change in changes if _is_for_change(check, change, request)]
+    files = _changed_files(check, request, its_own)
+    if not files:
+        return None
+    edit = request.about(files, event="post_tool", tool="file_edit", output=None)
+    is_at_stop = request.event in STOP_EVENTS
+    return Job(edit, check, "post_tool", is_about_changes=True, is_deferred_to_stop=is_at_stop)
 
 
 # Whether a check is for a call
@@ -176,7 +194,7 @@ def _guarded_files(check: Check, request: Request) -> list[str]:
 def _job_after_change(check: Check, request: Request, changes: Sequence[Change]) -> Job | None:
     call = request.call
     files = _changed_files(check, request, changes)
-    is_edit_of_unknown_file = call.tool in EDITS and not call.files
+    is_edit_of_unknown_file = call.tool in EDITS and not call.files and not changes
     if not files and (check.needs_files or not is_edit_of_unknown_file):
         return None
     changed = request.about(files, event=check.on or call.event)
@@ -191,8 +209,7 @@ def _job_at_stop(check: Check, request: Request, changes: Changes) -> Job | None
     files = _existing_files(check, changes.of_session, project, formats_at_stop(check))
     if not files and check.names_files:  # they were all deleted
         return None
-    job = Job(request.about(files), check, request.event, is_about_changes=True)
-    return job._replace(is_out_of_holds=check in changes.out_of_holds)
+    return Job(request.about(files), check, request.event, is_about_changes=True)
 
 
 def formats_at_stop(check: Check) -> bool:
@@ -217,12 +234,7 @@ def _job_without_record(check: Check, request: Request, changes: Changes) -> Job
     return Job(request.about(chosen), check, event)
 
 
-def _is_deferred_for(check: Check, change: Change, request: Request) -> bool:
-    from hookseal.runtime.session.changes import modified_at
-
-    is_in_next_turn = request.call.event == request.agent.delivers_late_at
-    if is_in_next_turn and check.is_formatter and modified_at(change.file) != change.written:
-        return False  # the user has changed the file since
+def _is_for_change(check: Check, change: Change, request: Request) -> bool:
     if change.kind == "edit":
         return check.is_about_edits("post_tool", request.agent)
     # A subagent's call is recorded only where its own edits and commands cannot be seen.

@@ -1,22 +1,22 @@
-"""A stop: which changes its checks and the gate judge, and how often it may be held.
+"""A stop: which changes are judged there, by which checks, and how often it may be held.
 
-The checks and the gate are skipped in plan mode, and if nothing has changed since the last stop
-that they let through.
+Nothing is judged in plan mode, nor if nothing has changed since the last stop that was let through.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from hookseal.adapters.calls import STOP_EVENTS, Verdict
-from hookseal.runtime.answers.combine import Conclusion
 from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.request import Request
-from hookseal.runtime.selection import Changes, is_in_folder, split_checks
-from hookseal.runtime.session import state as run_state
-from hookseal.runtime.session.changes import Tracker
+from hookseal.runtime.selection import Changes, is_in_folder, select_last_look, split_checks
 from hookseal.runtime.session.holds import count_stop
+from hookseal.runtime.session.reports import clean_key, note_out_of_holds
+from hookseal.runtime.session.tracker import Tracker
+from hookseal.runtime.watching import run_watched
 
 
 def with_session_changes(tracker: Tracker, changes: Changes) -> Changes:
@@ -31,16 +31,29 @@ def with_session_changes(tracker: Tracker, changes: Changes) -> Changes:
     due, on_edits = split_checks(request)
     stop_checks = [check for check in due if check.needs_files]
     tracker.notice_if_lost(stop_checks + (on_edits if request.entry.gate else []))
-    of_session = [each for each in tracker.changes() if is_in_folder(each.file, call.project)]
+    recorded = [each for each in tracker.record.changes() if is_in_folder(each.file, call.project)]
     if _is_stop_of_known_subagent(request):
-        of_session = [each for each in of_session if each.subagent == tracker.subagent]
+        recorded = [each for each in recorded if each.subagent == tracker.subagent]
+    elif running := agent.running_subagents(call):  # whose files are judged once they have ended
+        unfinished = {each.file for each in recorded if each.subagent in running}
+        recorded = [each for each in recorded if each.file not in unfinished]
     done = tracker.record.done_up_to(_name_in_record(tracker))
-    since_last_stop = [each for each in of_session if each.serial > done]
+    if not any(each.serial > done for each in recorded):
+        return changes
+
+    own = tracker.own_versions(each.file for each in recorded)
+    of_session = [each for each in recorded if each.file in own]
+    # A file that is back as it was has changed too, if an earlier stop saw it otherwise.
+    since_last_stop = [e for e in (recorded if done else of_session) if e.serial > done]
     if event == "subagent_stop" and agent.subagent_calls == "untagged":
-        of_session = since_last_stop  # the nearest to the subagent's own that can be known
-    out_of_holds = [each for each in stop_checks if tracker.record.has_flag(_flag_of(each))]
+        of_session = [each for each in of_session if each.serial > done]  # as near as is known
+    clean = tracker.record.table("clean")
+
+    def is_clean(check: Check, file: str) -> bool:
+        return file not in own or clean_key(check, file, own[file].id) in clean
+
     return changes._replace(
-        of_session=of_session, since_last_stop=since_last_stop, out_of_holds=out_of_holds
+        of_session=of_session, since_last_stop=since_last_stop, is_clean=is_clean
     )
 
 
@@ -54,22 +67,18 @@ def _name_in_record(tracker: Tracker) -> str:
     return f"{event} {tracker.subagent}" if _is_stop_of_known_subagent(tracker.request) else event
 
 
-def _flag_of(check: Check) -> str:
-    """Return the record's flag for a check that is out of holds."""
-    return f"spent {run_state.short_key(check.label)}"
+def run_checks_on_edits(tracker: Tracker, changes: Changes) -> list[CheckResult]:
+    """Run the gate's scans, and take a last look with the checks on edits that it did not scan."""
+    request, results = tracker.request, []
+    if request.entry.gate and (changes.since_last_stop or not changes.is_recorded):
+        from hookseal.runtime.gate import run_gate
 
-
-def with_gate(
-    tracker: Tracker, changes: Changes, conclusion: Conclusion, results: list[CheckResult]
-) -> tuple[Verdict, list[CheckResult]]:
-    """Return the verdict and the results, with the gate's if the entry has one and it is due."""
-    request = tracker.request
-    if not request.entry.gate or (changes.is_recorded and not changes.since_last_stop):
-        return conclusion.verdict, results
-    from hookseal.runtime.gate import run_gate
-
-    verdict, scans = run_gate(request, conclusion, tracker if changes.is_recorded else None)
-    return verdict, [*results, *scans]
+        results = run_gate(tracker, changes)
+    if request.entry.last_look:
+        scanned = [result.job.declared for result in results if result.status != "skipped"]
+        others = [check for check in split_checks(request)[1] if check not in scanned]
+        results += map(partial(run_watched, tracker), select_last_look(others, request, changes))
+    return results
 
 
 def limit_holds(
@@ -85,43 +94,29 @@ def limit_holds(
     """
     request = tracker.request
     objects = verdict.verdict in ("ask", "deny")
-    has_gated = request.entry.gate and bool(changes.since_last_stop)
-    is_about_changes = has_gated or any(result.job.is_about_changes for result in results)
+    is_about_changes = any(result.job.is_about_changes for result in results)
     # Such an agent ends the turn after one hold, and the same changes are never judged twice.
     needs_no_limit = objects and request.agent.blocks_once and is_about_changes
     is_held = objects
     if (objects or is_last_project) and not needs_no_limit:
-        is_held = _count(request, objects)
+        is_held = count_stop(request, verdict.reason if objects else None)
 
-    _record_stop(tracker, changes, results, objects, is_held)
+    if changes.since_last_stop and (not is_held or request.agent.blocks_once):
+        _record_end_of_turn(tracker, changes)
     if objects and not is_held:
+        note_out_of_holds(tracker, results)
         notice = f"{request.entry.name} still objects, but has held this turn often enough."
         return Verdict(notice=f"{notice} `hook log` shows why.")
     return verdict
 
 
-def _count(request: Request, objects: bool) -> bool:
-    """Count the stop, and return whether the entry is to hold it."""
-    agent, call, entry = request.agent, request.call, request.entry
-    whose = f"{request.event} {agent.text(call.raw, 'subagent') or ''}"
-    stop = f"{agent.name}.{run_state.session_key(call)}.{run_state.short_key(whose)}"
-    repeated = agent.field(call.raw, "repeated")
-    return count_stop(request.env, stop, f"{entry.name} {entry.scope}", objects, repeated)
+def _record_end_of_turn(tracker: Tracker, changes: Changes) -> None:
+    """Record that the changes have been let through, and tell the person of silenced checks."""
+    request, record = tracker.request, tracker.record
+    if not request.agent.running_subagents(request.call) or _is_stop_of_known_subagent(request):
+        record.set_done(_name_in_record(tracker), max(c.serial for c in changes.since_last_stop))
+    if request.event == "stop":
+        from hookseal.runtime.blame.silencing import notice_of_silencing
 
-
-def _record_stop(
-    tracker: Tracker, changes: Changes, results: Sequence[CheckResult], objects: bool, is_held: bool
-) -> None:
-    """Record which stop checks are out of holds, and which changes have been let through."""
-    record = tracker.record
-    for result in results:
-        if not (result.job.is_about_changes and result.job.event in STOP_EVENTS):
-            continue
-        if result.status == "passed":
-            record.set_flag(_flag_of(result.job.check), False)
-        elif result.verdict.verdict == "deny" and objects and not is_held:
-            record.set_flag(_flag_of(result.job.check))
-    # After its one hold, an agent that blocks once ends the turn without asking again.
-    is_let_through = not is_held or tracker.request.agent.blocks_once
-    if is_let_through and changes.of_session:
-        record.set_done(_name_in_record(tracker), max(c.serial for c in changes.of_session))
+        record.update(old_failures=record.table("failing"))
+        tracker.notices += notice_of_silencing(tracker, (c.file for c in changes.since_last_stop))

@@ -66,7 +66,8 @@ class Session:
 
     def write(self, file, content):
         path = Path(file).absolute()
-        return self.call("file_write", (str(path), content), lambda: put(path, content))
+        original = {"original": path.read_bytes().decode(errors="replace")} if path.exists() else {}
+        return self.call("file_write", (str(path), content), lambda: put(path, content), **original)
 
     def edit(self, file, old, new):
         """Claude Code's Edit."""
@@ -91,6 +92,9 @@ class Session:
         has_failed = getattr(action(), "returncode", 0) and self.agent.reports_failed_calls
         after = self.fire("post_tool_failure" if has_failed else "post_tool", kind, given, **fields)
         return Heard(before + after)
+
+    def prompt(self, text="Go on."):
+        return self.fire("prompt_submit", prompt=text)
 
     def stop(self, event="stop", **fields):
         return self.fire(event, **fields)

@@ -119,6 +119,6 @@ def _git_notes(installations: Sequence[Installation], disk: Disk) -> list[Diagno
     local, shared = (files_in_project(installations, scope) for scope in ("local", "project"))
     notes = ignore_notes(disk, local, shared)
     if any(each.asks_git for each in installations) and not checkout_of(disk.project, disk.env):
-        text = "outside a git repository, edits made through the shell are not seen"
+        text = "outside a git repository, only the files that a shell command names are checked"
         notes.append(Diagnostic("no_git", text))
     return notes

@@ -13,6 +13,7 @@ from hookseal.runtime.request import Request
 class Found(NamedTuple):
     """All that the checks found, before the choice of what to report."""
 
+    request: Request
     results: Sequence[CheckResult]
     reading: Reading
     baseline: Baseline | None
@@ -24,22 +25,16 @@ class Kept(NamedTuple):
 
     findings: Sequence[Finding] | None  # in the order to list them; None for all
     comparison: Comparison
-    notes: Sequence[str] = ()  # about the findings that are left out, or may be old
+    notes: Sequence[str] = ()  # about the findings that may be old
     are_all_certain: bool = True  # the model may be asked to fix each of them
-
-
-def all_findings(found: Found) -> Kept:
-    """Keep every finding."""
-    return Kept(None, compare(found.reading, found.baseline, found.checked))
 
 
 Keep = Callable[[Found], Kept]
 
 
-def has_something_to_list(request: Request, found: Found, kept: Kept) -> bool:
-    """Return whether the answer is to list findings, or a score that has fallen."""
-    if kept.findings is not None:
-        return bool(kept.findings)
-    if request.event in STOP_EVENTS and found.baseline is not None:
-        return kept.comparison.regressed  # a finding in the baseline holds no stop
-    return bool(found.reading.findings) or kept.comparison.regressed
+def all_findings(found: Found) -> Kept:
+    """Keep every finding. At a stop, one that the baseline has is no reason to go on."""
+    comparison = compare(found.reading, found.baseline, found.checked)
+    if found.request.event in STOP_EVENTS and found.baseline is not None:
+        return Kept(sorted(comparison.new, key=lambda each: each.severity != "error"), comparison)
+    return Kept(None, comparison)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from hookseal.adapters.calls import STOP_EVENTS, Finding, Verdict
-from hookseal.adapters.folders import relative
+from hookseal.adapters.calls import Finding, Verdict
 from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 from hookseal.runtime.answers.results import CheckResult, clip, join_verdicts, reasons_of
 from hookseal.runtime.project.roots import place_notes
@@ -52,25 +51,28 @@ def combine(
     except HooksealError as error:
         verdicts.append(Verdict(notice=f"{request.entry.name}: {error}"))
     checked = None if is_scan else [name for each in results for name in each.job.file_names]
-    found = choose.Found(results, merge(readings), baseline, checked)
+    found = choose.Found(request, results, merge(readings), baseline, checked)
     kept = (keep or choose.all_findings)(found)
 
-    if choose.has_something_to_list(request, found, kept):
+    if (
+        kept.findings
+        or kept.comparison.regressed
+        or (kept.findings is None and found.reading.findings)
+    ):
         return _with_envelope(request, verdicts, found, kept)
-    # At a stop the model hears nothing unless it is held, and a note is no reason to hold it.
-    is_at_stop = request.event in STOP_EVENTS
-    notes = [Verdict(notice=n) if is_at_stop else Verdict("context", n) for n in kept.notes]
-    return _in_words(request, [*verdicts, *notes])
+    return _in_words(request, verdicts)
 
 
 def _verdicts_of(result: CheckResult) -> Iterator[Verdict]:
     """Yield what a check said in words, and what the model must know of files that it changed."""
     yield result.verdict
-    if result.rewritten:
-        job = result.job
-        names = ", ".join(relative(file, job.call.project) for file in result.rewritten)
-        changed = f"`{result.label}` changed {clip(names, _MAX_LISTED_FILES)}"
+    job, text = result.job, result.rewrite_note
+    if result.rewritten and not text:
+        names = clip(", ".join(map(job.name_of, result.rewritten)), _MAX_LISTED_FILES)
+        changed = f"`{result.label}` changed {names}"
         text = f"{job.request.entry.name}: {changed}. Read again before you edit."
+    # A turn that is over needs no news of its files.
+    if text and job.event == "post_tool" and not job.is_last_look:
         yield Verdict("deny" if job.is_deferred_to_stop else "context", text)
 
 
@@ -99,7 +101,7 @@ def _with_envelope(
     )
     listed = set(found.reading.findings if kept.findings is None else kept.findings)
     denies = any(
-        result.job.findings_deny and not listed.isdisjoint(result.findings)
+        result.job.findings_deny and not (listed and listed.isdisjoint(result.findings))
         for result in found.results
     )
     word, _, notice = join_verdicts([Verdict("deny" if denies else "context"), *verdicts])

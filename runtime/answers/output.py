@@ -4,7 +4,7 @@ import os
 
 from hookseal.adapters.calls import Finding
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.findings.failed_tests import is_test_report, report_text
+from hookseal.runtime.findings.failed_tests import FAILED_TEST, is_test_report, read_test_run
 from hookseal.runtime.findings.reading import Reading, read_output
 from hookseal.runtime.process.child import ProcessResult
 from hookseal.runtime.process.folders import from_root
@@ -14,18 +14,20 @@ from hookseal.runtime.request import Job
 
 
 def reading_of(job: Job, process: ProcessResult) -> Reading:
-    """Return the findings in the output, except those in excluded files and other worktrees."""
-    if process.code and is_test_report(process.stdout, process.stderr):
-        # The places in it are where tests failed, and only the text around them says why.
-        return Reading(text=report_text(process.stdout, process.stderr))
+    """Return the findings in the output, except those in excluded files and other worktrees.
 
+    A failed test counts in an excluded file too, since other files may have broken it.
+    """
     reading, project = _read_from_root(job, process), job.call.project
     worktrees = tuple(nested_worktrees(project)) if reading.findings else ()
     kept = tuple(
         each
         for each in reading.findings
         if not each.file.startswith(worktrees)
-        and not globs.matches_file(each.file, job.check.exclude, project)
+        and (
+            each.rule == FAILED_TEST
+            or not globs.matches_file(each.file, job.check.exclude, project)
+        )
     )
     if len(kept) < len(reading.findings):
         reading = reading._replace(findings=kept, text="")
@@ -35,15 +37,30 @@ def reading_of(job: Job, process: ProcessResult) -> Reading:
 def _read_from_root(job: Job, process: ProcessResult) -> Reading:
     folder, project = process.folder, job.call.project
     place = os.path.join(project, folder) if folder else project
-    given = [name.removeprefix(f"{folder}/") if folder else name for name in job.file_names]
-    reading = read_output(process.stdout, process.stderr, place, given)
-    if job.check.fail_on_output and not reading.findings:
-        reading = reading._replace(findings=_listed_files(job.check, process.stdout, place))
+    is_test_run = process.code and is_test_report(process.stdout, process.stderr)
+    reading = _of_tests(process, place) if is_test_run else _of_linter(job, process, place)
     if not folder:
         return reading
     paths = {name: from_root(name, folder, project) for name in {f.file for f in reading.findings}}
+    if is_test_run:  # a test with no file must differ from its namesake in another package
+        paths[""] = folder
     findings = [finding._replace(file=paths[finding.file]) for finding in reading.findings]
     return reading._replace(findings=tuple(findings))
+
+
+def _of_tests(process: ProcessResult, place: str) -> Reading:
+    """Return the failed tests, or only text if the report may lack some."""
+    reading = read_test_run(process.stdout, process.stderr, place)
+    return reading._replace(findings=()) if process.was_cut or process.code < 0 else reading
+
+
+def _of_linter(job: Job, process: ProcessResult, place: str) -> Reading:
+    folder = process.folder
+    given = [name.removeprefix(f"{folder}/") if folder else name for name in job.file_names]
+    reading = read_output(process.stdout, process.stderr, place, given)
+    if job.check.fail_on_output and not reading.findings:
+        return reading._replace(findings=_listed_files(job.check, process.stdout, place))
+    return reading
 
 
 def _listed_files(check: Check, stdout: str, place: str) -> tuple[Finding, ...]:

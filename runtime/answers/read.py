@@ -122,12 +122,12 @@ def _from_statement(job: Job, process: ProcessResult, stated: dict[str, Any]) ->
         except BadAnswerError as error:
             return _crashed(job, process._replace(failure=str(error)))
         verdict = Verdict("context" if reason else "nothing", reason, notice)
-        return CheckResult(job, verdict, effects=effects)
+        return CheckResult(job, verdict, effects=effects, is_advice=True)
     if word not in VERDICTS:
         return _crashed(job, process._replace(failure=f"gave the unknown verdict {word[:40]!r}"))
     if word in ("ask", "deny") and not reason.strip():
         reason = f"{job.request.entry.name} objects to this."
-    return CheckResult(job, Verdict(word, reason, notice))
+    return CheckResult(job, Verdict(word, reason, notice), is_advice=word == "context")
 
 
 def _from_claude_script(job: Job, process: ProcessResult) -> CheckResult:
@@ -182,6 +182,10 @@ def _from_linter(job: Job, process: ProcessResult) -> CheckResult:
 
 def _failed_without_a_list(process: ProcessResult, reading: Reading) -> bool:
     """Return whether a scan failed in a way that leaves the project's findings unknown."""
+    from hookseal.runtime.findings.failed_tests import FAILED_TEST
+
+    if any(each.rule == FAILED_TEST for each in reading.findings):
+        return False  # its tracebacks are those of the tests
     has_only_text = reading.text and not reading.findings and reading.score is None
     return has_crashed(process) or bool(process.code and (has_only_text or process.is_silent))
 
@@ -201,9 +205,6 @@ def _from_stop_check(job: Job, process: ProcessResult) -> CheckResult:
         return CheckResult(job)  # all that it found is in files that are excluded
 
     subject = _subject(job, process)
-    if job.is_out_of_holds:
-        notice = f"{subject} still fails. It holds no more stops until it has passed."
-        return CheckResult(job, Verdict(notice=notice), crash="still fails")
     if process.is_silent:
         return CheckResult(job, Verdict("deny", f"{subject} {_ending(process)}."))
     return CheckResult(job, Verdict("deny", f"{subject} failed:\n{reading.text}"))
@@ -260,7 +261,8 @@ def _crashed(job: Job, process: ProcessResult) -> CheckResult:
             verdict = Verdict("context", message, verdict.notice)
     if job.check.protocol == "claude" and verdict.verdict == "context":
         verdict = Verdict(notice=verdict.notice)  # Claude Code tells only the person
-    return CheckResult(job, verdict, crash=f"{_where(process)} {_ending(process)}".strip())
+    crash = f"{_where(process)} {_ending(process)}".strip()
+    return CheckResult(job, verdict, crash=crash, timed_out=process.timed_out)
 
 
 def _advice(job: Job, process: ProcessResult) -> str:

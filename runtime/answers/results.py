@@ -25,12 +25,18 @@ class CheckResult(NamedTuple):
     crash: str = ""  # why there is no usable answer: the check did not start, say, or timed out
     damage: str = ""  # what the check did to files that nobody named
     rewritten: tuple[str, ...] = ()  # the job's files that the check changed
+    rewrite_note: str = ""  # for the model, on the changes that stayed and those that were undone
+    is_advice: bool = False  # the check has stated context, which is no failure
+    listed_folders: tuple[str, ...] = ()  # where it ran and listed all that it found
+    timed_out: bool = False
+    is_repeated: bool = False  # the model has had this very failure, so the verdict is dropped
     seconds: float = 0
 
     @property
     def label(self) -> str:
-        """The check's command, as its hook declares it."""
-        return (self.job.as_declared or self.job.check).label
+        """The command that ran, as its hook declares it."""
+        check = self.job.declared
+        return check.scan[:120] if self.job.is_scan and isinstance(check.scan, str) else check.label
 
     @property
     def findings(self) -> list[Finding]:
@@ -50,7 +56,7 @@ class CheckResult(NamedTuple):
         # After a tool, context is a complaint. At other events it is what the check is there for.
         complains = self.verdict.verdict == "context" and self.job.event in AFTER_A_TOOL
         objects = self.verdict.verdict in ("ask", "deny")
-        return "failed" if self.findings or complains or objects else "passed"
+        return "failed" if self.findings or complains or objects or self.is_repeated else "passed"
 
     @property
     def why(self) -> str:

@@ -118,11 +118,6 @@ def _as_detail(why: str) -> str:
     return shorten(_abridged("\n".join(line[margin:] for line in lines)), MAX_DETAIL)
 
 
-def report_text(stdout: str, stderr: str) -> str:
-    """Return both streams as one text, of a length that can be passed on."""
-    return _with_excerpt(_as_one_text(stdout, stderr))
-
-
 def _as_one_text(stdout: str, stderr: str) -> str:
     """Return both streams, with the events of `go test -json` as the output of each package."""
     whole = "\n".join(filter(None, (plain_text(each).strip("\n") for each in (stdout, stderr))))

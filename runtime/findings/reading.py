@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from hookseal.adapters.calls import Finding
@@ -46,6 +47,11 @@ def read_output(stdout: str, stderr: str, project: str, files: Sequence[str] = (
 
     `files` are the files that the check was given, relative to `project`.
     """
+    return _read_output(stdout, stderr, project, tuple(files))
+
+
+@lru_cache(2)  # a check that is run again for comparison mostly prints the same
+def _read_output(stdout: str, stderr: str, project: str, files: tuple[str, ...]) -> Reading:
     if not stdout and re.fullmatch(_NOTHING_TO_BUILD, stderr):
         return Reading()
 

@@ -75,6 +75,15 @@ def result_of(code: int, stdout: bytearray, stderr: bytearray, timeout: float) -
     return ProcessResult(code, *texts, failure, timed_out=bool(timeout), was_cut=was_cut)
 
 
+def exit_code_of(pid: int) -> int | None:
+    """Return the exit code of a child process, or None while it runs."""
+    try:
+        ended, status = os.waitpid(pid, os.WNOHANG)
+    except ChildProcessError:  # SIGCHLD is ignored, so the system has reaped it
+        return 0
+    return os.waitstatus_to_exitcode(status) if ended else None
+
+
 def chunks_of(pieces: Iterable[str]) -> Iterator[bytes]:
     for piece in pieces:
         for start in range(0, len(piece), CHUNK):

@@ -104,7 +104,7 @@ def with_parameters(script: str, project: str) -> str:
 
 def script_index(words: Sequence[str]) -> int:
     """Return the index of the script in `bash -c SCRIPT`, also behind a wrapper; else 0."""
-    if len(words) < 3 or not re.fullmatch(r"-[a-z]*c", words[-2]):
+    if len(words) < 3 or words[-2][:1] != "-" or not re.fullmatch(r"-[a-z]*c", words[-2]):
         return 0
     is_shell = any(os.path.basename(word) in _SHELLS for word in (words[0], words[-3]))
     # ssh joins its arguments into one more script.

@@ -18,7 +18,7 @@ from contextlib import suppress
 from hookseal import runtime
 from hookseal.adapters.calls import Call
 from hookseal.formats.light_typing import NoReturn
-from hookseal.runtime.process.child import Pipes, ProcessResult
+from hookseal.runtime.process.child import Pipes, ProcessResult, exit_code_of
 from hookseal.runtime.process.handler import answer_on_stdout
 
 _WAIT_FOR_THREADS = 1.0
@@ -66,21 +66,13 @@ def _exit_code(pid: int, answered: int) -> int | None:
 
     A handler that has answered counts as ended after a short wait, though its threads go on.
     """
-    code = _code_if_ended(pid)
+    code = exit_code_of(pid)
     if code is not None or not _has_answered(answered):
         return code
     deadline = time.monotonic() + _WAIT_FOR_THREADS
-    while _code_if_ended(pid) is None and time.monotonic() < deadline:
+    while exit_code_of(pid) is None and time.monotonic() < deadline:
         time.sleep(0.002)
     return 0
-
-
-def _code_if_ended(pid: int) -> int | None:
-    try:
-        ended, status = os.waitpid(pid, os.WNOHANG)
-    except ChildProcessError:  # SIGCHLD is ignored, so the system has reaped it
-        return 0
-    return os.waitstatus_to_exitcode(status) if ended else None
 
 
 def _has_answered(pipe: int) -> bool:

@@ -74,7 +74,7 @@ def _run_in(folder: str, job: Job, deadline: float) -> Iterator[ProcessResult]:
             for given in _scanned_names(job, place) if job.is_scan else [names]:
                 for argv in command_lines(words, check.shell, given, folders_of(names), project):
                     started, seconds = _as_started(argv, check), _seconds_until(deadline)
-                    yield child.run(started, place, env, _as_json(payload), seconds)
+                    yield _run_command(started, place, env, payload, seconds)
         except UnsafeNameError as error:
             yield ProcessResult(failure=str(error))
 
@@ -88,6 +88,17 @@ def _scanned_names(job: Job, place: str) -> Iterator[list[str]]:
     check = job.check
     if has_files_placeholder(check) and (files := files_without_suffix(check, job.call.files)):
         yield [relative(file, place) for file in files]
+
+
+def _run_command(
+    argv: list[str], place: str, env: dict[str, str], payload: dict[str, object], seconds: float
+) -> ProcessResult:
+    if os.name == "posix":
+        from hookseal.runtime.process import spawn
+
+        if ended := spawn.run(argv, place, env, _as_json(payload), seconds):
+            return ended
+    return child.run(argv, place, env, _as_json(payload), seconds)
 
 
 def _inputs(job: Job) -> Iterator[tuple[dict[str, object], Iterable[str]]]:

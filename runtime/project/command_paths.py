@@ -27,14 +27,16 @@ STRING_IN_CODE = r"""["'`]([^"'`\n\0]{1,4096})(?=["'`])"""
 _UNKNOWN_FOLDER = r"\.{0,2}|~|.*[$*?{}`)].*"
 # An option, a folder, a script, or a word that the shell would first have to work out.
 _NO_FILE_NAME = r"^-|^$|/$|[$`<>|;]"
-# The git commands that write other commits, or a stash, into the files.
-_BRINGS_WORK = r"checkout|switch|pull|merge|rebase|stash|reset|restore|revert|cherry-pick"
-# A new branch at the same commit, or a look at the stash, writes no file.
-_WRITES_NOTHING = r"(?:checkout|switch)(?: -q)? -q?[bBcC]q? \S+(?: -q)?|stash (?:list|show)\b.*"
-_READERS = (
-    r"cat|head|tail|less|ls|tree|wc|grep|rg|diff|file|stat|pwd|which|cd|sed -n"
-    r"|git (?:status|diff|log|show|blame|grep)"
-)
+# The commands that write no file, each with the options that would make it write.
+_READERS = {
+    r"cat|head|tail|less|nl|wc|cut|tr|jq|grep|diff|cmp|ls|du|file|stat|pwd|which|type|cd": "",
+    r"echo|printf|true|test|sleep|date|basename|dirname|realpath": "",
+    r"rg": r"--pre\b",
+    r"sort|tree": r"-\w*o|--output",
+    r"sed -n": r"-\w*i|--in-place|.*\b[wW] ",
+    r"find": r"-(?:delete|exec|ok|fprint|fls)",
+    r"git (?:status|diff|log|show|blame|grep|ls-files|rev-parse|branch|remote)": r"--output|-O",
+}
 
 
 def words_in(script: str) -> list[str]:
@@ -177,18 +179,6 @@ def folders_entered(script: str, cwd: str) -> list[str]:
     return list(dict.fromkeys(os.path.normpath(os.path.join(cwd, each)) for each in first))
 
 
-def brings_others_work(script: str) -> bool:
-    """Return whether a script has a git command that writes other commits, or a stash, to files."""
-    if "git" not in script:
-        return False
-    of_git = [command.texts[1:] for command in commands_run(script) if command.program == "git"]
-    return any(
-        re.fullmatch(_BRINGS_WORK, words[0]) and not re.fullmatch(_WRITES_NOTHING, " ".join(words))
-        for words in of_git
-        if words
-    )
-
-
 def only_reads(script: str) -> bool:
     """Return whether a script has nothing but well-known programs that write no file."""
     return len(script) <= MAX_PARSED and all(map(_only_reads, commands_in(script)))
@@ -198,6 +188,8 @@ def _only_reads(command: Command) -> bool:
     for operator, target in command.redirections:
         if ">" in operator and target not in ("/dev/null", "1", "2"):
             return False
-    if any(word.startswith(("-i", "--output")) for word in command.texts):
-        return False
-    return bool(re.match(rf"(?:{_READERS})(?:\s|$)", " ".join(command.texts)))
+    text = " ".join(command.texts)
+    for reader, writing in _READERS.items():
+        if re.match(rf"(?:{reader})(?:\s|$)", text):
+            return not (writing and any(re.match(writing, word) for word in command.texts))
+    return False

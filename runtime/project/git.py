@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from hookseal.adapters.folders import checkout_root, home_folder, is_worktree
+from hookseal.runtime.project.worktrees import git_folder_of
 
 SECONDS = 4
 # Git sets these for its own hooks. They would make it answer for another folder than ours.
@@ -14,6 +15,7 @@ LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 # No file monitor, since a repository's config could name any program as that.
 _GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false")
 _STATUS = "status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all"
+_MAX_PATHS_IN_COMMAND = 50
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 _BRINGS_COMMITS = ("checkout", "pull", "merge", "rebase", "reset", "revert", "cherry-pick")
 _DEPENDENCY_FOLDERS = ("node_modules", "__pycache__", "venv")
@@ -31,6 +33,7 @@ class Status:
         self.dirty: list[str] = []  # untracked and deleted files too, and those in submodules
         self.committed: list[str] = []  # in submodules, since the commit that HEAD records
         self.ignored: list[str] = []  # files, and directories that are ignored whole
+        self.is_merging = False  # a merge has begun, or something else has left conflicts
 
 
 class Checkout:
@@ -94,14 +97,6 @@ class Checkout:
 
     def head(self) -> str:
         """Return the commit that is checked out; empty before the first, or if git fails."""
-        # Starting git would add a tenth to each edit's hook, so the usual case is read directly.
-        git = os.path.join(self.root, ".git")
-        with suppress(OSError), open(os.path.join(git, "HEAD"), "rb") as head:
-            branch = os.fsdecode(head.readline()).strip().removeprefix("ref: ")
-            with open(os.path.join(git, branch), "rb") as ref:
-                commit = os.fsdecode(ref.readline(100)).strip()
-            if commit.isalnum():
-                return commit
         try:
             return self.run("rev-parse", "--quiet", "--verify", "HEAD").strip()
         except GitError:
@@ -159,12 +154,15 @@ class Checkout:
         import tempfile
 
         wanted = {os.path.relpath(file, self.root).replace(os.sep, "/") for file in files}
+        only = sorted(wanted) if len(wanted) <= _MAX_PATHS_IN_COMMAND else []
         entries = {
             name: entry
-            for entry in self._records("ls-tree", "-r", "-z", commit)
+            for entry in self._records("ls-tree", "-r", "-z", commit, "--", *only)
             if entry.startswith("100") and (name := entry.partition("\t")[2]) in wanted
         }
-        contents = {}
+        contents: dict[str, bytes] = {}
+        if not entries:
+            return contents
         with tempfile.TemporaryDirectory() as folder:
             index, listed = os.path.join(folder, "index"), _as_records(entries.values())
             self.run("update-index", "-z", "--index-info", stdin=listed, index=index)
@@ -190,9 +188,12 @@ class Checkout:
             elif line.startswith("! "):
                 status.ignored.append(self._path(line[2:]))
             elif line.startswith("u "):
+                status.is_merging = True
                 status.dirty.append(self._path(line.split(" ", 10)[10]))
             elif line.startswith("1 "):
                 self._add_changed(line.split(" ", 8), status)
+        # Whatever holds a repository's references, this one is a file.
+        status.is_merging |= os.path.exists(os.path.join(git_folder_of(self.root), "MERGE_HEAD"))
         return status
 
     def _add_changed(self, fields: list[str], status: Status) -> None:

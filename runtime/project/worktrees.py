@@ -53,6 +53,11 @@ def nested_worktrees(project: str) -> list[str]:
     return [os.path.relpath(folder, real).replace(os.sep, "/") + "/" for folder in inside]
 
 
+def git_folder_of(root: str) -> str:
+    """Return the folder in which git keeps what belongs to this checkout alone."""
+    return _link(root, ".git") or os.path.join(root, ".git")
+
+
 def repository_of(root: str) -> str:
     """Return the real path of the git folder that a checkout shares with its worktrees."""
     git = os.path.realpath(os.path.join(root, ".git"))

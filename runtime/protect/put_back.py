@@ -56,7 +56,7 @@ def put_back(
         is_put_back = bool(formatters) or is_explained
         # The rewrite is kept first, in case it holds more than the check's work.
         copy = _keep(kept, file, (present[file] or b"") if is_put_back else content)
-        if is_put_back and not _restore(file, present[file], content):
+        if is_put_back and not restore(file, present[file], content):
             is_put_back, copy = False, _keep(kept, file, content)
         writers = again.writers.get(file) or formatters
         suspects = [
@@ -100,7 +100,7 @@ def _keep(kept: KeptCopies, file: str, content: bytes) -> str:
         return ""
 
 
-def _restore(file: str, expected: bytes | None, content: bytes) -> bool:
+def restore(file: str, expected: bytes | None, content: bytes) -> bool:
     """Write the content, unless the file has been saved again. Return whether it was written."""
     if content_of(file) != expected or os.path.islink(file):
         return False

@@ -12,7 +12,7 @@ import re
 import shlex
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from hookseal.adapters.calls import Call
@@ -38,9 +38,9 @@ _SETTINGS_SUFFIXES = (".cfg", ".ini", ".json", ".jsonc", ".mod", ".toml", ".yaml
 
 @contextmanager
 def scratch_folder(
-    project: str, contents: Mapping[str, bytes], env: Mapping[str, str]
+    project: str, contents: Mapping[str, bytes | None], env: Mapping[str, str]
 ) -> Iterator[Scratch]:
-    """Make a scratch folder in which these files of the project have this content.
+    """Make a scratch folder in which these files of the project have this content, or none.
 
     It lies in the git directory, where Node finds `node_modules` by looking upward and no
     check of the real project looks. Raises OSError.
@@ -51,7 +51,7 @@ def scratch_folder(
     with tempfile.TemporaryDirectory(
         prefix="hookseal-", dir=parent, ignore_cleanup_errors=True
     ) as top:
-        scratch = Scratch(root, os.path.join(top, os.path.basename(root) or "project"))
+        scratch = Scratch(root, os.path.join(top, os.path.basename(root) or "project"), contents)
         os.makedirs(scratch.path_of(project))
         for file, content in contents.items():
             scratch.add(file, content)
@@ -61,8 +61,9 @@ def scratch_folder(
 class Scratch:
     """A scratch folder that stands for the directory `root`. Its methods take real paths."""
 
-    def __init__(self, root: str, folder: str) -> None:
+    def __init__(self, root: str, folder: str, given: Container[str] = ()) -> None:
         self.root = root
+        self._given = given  # the files that get another content than their present one
         self.folder = folder
         self._filled: set[str] = set()  # the real directories whose small files it has
 
@@ -70,13 +71,13 @@ class Scratch:
         """Return the path in the scratch folder that stands for a real one."""
         return self.folder + path[len(self.root) :] if is_inside(path, self.root) else path
 
-    def add(self, file: str, content: bytes) -> None:
-        """Write a file, and copy the small files in each directory above it."""
+    def add(self, file: str, content: bytes | None) -> None:
+        """Write or remove a file, and copy the small files in each directory above it."""
         if not is_inside(file, self.root):
             return
         self._fill(os.path.dirname(file))
-        with suppress(FileNotFoundError):
-            os.unlink(self.path_of(file))  # the copy of its present content may be read-only
+        if content is None:
+            return
         with open(self.path_of(file), "wb") as copy:
             copy.write(content)
         with suppress(OSError):
@@ -112,7 +113,8 @@ class Scratch:
         os.makedirs(self.path_of(folder), exist_ok=True)
         for file in _small_files_in(folder):
             with suppress(OSError):
-                shutil.copy(file, self.path_of(file))  # which copies a link's target
+                if file not in self._given:
+                    shutil.copy(file, self.path_of(file))  # which copies a link's target
 
     def _bring_mentioned(self, script: str, start: str, depth: int = 2) -> None:
         """Copy the project's files that a script mentions by a path from `start`, and so on."""

@@ -10,7 +10,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import state_folder
@@ -22,6 +22,7 @@ _FRESH_LOCK_SECONDS = 30  # a run's lock counts for this long even if its proces
 _WAIT_FOR_LOCK_SECONDS = 2
 _KEPT_SECONDS = 7 * 24 * 3600
 _MAX_FILES = 1000
+_FILE_LOCKS = 1021  # files share a lock now and then, which only makes one wait
 
 
 def short_key(text: str) -> str:
@@ -32,11 +33,6 @@ def short_key(text: str) -> str:
 def session_key(call: Call) -> str:
     """Return the key of the call's session, or of its project if the agent names no session."""
     return short_key(call.project if call.session == str(os.getppid()) else call.session)
-
-
-def check_key(label: str, file: str) -> str:
-    """Return the key of one check on one file."""
-    return short_key(f"{label}\0{file}")
 
 
 def create(path: str, flags: int) -> int:
@@ -160,7 +156,7 @@ class SessionFile:
         if not self.error:
             try:
                 self._lock = create(os.path.join(self._folder, "lock"), os.O_RDWR)
-                _take_lock(self._lock)
+                _take_lock(self._lock, time.monotonic() + _WAIT_FOR_LOCK_SECONDS)
                 self._read()
             except OSError as error:
                 self.error = error.strerror or "another hook holds its lock"
@@ -180,7 +176,8 @@ class SessionFile:
     def peek(self) -> dict[str, Any]:
         """Return the data as it is now, to read only. No lock is needed, as a write is a rename."""
         try:
-            self._read()
+            if not self.error:
+                self._read()
         except OSError:
             return {}
         return self.data
@@ -215,18 +212,43 @@ class SessionFile:
             _forget_old_sessions(self._folder)
 
 
-def _take_lock(descriptor: int) -> None:
-    deadline = time.monotonic() + _WAIT_FOR_LOCK_SECONDS
+@contextlib.contextmanager
+def turn_on_files(env: Mapping[str, str], files: Iterable[str], seconds: float) -> Iterator[None]:
+    """Wait until no other hook has a check running on these files, but for `seconds` at most.
+
+    Agents start all tools' hooks at once, and of two fixers that race, one loses its work.
+    """
+    # Each file has a byte of one lock file. Taking them in order leaves no two hooks stuck.
+    places = sorted({int(short_key(file), 16) % _FILE_LOCKS for file in files})
+    deadline, descriptor = time.monotonic() + seconds, None
+    with contextlib.suppress(OSError):
+        if places:
+            descriptor = create(os.path.join(state_folder(env), "sessions", "turns"), os.O_RDWR)
+            for place in places:
+                _take_lock(descriptor, deadline, place)
+    try:
+        yield
+    finally:
+        if descriptor is not None:
+            os.close(descriptor)
+
+
+def _take_lock(descriptor: int, deadline: float, byte: int | None = None) -> None:
+    """Lock a file, or one byte of it, until it is closed. Raises TimeoutError."""
     while True:
         try:
             if sys.platform == "win32":
                 import msvcrt
 
+                os.lseek(descriptor, byte or 0, os.SEEK_SET)
                 msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
             else:
                 import fcntl
 
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if byte is None:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                else:
+                    fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, byte)
             return
         except (BlockingIOError, PermissionError):
             if time.monotonic() > deadline:
@@ -258,9 +280,8 @@ def session_files(env: Mapping[str, str], written_since: int = 0) -> list[str]:
 def _forget_old_sessions(folder: str) -> None:
     """Delete the files that are older than a week, and the oldest of too many."""
     try:
-        files = [
-            (each.stat().st_mtime, each.path) for each in os.scandir(folder) if each.name != "lock"
-        ]
+        entries = [each for each in os.scandir(folder) if each.name.endswith(".json")]
+        files = [(each.stat().st_mtime, each.path) for each in entries]
     except OSError:
         return
     for rank, (written, path) in enumerate(sorted(files, reverse=True)):

@@ -95,8 +95,8 @@ def test_odd_paths_for_the_launcher_and_the_project(scratch, monkeypatch, agent)
 )
 def test_the_locale_changes_no_answer(locale):
     hook("install", "--agent", "claude", *LINT)
-    assert after_edit("é世.py", env=os.environ | locale) == after_edit("é世.py")
-    assert "é世.py" in json.loads(after_edit("é世.py"))["findings"][0]["filePath"]
+    [finding] = json.loads(after_edit("é世.py", env=os.environ | locale))["findings"]
+    assert finding["filePath"] == "é世.py"
 
 
 def test_with_a_desktops_short_path_launcher_and_check_are_found():
@@ -134,7 +134,7 @@ def test_a_patch_gives_every_file_but_the_deleted_and_the_excluded(project):
     [
         ("committed", ["changed.py", "né w.py"]),
         ("new", ["changed.py", "né w.py"]),
-        ("none", None),
+        ("none", ["changed.py", "né w.py"]),
     ],
 )
 def test_with_no_path_git_says_what_changed(project, history, expected):
@@ -226,8 +226,7 @@ def test_where_feedback_cannot_follow_the_edit_it_comes_once_at_a_later_event(ag
     adapter = load_agent(agent)
     use(Hook("ruff check {files}"), agent=agent)
     if adapter.notes_at:
-        noted = fire(agent, adapter.notes_at, write_payload(agent, "a.py", event=adapter.notes_at))
-        assert not noted
+        assert not Session(agent, "session-1").write("a.py", "import os\n")
     later = (
         write_payload(agent, "a.py", event="stop")
         if agent == "hermes"

@@ -120,12 +120,11 @@ def test_a_turn_that_was_aborted_is_not_held(project):
     assert stop("cursor", status="aborted") == {}
 
 
-def test_with_no_baseline_or_a_damaged_one_nothing_blocks(gated):
+def test_with_no_baseline_or_a_damaged_one_only_the_last_look_holds(gated):
     write("new.py", "import new\n")
     baseline = put(gated / ".hookseal" / "lint" / "baseline.json", "<<<<<<< HEAD")
-    assert list(stop()) == ["systemMessage"]
+    assert list(stop()) == ["decision", "reason", "systemMessage"]
     baseline.unlink()
-    write("new.py", "import newer\n")
     assert stop() is None
 
 

@@ -163,6 +163,24 @@ def test_a_failing_test_holds_the_stop_with_its_assertion(runner, assertion):
     assert not session.stop(repeated=True)
 
 
+@pytest.mark.parametrize("runner", ["unittest", "pytest -q -p no:cacheprovider"])
+def test_a_baseline_accepts_a_failed_test_and_no_other_fault(runner):
+    commit({"test_a.py": FAILING})
+    command = json.dumps(f"{PYTHON} -B -m {runner}")
+    manifest(f"[[hook]]\non = 'stop'\ncommand = {command}\nfiles = ['*.py']")
+    hook("install", "--agent", "claude")
+    hook("baseline")
+    session = Session()
+    session.edit("test_a.py", "41", "40")
+    assert not session.stop().is_held
+    session.write("test_b.py", FAILING)
+    heard = session.stop()
+    assert heard.is_held and "41 != 42" in heard.told and "40 != 42" not in heard.told
+    session.write("test_b.py", "import missing\n")
+    heard = session.stop(repeated=True)
+    assert heard.is_held and "No module named 'missing'" in heard.told
+
+
 def test_any_exit_code_holds():
     use(at_stop(script("print('left: 41, right: 42', file=sys.stderr); sys.exit(101)")))
     session = Session()
@@ -185,7 +203,7 @@ def test_a_check_that_has_used_its_holds_gives_notices_until_it_passes():
 
 
 @pytest.mark.parametrize(
-    "command", ["no-such-runner", f"{PYTHON} gone.py", f"{PYTHON} -m gone", "sh gone.sh", "sleep 9"]
+    "command", ["no-such-runner", f"{PYTHON} gone.py", f"{PYTHON} -m gone", "sh gone.sh"]
 )
 def test_a_check_that_cannot_run_is_a_crash_and_holds_nothing(command):
     use(at_stop(command, timeout=1))

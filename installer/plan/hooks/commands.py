@@ -202,7 +202,7 @@ class HookCommandBuilder:
             event == "stop" and invocation.last_look and is_rechecked(check, event, self.agent)
         )
         is_gated = is_on_edits and invocation.gate and not check.is_formatter
-        runs_beforehand = event == self.schedule.beforehand_at and check.may_run_beforehand
+        runs_beforehand = event == self.schedule.beforehand_at and check.may_run_beforehand(event)
         return int(is_delivered or is_last_look) + int(is_gated or runs_beforehand)
 
     def _tool_kinds(self, invocation: Invocation) -> tuple[str, ...]:

@@ -169,7 +169,7 @@ def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None
         other_events.append("stop")
 
     is_on_changes = about_edits or (is_stop_check(hook) and _has_event(agent, hook.on))
-    if schedule.beforehand_at and is_on_changes and check.may_run_beforehand:
+    if schedule.beforehand_at and is_on_changes and check.may_run_beforehand(hook.on):
         other_events.append(schedule.beforehand_at)
 
     if gate and about_edits and not check.is_formatter:
@@ -267,7 +267,9 @@ def _has_check_on_edits(checks: Checks, agent: Agent) -> bool:
 def _runs_checks_beforehand(schedule: Schedule) -> bool:
     event = schedule.beforehand_at
     copies = [check for check in schedule.checks.get(event, ()) if check.on]
-    return event in schedule.gated_events or any(check.may_run_beforehand for check in copies)
+    return event in schedule.gated_events or any(
+        check.may_run_beforehand(event) for check in copies
+    )
 
 
 def _checked_kinds_without_paths(checks: Checks, agent: Agent) -> set[str]:

@@ -26,6 +26,12 @@ _LINT_NAME = (
     r"|= note: (?:requested on the command line with )?`-[DWF] ([\w:-]++)`"
 )
 _CLIPPY_LINK = r"= help: for further information visit \S{0,100}/rust-clippy/[^\s#]*+#(\w++)"
+# The kinds of line under a heading.
+_REMARK = re.compile(r"(?: *+= )?((?:note|help|info): .*)")
+_PLACE = re.compile(r" *+--> (.*)")
+_SOURCE = re.compile(r" *+[0-9]++ ++([|+~-])(.*)")
+_MARKS = re.compile(r"(?:\.\.\.)? *+\|(?:[|^_/+~-]*+(?: ++|$))*+")
+_MARKS_OF_A_CHANGE = re.compile(r" *+\| *+[+~][+~ ]*+")
 
 
 def arrow_blocks(text: str, is_file: IsFile) -> Iterator[Finding]:
@@ -91,18 +97,18 @@ def _remarks(body: list[str], is_rust: bool) -> list[str]:
     remarks = [""]
     is_suggestion = False  # under rustc's `help:`, the source is shown as it should be
     for line, following in zip(body, [*body[1:], ""], strict=False):
-        if remark := re.match(r"(?: *+= )?((?:note|help|info): .*)", line):
+        if remark := _REMARK.match(line):
             remarks.append(remark[1])
             is_suggestion = is_rust and line.startswith("help: ")
-        elif place := re.match(r" *+--> (.*)", line):
+        elif place := _PLACE.match(line):
             is_suggestion = False
             if not re.search(r"^/rustc/|[\\/]rustlib[\\/]", place[1]):
                 remarks[-1] += f" ({place[1]})"
-        elif source := re.match(r" *+[0-9]++ ++([|+~-])(.*)", line):
-            is_changed = source[1] in "+~" or re.fullmatch(r" *+\| *+[+~][+~ ]*+", following)
+        elif source := _SOURCE.match(line):
+            is_changed = source[1] in "+~" or _MARKS_OF_A_CHANGE.fullmatch(following)
             if is_changed or (is_suggestion and source[1] == "|"):
                 remarks.append(source[2])
-        elif marks := re.match(r"(?:\.\.\.)? *+\|(?:[|^_/+~-]*+(?: ++|$))*+", line):
+        elif marks := _MARKS.match(line):
             remarks.append(line[marks.end() :])
         elif re.match(r" {5,}+(?!:::|- |-$)", line):  # a note's next line
             remarks[-1] += f"\n{line.strip()}"

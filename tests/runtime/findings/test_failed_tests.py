@@ -1,4 +1,4 @@
-"""A failed test run reaches the model as text, with its assertion. The fixtures are real."""
+"""A failed test run reaches the model with its assertion. The fixtures are real."""
 
 import json
 from pathlib import Path
@@ -19,7 +19,7 @@ FIXTURES = Path(__file__).parent / "fixtures"
 ASSERTIONS = {
     "cargo": "  left: 41\n right: 42",
     "go": "a_test.go:7: got 41, want 42",
-    "jest": "Expected: 42\n    Received: 41",
+    "jest": "Expected: 42\nReceived: 41",
     "vitest": "expected 41 to be 42",
     "unittest": "AssertionError: 41 != 42",
     "pytest": "assert 41 == 42",
@@ -39,8 +39,9 @@ def test_the_assertion_is_kept(name, noise):
     call = Call("generic", "post_tool", project="/home/dev/project")
     request = Request(Invocation("tests"), load_agent("generic"), call, (), {})
     answer = read_answer(Job(request, Check(), "post_tool"), ProcessResult(1, *streams))
-    assert (answer.findings, answer.status) == ([], "failed")
-    assert ASSERTIONS[name.partition("-")[0]] in clip(answer.verdict.reason, 2250)
+    assert answer.status == "failed"
+    told = "\n".join(each.detail for each in answer.findings) or clip(answer.verdict.reason, 2250)
+    assert ASSERTIONS[name.partition("-")[0]] in told
 
 
 def test_no_linter_passes_for_a_test_runner():

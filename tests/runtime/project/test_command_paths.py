@@ -5,7 +5,6 @@ import os
 import pytest
 
 from hookseal.runtime.project.command_paths import (
-    brings_others_work,
     files_named,
     folders_entered,
     only_reads,
@@ -13,24 +12,6 @@ from hookseal.runtime.project.command_paths import (
 )
 
 NUMBERED_LINES = "".join(f"{number}=level\n" for number in range(3000))
-
-
-@pytest.mark.parametrize(
-    ("command", "brings"),
-    [
-        ("git pull", True),
-        ("cd a && FOO=1 timeout 5 git -C b checkout main", True),
-        ("bash -c 'git stash pop'", True),
-        ("git checkout -b new 2>&1", False),
-        ("git stash list", False),
-        ("git commit -m 'git pull; git merge'", False),
-        ("cat > notes <<EOF\ngit pull\nEOF", False),
-        (f"cat > a.ini <<EOF\n{NUMBERED_LINES}EOF\ngit add a.ini", False),
-    ],
-    ids=range(8),
-)
-def test_which_commands_bring_other_commits(command, brings):
-    assert brings_others_work(command) == brings
 
 
 @pytest.mark.parametrize(
@@ -42,7 +23,13 @@ def test_which_commands_bring_other_commits(command, brings):
         ("ls $(touch a)", False),
         ("sed -n -i p a", False),
         ("ls; make", False),
+        ("find . -name '*.py' | sort | grep -i a; echo done", True),
+        ("find . -name '*.pyc' -delete", False),
+        ("sort -uo a a", False),
+        ("sed -n '1w b' a", False),
+        (f"cat > a.ini <<EOF\n{NUMBERED_LINES}EOF", False),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_which_commands_only_read(command, reads):
     assert only_reads(command) == reads

@@ -151,7 +151,7 @@ def test_beside_a_checkout_the_files_that_the_command_names_still_count(draft):
 
 def test_a_hook_for_the_edit_tools_alone_opts_out(draft, home):
     use(f'{LINTER}tools = ["file_write", "file_edit"]')
-    assert list(read_json(home / ".claude/settings.json")["hooks"]) == ["PostToolUse"]
+    assert "PreToolUse" not in read_json(home / ".claude/settings.json")["hooks"]
     assert not Session().shell("echo 'import os' > a.py")
 
 
@@ -168,11 +168,14 @@ def test_no_entry_is_added_where_no_opinion_could_approve_a_call(draft, agent):
     assert not installed_commands(agent, "pre_tool")
 
 
-def test_past_200_files_nothing_runs_and_a_notice_says_so(draft):
-    use(LINTER)
-    heard = Session().shell("for n in $(seq 201); do echo 'import os' > m$n.py; done")
+@pytest.mark.parametrize("recheck", ["true", "false"])
+def test_past_200_files_the_stop_checks_them_or_else_a_notice_says_so(draft, recheck):
+    use(f"{LINTER}recheck = {recheck}")
+    session = Session()
+    heard = session.shell("for n in $(seq 201); do echo 'import os' > m$n.py; done")
     assert not heard.told
-    assert "changed 201 files" in heard.notice
+    assert ("changed 201 files" in heard.notice) == (recheck == "false")
+    assert session.stop().is_held == (recheck == "true")
 
 
 def test_when_git_fails_nothing_runs_and_a_notice_and_doctor_say_so(project, draft):
@@ -186,9 +189,10 @@ def test_when_git_fails_nothing_runs_and_a_notice_and_doctor_say_so(project, dra
 
 
 def test_outside_git_install_says_what_is_not_seen():
-    assert "edits made through the shell are not seen" in use(LINTER)
+    assert "only the files that a shell command names" in use(LINTER)
     session = Session()
-    assert not session.shell("echo 'import os' > a.py")
+    assert session.shell("echo 'import os' > a.py").findings == [("a.py", "F401")]
+    assert not session.shell(script("open('c' + '.py', 'w').write('import os')"))
     assert session.write("b.py", "import os\n").findings == [("b.py", "F401")]
 
 
@@ -258,7 +262,7 @@ def test_a_record_that_is_lost_gives_a_notice_at_the_stop(home, draft, loss):
     if loss == "deleted":
         shutil.rmtree(state)
     else:
-        put(next(state.glob("sessions/*.changes.json")), "{")
+        put(next(state.glob("sessions/*.record.json")), "{")
     heard = session.stop()
     assert "may be incomplete" in heard.notice and not heard.is_held
 

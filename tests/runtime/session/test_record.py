@@ -12,24 +12,24 @@ def record(name="one"):
 
 
 def test_past_its_bound_it_keeps_the_newest_and_knows_that_it_is_not_whole():
-    record().add([Change(f"{n}.py", "edit", lines=[n]) for n in range(MAX_CHANGES)])
+    record().add([Change(f"{n}.py", "edit") for n in range(MAX_CHANGES)])
     assert record().is_whole()
-    record().add([Change("last.py", "edit", lines=[7])])
+    record().add([Change("last.py", "edit")])
     changes = record().changes()
-    assert (len(changes), changes[0].file, changes[-1].lines) == (MAX_CHANGES, "1.py", [7])
+    assert (len(changes), changes[0].file, changes[-1].file) == (MAX_CHANGES, "1.py", "last.py")
     assert not record().is_whole()
 
 
 def test_a_file_that_is_edited_again_takes_no_more_room():
-    for number in range(400):
-        record().add([Change("a.py", "edit", lines=[number], removed_names=[])])
+    for _ in range(400):
+        record().add([Change("a.py", "edit")])
     (change,) = record().changes()
-    assert (change.serial, change.lines) == (400, None)
+    assert change.serial == 400
 
 
 def test_calls_that_never_end_do_not_pile_up():
     for number in range(100):
-        record().open_call(str(number), Start(number))
+        record().update(open={str(number): Start("", number, 0)})
     assert list(record().open_calls()) == [str(number) for number in range(68, 100)]
 
 

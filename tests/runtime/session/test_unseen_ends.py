@@ -1,7 +1,6 @@
 """What a call changed is checked even if no hook hears of its end."""
 
 import subprocess
-import time
 
 import pytest
 from driving import LINT, hook, manifest
@@ -21,17 +20,13 @@ def fail(session, command):
     assert subprocess.run(in_sh(command)).returncode
 
 
-def test_a_file_that_a_failed_command_names_is_checked_once_after_the_next_call(project):
+def test_what_a_failed_command_wrote_is_checked_once_after_the_next_call(project):
     hook("install", "--agent", "droid", *LINT)
     session = Session("droid")
     fail(session, "echo 'import os' > made.py; false")
-    put(project / "draft.py", "import sys\n")
-    time.sleep(0.05)  # so that both files are older than the next call
-
     assert session.shell("true").findings == [("made.py", "F401")]
     put(project / "made.py", "import json\n")
-    time.sleep(0.05)
-    assert not session.shell("true")
+    assert not session.shell("true") + session.stop()
 
 
 def test_the_gate_knows_of_it_at_the_stop():
@@ -47,7 +42,6 @@ def test_no_formatter_gets_it_since_the_user_may_have_written_it(project):
     session = Session("droid")
     fail(session, "sh -c false old.py")
     put(project / "old.py", "x   =   2\n")
-    time.sleep(0.05)
     session.shell("true")
     assert (project / "old.py").read_text() == "x   =   2\n"
 

@@ -1,6 +1,7 @@
 """The model is told only what is new, with a baseline and without one."""
 
 import json
+from pathlib import Path
 
 import pytest
 from driving import hook, manifest, script
@@ -44,17 +45,11 @@ WITH_AND_WITHOUT = pytest.mark.parametrize("baseline", [True, False])
 
 
 @EACH_WAY
-def test_without_a_baseline_old_findings_are_counted_once(how):
-    session = start({"a.py": OLD + END})
-    first, *rest = (add_line(session, how, f"# note {number}").told for number in range(3))
-    assert "40 findings" in first and "`hook check --name lint a.py`" in first
-    assert rest == ["", ""]
-    assert len(json.loads(hook("check", "--name", "lint", "a.py", code=1).stdout)["findings"]) == 20
-
-
-@EACH_WAY
-def test_with_a_baseline_a_harmless_edit_says_nothing(how):
-    assert not add_line(start({"a.py": OLD + END}, baseline=True), how, "# note")
+@WITH_AND_WITHOUT
+def test_a_harmless_edit_says_nothing(how, baseline):
+    session = start({"a.py": OLD + END}, baseline=baseline)
+    assert not add_line(session, how, "# note") + session.stop()
+    assert "F401" in hook("check", "--name", "lint", "a.py", code=int(not baseline)).stdout
 
 
 @EACH_WAY
@@ -77,13 +72,63 @@ def test_deleting_an_import_reports_the_untouched_lines_that_use_it(how, baselin
     assert heard.findings == [("a.py", "F821")] * 6
 
 
-def test_a_few_old_findings_are_told_once_and_come_last():
+def test_a_finding_is_told_once_and_again_only_after_it_has_gone():
     session = start({"a.py": f"import old\n{END}"})
-    heard = add_line(session, "edit", "print(undefined)")
-    assert heard.findings == [("a.py", "F821"), ("a.py", "F401")]
-    assert "may be old" in heard.told
-    assert add_line(session, "edit", "# note").findings == [("a.py", "F821")]
-    assert not session.edit("a.py", "print(undefined)", "")
+    assert add_line(session, "edit", "print(undefined)").findings == [("a.py", "F821")]
+    assert not add_line(session, "edit", "# note")
+    assert not session.edit("a.py", "print(undefined)", "pass")
+    assert add_line(session, "edit", "print(undefined)").findings == [("a.py", "F821")]
+
+
+def test_of_equal_findings_the_one_on_the_agents_line_is_told():
+    session = start({"a.py": f"print(nope)\n{END}print(nope, 1)\n"})
+    [finding] = json.loads(add_line(session, "edit", "print(nope, 2)").told)["findings"]
+    assert finding["line"] == 2
+
+
+def test_code_that_moves_to_another_file_keeps_its_old_findings_old():
+    session = start({"a.py": f"print(old)\n{END}", "b.py": END})
+    assert not session.edit("a.py", "print(old)\n", "")
+    heard = session.edit("b.py", END, f"print(old)\nprint(new)\n{END}")
+    assert "`new`" in heard.told and "`old`" not in heard.told
+
+
+def counting(command):
+    """The command, and a function that says how often it has run since it was last asked."""
+    log = put(Path.home() / "runs", "")
+
+    def runs():
+        count = len(log.read_text())
+        put(log, "")
+        return count
+
+    return f'echo >> "{log.as_posix()}"; {command}', runs
+
+
+@pytest.mark.needs("sh")
+def test_a_check_runs_once_unless_it_has_findings_that_are_not_yet_known():
+    command, runs = counting(RUFF)
+    session = start({"a.py": OLD + END, "clean.py": END}, command)
+    assert (session.edit("clean.py", "1", "2"), runs()) == ([], 1)
+    assert (session.write("new.py", "print(nope)\n").findings, runs()) == ([("new.py", "F821")], 1)
+    assert (add_line(session, "edit", "# first"), runs()) == ([], 3)
+    assert (add_line(session, "edit", "# second"), runs()) == ([], 1)
+    assert (add_line(Session(session="two"), "edit", "# third"), runs()) == ([], 1)
+
+
+# It needs a file that the scratch folder lacks, and there it finds nothing.
+NEEDS_MORE = f"if not os.path.exists('deep/rules'): sys.exit()\n{WHOLE_PROJECT}"
+
+
+def test_where_the_past_is_not_known_an_edit_tells_five_others_once_and_the_stop_all():
+    old = "".join(f"wrong_{letter}\n" for letter in "abcdefgh")
+    session = start({"a.py": old + END, "deep/rules": ""}, f"{script(NEEDS_MORE)} {{files}}")
+    envelope = json.loads(add_line(session, "edit", "wrong_z").told)
+    assert [each["line"] for each in envelope["findings"]] == [9, 1, 2, 3, 4, 5]
+    assert "may be older" in json.dumps(envelope)
+    assert not add_line(session, "edit", "# note")
+    assert len(session.stop().findings) == 9
+    assert not session.stop(repeated=True)
 
 
 def test_a_finding_on_the_users_uncommitted_line_is_not_put_down_to_the_agent(project):
@@ -107,11 +152,12 @@ def test_a_message_that_differs_only_in_a_number_is_the_same_finding():
 
 
 @WITH_AND_WITHOUT
-def test_a_finding_is_told_again_for_its_own_file_and_not_after_unrelated_edits(baseline):
+def test_a_finding_of_a_whole_project_check_is_told_once_and_at_the_stop(baseline):
     session = start({"a.py": END, "b.py": END}, script(WHOLE_PROJECT), baseline=baseline)
     assert add_line(session, "edit", "wrong").findings == [("a.py", "misc")]
     assert not session.write("b.py", "x = 2\n")
-    assert add_line(session, "edit", "# note").findings == [("a.py", "misc")]
+    assert not add_line(session, "edit", "# note")
+    assert session.stop().findings == [("a.py", "misc")]
 
 
 def test_outside_git_an_edits_own_lines_still_come_first(project):
@@ -123,11 +169,6 @@ def test_outside_git_an_edits_own_lines_still_come_first(project):
 def test_report_all_tells_every_finding_every_time():
     session = start({"a.py": OLD + END}, more='report = "all"')
     assert [len(add_line(session, "edit", "# note").findings) for _ in range(2)] == [20, 20]
-
-
-def test_another_session_hears_the_count_for_itself():
-    add_line(start({"a.py": OLD + END}), "edit", "# note")
-    assert "40 findings" in add_line(Session(session="two"), "edit", "# more").told
 
 
 def test_handoff_puts_new_findings_first_and_marks_them(project):
@@ -149,8 +190,7 @@ def test_old_findings_that_a_syntax_error_hid_are_still_old_once_it_is_mended(is
     if not is_first_edit:
         add_line(session, "edit", "# harmless")
     assert session.edit("a.py", "last = 1", "last = (2").findings
-    told = session.edit("a.py", "last = (2", "last = 3").told
-    assert told.startswith("lint: 40 findings are not on lines") if is_first_edit else not told
+    assert not session.edit("a.py", "last = (2", "last = 3")
 
 
 MYPY = "mypy --cache-dir=/dev/null --no-site-packages ."
@@ -166,14 +206,14 @@ TYPE_ERRORS = "".join(f"v{number}: int = 's'\n" for number in range(7))
 )
 def test_a_caller_that_the_agent_broke_is_told_and_old_type_errors_are_not(command, rule):
     files = {"lib.py": "def f() -> int: return 1\n", "use.py": "from lib import f\nf()\n"}
-    session = start({**files, "many.py": TYPE_ERRORS}, MYPY)
+    session = start({**files, "many.py": TYPE_ERRORS}, MYPY, f"scan = '{MYPY}'")
     assert session.shell(command).findings == [("use.py", rule)]
 
 
 @pytest.mark.parametrize("command", ["git mv a.py b.py", "mv a.py b.py", "sed -i 's/$/\\r/' a.py"])
 def test_a_new_name_or_new_line_ends_make_no_finding_the_agents(command):
     session = start({"a.py": OLD + END})
-    assert session.shell(command).told.startswith("lint: 40 findings are not on lines")
+    assert not session.shell(command) + session.stop()
 
 
 @pytest.mark.parametrize("is_tracked", [True, False])
