@@ -1,13 +1,20 @@
 """Every figure in docs/performance.md, as that page's table. Exits 1 if one is over its limit."""
 
 import sys
+import tempfile
+from pathlib import Path
 
+import changes
 import editing
 import startup
+from bench import Bench
 
 
 def main() -> int:
-    rows = [*startup.measure(), *editing.measure()]
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder).resolve())
+        rows = [row for part in (*changes.PARTS, *startup.PARTS) for row in part(bench)]
+    rows += editing.measure()
     print("| what | ratio | limit |\n|---|---|---|")
     for label, ratio, limit in rows:
         print(f"| {label} | {ratio:.2f} | {limit or '-'} |")
