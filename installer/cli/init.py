@@ -77,7 +77,7 @@ def init(force: bool, dry_run: bool, source: str | None) -> None:
     if missing:
         listed = ", ".join(_with_folders(*each) for each in missing.items())
         click.echo(f"note: not found in .venv, node_modules or PATH: {listed}")
-    click.echo(_next_steps(proposals, lacks_programs=bool(missing)))
+    click.echo(_next_steps(lacks_programs=bool(missing)))
 
 
 def _choose_agents(disk: Disk) -> tuple[list[str], str]:
@@ -118,11 +118,6 @@ def _with_folders(program: str, folders: list[str]) -> str:
     return f"{program} (in {', '.join(folders)})"
 
 
-def _next_steps(proposals: list[Proposal], lacks_programs: bool) -> str:
+def _next_steps(lacks_programs: bool) -> str:
     first = "install what is missing" if lacks_programs else "read it"
-    steps = f"Next: {first}, then run `hook install`."
-    if any(each.scan for each in proposals):  # formatters have no findings to record
-        steps += (
-            "\n`hook baseline` records today's findings, so that the model hears only new ones."
-        )
-    return steps
+    return f"Next: {first}, then run `hook install`."
