@@ -108,6 +108,7 @@ class Agent(HookProtocol):
     keeps_positions = False
     # Top-level keys that the hook file needs. None marks a key that the agent adds by itself.
     requires: dict[str, Any] = {}
+    matcher_key = "matcher"
     matcher_form = "^({})$"
     # The part of a matcher that selects every MCP tool, for an entry that records their changes.
     mcp_matcher = ""
@@ -196,7 +197,7 @@ class Agent(HookProtocol):
         """Return the entry for one command, in the table of events below the keys `above`."""
         matcher = self.matcher(command)
         value = self.hook_value(command)
-        matcher_keys = {"matcher": matcher} if matcher else {}
+        matcher_keys = {self.matcher_key: matcher} if matcher else {}
         path = (*above, self.native_event(command.event))
         if self.grouped:
             item = self.item(file, path, value, matcher_keys)

@@ -84,9 +84,10 @@ def _record_call(tracker: Tracker) -> list[Change] | None:
         return edits.add_edit(tracker, call.files)
     if call.event not in AFTER_A_TOOL or not tracker.changes_unknown_files:
         return None
-    if not _wants_changes_of_call(request) or _only_reads(request.call.tool, call.command):
+    if not _wants_changes_of_call(request):
         return []
-    changes = tracker.own(open_calls.end_call(tracker))
+    changes = [] if _only_reads(call.tool, call.command) else open_calls.end_call(tracker)
+    changes = tracker.own(changes + open_calls.end_failed_calls(tracker))
     count = sum(os.path.exists(change.file) for change in changes)
     if count <= MAX_FILES_AFTER_A_CALL:
         return changes

@@ -42,6 +42,7 @@ class Vibe(SingleListAgent):
     hook_files = {"user": "{own}/hooks.toml", "project": ".vibe/hooks.toml"}
     # Of two entries with one name it runs only the first, even from different files.
     entry_name = "{name}-{scope}-{slot}"
+    matcher_key = "match"
     matcher_form = "re:{}"
     mcp_matcher = "mcp_.*"
     closed_events = True
@@ -85,7 +86,7 @@ class Vibe(SingleListAgent):
         value: dict[str, Any] = {"type": self.native_event(launch.event)}
         matcher = self.matcher(launch)
         if matcher and launch.event != "stop":  # where it would reject the entry
-            value["match"] = matcher
+            value[self.matcher_key] = matcher
         return {**value, "command": launch.command, "timeout": launch.timeout}
 
     def matcher(self, launch: HookCommand) -> str:

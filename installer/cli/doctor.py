@@ -14,7 +14,7 @@ from hookseal.installer.targets import open_disk
 from hookseal.installer.write.store import Store
 
 _CAUSES = {
-    "outdated": "outdated: the tool's definition has changed",
+    "outdated": "outdated: the tool's definition, or hookseal, has changed",
     "missing": "missing: nothing is installed here",
     "modified": "modified: it was edited by hand, so hookseal no longer maintains it",
 }

@@ -20,6 +20,8 @@ _DEFINING = (
     "ask",
     "command_match",
     "tools",
+    "scan",
+    "no_recheck",
 )
 
 

@@ -15,6 +15,8 @@ from hookseal.installer.targets import Target
 from hookseal.installer.write.records import InstallationRecords
 from hookseal.installer.write.store import Store, jobs_for
 
+_CHANGED_BY_INSTALL: tuple[State, ...] = ("outdated", "missing")
+
 
 class FileState(NamedTuple):
     """The state of one file, for one agent at one scope."""
@@ -34,6 +36,38 @@ def compare(disk: Disk, definitions: Sequence[Definition]) -> list[FileState]:
         for plan in plan_install(disk, at_scope):
             states += states_of(plan, disk)
     return states
+
+
+def defines_something_else(definition: Definition, installation: Installation) -> bool:
+    """Return whether a definition asks for anything other than what is installed.
+
+    Hooks that an earlier release wrote in other entries are still the same hooks.
+    """
+    disk = installation.disk
+    [plan] = plan_install(disk, [expected_of(definition, installation)])
+    if "hooks" in installation.definition.parts:
+        given, held = (_plan_of_hooks(each, disk) for each in (definition, installation.definition))
+        if given.wanted == held.wanted:
+            plan.sites = [site for site in plan.sites if site not in held.sites]
+            plan.wanted = [each for each in plan.wanted if each not in held.wanted]
+    return any(file.state in _CHANGED_BY_INSTALL for file in states_of(plan, disk))
+
+
+def hooks_to_renew(installation: Installation) -> list[FileState]:
+    """Return the files in which an install would now write the installed hooks differently."""
+    if "hooks" not in installation.definition.parts:
+        return []
+    try:
+        plan = _plan_of_hooks(installation.definition, installation.disk)
+    except HooksealError:  # they cannot be installed here, which the diagnosis explains
+        return []
+    states = states_of(plan, installation.disk)
+    return [file for file in states if file.state in _CHANGED_BY_INSTALL]
+
+
+def _plan_of_hooks(definition: Definition, disk: Disk) -> InstallPlan:
+    [plan] = plan_install(disk, [definition._replace(parts=("hooks",))])
+    return plan
 
 
 def states_of(plan: InstallPlan, disk: Disk) -> Iterator[FileState]:

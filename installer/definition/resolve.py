@@ -16,7 +16,7 @@ from functools import cached_property
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.tool import SCOPES, Scope, Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.definition.compare import compare, expected_of
+from hookseal.installer.definition.compare import defines_something_else
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.plan.hooks.command_words import is_tied
@@ -115,7 +115,7 @@ class Resolver:
         return self.is_another_tool(installation)
 
     def differs_from(self, installation: Installation) -> bool:
-        """Return whether an install of the given tool would change this installation."""
+        """Return whether the given tool differs from what this installation holds."""
         runs_everywhere = installation.target.scope == "user" and not installation.tied_to
         if runs_everywhere and self.stays_in_project:  # compare it with an `install --global`
             return Resolver(self.source, self.inventory, "user").differs_from(installation)
@@ -126,10 +126,9 @@ class Resolver:
             launcher = installation.definition.tool.launcher
             given = given._replace(tool=replace(given.tool, launcher=launcher))
         try:
-            states = compare(self.disk, [expected_of(given, installation)])
+            return defines_something_else(given, installation)
         except HooksealError:  # the given tool cannot even be installed there
             return True
-        return any(file.state in ("outdated", "missing") for file in states)
 
     def unlisted(self) -> list[Installation]:
         """Return the project's installations of a manifest's tool for agents that it omits."""

@@ -198,7 +198,7 @@ def _native_hook(
         raise HooksealError(f"the entry for {slot} holds no command", "install it again")
 
     settings = _settings(values[0], installation) if values else {}
-    matcher, timeout = settings.get("matcher"), settings.get(agent.timeout_key)
+    matcher, timeout = settings.get(agent.matcher_key), settings.get(agent.timeout_key)
     # With no kinds and no matcher, a hook at post_tool would be for edits alone.
     kinds = KINDS if event == "post_tool" and not matcher else ()
     return Hook(

@@ -7,7 +7,13 @@ from typing import NamedTuple
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import SCOPES, Scope, Tool
-from hookseal.installer.definition.compare import FileState, compare, expected_of, states_of
+from hookseal.installer.definition.compare import (
+    FileState,
+    compare,
+    expected_of,
+    hooks_to_renew,
+    states_of,
+)
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.diagnose import diagnose
@@ -75,7 +81,7 @@ def status(
 ) -> list[Status]:
     """Return a row for each tool, agent and file. Executes nothing and writes nothing.
 
-    `tool` is a definition, which can also show what is outdated; a name; or None for every tool.
+    `tool` is a definition, with which the entries are compared; a name; or None for every tool.
     `committed` judges the project's own bytes alone, and nothing about this machine.
     """
     disk = open_disk(project, env)
@@ -98,6 +104,8 @@ def examine(source: Source, query: Query, disk: Disk) -> Examination:
     rows = _Rows(inventory)
     for installation in installations:
         rows.add_installation(installation, diagnosis.problems[installation], query.committed)
+        if not (resolver.defines(installation) or installation.is_for_another_project):
+            rows.add_states(hooks_to_renew(installation), installation.name)
     if source.tool:
         definitions = _expected_definitions(source.tool, query, targets, resolver)
         rows.add_states(compare(disk, definitions), source.tool.name)

@@ -33,7 +33,7 @@ _READERS = {
     r"echo|printf|true|test|sleep|date|basename|dirname|realpath": "",
     r"rg": r"--pre\b",
     r"sort|tree": r"-\w*o|--output",
-    r"sed -n": r"-\w*i|--in-place|.*\b[wW] ",
+    r"sed -n": r"-\w*i|--in-place|.*(?<![A-Za-z])[wW] ",
     r"find": r"-(?:delete|exec|ok|fprint|fls)",
     r"git (?:status|diff|log|show|blame|grep|ls-files|rev-parse|branch|remote)": r"--output|-O",
 }

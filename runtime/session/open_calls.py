@@ -53,10 +53,14 @@ def end_call(tracker: Tracker) -> list[Change]:
         began = tracker.began - int(duration * _SECOND / 1000) - _SLACK
     changes = _add_changes_since(tracker, start, written_after=began)
     tracker.record.update(open={key: start._replace(runs_on=True) if agent.runs_on(call) else None})
-    if not agent.timing.failure_event:  # so any other call that has not ended has failed
-        own = tracker.subagent
-        changes += _close(tracker, lambda other: other.subagent == own and not other.runs_on)
     return changes
+
+
+def end_failed_calls(tracker: Tracker) -> list[Change]:
+    """Record and return the changes of earlier calls, if the agent reports no call that fails."""
+    if tracker.request.agent.timing.failure_event:
+        return []
+    return _close(tracker, lambda start: start.subagent == tracker.subagent and not start.runs_on)
 
 
 def end_open_calls(tracker: Tracker, running_subagents: Sequence[str] = ()) -> None:

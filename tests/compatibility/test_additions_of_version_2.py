@@ -38,9 +38,12 @@ def installed(project, home):
 
 
 @pytest.mark.needs("git", "posix paths")
-def test_it_is_intact_and_fires(installed):
-    hook("status", "--check", "--project")
-    assert {row["state"] for row in rows()} == {"installed"}
+@pytest.mark.parametrize("is_renewed", [False, True], ids=["as it was", "renewed"])
+def test_it_is_intact_and_fires(installed, is_renewed):
+    assert {row["state"] for row in rows()} == {"installed", "outdated"}
+    if is_renewed:
+        hook("install", "--project", "--agent", ",".join({row["agent"] for row in rows()}))
+        hook("status", "--check", "--project")
     assert "F401" in after_edit("pkg/a.py")
     assert "NO-SECRETS" in str(fire("codex", "pre_tool", shell_payload("codex", "cat .env")))
     pushing = shell_payload("claude", "git push --force")

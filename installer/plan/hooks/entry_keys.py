@@ -92,7 +92,8 @@ def _reserved(event: str, agent: Agent) -> set[str]:
     """Return the keys that say what runs and when, which `entry` may not set."""
     usual = _usual_entry(event, agent)
     filled = [key for key, value in usual.items() if _PLACEHOLDER in _values_in(value)]
-    return {*filled, "command", "args", "type", "event", "matcher", GROUP_HOOKS, agent.timeout_key}
+    agents_own = agent.matcher_key, agent.timeout_key
+    return {*filled, *agents_own, "command", "args", "type", "event", "matcher", GROUP_HOOKS}
 
 
 def _values_in(value: Any) -> list[Any]:

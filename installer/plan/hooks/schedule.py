@@ -165,12 +165,12 @@ def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None
     elif at_own_event:
         _note_lacking_event(schedule, hook.on)
 
-    if schedule.has_last_look and is_rechecked(check, hook.on, agent):
-        other_events.append("stop")
-
-    is_on_changes = about_edits or (is_stop_check(hook) and _has_event(agent, hook.on))
-    if schedule.beforehand_at and is_on_changes and check.may_run_beforehand(hook.on):
-        other_events.append(schedule.beforehand_at)
+    is_installed = bool(other_events) or _has_event(agent, hook.on)
+    if is_installed and (about_edits or is_stop_check(hook)):
+        if schedule.has_last_look and is_rechecked(check, hook.on, agent):
+            other_events.append("stop")
+        if schedule.beforehand_at and check.may_run_beforehand(hook.on):
+            other_events.append(schedule.beforehand_at)
 
     if gate and about_edits and not check.is_formatter:
         if "stop" in agent.deny_at:

@@ -48,6 +48,7 @@ VALID = [
     IN_HOOK + "files = '*.py'\nexclude = ['a', 'b']\ntimeout = 0.5\nscan = 'lint .'",
     IN_HOOK + "on = 'pre_tool'\ntools = 'shell'\nmatch = 'B.*'\non_error = 'deny'",
     IN_HOOK + "on = 'gemini:BeforeModel'\nprotocol = 'native'\nagents = ['gemini']",
+    IN_HOOK + "recheck = false",
     IN_HOOK + "on_error = 'allow'\ntools = ['shell', 'mcp']",
     IN_HOOK + "entry = { claude = { async = true } }",
     "name = 'a'\nskill = ['one', 'two']",

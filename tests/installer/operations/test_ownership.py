@@ -50,12 +50,12 @@ def test_a_changed_command_is_outdated_and_updated_in_place(settings):
         ('"timeout": 35', '"timeout": 99'),
         ("ruff check", "ruff check -q"),
         ("Edit|", "Bash|"),
-        ("PostToolUse", "Stop"),
+        ("PostToolUse", "SessionEnd"),
     ],
 )
 def test_a_hand_edit_is_modified_and_survives_until_forced(settings, home, old, new):
     edit(settings, old, new)
-    event = "Stop" if new == "Stop" else "PostToolUse"
+    event = new if old == "PostToolUse" else "PostToolUse"
     edited = groups(settings, event)
     assert states()["settings.json"] == "modified"
     assert "--force" in hook("install", *CLAUDE, code=1).stderr
@@ -218,10 +218,11 @@ def test_droid_hooks_join_the_settings_that_a_new_file_would_hide(home):
     )
     hook("install", "--agent", "droid", *LINT)
     assert not (home / ".factory" / "hooks.json").exists()
-    assert list(read_json(settings)["hooks"]) == ["Stop", "PreToolUse", "PostToolUse"]
+    events = ["Stop", "UserPromptSubmit", "PreToolUse", "PostToolUse"]
+    assert list(read_json(settings)["hooks"]) == events
     put(home / ".factory" / "hooks.json", '{"PostToolUse": []}')
     assert "hides this file's hooks" in problems()
     hook("doctor", "--fix")
     assert len(read_json(home / ".factory" / "hooks.json")["PostToolUse"]) == 1
-    assert list(read_json(settings)["hooks"]) == ["Stop", "PreToolUse"]  # it hides by event
+    assert list(read_json(settings)["hooks"]) == events[:-1]  # it hides by event
     assert problems() == ""

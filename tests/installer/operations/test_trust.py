@@ -8,6 +8,7 @@ from driving import LINT, edit, hook, problems, read_json
 
 from support import put, tree
 
+EVENTS_OF_LINT = ("user_prompt_submit", "pre_tool_use", "post_tool_use", "stop")
 CODEX = ("install", "--agent", "codex", "-g")
 THEIRS = {"hooks": [{"type": "command", "command": "theirs"}]}
 
@@ -68,11 +69,10 @@ def test_only_our_own_intact_entries_are_trusted(home):
     hook(*CODEX, *LINT, "--trust")
     state = tomllib.loads((home / ".codex" / "config.toml").read_text())["hooks"]["state"]
     hooks = home / ".codex/hooks.json"
-    before, after = (f"{hooks}:{when}_tool_use:0:0" for when in ("pre", "post"))
-    assert list(state) == [before, after]
+    assert list(state) == [f"{hooks}:{event}:0:0" for event in EVENTS_OF_LINT]
     edit(home / ".codex" / "hooks.json", "ruff check", "other")
     hook(*CODEX, *LINT, "--trust", code=1)
-    assert after not in (home / ".codex" / "config.toml").read_text()
+    assert f"{hooks}:post_tool_use:0:0" not in (home / ".codex" / "config.toml").read_text()
 
 
 def test_trust_that_the_user_gave_in_codex_stays_theirs(home):
@@ -94,7 +94,7 @@ def test_uninstalling_in_one_project_keeps_the_trust_of_another(scratch, monkeyp
     hook("uninstall")
     state = tomllib.loads((scratch / "home/.codex/config.toml").read_text())["hooks"]["state"]
     hooks = scratch / "other/.codex/hooks.json"
-    assert list(state) == [f"{hooks}:pre_tool_use:0:0", f"{hooks}:post_tool_use:0:0"]
+    assert list(state) == [f"{hooks}:{event}:0:0" for event in EVENTS_OF_LINT]
 
 
 def test_a_record_that_the_user_changed_in_codex_stays_until_forced(home):

@@ -57,7 +57,7 @@ def test_it_runs_once_before_a_call_that_may_write_and_another_session_recalls_t
     session = start()
     session.shell("cat lib.py")
     assert runs() == 0
-    session.shell("true"), Session(session="two").shell("true")
+    session.shell("sh -c :"), Session(session="two").shell("sh -c :")
     session.edit("lib.py", "pass", "return"), session.write("d.py", "")
     assert runs() == 1
 

@@ -17,7 +17,8 @@ NEAREST = 'command = "lint-js {files}"\nfiles = ["*.js"]\nnearest = ["package.js
 
 
 def use(keys):
-    manifest(f'scope = "project"\n[[hook]]\n{keys}')
+    """Install a hook that reports all findings, and so runs once for each call."""
+    manifest(f'scope = "project"\n[[hook]]\nreport = "all"\n{keys}')
     return hook("install", "--agent", "claude").stdout
 
 

@@ -34,6 +34,7 @@ def test_a_command_can_be_read_back(shell, words):
     argv = [EXE if shell != "sh" else "/a b/run", *(w.replace("\n", "") for w in words)]
     assert split(join(argv, shell)) == argv
     assert split(or_else(join(argv, shell), '{"note": "it\'s gone"}', shell)) == argv
+    assert split(or_else(join(argv, shell), "", shell)) == argv
 
 
 @pytest.mark.parametrize(
