@@ -86,13 +86,14 @@ def test_install_renews_what_is_outdated_and_nothing_else(
 
 @pytest.mark.parametrize("where", FROZEN["every"])
 @pytest.mark.slow_cases(keep=4)
-def test_its_own_entries_are_enough_to_renew_it(where, lay_out_install, project):
+def test_its_own_entries_are_enough_to_renew_it(where, lay_out_install, scratch, project):
     agent, scope = where.split()
     lay_out_install(FROZEN["source"], FROZEN["every"][where]["installed"], scope)
     (project / "hook.toml").rename(project / "away.toml")
-    checks_edits = "feedback" in load_agent(agent).claims(scope)
-    assert ({row["state"] for row in rows()} != {"installed"}) == checks_edits
+    was_current = {row["state"] for row in rows()} == {"installed"}
+    before = files_in(scratch)
     hook("install")
+    assert was_current == (files_in(scratch) == before)
     (project / "away.toml").rename(project / "hook.toml")
     assert {row["state"] for row in rows("--agent", agent)} == {"installed"}
 
