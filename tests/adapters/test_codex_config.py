@@ -52,10 +52,9 @@ def test_uninstall_takes_only_its_own_trust_in_a_project_that_is_gone(
 
     hook("uninstall", "--name", "lint")
     old, kept = (scratch / name / ".codex/hooks.json" for name in ("old", "kept"))
+    events = "user_prompt_submit", "pre_tool_use", "post_tool_use", "stop"
     assert set(tomllib.loads(config.read_text())["hooks"]["state"]) == {
         "/gone/.codex/hooks.json:stop:0:0",
-        f"{old}:pre_tool_use:1:0",
-        f"{old}:post_tool_use:1:0",
-        f"{kept}:pre_tool_use:0:0",
-        f"{kept}:post_tool_use:0:0",
+        *(f"{old}:{event}:1:0" for event in events),
+        *(f"{kept}:{event}:0:0" for event in events),
     }
