@@ -83,7 +83,7 @@ def select_last_look(checks: Iterable[Check], request: Request, changes: Changes
     """Return the jobs of checks on edits at a stop, on the files that are not known to be clean."""
     jobs = []
     for check in checks:
-        if not check.recheck or check.is_formatter or check.is_rule:
+        if not check.recheck or check.is_formatter or check.protocol != "hookseal":
             continue
         doubted = [c for c in changes.since_last_stop if not changes.is_clean(check, c.file)]
         if job := _later_job(check, request, doubted):
