@@ -169,9 +169,6 @@ def _prove(agent_run: AgentRun, tool: Tool | None, project: str) -> Proof:
     reached_model = False
     try:
         with open_sandbox(agent_run) as sandbox:
-            if "shell_edits" in claimed and not sandbox.has_git:
-                claimed.remove("shell_edits")
-                notes.append("shell edits are not verified: that needs a working `git` on PATH")
             probe = Probe(sandbox)
             sandbox.make_room_for_rules()
             sandbox.install(probe.tool())

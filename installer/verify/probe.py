@@ -47,7 +47,8 @@ class Probe:
             return shlex.join(Path(word).as_posix() for word in words)
 
         hooks = [
-            Hook(f"{command('post_tool')} {{files}}", files=["*.js"]),
+            # A last look would pass on at the stop what failed to arrive after the edit.
+            Hook(f"{command('post_tool')} {{files}}", files=["*.js"], recheck=False),
             Hook(command("pre_tool"), on="pre_tool", tools=["shell"]),
             Hook(command("stop"), on="stop"),
         ]

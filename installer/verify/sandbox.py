@@ -60,17 +60,14 @@ class Sandbox:
         for name in ("bin", "home", "project", "tmp"):
             (folder / name).mkdir()
         self.env = _environment(agent_run.env, folder)
-        self.has_git = self._make_repository()
+        self._make_repository()
         # Without git too, the search for the project's root must stop here.
         (self.project / ".git").mkdir(exist_ok=True)
 
-    def _make_repository(self) -> bool:
-        """Run `git init`, and return whether it worked. On a Mac, `git` may be a mere stub."""
-        git = find_program("git", self.env["PATH"])
-        if git is None:
-            return False
-        done = subprocess.run([git, "init"], cwd=self.project, env=self.env, capture_output=True)
-        return done.returncode == 0
+    def _make_repository(self) -> None:
+        """Run `git init` if that is possible. On a Mac, `git` may be a mere stub."""
+        if git := find_program("git", self.env["PATH"]):
+            subprocess.run([git, "init"], cwd=self.project, env=self.env, capture_output=True)
 
     def make_room_for_rules(self) -> None:
         """Create the user's rules file, if the agent gets rules only in an existing file."""

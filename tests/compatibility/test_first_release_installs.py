@@ -6,6 +6,7 @@ a native hook, the gate, a skill and an MCP server. It is never edited.
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,7 @@ def check_it_fires(agent, case, commands, project, monkeypatch):
 
     if case["edit"]:
         edited = put(project / "a.py", "BAD = 1\n")
+        shutil.rmtree(Path.home() / ".local/state/hookseal/sessions", ignore_errors=True)
         answers = [answer(event, payload) for event, payload in case["edit"]]
         assert "a.py" in answers[-1]
         assert "BAD = 1" in answers[-1]

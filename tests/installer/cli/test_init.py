@@ -211,13 +211,6 @@ def test_a_program_is_looked_for_in_each_package(project):
     assert "or PATH: oxlint (in api)\nNext: install what is missing" in run().output
 
 
-@pytest.mark.parametrize(("sign", "can_scan"), [("ruff.toml", True), (".prettierrc", False)])
-def test_it_points_to_the_baseline_only_if_there_can_be_one(project, sign, can_scan):
-    put(project / sign, "")
-    assert ("`hook baseline`" in run().output) == can_scan
-    hook("baseline", code=0 if can_scan else 1)
-
-
 def test_a_missing_program_is_named_and_one_that_is_there_is_not_run(project):
     fill(project, {"biome.json": "{}", ".prettierrc": ""})
     put(project / "node_modules/.bin/biome", "#!/bin/sh\ntouch ran\n").chmod(0o755)

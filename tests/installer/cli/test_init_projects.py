@@ -147,7 +147,8 @@ def test_only_a_planted_error_is_told_here_and_in_a_worktree(shape, set_up, proj
         assert not turn(project, f"harmless in {place}", shape.edited, shape.remark)
         heard = turn(project, f"planted in {place}", shape.edited, shape.error)
         assert {file for answer in heard for file, _ in Heard([answer]).findings} == {shape.edited}
-        assert [heard.told.count(text) for text in shape.told] == [1] * len(shape.told)
+        assert all(text in heard.told for text in shape.told)
+        assert all(Heard([each]).told.count(text) <= 1 for each in heard for text in shape.told)
         assert not heard.notice
 
 

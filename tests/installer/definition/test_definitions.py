@@ -95,7 +95,7 @@ def follow_hint(output, word):
 
 def told_by_claudes_hooks(home):
     groups = read_json(home / ".claude/settings.json")["hooks"]["PostToolUse"]
-    payload = write_payload("claude", "a.py")
+    payload = write_payload("claude", "a.py") | {"session_id": os.urandom(8).hex()}
     return str([run_command(group["hooks"][0]["command"], payload) for group in groups])
 
 

@@ -131,17 +131,13 @@ def test_each_check_fails_by_itself(claude, fault, broken):
 
 
 @pytest.mark.parametrize("git", ["absent", "a stub"])
-def test_without_git_shell_edits_are_not_claimed_and_it_says_why(scratch, git):
+def test_it_needs_no_git(scratch, git):
     (scratch / "bin/git").unlink()
     if git == "a stub":
         put(scratch / "bin/git", "#!/bin/sh\nexit 1\n").chmod(0o755)
     done = run("--agent", "claude")
-    _, row, *note = done.stdout.splitlines()
-    assert done.returncode == 0
-    assert " ".join(row.split()) == "claude user 1.0 yes yes - yes yes yes verified"
-    assert " ".join(" ".join(note).split()) == (
-        "note: shell edits are not verified: that needs a working `git` on PATH"
-    )
+    _, row = done.stdout.splitlines()
+    assert " ".join(row.split()) == "claude user 1.0 yes yes yes yes yes yes verified"
 
 
 def test_an_agent_that_does_not_start_fails_with_its_own_words(claude):

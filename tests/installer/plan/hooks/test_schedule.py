@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import replace
 
 import pytest
-from driving import LINT, edit, hook, installed_command, manifest, read_json, rows
+from driving import edit, hook, installed_command, manifest, read_json, rows
 
 from hookseal.adapters.calls import EDITS, Call, Verdict
 from hookseal.adapters.registry import load_agent
@@ -255,9 +255,11 @@ def test_recheck_is_a_switch_for_checks_on_edits(keys):
 
 
 def test_flags_give_a_scan_and_turn_the_last_look_off():
-    hook("install", "--agent", "claude", *LINT, "--scan", "ruff check src", "--no-recheck")
-    before = parse_installed_command(installed_command("claude", "pre_tool")).invocation
-    assert [(check.scan, check.recheck) for check in before.checks] == [("ruff check src", False)]
+    hook(
+        "install", "--agent", "claude", "--command", "mypy .", "--scan", "mypy src", "--no-recheck"
+    )
+    before = parse_installed_command(installed_command("claude", "pre_tool", "mypy")).invocation
+    assert [(check.scan, check.recheck) for check in before.checks] == [("mypy src", False)]
 
 
 @pytest.mark.parametrize("flags", [("--scan", "ruff check"), ("--deny", "no", "--no-recheck")])
