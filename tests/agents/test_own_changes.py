@@ -108,6 +108,24 @@ def test_a_finding_in_a_file_written_through_the_shell_reaches_the_model(name, a
         assert told_in == [1, 2]
 
 
+@pytest.mark.agents(
+    only=lambda name: load_agent(name).hook_files and name not in CANNOT_HOLD_A_STOP
+)
+def test_a_finding_that_is_left_holds_the_stop_once(name, adapter, turn, project):
+    edit = adapter.script.write(project / "app.py", "print(left_undefined)\n")
+    _, _, without_hooks = turn(edit, Say("done"))
+    (project / "app.py").unlink()
+    hook("install", "--agent", name, "--trust", *LINT)
+
+    result, _, model = turn(edit, Say("done"), Say("it stays"), Say("it still stays"))
+
+    assert result.status == "completed"
+    assert len(model.requests) == len(without_hooks.requests) + 1
+    *_, before, after = (each.text.count("Undefined name") for each in model.requests)
+    assert after > before
+    assert bool(before) == (name not in TOLD_AT_THE_STOP | TOLD_AT_THE_NEXT_PROMPT)
+
+
 def test_the_users_draft_is_neither_named_nor_changed(name, adapter, turn, install_checks, project):
     reviewed = install_checks()
     draft = put(project / "draft.py", "x   =   1\n")

@@ -255,9 +255,8 @@ def test_recheck_is_a_switch_for_checks_on_edits(keys):
 
 
 def test_flags_give_a_scan_and_turn_the_last_look_off():
-    hook(
-        "install", "--agent", "claude", "--command", "mypy .", "--scan", "mypy src", "--no-recheck"
-    )
+    flags = ["--command", "mypy .", "--scan", "mypy src", "--no-recheck"]
+    hook("install", "--agent", "claude", *flags)
     before = parse_installed_command(installed_command("claude", "pre_tool", "mypy")).invocation
     assert [(check.scan, check.recheck) for check in before.checks] == [("mypy src", False)]
 
