@@ -64,6 +64,10 @@ def install_checks(name, scratch):
     return install
 
 
+def holds_stops(name):
+    return load_agent(name).hook_files and name not in CANNOT_HOLD_A_STOP
+
+
 def next_prompt(turn, result):
     """The first request of the session's next turn."""
     resumed, _, model = turn(prompt="Go on.", resume=result.session_id)
@@ -108,9 +112,7 @@ def test_a_finding_in_a_file_written_through_the_shell_reaches_the_model(name, a
         assert told_in == [1, 2]
 
 
-@pytest.mark.agents(
-    only=lambda name: load_agent(name).hook_files and name not in CANNOT_HOLD_A_STOP
-)
+@pytest.mark.agents(only=holds_stops)
 def test_a_finding_that_is_left_holds_the_stop_once(name, adapter, turn, project):
     edit = adapter.script.write(project / "app.py", "print(left_undefined)\n")
     _, _, without_hooks = turn(edit, Say("done"))
