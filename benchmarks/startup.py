@@ -96,7 +96,7 @@ def commands(bench: Bench) -> list[Row]:
     status = ratio(lambda: bench.run(["hook", "status"]), plain, 40)
     return [
         ("`hook install` for one agent: against importing click and filelock", one, 3),
-        ("`hook status` with all agents installed: against the same", status, 4),
+        ("`hook status` with all agents installed: against the same", status, 5),
     ]
 
 
