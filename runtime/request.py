@@ -72,6 +72,7 @@ class Job(NamedTuple):
     skip_reason: str = ""  # why the check is not run, for a person
     as_declared: Check | None = None  # if `check` is its scan, or has been kept from writing
     is_last_look: bool = False  # a check on edits runs again, at the stop
+    also_for: Sequence[str] = ()  # files, such as deleted ones, in whose folders it runs too
 
     @property
     def call(self) -> Call:

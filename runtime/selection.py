@@ -207,9 +207,13 @@ def _job_at_stop(check: Check, request: Request, changes: Changes) -> Job | None
     if not fitting_files(check, (change.file for change in changes.since_last_stop), project):
         return None
     files = _existing_files(check, changes.of_session, project, formats_at_stop(check))
-    if not files and check.names_files:  # they were all deleted
-        return None
-    return Job(request.about(files), check, request.event, is_about_changes=True)
+    job = Job(request.about(files), check, request.event, is_about_changes=True)
+    if check.names_files:
+        return job if files else None
+    # A file that is back as it was is no change of the session's, but its folder needs a look.
+    changed = (change.file for change in (*changes.of_session, *changes.since_last_stop))
+    others = set(fitting_files(check, changed, project)).difference(files)
+    return job._replace(also_for=sorted(others))
 
 
 def formats_at_stop(check: Check) -> bool:

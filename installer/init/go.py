@@ -14,7 +14,7 @@ _GOLANGCI = (
     "golangci-lint run --fix=false --allow-serial-runners"
     " --max-issues-per-linter=0 --max-same-issues=0 ./..."
 )
-_COMPILE = "go list -export ./..."
+_COMPILE = "go list -export -test ./..."
 _WHY_COMPILE = "Compiles the callers of what was edited too. Unlike go build, it leaves no program."
 _TAGS_OF_USUAL_BUILDS = r"linux|darwin|unix|amd64|arm64|cgo|gc|go1\.\d+"
 

@@ -74,15 +74,21 @@ def _paths_without_duplicate_modules(folder: Folder, exclude: Sequence[str]) -> 
     """Return paths without two modules of one name, at which mypy would stop and check nothing."""
     files = [posixpath.relpath(each, folder.path or ".") for each in folder.files_below(["*.py"])]
     packages = {posixpath.dirname(each) for each in files if each.endswith("/__init__.py")}
-    modules = defaultdict(list)
+    members = {
+        posixpath.dirname(posixpath.relpath(each, folder.path or "."))
+        for each in folder.files_below(["pyproject.toml"])
+    }
+    modules = defaultdict(list)  # by the file or folder at the top of their workspace member
     for file in files:
         if not file.startswith(".") and not globs.matches(file, exclude):
-            start = next(each for each in upward_from(file)[1:] if each not in packages)
-            modules[file.split("/")[0]].append(file.removeprefix(f"{start}/"))
+            above = upward_from(file)
+            start = next(each for each in above[1:] if each not in packages)
+            top = next(each for each in above if posixpath.dirname(each) in {"", *members})
+            modules[top].append(file.removeprefix(f"{start}/"))
 
     targets = []
     seen: set[str] = set()
-    for top in sorted(modules, key=lambda each: (each != "src", each not in packages)):
+    for top in sorted(modules, key=lambda e: (posixpath.basename(e) != "src", e not in packages)):
         names = modules[top]
         if len(set(names)) == len(names) and seen.isdisjoint(names):
             targets.append(top)

@@ -45,7 +45,8 @@ def _clippy(folder: Folder, hook: Proposal) -> list[Proposal]:
             command += " --locked"
         else:
             command = f"test -e Cargo.lock || trap 'rm -f Cargo.lock' EXIT; {command}"
-    return [hook.running(command)]
+    # As an error, one old lint would hide the findings of all the crates after its own.
+    return [hook.running(f"{command} -- --cap-lints warn")]
 
 
 def _has_nightly_benches(folder: Folder) -> bool:
@@ -68,7 +69,7 @@ LINTERS = (
     ),
     Linter(
         "clippy",
-        # It exits 0 for warnings. With `-D warnings`, an old one would hide the crates after it.
+        # It exits 0 for warnings.
         Proposal(
             "cargo clippy",
             (*_FILES, _MANIFEST),

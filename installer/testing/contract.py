@@ -169,10 +169,10 @@ def _check_answers(target: Target, disk: Disk, where: str) -> None:
         return fire(event, json.dumps(payload_for(agent, event, kind, given, disk.project)))
 
     edited = Path(disk.project, "edited.py")
-    edited.write_text("x = 1\n")
-    answers = [
-        call(event, "file_write", str(edited), "x = 1\n") for event in events_of_a_call(agent)
-    ]
+    answers = []
+    for event in events_of_a_call(agent):
+        answers.append(call(event, "file_write", str(edited), "x = 1\n"))
+        edited.write_text("x = 1\n")  # which the tool does after the first event
     edited.unlink()
     has_findings = "CONTRACT" in answers[-1]
     _expect(has_findings == ("feedback" in claims), f"{where}: findings are in an answer")

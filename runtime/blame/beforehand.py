@@ -1,10 +1,12 @@
 """What a check of the whole project found before: it runs ahead of the session's first change.
 
-It runs again ahead of a later change if someone else, or git, has changed files meanwhile.
+It runs again ahead of a later change if someone else, or git, has changed files meanwhile. Between
+turns, that includes the files that git ignores.
 """
 
 from __future__ import annotations
 
+import os
 import re
 import time
 from collections import Counter
@@ -12,6 +14,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from hookseal.runtime.arguments import Check
+from hookseal.runtime.process.folders import fitting_files
 from hookseal.runtime.project.git import GitError
 from hookseal.runtime.session import snapshots
 from hookseal.runtime.session.tracker import Tracker
@@ -22,7 +25,8 @@ if TYPE_CHECKING:
     from hookseal.runtime.blame.work import Earlier, Work
 
 _TABLE = "beforehand"
-# A result also depends on files that git ignores, such as the installed packages.
+_IGNORED = "ignored files"
+# A result also depends on what is outside the project, such as the checker's version.
 _TRUSTED_SECONDS = 24 * 3600
 _RUNS_TESTS = r"(?:^|[\s/])(?:pytest|unittest|jest|vitest|mocha|rspec|nextest|(?:--)?test)(?:\s|$)"
 
@@ -35,18 +39,38 @@ def run_beforehand(tracker: Tracker, checks: Iterable[Check]) -> None:
     if now is None:
         return
     known = tracker.record.table(_TABLE)
+    is_stale = bool(known) and _have_ignored_files_changed_since_stop(tracker)
     for check in checks:
         earlier = known.get(check.identity)
         if earlier is None and tracker.own(tracker.record.changes()):
             continue  # it is too late for this session
         others = changed_by_others(tracker, earlier["snapshot"]) if earlier else None
-        if others == set():
+        if others == set() and not is_stale:
             continue
         state = _findings_at(tracker, check, now.store(tracker.contents))
         if state and earlier and "findings" in state and "findings" in earlier:
             state |= _without_own_findings(tracker, check, state, earlier, others or set())
         if state:
             tracker.record.update(beforehand={check.identity: state})
+
+
+def note_ignored_files(tracker: Tracker) -> None:
+    """Record the ignored files as a turn that may have written leaves them."""
+    if tracker.record.table(_TABLE) and _IGNORED not in tracker.record.table("last"):
+        from hookseal.runtime.blame.ignored_files import ignored_files_key
+
+        tracker.record.update(last={_IGNORED: ignored_files_key(tracker)})
+
+
+def _have_ignored_files_changed_since_stop(tracker: Tracker) -> bool:
+    """Only the first call after a stop asks, since later changes may be the agent's own."""
+    at_stop = tracker.record.table("last").get(_IGNORED)
+    if at_stop is None:
+        return False
+    from hookseal.runtime.blame.ignored_files import ignored_files_key
+
+    tracker.record.update(last={_IGNORED: None})
+    return bool(at_stop != ignored_files_key(tracker))
 
 
 def _is_due(tracker: Tracker, check: Check, is_gated: bool) -> bool:
@@ -71,12 +95,17 @@ def _sign_of(tracker: Tracker, check: Check) -> list[str]:
 
 def _findings_at(tracker: Tracker, check: Check, snapshot: str) -> dict[str, Any] | None:
     """Return the check's state at a snapshot, or None if files changed while it ran."""
+    from hookseal.runtime.blame.ignored_files import ignored_files_key
+
     contents, key = tracker.contents, ["scan", tracker.call.project, check.identity]
-    # A scan that timed out is not waited for again so soon, whatever the files hold.
-    for known in (contents.recall([*key, snapshot]), contents.recall([*key, "timed out"])):
-        if known and time.time() - known["time"] < _TRUSTED_SECONDS:
-            return {**known, "snapshot": snapshot}
+    known = contents.recall([*key, snapshot])
+    if not known or known.get("ignored") != ignored_files_key(tracker):
+        # A scan that timed out is not waited for again so soon, whatever the files hold.
+        known = contents.recall([*key, "timed out"])
+    if known and time.time() - known["time"] < _TRUSTED_SECONDS:
+        return {**known, "snapshot": snapshot}
     from hookseal.runtime.blame.tally import tally_of
+    from hookseal.runtime.findings.kinds import hides_others
     from hookseal.runtime.findings.reading import merge
     from hookseal.runtime.scan import scan
 
@@ -92,8 +121,10 @@ def _findings_at(tracker: Tracker, check: Check, snapshot: str) -> dict[str, Any
     reading = merge(result.readings)
     if result.damage or not reading.complete:
         return state
+    state["hiding"] = tally_of(filter(hides_others, reading.findings))
     if not (result.crash or result.denies):
         state |= {"findings": tally_of(reading.findings), "score": reading.score}
+        state["ignored"] = ignored_files_key(tracker)
         contents.remember([*key, snapshot], state)
     elif result.listed_folders:  # some packages of a workspace could be checked
         state |= {"findings": tally_of(reading.findings), "folders": result.listed_folders}
@@ -119,21 +150,41 @@ def _without_own_findings(
     """Sort the findings that have appeared since the earlier run, which saw none of our work.
 
     Those in the session's files, and those that it has been told of, stay new. One in a file that
-    nobody touched is doubtful if the session has changes that no stop has judged yet.
+    nobody touched is the session's if it has changes that no stop has judged yet, and doubtful
+    if the others' changes may have caused it too.
     """
     from hookseal.runtime.blame.tally import in_files, renamed
     from hookseal.runtime.blame.work import Work
 
     work, record = Work(tracker), tracker.record
     findings: Tally = Counter(state["findings"])
-    appeared = findings - renamed(Counter(earlier["findings"]), work.new_names)
+    before = renamed(Counter(earlier["findings"]), work.new_names)
+    appeared = findings - before
+    if Counter(state["hiding"]) & appeared:  # as in a merge conflict: the old ones are still there
+        findings |= before
     reported = Counter(record.table("reported").get(check.identity, {}))
     own = in_files(appeared, work.paths) | (appeared & reported)
     doubtful: Tally = Counter()
     if work.paths and record.done_up_to("stop") < record.serial():
-        doubtful = appeared - own - in_files(appeared, map(work.name_of, others))
-    score = (earlier if work.paths else state).get("score")
-    return {"findings": findings - own - doubtful, "doubtful": doubtful, "score": score}
+        elsewhere = appeared - own - in_files(appeared, map(work.name_of, others))
+        if others and not _may_affect(check, others, work.project):
+            own += elsewhere
+        else:
+            doubtful = elsewhere
+    return {
+        "findings": findings - own - doubtful,
+        "doubtful": doubtful,
+        "score": (earlier if work.paths else state).get("score"),
+        "hiding": Counter(state["hiding"]) - own - doubtful,
+    }
+
+
+def _may_affect(check: Check, files: set[str], project: str) -> bool:
+    """Return whether a change to these files may give a check findings in others."""
+    from hookseal.runtime.protect.scratch import may_be_settings
+
+    has_settings = any(may_be_settings(os.path.basename(file)) for file in files)
+    return has_settings or bool(fitting_files(check, files, project))
 
 
 def state_before(tracker: Tracker, check: Check) -> dict[str, Any]:
@@ -154,13 +205,18 @@ def earlier_findings(work: Work, result: CheckResult, present: Tally) -> Earlier
     folders = set(result.listed_folders)
     if "findings" not in state or not folders.issubset(state.get("folders", folders)):
         return None
-    earlier = renamed(Counter(state["findings"]), work.new_names)
+    earlier, hiding = (renamed(Counter(state[k]), work.new_names) for k in ("findings", "hiding"))
+    doubtful: Tally = Counter(state.get("doubtful", {}))
     if {file_in(key) for key in present - earlier}.difference(work.paths):
-        others = changed_by_others(work.tracker, state["snapshot"]) or ()
+        others = changed_by_others(work.tracker, state["snapshot"]) or set()
         earlier |= in_files(present, map(work.name_of, others))
+        if _may_affect(job.declared, others, work.project):
+            appeared = present - earlier
+            reported = work.tracker.record.table("reported").get(job.declared.identity, {})
+            doubtful |= appeared - in_files(appeared, work.paths) - Counter(reported)
 
     # A file that the check was not given seems to have lost its findings, unless it is gone.
     checked = set(work.paths if job.covers_project else ()).difference(job.file_names)
     checked |= {name for name, version in work.versions.items() if not version.id}
     lost = by_kind(in_files(earlier, checked)) - by_kind(in_files(present, checked))
-    return Earlier(earlier, lost, doubtful=Counter(state.get("doubtful", {})))
+    return Earlier(earlier, lost, doubtful=doubtful, hiding=hiding)

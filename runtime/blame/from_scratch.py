@@ -9,8 +9,10 @@ from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.blame.lines import lines_of
 from hookseal.runtime.blame.tally import Tally, by_kind, in_files, key_of, renamed, tally_of
 from hookseal.runtime.blame.work import Earlier, Work
+from hookseal.runtime.findings.kinds import hides_others
 from hookseal.runtime.findings.reading import merge
 from hookseal.runtime.process.folders import fitting_files
+from hookseal.runtime.project.git import GitError
 from hookseal.runtime.protect.scratch import scratch_folder
 from hookseal.runtime.request import Job
 
@@ -34,10 +36,12 @@ def earlier_findings(
     present = tally_of(findings)
     _remember(work, job, {name: work.versions[name].id for name in given}, present)
     known = _recall(work, job, given)
-    if not present - known - reported:
+    # A finding that was reported may since have turned out to have moved.
+    sources = _may_have_moved_from(work, job, findings) if present - known else []
+    if not (present - known - reported or sources):
         return Earlier(known, Counter())
 
-    names = [*given, *_may_have_moved_from(work, job, findings)]
+    names = [*given, *sources]
     is_all_new = all(work.earlier[name] is None for name in names)
     if is_all_new and present == in_files(present, given):
         return Earlier(Counter(), Counter())
@@ -103,7 +107,22 @@ def _compare_in_scratch(
     if not unjudged:
         _remember(work, job, {name: work.versions[name].origin for name in given}, earlier)
     lost = by_kind(in_files(earlier, further)) - by_kind(in_files(tally_of(now), further))
-    return Earlier(earlier, lost, unjudged)
+    hiding = renamed(tally_of(filter(hides_others, before)), work.new_names)
+    if hiding - tally_of(findings):  # as after a merge conflict
+        earlier |= _committed_findings(work, result, were_checked)
+    return Earlier(earlier, lost, unjudged, hiding=hiding)
+
+
+def _committed_findings(work: Work, result: CheckResult, files: Sequence[str]) -> Tally:
+    """Return what the check finds in HEAD's content of the files, unless the session made that."""
+    tracker, checkout = work.tracker, work.tracker.checkout
+    try:
+        contents = checkout.committed_contents(checkout.head(), files) if checkout else {}
+    except GitError:
+        return Counter()
+    is_own = tracker.versions.is_by_session
+    older = {f: c for f, c in contents.items() if not is_own(f, tracker.contents.put(c))}
+    return renamed(tally_of(_findings_in_scratch(result, files, older) or ()), work.new_names)
 
 
 def _findings_in_scratch(

@@ -27,7 +27,7 @@ from hookseal.runtime.findings.baseline import compare
 from hookseal.runtime.findings.envelope import MAX_LISTED
 from hookseal.runtime.findings.failed_tests import FAILED_TEST
 from hookseal.runtime.findings.kinds import is_unused
-from hookseal.runtime.findings.reading import beyond, merge, without
+from hookseal.runtime.findings.reading import beyond, merge, union_of, without
 from hookseal.runtime.request import Job
 from hookseal.runtime.session.reports import note_clean, still_reported
 from hookseal.runtime.session.tracker import Tracker
@@ -62,12 +62,12 @@ class NewFindings:
         to_judge = [each for each in found.results if each.job.reports_only_new and each.findings]
         judged = [(each.job, self._judge(each, unaccepted)) for each in to_judge]
         due = [(job, self._due(job, each, unaccepted)) for job, each in judged]
-        new = _union([each.new for _, each in due])
+        new = union_of([each.new for _, each in due])
         new.sort(key=lambda each: each.severity != "error")
-        uncertain = without(_union([each.uncertain for _, each in due]), new)
+        uncertain = without(union_of([each.uncertain for _, each in due]), new)
         if not self.is_at_stop:
             uncertain = uncertain[:MAX_UNCERTAIN_AFTER_EDIT]
-        always = _union([r.findings for r in found.results if not r.job.reports_only_new])
+        always = union_of([r.findings for r in found.results if not r.job.reports_only_new])
         if self.is_at_stop and unaccepted is not None:
             always = _among(always, unaccepted)
 
@@ -96,10 +96,12 @@ class NewFindings:
             beforehand.note_that_it_gives_findings(self.tracker, job.declared)
 
         unjudged = [each for each in others if not earlier or each.rule in earlier.unjudged_rules]
+        exact = _Judged([], [])
+        if earlier:
+            exact = self._compare(job, without(others, unjudged), earlier)
+            if earlier.hiding - tally_of(others):  # the session may only have brought them to light
+                unjudged, exact = unjudged + exact.new, exact._replace(new=[])
         guessed = self._guess(unjudged, unaccepted)
-        exact = (
-            self._compare(job, without(others, unjudged), earlier) if earlier else _Judged([], [])
-        )
         new = [*tests, *exact.new, *guessed.new]
         return _Judged(new, exact.uncertain + guessed.uncertain, exact.has_moved)
 
@@ -216,14 +218,6 @@ class NewFindings:
 def _among(findings: Sequence[Finding], tally: Tally) -> list[Finding]:
     """Return the findings that a tally has room for, in order."""
     return without(findings, beyond(findings, tally, key_of))
-
-
-def _union(groups: Sequence[Sequence[Finding]]) -> list[Finding]:
-    """Return the findings of several checks, counting once what more than one has found."""
-    union: list[Finding] = []
-    for group in groups:
-        union += without(group, union)
-    return union
 
 
 def _place(finding: Finding) -> tuple[str, int]:

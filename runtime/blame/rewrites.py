@@ -37,7 +37,7 @@ class _Rewrite(NamedTuple):
 
     def on_own_lines(self) -> list[Hunk]:
         hunks, own_lines = self.hunks()
-        return [hunk for hunk in hunks if _touches(hunk, own_lines)]
+        return [part for hunk in hunks for part in _by_line(hunk) if _touches(part, own_lines)]
 
 
 def settle_rewrites(
@@ -112,6 +112,14 @@ def _is_own(hunk: Hunk, own_lines: set[int]) -> bool:
     if hunk.old:
         return all(index + 1 in own_lines for index in hunk.old)
     return _touches(hunk, own_lines)
+
+
+def _by_line(hunk: Hunk) -> list[Hunk]:
+    """Return a hunk for each line, if a hunk replaces its lines one for one."""
+    if len(hunk.old) != len(hunk.new):
+        return [hunk]
+    pairs = zip(hunk.old, hunk.new, strict=True)
+    return [Hunk(range(old, old + 1), range(new, new + 1)) for old, new in pairs]
 
 
 def _touches(hunk: Hunk, own_lines: set[int]) -> bool:

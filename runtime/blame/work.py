@@ -19,6 +19,7 @@ class Earlier(NamedTuple):
     lost: Counter[str]  # by kind: what changed files no longer have, and so may only have moved
     unjudged_rules: Collection[str] = ()  # the rules of which nothing is known
     doubtful: Tally = Counter()  # later findings that the agent or someone else may have caused
+    hiding: Tally = Counter()  # the findings, such as syntax errors, that may have hidden others
 
 
 class Work:

@@ -1,4 +1,4 @@
-"""What linters have in common, as data: "unused" rules, suppression comments and settings files."""
+"""What linters have in common, as data: kinds of findings, suppressions and settings files."""
 
 import re
 
@@ -26,6 +26,24 @@ _UNUSED_MESSAGES = {
     "rustc": r"unused (?:imports?|variable|macro definition): |variable does not need to be mutable"
     r"|[a-z ]+ `.+` (?:is|are) never (?:used|read|constructed)$",
     "pyright": r'(?:Import|Variable|Function|Class) "[^"]+" is not accessed',
+}
+
+# The findings after which a checker gives up on a file, or on all that depends on it.
+_HIDING_RULES = {
+    "ruff, flake8 and pylint": r"invalid-syntax|E999|E0001|syntax-error",
+    "mypy and pyright": r"syntax|import-not-found|import-untyped|reportMissingImports",
+    "tsc": r"(?:TS)?(?:1\d{3}|2307|6305|7016)",
+    "rustc": r"E0\d{3}",
+    "golangci-lint": r"typecheck",
+    "others": r"parse|SC107[23]|Lint/Syntax",
+}
+# The same, for a finding that has no rule. A message starts so.
+_HIDING_MESSAGES = {
+    "any": r"(?i:syntax ?error|parsing error|invalid syntax|expected |unexpected token)",
+    "mypy": r"Duplicate module named",
+    "go": r"undefined|cannot |not enough |too many |missing |invalid operation|could not import"
+    r'|declared and not used|"[^"]+" imported|\S+ (?:redeclared|undefined)',
+    "rustc": r"(?:this file contains an |mismatched closing |unexpected closing )",
 }
 
 # What follows the sign that starts a comment.
@@ -79,6 +97,13 @@ def is_unused(finding: Finding) -> bool:
         re.fullmatch(_any_of(_UNUSED_RULES), rule)
         or re.match(_any_of(_UNUSED_MESSAGES), finding.message)
     )
+
+
+def hides_others(finding: Finding) -> bool:
+    """Return whether a finding is a syntax error or the like, behind which others go unseen."""
+    if finding.rule:
+        return re.fullmatch(_any_of(_HIDING_RULES), finding.rule) is not None
+    return re.match(_any_of(_HIDING_MESSAGES), finding.message) is not None
 
 
 def suppresses(line: str) -> bool:

@@ -91,13 +91,13 @@ def _read_streams(stdout: str, stderr: str, paths: "_Paths") -> Reading:
 
 def merge(readings: Sequence[Reading]) -> Reading:
     """Return several readings as one, with the lowest score that any of them has."""
-    findings = _union([reading.findings for reading in readings if reading.findings])
+    findings = union_of([reading.findings for reading in readings if reading.findings])
     texts = [reading.text for reading in readings if reading.text]
     scores = [reading.score for reading in readings if reading.score is not None]
     versions = [reading.version for reading in readings if reading.version]
     steps = dict.fromkeys(step for reading in readings for step in reading.next_steps)
     return Reading(
-        findings=findings[:MAX_FINDINGS],
+        findings=tuple(findings[:MAX_FINDINGS]),
         text=shorten("\n".join(texts), MAX_TEXT),
         score=min(scores, default=None),
         version=versions[0] if versions else None,
@@ -122,20 +122,18 @@ def shorten(text: str, length: int) -> str:
     return f"{text[:head]}...{text[len(text) - tail :]}"
 
 
-def _union(groups: list[tuple[Finding, ...]]) -> tuple[Finding, ...]:
+def union_of(groups: Iterable[Iterable[Finding]]) -> list[Finding]:
     """Return the findings of all the groups, counting once what is in several groups.
 
     A type checker that is run in batches repeats an imported file's findings in each.
     """
-    if len(groups) == 1:
-        return groups[0]
     union: list[Finding] = []
     counts: Counter[Finding] = Counter()
     for group in groups:
         added = beyond(group, counts, key=lambda finding: finding)
         union += added
         counts.update(added)
-    return tuple(union)
+    return union
 
 
 def beyond(

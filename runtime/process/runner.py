@@ -42,8 +42,10 @@ def run_processes(job: Job) -> Iterator[ProcessResult]:
     """
     check, request = job.check, job.request
     deadline = min(request.deadline, time.monotonic() + check.timeout)
-    groups = files_by_folder(check, job.call.files, job.call.project) or {check.cwd: []}
-    for folder, files in groups.items():
+    groups = files_by_folder(check, job.call.files, job.call.project)
+    for folder in files_by_folder(check, job.also_for, job.call.project):
+        groups.setdefault(folder, [])
+    for folder, files in (groups or {check.cwd: []}).items():
         if job.is_scan and request.deadline == NO_DEADLINE:
             deadline = time.monotonic() + check.timeout
         for ended in _run_in(folder, job._replace(request=request.about(files)), deadline):

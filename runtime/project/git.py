@@ -192,8 +192,9 @@ class Checkout:
                 status.dirty.append(self._path(line.split(" ", 10)[10]))
             elif line.startswith("1 "):
                 self._add_changed(line.split(" ", 8), status)
-        # Whatever holds a repository's references, this one is a file.
-        status.is_merging |= os.path.exists(os.path.join(git_folder_of(self.root), "MERGE_HEAD"))
+        # Whatever holds a repository's references, these are files.
+        for sign in ("MERGE_HEAD", "SQUASH_MSG"):
+            status.is_merging |= os.path.exists(os.path.join(git_folder_of(self.root), sign))
         return status
 
     def _add_changed(self, fields: list[str], status: Status) -> None:

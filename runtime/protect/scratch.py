@@ -172,14 +172,14 @@ class Scratch:
 def _small_files_in(folder: str) -> list[str]:
     """Return a directory's small files. Of very many, those that look like settings come first."""
     try:
-        names = sorted(os.listdir(folder), key=lambda name: (not _may_be_settings(name), name))
+        names = sorted(os.listdir(folder), key=lambda name: (not may_be_settings(name), name))
     except OSError:
         return []
     paths = [os.path.join(folder, name) for name in names if name != ".git"]
     return list(filter(_is_small_file, paths[:MAX_FILES_FROM_A_FOLDER]))
 
 
-def _may_be_settings(name: str) -> bool:
+def may_be_settings(name: str) -> bool:
     return name.startswith((".", "_")) or "config" in name or name.endswith(_SETTINGS_SUFFIXES)
 
 

@@ -28,9 +28,11 @@ def check_it_fires(agent, case, commands, project, monkeypatch):
             return json.dumps(run_command(commands[event], text.encode()))
 
     if case["edit"]:
-        edited = put(project / "a.py", "BAD = 1\n")
         shutil.rmtree(Path.home() / ".local/state/hookseal/sessions", ignore_errors=True)
-        answers = [answer(event, payload) for event, payload in case["edit"]]
+        is_announced = case["edit"][0][0] == "pre_tool"
+        answers = [answer(*each) for each in case["edit"][:is_announced]]
+        edited = put(project / "a.py", "BAD = 1\n")
+        answers += [answer(*each) for each in case["edit"][is_announced:]]
         assert "a.py" in answers[-1]
         assert "BAD = 1" in answers[-1]
         edited.unlink()

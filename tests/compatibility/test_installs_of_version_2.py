@@ -32,8 +32,11 @@ def check_it_fires(agent, scope, case, commands, project, monkeypatch):
             return json.dumps(run_command(commands[event], text.encode()))
 
     if case["edit"]:
+        is_announced = case["edit"][0][0] == "pre_tool"
+        answers = [answer(*each) for each in case["edit"][:is_announced]]
         edited = put(project / "a.py", "BAD = 1\n")
-        assert "BAD = 1" in [answer(event, payload) for event, payload in case["edit"]][-1]
+        answers += [answer(*each) for each in case["edit"][is_announced:]]
+        assert "BAD = 1" in answers[-1]
         edited.unlink()
     if "denies" in load_agent(agent).claims(scope):
         assert "NO-DANGER" in answer("pre_tool", case["danger"])

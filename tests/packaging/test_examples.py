@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from driving import after_edit, edit, fire, installed_command, read_json, run_command, write_payload
@@ -21,6 +22,7 @@ def install_linter(packages, folder, wheel=None):
 
 
 def told():
+    shutil.rmtree(Path.home() / ".local/state/hookseal/sessions", ignore_errors=True)  # a new one
     [finding] = json.loads(after_edit(content=TODO, name="todolint"))["findings"]
     return finding["filePath"], finding["line"], finding["rule"]
 

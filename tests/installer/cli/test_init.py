@@ -63,6 +63,11 @@ def verbs(proposals):
         ({"Makefile": "lint:\n\truff format . # not mypy\n"}, ["ruff format", "ruff check"]),
         ({"setup.cfg": "[mypy]\nstrict = True\n"}, ["mypy ."]),
         ({"mypy.ini": "[mypy]\nfiles = src\n"}, ["mypy"]),
+        (
+            {"mypy.ini": "[mypy]\n"}
+            | {f"p/{m}/{f}": "" for m in "ab" for f in ("pyproject.toml", f"src/{m}.py", "t/t.py")},
+            ["mypy p/a/src p/b/src p/a/t"],
+        ),
         ({"setup.cfg": "[flake8]\n", "Makefile": "clean:\n\trm -r .mypy_cache\n"}, ["flake8"]),
         ({"pyproject.toml": "[tool.black]\n[tool.pylint.main]\n"}, ["black", "pylint"]),
         (

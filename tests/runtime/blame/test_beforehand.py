@@ -20,9 +20,14 @@ found = [
     for f, n, l in lines
     if 'wrong' in l or (re.fullmatch(r'\\w+\\(\\)', l) and l[:-2] not in defined)
 ]
+found += [f'built.py:1: error: {l.strip()}  [misc]' for f in glob.glob('dist/*') for l in open(f)]
+broken = [f'{f}:{n}: error: Invalid syntax  [syntax]' for f, n, l in lines if l.startswith('<<<')]
+found = broken[:1] or found
 print(*found, sep='\\n'); sys.exit(bool(found))
 """
 FILES = {"lib.py": "def run(): pass\n", "use.py": "wrong_before\n" + "run()\n" * 8, "c.py": ""}
+FILES[".gitignore"] = "dist\n"
+MAY_BE_OLDER = "may be older"
 
 
 def start(has_scan=True, flags=()):
@@ -161,3 +166,63 @@ def test_a_package_that_cannot_be_checked_spoils_no_other_package():
     session = Session()
     session.write("a/new.py", "wrong_now\n")
     assert messages(session.stop()) == ["wrong_now"]
+
+
+@pytest.mark.parametrize("session_goes_on", [True, False])
+def test_what_a_build_between_turns_brings_is_not_the_agents(project, session_goes_on):
+    session = start()
+    assert not session.write("d.py", "x = 1\n") + session.stop()
+    (project / "d.py").unlink()
+    put(project / "dist/types", "stale\n")
+    session = session if session_goes_on else Session(session="two")
+    assert not session.prompt() + session.stop()  # a question
+    session.prompt(), session.write("d.py", "wrong_now\n")
+    assert messages(session.stop()) == ["wrong_now"]
+
+
+def test_what_the_agents_own_build_brings_is_the_agents():
+    session = start()
+    session.write("d.py", "x = 1\n"), session.shell("mkdir dist; echo built > dist/types")
+    session.write("e.py", "")
+    assert messages(session.stop()) == ["built"]
+
+
+def test_findings_that_a_merge_conflict_hid_stay_old():
+    session = start()
+    session.shell("sh -c :")
+    put(Path("c.py"), "<<<<<<< HEAD\n")
+    session.write("c.py", "wrong_now\n")
+    assert messages(session.stop()) == ["wrong_now"]
+
+
+def test_findings_behind_a_syntax_error_of_unknown_age_may_be_older(project):
+    session = start()
+    put(project / "c.py", "<<<\n")
+    session.write("c.py", "")
+    heard = session.stop()
+    assert messages(heard) == ["wrong_before"] and MAY_BE_OLDER in heard.told
+    assert not session.stop(repeated=True)
+
+
+@pytest.mark.parametrize("edits_again", [True, False])
+@pytest.mark.parametrize(("saved", "is_doubtful"), [("README.md", False), ("c.py", True)])
+def test_a_break_is_doubtful_only_if_what_another_saved_may_have_caused_it(
+    project, saved, is_doubtful, edits_again
+):
+    session = start()
+    session.edit("lib.py", "def run", "def go")
+    put(project / saved, "saved\n")
+    if edits_again:
+        session.write("d.py", "")
+    heard = session.stop()
+    assert messages(heard) == ["run()"] * 8 and (MAY_BE_OLDER in heard.told) == is_doubtful
+
+
+def test_a_stop_check_runs_in_the_package_of_a_deleted_file():
+    commit({f"{package}/{name}": "" for package in "ab" for name in ("package.json", "x.py")})
+    check = json.dumps(script("print(os.path.basename(os.getcwd())); sys.exit(1)"))
+    manifest(f"[[hook]]\non = 'stop'\nnearest = ['package.json']\ncommand = {check}")
+    hook("install", "--agent", "claude")
+    session = Session()
+    session.prompt(), session.shell("rm b/x.py")
+    assert session.stop().told.split()[-1] == "b"

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from driving import hook, manifest, script
+from driving import git, hook, manifest, script
 from sessions import Session, commit
 
 from support import put
@@ -228,3 +228,33 @@ def test_a_line_that_the_user_adds_between_two_edits_of_another_is_not_the_agent
     session.edit("a.py", "last = 1", "last = 2")
     put(project / "a.py", f"{OLD}last = 2\n")
     assert session.edit("a.py", "last = 2", "last = missing").findings == [("a.py", "F821")]
+
+
+def test_code_that_is_pasted_before_it_is_cut_holds_no_stop():
+    session = start({"a.py": f"print(undefined)\n{END}"})
+    assert session.write("b.py", "print(undefined)\n").findings == [("b.py", "F821")]
+    assert not session.edit("a.py", "print(undefined)\n", "") + session.stop()
+
+
+def test_resolving_a_merge_conflict_brings_no_old_finding_back(project):
+    session = start({"a.py": OLD + END})
+    conflict = f"<<<<<<< HEAD\n{END}=======\nlast = 2\n>>>>>>> other\n"
+    put(project / "a.py", OLD + conflict)
+    assert session.edit("a.py", conflict, "last = undefined\n").findings == [("a.py", "F821")]
+    assert session.stop().findings == [("a.py", "F821")]
+
+
+def test_a_squashed_merge_is_not_the_agents_work():
+    session = start({"a.py": END})
+    git("checkout", "-qb", "other"), commit({"a.py": OLD}), git("checkout", "-q", "-")
+    assert not session.shell("git merge -q --squash other") + session.stop()
+    assert Path("a.py").read_text() == OLD
+
+
+def test_a_finding_that_two_checks_put_in_different_columns_is_told_once():
+    checks = [script(f"print('a.py:1:{column}: E1 wrong'); sys.exit(1)") for column in (1, 2)]
+    manifest("".join(f"[[hook]]\ncommand = {json.dumps(each + ' {files}')}\n" for each in checks))
+    hook("install", "--agent", "claude")
+    session = Session()
+    commit({"b.py": ""}), session.prompt()
+    assert session.write("a.py", END).findings == [("a.py", "E1")]

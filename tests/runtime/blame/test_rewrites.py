@@ -28,10 +28,10 @@ def test_a_one_line_edit_of_an_untidy_file_stays_one_line(project, more):
 
 
 def test_of_a_rewrite_that_is_undone_the_model_gets_the_part_on_its_own_lines(project):
-    session = start({"a.py": f"{UNTIDY}kept = 0\nlast = 1\n"})
+    session = start({"a.py": f"{UNTIDY}last = 1\n"})
     told = session.edit("a.py", "last = 1", "last=2").told
-    assert told.endswith("-last=2\n+last = 2") and "v1" not in told
-    assert (project / "a.py").read_text() == f"{UNTIDY}kept = 0\nlast=2\n"
+    assert told.endswith("-last=2\n+last = 2") and "v2" not in told
+    assert (project / "a.py").read_text() == f"{UNTIDY}last=2\n"
 
 
 def test_a_short_rewrite_of_the_agents_lines_stays_and_is_told_as_a_diff(project):

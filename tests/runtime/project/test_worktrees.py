@@ -150,7 +150,8 @@ def test_an_import_that_only_the_main_checkout_has_is_no_finding(
 ):
     for package in ("@acme/ui", "@types/node"):
         put(project / "src/node_modules" / package / "package.json", "{}")
-    put(project / ".venv/bin/types", f'#!/bin/sh\necho "b.py:1:1: E1 {said}"; exit 1').chmod(0o755)
+    types = f'#!/bin/sh\ntest -s b.py || exit 0; echo "b.py:1:1: E1 {said}"; exit 1'
+    put(project / ".venv/bin/types", types).chmod(0o755)
     session = start(project, '[[hook]]\non = "stop"\ncommand = "types {files}"\ncwd = "src"')
     monkeypatch.chdir(tree)
     session.write("src/b.py", "x = 1\n")

@@ -187,7 +187,7 @@ def test_a_real_setup_loses_no_key(path, project, home):
 
     [file] = [row.path for row in status("setup") if not row.path.endswith(".md")]
     written = loaded(project / file)
-    installed = [e | {"command": without_seal(e["command"]).text} for e in flat_entries(written)]
+    installed = [e | {"command": without_seal(e["command"])} for e in flat_entries(written)]
     assert len(installed) == len(originals)
     for entry in originals:
         wanted = {key: value for key, value in entry.items() if value != ""}
