@@ -15,6 +15,7 @@ from hookseal.runtime.blame.beforehand import note_ignored_files
 from hookseal.runtime.request import Request
 from hookseal.runtime.selection import Changes, is_in_folder, select_last_look, split_checks
 from hookseal.runtime.session.holds import count_stop
+from hookseal.runtime.session.record import Change
 from hookseal.runtime.session.reports import clean_key, note_out_of_holds
 from hookseal.runtime.session.tracker import Tracker
 from hookseal.runtime.watching import run_watched
@@ -32,12 +33,7 @@ def with_session_changes(tracker: Tracker, changes: Changes) -> Changes:
     due, on_edits = split_checks(request)
     stop_checks = [check for check in due if check.needs_files]
     tracker.notice_if_lost(stop_checks + (on_edits if request.entry.gate else []))
-    recorded = [each for each in tracker.record.changes() if is_in_folder(each.file, call.project)]
-    if _is_stop_of_known_subagent(request):
-        recorded = [each for each in recorded if each.subagent == tracker.subagent]
-    elif running := agent.running_subagents(call):  # whose files are judged once they have ended
-        unfinished = {each.file for each in recorded if each.subagent in running}
-        recorded = [each for each in recorded if each.file not in unfinished]
+    recorded = _changes_for_this_stop(tracker)
     done = tracker.record.done_up_to(_name_in_record(tracker))
     if not any(each.serial > done for each in recorded):
         return changes
@@ -56,6 +52,17 @@ def with_session_changes(tracker: Tracker, changes: Changes) -> Changes:
     return changes._replace(
         of_session=of_session, since_last_stop=since_last_stop, is_clean=is_clean
     )
+
+
+def _changes_for_this_stop(tracker: Tracker) -> list[Change]:
+    """Return a subagent's own changes, or all but those in the files of a running subagent."""
+    request, call = tracker.request, tracker.call
+    recorded = [each for each in tracker.record.changes() if is_in_folder(each.file, call.project)]
+    if _is_stop_of_known_subagent(request):
+        return [each for each in recorded if each.subagent == tracker.subagent]
+    running = request.agent.running_subagents(call)
+    unfinished = {each.file for each in recorded if each.subagent in running}
+    return [each for each in recorded if each.file not in unfinished]
 
 
 def _is_stop_of_known_subagent(request: Request) -> bool:

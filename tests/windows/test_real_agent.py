@@ -42,12 +42,14 @@ def test_qwen_is_told_of_a_finding_and_is_held_by_a_guard(qwen, project):
         script.write(project / "a.py", "import os\n"),
         script.write(project / ".ENV", "KEY=1\n"),
         Say("Done."),
+        Say("The import stays."),
     ]
     with ScriptedModel(steps, script.is_side_request) as model:
         launch(qwen, "Go.", scripted_model=model.url, permission=script.permission, timeout=400)
 
-    before, after_edit, after_secret = (request.text for request in model.requests)
+    before, after_edit, after_secret, after_stop = (request.text for request in model.requests)
     assert "F401" not in before
     assert "F401" in after_edit
+    assert after_stop.count("F401") > after_secret.count("F401")
     assert after_secret.count("OFF-LIMITS") > after_edit.count("OFF-LIMITS")
     assert not (project / ".env").exists()
