@@ -53,7 +53,8 @@ def test_a_finding_reaches_the_model_and_uninstall_restores_the_bytes(
     result, _, model = turn(adapter.script.write(project / "app.py", UNUSED_IMPORT))
 
     assert result.status == "completed"
-    assert ["F401" in request.text for request in model.requests] == [False, True]
+    # It is told after the edit, and since it stays, again at the stop.
+    assert ["F401" in request.text for request in model.requests] == [False, True, True]
     rows = {row["path"]: row for row in json.loads(hook("status", "--json"))}
     assert {row["state"] for row in rows.values()} == {"installed"}
     assert rows[str(settings)]["last_fired"]
