@@ -209,11 +209,11 @@ def test_omps_patches_are_checked_and_guarded_at_both_ends(name, turn, project):
 
         return with_newest_header
 
-    steps = Use("read", {"path": "a.py"}), patch("MV locked.py"), patch("PUT 1.=1:\n+import os")
+    steps = Use("read", {"path": "a.py"}), patch("MV locked.py"), patch("PUT 1.=1:\n+print(y)")
     _, _, model = turn(*steps)
 
     assert last_result(model.requests[2]) == OFF_LIMITS
-    assert "`os` imported but unused" in last_result(model.requests[3])
+    assert "Undefined name `y`" in last_result(model.requests[3])
 
 
 @only("omp")
@@ -239,9 +239,7 @@ def test_vibe_runs_namesakes_from_both_scopes(name, adapter, turn, project):
 
 
 @only("openhands")
-def test_the_users_hooks_go_on_firing_unless_the_install_says_not(
-    name, adapter, turn, home, project
-):
+def test_the_users_hooks_go_on_firing_at_any_scope(name, adapter, turn, home, project):
     theirs = {"pre_tool_use": [{"hooks": [{"command": "echo >> theirs"}]}]}
     put(home / ".openhands/hooks.json", json.dumps(theirs))
     install_hooks(name, Hook("touch ours", on="pre_tool"))
@@ -252,5 +250,5 @@ def test_the_users_hooks_go_on_firing_unless_the_install_says_not(
 
     said = hook("install", "--agent", name, "--project", *LINT).output
     turn(adapter.script.shell("true"))
-    assert "do not run in this project" in said
-    assert (project / "theirs").read_text() == "\n"
+    assert "would switch off yours" in said
+    assert (project / "theirs").read_text() == "\n\n"
