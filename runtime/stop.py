@@ -11,7 +11,7 @@ from functools import partial
 from hookseal.adapters.calls import STOP_EVENTS, Verdict
 from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.arguments import Check
-from hookseal.runtime.blame.beforehand import note_ignored_files
+from hookseal.runtime.blame import ignored_files
 from hookseal.runtime.request import Request
 from hookseal.runtime.selection import Changes, is_in_folder, select_last_look, split_checks
 from hookseal.runtime.session.holds import count_stop
@@ -112,7 +112,7 @@ def limit_holds(
     if changes.since_last_stop and (not is_held or request.agent.blocks_once):
         _record_end_of_turn(tracker, changes)
     if changes.is_recorded and request.event == "stop" and not is_held:
-        note_ignored_files(tracker)
+        ignored_files.note_at_stop(tracker)
     if objects and not is_held:
         note_out_of_holds(tracker, results)
         notice = f"{request.entry.name} still objects, but has held this turn often enough."

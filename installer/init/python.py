@@ -74,7 +74,7 @@ def _paths_without_duplicate_modules(folder: Folder, exclude: Sequence[str]) -> 
     """Return paths without two modules of one name, at which mypy would stop and check nothing."""
     files = [posixpath.relpath(each, folder.path or ".") for each in folder.files_below(["*.py"])]
     packages = {posixpath.dirname(each) for each in files if each.endswith("/__init__.py")}
-    members = {
+    members = {""} | {
         posixpath.dirname(posixpath.relpath(each, folder.path or "."))
         for each in folder.files_below(["pyproject.toml"])
     }
@@ -83,7 +83,7 @@ def _paths_without_duplicate_modules(folder: Folder, exclude: Sequence[str]) -> 
         if not file.startswith(".") and not globs.matches(file, exclude):
             above = upward_from(file)
             start = next(each for each in above[1:] if each not in packages)
-            top = next(each for each in above if posixpath.dirname(each) in {"", *members})
+            top = next(each for each in above if posixpath.dirname(each) in members)
             modules[top].append(file.removeprefix(f"{start}/"))
 
     targets = []

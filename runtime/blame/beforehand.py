@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from hookseal.runtime.arguments import Check
+from hookseal.runtime.blame import ignored_files
 from hookseal.runtime.process.folders import fitting_files
 from hookseal.runtime.project.git import GitError
 from hookseal.runtime.session import snapshots
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from hookseal.runtime.blame.work import Earlier, Work
 
 _TABLE = "beforehand"
-_IGNORED = "ignored files"
 # A result also depends on what is outside the project, such as the checker's version.
 _TRUSTED_SECONDS = 24 * 3600
 _RUNS_TESTS = r"(?:^|[\s/])(?:pytest|unittest|jest|vitest|mocha|rspec|nextest|(?:--)?test)(?:\s|$)"
@@ -39,7 +39,7 @@ def run_beforehand(tracker: Tracker, checks: Iterable[Check]) -> None:
     if now is None:
         return
     known = tracker.record.table(_TABLE)
-    is_stale = bool(known) and _have_ignored_files_changed_since_stop(tracker)
+    is_stale = bool(known) and ignored_files.have_changed_since_stop(tracker)
     for check in checks:
         earlier = known.get(check.identity)
         if earlier is None and tracker.own(tracker.record.changes()):
@@ -52,25 +52,6 @@ def run_beforehand(tracker: Tracker, checks: Iterable[Check]) -> None:
             state |= _without_own_findings(tracker, check, state, earlier, others or set())
         if state:
             tracker.record.update(beforehand={check.identity: state})
-
-
-def note_ignored_files(tracker: Tracker) -> None:
-    """Record the ignored files as a turn that may have written leaves them."""
-    if tracker.record.table(_TABLE) and _IGNORED not in tracker.record.table("last"):
-        from hookseal.runtime.blame.ignored_files import ignored_files_key
-
-        tracker.record.update(last={_IGNORED: ignored_files_key(tracker)})
-
-
-def _have_ignored_files_changed_since_stop(tracker: Tracker) -> bool:
-    """Only the first call after a stop asks, since later changes may be the agent's own."""
-    at_stop = tracker.record.table("last").get(_IGNORED)
-    if at_stop is None:
-        return False
-    from hookseal.runtime.blame.ignored_files import ignored_files_key
-
-    tracker.record.update(last={_IGNORED: None})
-    return bool(at_stop != ignored_files_key(tracker))
 
 
 def _is_due(tracker: Tracker, check: Check, is_gated: bool) -> bool:
@@ -95,11 +76,9 @@ def _sign_of(tracker: Tracker, check: Check) -> list[str]:
 
 def _findings_at(tracker: Tracker, check: Check, snapshot: str) -> dict[str, Any] | None:
     """Return the check's state at a snapshot, or None if files changed while it ran."""
-    from hookseal.runtime.blame.ignored_files import ignored_files_key
-
     contents, key = tracker.contents, ["scan", tracker.call.project, check.identity]
     known = contents.recall([*key, snapshot])
-    if not known or known.get("ignored") != ignored_files_key(tracker):
+    if not known or known.get("ignored") != ignored_files.key_of(tracker):
         # A scan that timed out is not waited for again so soon, whatever the files hold.
         known = contents.recall([*key, "timed out"])
     if known and time.time() - known["time"] < _TRUSTED_SECONDS:
@@ -124,7 +103,7 @@ def _findings_at(tracker: Tracker, check: Check, snapshot: str) -> dict[str, Any
     state["hiding"] = tally_of(filter(hides_others, reading.findings))
     if not (result.crash or result.denies):
         state |= {"findings": tally_of(reading.findings), "score": reading.score}
-        state["ignored"] = ignored_files_key(tracker)
+        state["ignored"] = ignored_files.key_of(tracker)
         contents.remember([*key, snapshot], state)
     elif result.listed_folders:  # some packages of a workspace could be checked
         state |= {"findings": tally_of(reading.findings), "folders": result.listed_folders}
