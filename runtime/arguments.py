@@ -76,10 +76,11 @@ class Check(NamedTuple):
 
     @property
     def label(self) -> str:
-        """What stands for the check in a message or in the log."""
+        """What stands for the check in a message or in the log. A long one loses its middle."""
+        text = self.handler or self.shell or " ".join(self.words)
         if self.is_rule:
-            return f"{'deny' if self.deny else 'ask'}: {self.deny or self.ask}"[:120]
-        return (self.handler or self.shell or " ".join(self.words))[:120]
+            text = f"{'deny' if self.deny else 'ask'}: {self.deny or self.ask}"
+        return text if len(text) <= 120 else f"{text[:58]}...{text[-59:]}"
 
     @property
     def identity(self) -> str:
