@@ -110,7 +110,7 @@ class Agent(HookProtocol):
     requires: dict[str, Any] = {}
     matcher_key = "matcher"
     matcher_form = "^({})$"
-    # The part of a matcher that selects every MCP tool, for an entry that records their changes.
+    # The part of a matcher that selects every MCP tool, for an entry that records or guards them.
     mcp_matcher = ""
     timeout_key = "timeout"
     timeout_unit = 1
@@ -233,9 +233,11 @@ class Agent(HookProtocol):
         if "mcp" in wanted or "unknown" in wanted:
             return ""  # such tools' names are not known in advance
         names = [name for name, kinds in self.tools.items() if wanted.intersection(kinds.split())]
-        if not names or (launch.records_mcp and not self.mcp_matcher):
+        if launch.event != "post_tool" or not launch.argv:
+            names = [name for name in names if name not in self.output_tools]
+        if not names or (launch.includes_mcp and not self.mcp_matcher):
             return ""
-        if launch.records_mcp:
+        if launch.includes_mcp:
             names.append(self.mcp_matcher)
         return self.matcher_form.format("|".join(names))
 

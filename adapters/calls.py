@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
 
+from hookseal.adapters.folders import home_folder, native_path
 from hookseal.formats.light_typing import Any, Literal, NamedTuple, Self, get_args
 
 Event = Literal[
@@ -52,21 +53,43 @@ KINDS: tuple[ToolKind, ...] = get_args(ToolKind)
 EDITS: tuple[ToolKind, ...] = ("file_write", "file_edit")
 # The kinds of tool that may change files without naming them.
 CHANGE_UNKNOWN_FILES: tuple[ToolKind, ...] = ("shell", "mcp", "subagent", "unknown")
+_FILE_KINDS = (*EDITS, "file_read", "search")
+# The ready-made guards, and those of them that are only about commands.
+Pack = Literal["git", "files", "secrets"]
+PACKS: tuple[Pack, ...] = get_args(Pack)
+SHELL_PACKS = ("git", "files")
 # From the weakest to the strongest.
 VERDICTS: tuple[VerdictWord, ...] = get_args(VerdictWord)
 # The severities that linters use. All but "error" count as a warning.
 _SEVERITY_WORDS = ("error", "fatal", "warning", "warn", "info", "note", "hint")
 
 
-def kinds_of_hook(
-    event: str, tools: Sequence[str], match: str | None, command_match: str | None
-) -> tuple[str, ...]:
-    """Return the kinds of tool that a hook with these keys runs for. An empty tuple means all."""
-    if command_match:
+def kinds_of_hook(event: str, hook: Any) -> tuple[str, ...]:
+    """Return the kinds of tool that a hook or its check runs for. An empty tuple means all."""
+    if hook.command_match or hook.runs or hook.pack in SHELL_PACKS:
         return ("shell",)
-    if tools:
-        return tuple(tools)
-    return EDITS if event == "post_tool" and not match else ()
+    if not hook.tools:
+        return EDITS if event == "post_tool" and not (hook.match or hook.is_redaction) else ()
+    # What a file tool may not do to a guarded file, a shell command may not either.
+    is_file_guard = hook.files and event in BEFORE_A_TOOL and hook.protocol == "hookseal"
+    if is_file_guard and not hook.match and not set(hook.tools).isdisjoint(_FILE_KINDS):
+        return tuple(dict.fromkeys([*hook.tools, "shell"]))
+    return tuple(hook.tools)
+
+
+class Redirection(NamedTuple):
+    """A command's `> out.txt`, with the operator and the target apart."""
+
+    operator: str
+    target: str
+
+
+class ShellCommand(NamedTuple):
+    """One simple command that a call would run: its words without quotes or wrappers, and where."""
+
+    words: list[str]
+    folder: str | None  # None after a `cd` to a variable
+    redirections: list[Redirection]
 
 
 class Call(NamedTuple):
@@ -90,6 +113,32 @@ class Call(NamedTuple):
     project: str = ""
     session: str = ""
     raw: Any = None
+
+    @property
+    def folder(self) -> str:
+        """The folder in which the call's command starts: one that its input names, or `cwd`."""
+        from hookseal.adapters.payload import folder_in
+        from hookseal.adapters.registry import load_agent
+
+        named = folder_in(load_agent(self.agent).field(self.raw, "input")) if self.raw else ""
+        return os.path.normpath(os.path.join(self.cwd, native_path(named))) if named else self.cwd
+
+    @property
+    def commands(self) -> list[ShellCommand]:
+        """The simple commands that `command` would run. The shell's grammar is loaded for this."""
+        if not self.command:
+            return []
+        from hookseal.adapters.commands_run import commands_run
+
+        return [
+            ShellCommand(
+                run.texts,
+                run.folder.path if run.folder.is_known else None,
+                [Redirection(each.operator, each.target.text) for each in run.command.redirections],
+            )
+            for run in commands_run(self.command, self.folder, home_folder(os.environ))
+            if run.command.words or run.command.redirections
+        ]
 
 
 class _VerdictFields(NamedTuple):

@@ -22,6 +22,7 @@ DiagnosticKind = Literal[
     "hook_missing",  # the rules promise a hook that is not there
     "launcher_missing",
     "no_baseline",
+    "not_enforced",  # the agent cannot apply a guard or a redaction
     "no_git",  # edits through the shell cannot be seen
     "project_gone",
     "runs_twice",

@@ -16,7 +16,7 @@ class HookCommand(NamedTuple):
     match: str = ""  # a native hook's own matcher
     argv: tuple[str, ...] = ()  # the launcher and its arguments, for a plugin to start
     windows: str = ""  # the command for an agent's Windows key, where one is to be filled
-    records_mcp: bool = False  # beside `kinds`, it is for MCP tools, to record what they change
+    includes_mcp: bool = False  # beside `kinds`, it is for MCP tools
     shell: str = "sh"  # the shell that `command` is written for
 
 

@@ -33,6 +33,7 @@ class JsPluginAgent(Agent):
     closed_events = True
     seals_commands = False
     takes_native = False
+    chains_hooks = True
     encodes_output = False
 
     def hook_sites(self, view: View) -> list[Placement]:

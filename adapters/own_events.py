@@ -15,6 +15,8 @@ OwnEvent = Literal[
     "claude:PostCompact", "claude:PostToolBatch", "claude:Setup", "claude:StopFailure",
     "claude:TaskCompleted", "claude:TaskCreated", "claude:TeammateIdle",
     "claude:UserPromptExpansion", "claude:WorktreeCreate", "claude:WorktreeRemove",
+    "claude:DirectoryAdded", "claude:Interrupt", "claude:MessageDisplay", "claude:PostModelSwitch",
+    "claude:PreModelSwitch", "claude:PreSkillShellCommand",
     "codex:SessionStart", "codex:SessionEnd", "codex:UserPromptSubmit", "codex:PreToolUse",
     "codex:PostToolUse", "codex:PermissionRequest", "codex:Stop", "codex:SubagentStart",
     "codex:SubagentStop", "codex:PreCompact", "codex:Interrupt", "codex:PostCompact",

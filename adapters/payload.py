@@ -23,6 +23,8 @@ _INPUT_KEYS = {
         " newCode code replacement"
     ),
 }
+# The keys of a shell tool's input that say where to run the command.
+_FOLDER_KEYS = "workdir cwd Cwd dir_path directory working_directory working_dir"
 _EDIT_LISTS = "edits ReplacementChunks replacements"
 # An edit with one of these keys set may change several places.
 _SEVERAL_PLACES = "replace_all replaceAll allow_multiple AllowMultiple change_all old_str_2"
@@ -125,6 +127,8 @@ def read_input(kinds: list[str], given: Any) -> tuple[list[str], dict[str, Any]]
     if kinds == ["shell"]:
         # Empty for a tool that only reads a running command's output. A guard still gets a string.
         return kinds, {"command": as_text(_input_field(given, "command")) or ""}
+    if kinds[0] in ("mcp", "unknown") and (command := _command_argument(given)):
+        return kinds, {"command": command}
     if not kinds[0].startswith("file_"):
         return kinds, {}
     patch = _patch_in(given)
@@ -136,6 +140,24 @@ def read_input(kinds: list[str], given: Any) -> tuple[list[str], dict[str, Any]]
         "old": _edited_text(given, "old"),
         "new": _edited_text(given, "new"),
     }
+
+
+def folder_in(given: Any) -> str:
+    """Return the folder that a shell tool's input names for its command, if it names one."""
+    folder = pick(decoded(given), _FOLDER_KEYS)
+    return folder if is_usable_text(folder) else ""
+
+
+def _command_argument(given: Any) -> str:
+    """Return the `command` of a tool that we do not know, with any `args`, as a shell's."""
+    command, arguments = pick(given, "command"), pick(given, "args")
+    words = [each for part in (command, arguments) if isinstance(part, list) for each in part]
+    start = command if isinstance(command, str) else ""
+    if not (command and words):
+        return start
+    import shlex
+
+    return f"{start} {shlex.join(map(str, words))}".strip()
 
 
 def input_with_command(given: Any, command: str) -> dict[str, Any]:

@@ -51,7 +51,7 @@ FIELDS = {
     "output": "tool_response tool_output error last_assistant_message",
     "result": "",  # the object that holds an exit code, if that is not the output
     "prompt": "prompt",
-    "source": "source trigger notification_type agent_type reason",
+    "source": "source trigger notification_type reason agent_type",
     "repeated": "stop_hook_active",
     "mode": "permission_mode",
     "subagent": "agent_id",
@@ -117,8 +117,16 @@ class HookProtocol:
     tools: dict[str, str] = {}
     # The other tools, which run no command and reach no file or address that the model chooses.
     harmless_tools: tuple[str, ...] = ()
+    # The shell tools that only fetch a running command's output, for a redaction to see.
+    output_tools: tuple[str, ...] = ()
     # The tools whose work always goes on after the call has returned.
     background_tools: tuple[str, ...] = ()
+    # The search tools that print the lines which match, besides those with "grep" in their name.
+    text_searches: tuple[str, ...] = ()
+    # What such a tool is known to do if its input does not say otherwise.
+    search_lists_files = False
+    search_minds_case = False
+    search_skips_ignored = False
     # The text that marks an unlisted tool's name as an MCP server's.
     mcp_sign = "mcp__"
     # How such a name is made of {server} and {tool}, unless it is those two around `mcp_sign`.
@@ -138,6 +146,8 @@ class HookProtocol:
     sends_folder_of_command = False
     project_variable = ""
     session_variable = ""
+    # A variable that is set for the commands which the model runs.
+    shell_variable = ""
     # Other agents that also run the hooks in this agent's files.
     loaded_by: tuple[str, ...] = ()
 
@@ -148,6 +158,12 @@ class HookProtocol:
     # The agent acts on the answer of `rewrite`, and on that of `redact` for tools of these kinds.
     rewrites = False
     redacts: tuple[str, ...] = ()
+    # Each tool's hook gets an output as the hook before it left it. If not, one answer wins.
+    chains_hooks = False
+    # The agent's own event at which a denial ends the turn, before the tools' output is sent.
+    ends_turn_at = ""
+    # The agent's own events before a shell command for which it sends no `pre_tool`.
+    further_guard_events: tuple[str, ...] = ()
     # If no text reaches the model after an edit, the files are noted at one event and checked at
     # another.
     notes_at: Event | Literal[""] = ""
@@ -320,7 +336,18 @@ class HookProtocol:
         """
         if call.event != "prompt_submit" or self.ignores(call):
             return False
-        return not self.text(call.raw, "subagent")
+        return not (self.text(call.raw, "subagent") or self.is_notification(call))
+
+    def is_notification(self, call: Call) -> bool:
+        """Return whether a prompt is the agent's own, with news of work in the background."""
+        return False
+
+    def prints_matching_lines(self, native: str, given: Any) -> bool:
+        """Return whether a call of a search tool shows text from files, and not only names."""
+        if "grep" not in native.lower() and native not in self.text_searches:
+            return False
+        mode = pick(given, "output_mode") or ("files" if self.search_lists_files else "content")
+        return mode == "content" and not pick(given, "names_only")
 
     def is_single_replacement(self, call: Call) -> bool:
         """Return whether an edit replaced one occurrence of `call.old` by `call.new` in one file.

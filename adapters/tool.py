@@ -13,9 +13,11 @@ from hookseal.adapters.calls import (
     BEFORE_A_TOOL,
     EVENTS,
     KINDS,
+    PACKS,
     TOOL_EVENTS,
     Call,
     Event,
+    Pack,
     ToolKind,
     kinds_of_hook,
 )
@@ -24,6 +26,7 @@ from hookseal.adapters.keys import (
     InvalidKey,
     about_key,
     as_keys_by_agent,
+    as_strings,
     cannot_be,
     check_choice,
     check_expression,
@@ -38,8 +41,9 @@ Scope = Literal["user", "project", "local"]
 SCOPES: tuple[Scope, ...] = ("user", "project", "local")
 PROTOCOLS = ("hookseal", "claude", "native")
 MAX_TIMEOUT = 86_400
-_ACTIONS = ("command", "handler", "deny", "ask")
-_NEED_THE_LAUNCHER = ("files", "exclude", "cwd", "nearest", "command_match")
+_ACTIONS = ("command", "handler", "deny", "ask", "pack")
+_HANDLER = r"\w+(\.\w+)*:\w+(\.\w+)*"
+_NEED_THE_LAUNCHER = ("files", "exclude", "cwd", "nearest", "command_match", "runs", "redact")
 
 
 def _is_native_event(event: object) -> bool:
@@ -60,7 +64,7 @@ def _name_of_function(function: object) -> str:
 @dataclass(frozen=True)
 class Hook:
     """One check, and when to run it. Give it a `command`, a `handler` (a function, or
-    "pkg.mod:function"), or the reason to `deny` or to `ask`.
+    "pkg.mod:function"), the reason to `deny` or to `ask`, a `pack`, or patterns to `redact`.
 
     The fields are the keys of a `[[hook]]` table in `hook.toml`.
     """
@@ -76,7 +80,7 @@ class Hook:
     timeout: float = 30
     scan: str | bool = True
     protocol: str = "hookseal"
-    on_error: str = "allow"
+    on_error: str | None = None
     agents: Sequence[str] = ()
     report: str = "new"
     fail_on_output: bool = False
@@ -86,6 +90,9 @@ class Hook:
     deny: str | None = None
     ask: str | None = None
     command_match: str | None = None
+    runs: Sequence[str] = ()
+    pack: str | None = None
+    redact: Sequence[str] | bool = False
     entry: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
 
     if TYPE_CHECKING:  # what may be passed, which is not quite what the fields then hold
@@ -103,7 +110,7 @@ class Hook:
             timeout: float = 30,
             scan: str | bool = True,
             protocol: Literal["hookseal", "claude", "native"] = "hookseal",
-            on_error: Literal["allow", "deny"] = "allow",
+            on_error: Literal["allow", "ask", "deny"] | None = None,
             agents: Sequence[str] = (),
             report: Literal["new", "all"] = "new",
             fail_on_output: bool = False,
@@ -113,18 +120,25 @@ class Hook:
             deny: str | None = None,
             ask: str | None = None,
             command_match: str | None = None,
+            runs: Sequence[str] = (),
+            pack: Pack | None = None,
+            redact: Sequence[str] | bool = False,
             entry: Mapping[str, Mapping[str, Any]] = ...,
         ) -> None: ...
 
     def __post_init__(self) -> None:
-        keep_as_tuples(self, "tools", "files", "exclude", "agents", "nearest")
+        keep_as_tuples(self, "tools", "files", "exclude", "agents", "nearest", "runs")
+        if not isinstance(self.redact, bool):
+            object.__setattr__(self, "redact", as_strings("redact", self.redact) or False)
         object.__setattr__(self, "entry", as_keys_by_agent("entry", self.entry))
         if callable(self.handler):
             object.__setattr__(self, "handler", _name_of_function(self.handler))
         self._check_folders()
         self._check_action()
         self._check_trigger()
-        check_choice("on_error", self.on_error, ("allow", "deny"))
+        self._check_redaction()
+        if self.on_error is not None:
+            check_choice("on_error", self.on_error, ("allow", "ask", "deny"))
         check_choice("report", self.report, ("new", "all"))
         if type(self.timeout) not in (int, float) or not 0 < self.timeout <= MAX_TIMEOUT:
             hint = f"give it a number of seconds, above 0 and up to {MAX_TIMEOUT}"
@@ -153,17 +167,23 @@ class Hook:
 
     def _check_action(self) -> None:
         given = [key for key in _ACTIONS if getattr(self, key) is not None]
+        given += ["redact"] * bool(self.patterns_to_redact)
         if len(given) != 1:
-            cause = "a hook needs either `command` or `handler`, or else `deny` or `ask`"
+            cause = (
+                "a hook needs either `command` or `handler`, or else `deny`, `ask`, `pack` or"
+                " patterns to `redact`"
+            )
             hint = 'give it one of them, such as command = "ruff check {files}"'
             if given:
                 hint = f"write one hook for each of {' and '.join(given)}"
             raise InvalidKey(cause, hint, key=given[-1] if given else "command")
         (action,) = given
         check_choice("protocol", self.protocol, PROTOCOLS)
-        if action != "handler":
+        if action == "pack":
+            self._check_pack()
+        elif action in ("command", "deny", "ask"):
             check_text(action, getattr(self, action))
-        elif not re.fullmatch(r"\w+(\.\w+)*:\w+(\.\w+)*", str(self.handler)):
+        elif action == "handler" and not re.fullmatch(_HANDLER, str(self.handler)):
             raise cannot_be("handler", self.handler, "write `pkg.mod:function`")
         if action != "command" and self.protocol != "hookseal":
             cause = f"`protocol` is for a command, not {'a handler' if self.handler else action}"
@@ -176,10 +196,27 @@ class Hook:
             cause = "`fail_on_output` is for a plain command, with no `protocol`"
             raise InvalidKey(cause, "leave it out", key="fail_on_output")
 
+    def _check_pack(self) -> None:
+        check_choice("pack", self.pack, PACKS)
+        keys = ["tools", "match", "command_match", "runs", "files"]
+        for key in keys if self.pack == "secrets" else [*keys, "exclude"]:
+            if getattr(self, key):
+                cause = f"the pack `{self.pack}` chooses its calls itself, and takes no `{key}`"
+                raise InvalidKey(cause, "leave it out, or write a hook with `deny`", key=key)
+
+    def _check_redaction(self) -> None:
+        for pattern in self.patterns_to_redact:
+            check_expression("redact", pattern)
+            if re.search(pattern, ""):
+                raise cannot_be("redact", pattern, "it matches empty text: write + in place of *")
+        if self.redact and self.on != "post_tool":
+            cause = "`redact` is for a tool's output, at post_tool"
+            raise InvalidKey(cause, "leave out `on`, `deny` and `ask`", key="redact")
+
     def _check_rule(self, action: str) -> None:
-        if self.on == Hook.on:  # the default, at which there is nothing left to refuse
+        if self.on == Hook.on and action != "redact":  # the default, where it is too late to refuse
             object.__setattr__(self, "on", "pre_tool")
-        if self.on in EVENTS and self.on not in BEFORE_A_TOOL:
+        if self.on in EVENTS and self.on not in BEFORE_A_TOOL and action != "redact":
             hint = 'write on = "pre_tool", or give it a command'
             raise InvalidKey(f"`{action}` means nothing at {self.on}", hint, key="on")
         for key in ("cwd", "nearest", "fail_on_output"):
@@ -190,7 +227,7 @@ class Hook:
     def _check_needs_no_launcher(self) -> None:
         used = [key for key in _NEED_THE_LAUNCHER if getattr(self, key)]
         used += [word for word in ("{files}", "{dirs}") if word in (self.command or "")]
-        if self.on_error == "deny":
+        if self.on_error in ("ask", "deny"):
             used.append("on_error")
         if used:
             raise InvalidKey(
@@ -209,19 +246,26 @@ class Hook:
         if (self.protocol, self.match) != ("native", "*"):  # to several agents, "*" means all
             check_expression("match", self.match)
         check_expression("command_match", self.command_match)
-        if self.command_match is None:
-            return
-        if self.on in EVENTS and self.on not in TOOL_EVENTS:
-            cause = f"`command_match` means nothing at {self.on}"
-            raise InvalidKey(cause, "leave it out", key="command_match")
-        if self.tools and "shell" not in self.tools:
-            cause = "`command_match` is for shell calls, which `tools` leaves out"
-            raise InvalidKey(cause, "leave out `tools`", key="command_match")
+        for key in filter(self.__getattribute__, ("command_match", "runs")):
+            if self.on in EVENTS and self.on not in TOOL_EVENTS:
+                raise InvalidKey(f"`{key}` means nothing at {self.on}", "leave it out", key=key)
+            if self.tools and "shell" not in self.tools:
+                cause = f"`{key}` is for shell calls, which `tools` leaves out"
+                raise InvalidKey(cause, "leave out `tools`", key=key)
+
+    @property
+    def patterns_to_redact(self) -> Sequence[str]:
+        return () if isinstance(self.redact, bool) else self.redact
+
+    @property
+    def is_redaction(self) -> bool:
+        """Whether the hook declares that it redacts, by patterns or by its script."""
+        return bool(self.redact)
 
     @property
     def is_rule(self) -> bool:
-        """Whether the hook is only a reason to deny or to ask, and so starts no process."""
-        return self.deny is not None or self.ask is not None
+        """Whether the hook starts no process: it is a reason, a pack or patterns to redact."""
+        return self.command is None and self.handler is None
 
     def is_for(self, agent: str) -> bool:
         return not self.agents or agent in self.agents
@@ -229,7 +273,7 @@ class Hook:
     @property
     def kinds(self) -> tuple[str, ...]:
         """The kinds of tool that the hook runs for. An empty tuple means all."""
-        return kinds_of_hook(self.on, self.tools, self.match, self.command_match)
+        return kinds_of_hook(self.on, self)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,33 @@
 """What guards, scans and commands cost beside a plain Python process."""
 
 import sys
+import time
+from collections.abc import Callable
 from functools import partial
 
 from bench import TOOL, Bench, Row, ratio
 
 READS_PAYLOAD = "import json\nimport sys\n\njson.load(sys.stdin)\n"
+ORDINARY = (
+    """cd 0 && git status --short; python -m pytest -q -k "not slow" 2>&1 | tail -n 20 > out.txt"""
+)
+
+
+def repeated(piece: str, size: int) -> str:
+    """This much text, with a number of its own in each copy of the piece."""
+    return "".join(piece.format(n) for n in range(size // len(piece.format(10_000))))
+
+
+# Each ends in a command that has to be denied.
+LONG_COMMANDS: list[Callable[[int], str]] = [
+    lambda size: repeated("echo step {}; ", size) + "cat .env",
+    lambda size: repeated("git add f{}.py && ", size) + "cat .env",
+    lambda size: repeated("tr a{} b | ", size) + "cat .env",
+    lambda size: "cat " + repeated("f{}.py ", size) + ".env",
+    lambda size: "cat > a <<'E'\n" + repeated("rm -rf $x{} it's\n", size) + "E\ncat .env",
+    lambda size: repeated("cat > f{} <<E\ntext\nE\n", size) + "cat .env",
+    lambda size: 'python -c "' + repeated("f('a{}'); ", size) + '"; cat .env',
+]
 HANDLER = "def guard(call):\n    return None\n"
 OWN_CLI = """\
 import click
@@ -43,6 +65,39 @@ def silent_guards(bench: Bench) -> list[Row]:
         label = f"`deny` with `{key}`, and no opinion: against only reading the payload"
         rows.append((label, ratio(partial(bench.run_all, call), plain, 200), 1.6))
     return rows
+
+
+def packs(bench: Bench) -> list[Row]:
+    bench.install(*(f"--pack={name}" for name in ("git", "files", "secrets")))
+    bench.commit_files(1000)
+    (bench.project / ".env").write_text("KEY=1\n")
+    script = bench.home / "plain.py"
+    script.write_text(READS_PAYLOAD)
+
+    def guarding(command: str) -> Callable[[], float]:
+        return partial(bench.run_all, bench.entries_for("Bash", {"command": command}))
+
+    rows: list[Row] = []
+    for label, command, limit in (
+        ("an ordinary compound command", ORDINARY, 1.6),
+        ("`git checkout -- 0`, which asks git", "git checkout -- 0", None),
+        ("`grep -r` in 1,000 files", "grep -rn TODO .", None),
+    ):
+        [(_, payload)] = bench.entries_for("Bash", {"command": command})
+        plain = partial(bench.run, [str(bench.bin / "python"), str(script)], payload)
+        cost = ratio(guarding(command), plain, 200 if limit else 40)
+        rows.append((f"three packs, no opinion on {label}: against the same", cost, limit))
+
+    growth = []
+    for shape in LONG_COMMANDS:
+        small, large = (guarding(shape(size)) for size in (100_000, 1_000_000))
+        began = time.monotonic()
+        large()
+        if (seconds := time.monotonic() - began) >= 1 or b"off limits" not in bench.printed:
+            sys.exit(f"{shape(40)!r} took {seconds:.2f} seconds, and gave {bench.printed[:200]!r}")
+        growth.append(ratio(large, small, 5))
+    label = f"three packs on a 1 MB command, worst of {len(growth)} shapes: against a tenth of it"
+    return [*rows, (label, max(growth), 10)]
 
 
 def silent_handler(bench: Bench) -> list[Row]:
@@ -100,4 +155,4 @@ def commands(bench: Bench) -> list[Row]:
     ]
 
 
-PARTS = (silent_guards, silent_handler, protected_scan, commands)
+PARTS = (silent_guards, packs, silent_handler, protected_scan, commands)

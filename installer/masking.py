@@ -6,7 +6,7 @@ from typing import Any
 from hookseal.formats.entries import Entry
 from hookseal.formats.masking import MASK, is_secret_key, masked
 from hookseal.formats.placements import Value
-from hookseal.runtime.project.shell import commands_in
+from hookseal.formats.shell_text import commands_in
 
 
 def masked_command(line: str) -> str:

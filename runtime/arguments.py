@@ -33,7 +33,8 @@ usage: hookseal-run --agent AGENT [--seal SEAL | --name NAME --event EVENT]
 Reads an agent's payload on stdin, runs the checks in order, and answers in that agent's form.
 `hook install` writes this command for you.
 
-A CHECK is its options, then `-- WORD...` unless it has --shell, --handler, --deny or --ask:
+A CHECK is its options, then `-- WORD...` unless it has --shell, --handler, --deny, --ask, --pack or
+--redact:
 {options}
 
 After --escaped, `_2A` in an argument stands for the byte 2A.
@@ -51,23 +52,27 @@ class Check(NamedTuple):
     tools: tuple[str, ...] = ()
     match: str = ""
     command_match: str = ""
+    runs: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     timeout: float = 30
     scan: str | bool = True  # True derives the scan from the command
     protocol: str = "hookseal"
-    on_error: str = "allow"
+    on_error: str = ""  # the default depends on the event
+    redacts: bool = False  # `redact = true`
     report: str = "new"
     fail_on_output: bool = False
     recheck: bool = True
     cwd: str = ""  # a path from the project's root, with forward slashes
     nearest: tuple[str, ...] = ()
     found: str = ""  # the folder that held its program at install; `~` is the home
-    # What it runs. It has one of these five.
+    # What it runs. It has one of these seven.
     handler: str = ""
     shell: str = ""
     deny: str = ""
     ask: str = ""
+    pack: str = ""
+    redact: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
 
     def but(self, **changes: Any) -> Self:
@@ -78,8 +83,10 @@ class Check(NamedTuple):
     def label(self) -> str:
         """What stands for the check in a message or in the log. A long one loses its middle."""
         text = self.handler or self.shell or " ".join(self.words)
-        if self.is_rule:
-            text = f"{'deny' if self.deny else 'ask'}: {self.deny or self.ask}"
+        # The patterns to redact are left out, since one may be the very secret.
+        rules = {"deny": self.deny, "ask": self.ask, "pack": self.pack}
+        rules["redact"] = f"{len(self.redact)} pattern(s)" if self.redact else ""
+        text = next((f"{key}: {value}" for key, value in rules.items() if value), text)
         return text if len(text) <= 120 else f"{text[:58]}...{text[-59:]}"
 
     @property
@@ -95,8 +102,13 @@ class Check(NamedTuple):
 
     @property
     def is_rule(self) -> bool:
-        """Whether the check is only a reason to deny or to ask, and so starts no process."""
-        return bool(self.deny or self.ask)
+        """Whether the check starts no process: it is a reason, a pack or patterns to redact."""
+        return bool(self.deny or self.ask or self.pack or self.redact)
+
+    @property
+    def is_redaction(self) -> bool:
+        """Whether the hook declares that it redacts, by patterns or by its script."""
+        return self.redacts or bool(self.redact)
 
     @property
     def names_files(self) -> bool:
@@ -124,7 +136,9 @@ class Check(NamedTuple):
         A check on files runs on their earlier content instead, unless it has a `scan` and is for
         the stop.
         """
-        if self.is_formatter or self.is_rule or self.protocol != "hookseal" or self.report == "all":
+        if self.is_formatter or self.is_rule or self.is_redaction:
+            return False
+        if self.protocol != "hookseal" or self.report == "all":
             return False
         if self.takes_files:
             return isinstance(self.scan, str) and (self.on or event) in STOP_EVENTS
@@ -132,19 +146,21 @@ class Check(NamedTuple):
 
     def kinds(self, event: str) -> tuple[str, ...]:
         """Return the kinds of tool that the check runs for at an event. None means all."""
-        return kinds_of_hook(event, self.tools, self.match, self.command_match)
+        return kinds_of_hook(event, self)
 
     def checks_shell_edits(self, event: str) -> bool:
         """Return whether the check also runs on the files that a shell call has changed."""
         if (self.on or event) != "post_tool" or self.protocol != "hookseal" or self.match:
             return False
-        if self.command_match:
+        if self.is_redaction:
+            return False
+        if self.command_match or self.runs:
             return self.needs_files
         return not self.tools or ("shell" in self.tools and self.needs_files)
 
     def is_about_edits(self, event: str, agent: HookProtocol) -> bool:
         """Return whether the check runs on the files that this agent edits."""
-        if (self.on or event) != "post_tool":
+        if (self.on or event) != "post_tool" or self.is_redaction:
             return False
         if kinds := self.kinds("post_tool"):
             return not set(kinds).isdisjoint(EDITS)
@@ -155,6 +171,13 @@ class Check(NamedTuple):
             if not set(its_kinds.split()).isdisjoint(EDITS):
                 names.append(name)
         return any(re.search(self.match, name) for name in names)
+
+    def answers_at(self, event: str, agent: HookProtocol) -> bool:
+        """Return whether the check answers for the event's own call, also if it is a copy.
+
+        A redaction's copy does, and a guard's at another event before a command.
+        """
+        return not self.on or self.is_redaction or event in agent.further_guard_events
 
     def arguments(self) -> list[str]:
         """Return the check's words on the command line. A key at its default is left out."""

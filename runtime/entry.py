@@ -10,7 +10,6 @@ import os
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 
 from hookseal.adapters.callers import caller
 from hookseal.adapters.calls import (
@@ -110,7 +109,8 @@ def respond(entry: Invocation, payload: dict[str, Any] | str, env: Mapping[str, 
     if (other := caller(raw, env)) and other in agent.loaded_by:
         return Response(load_agent(other), Call(other, event, raw=raw))
 
-    entry = entry.but(name=entry.name or "hook")
+    checks = [c.but(on="") if c.answers_at(event, agent) else c for c in entry.checks]
+    entry = entry.but(name=entry.name or "hook", checks=tuple(checks))
     deadline = time.monotonic() + agent.max_timeout - _SECONDS_TO_ANSWER
     request = Request(entry, agent, Call(agent.name, event, raw=raw), (), env, deadline)
     outcome = "error"
@@ -119,7 +119,7 @@ def respond(entry: Invocation, payload: dict[str, Any] | str, env: Mapping[str, 
         if not calls:  # the entry is for some other project only
             return Response(agent, request.call)
         if fault := entry.fault or (payload if isinstance(payload, str) else ""):
-            response = _after_fault(request, fault)
+            response = _after_fault(request, fault, knows_call=False)
         elif named and named not in (agent.native_event(event), event):
             response, outcome = Response(agent, request.call), "other event"
             _record_other_event(request, agent.unified_event(named))
@@ -152,15 +152,20 @@ def _record_other_event(request: Request, event: str) -> None:
         _run_entry(*_read_call(recorder, event))
 
 
-def _after_fault(request: Request, fault: str) -> Response:
-    """Return the response when hookseal itself has failed: a notice, or a denial if one is set."""
+def _after_fault(request: Request, fault: str, knows_call: bool = True) -> Response:
+    """Return the response when hookseal itself has failed: a notice, or what `on_error` says."""
+    from hookseal.runtime.answers.failures import after_failure
+
     entry, agent, call = request.entry, request.agent, request.call
     message = f"{entry.name}: hookseal could not run the hook: {fault}."
     # Never at a stop, where a fault that comes again would be a loop.
-    can_deny = call.event in REFUSING_EVENTS and not entry.fault
-    if can_deny and any(check.on_error == "deny" and not check.on for check in entry.checks):
-        return Response(agent, call, agent.nearest(call.event, Verdict("deny", message)))
-    return Response(agent, call, Verdict(notice=f"{message} Try `hook doctor`."))
+    may_answer = request.event in (*REFUSING_EVENTS, *AFTER_A_TOOL) and not entry.fault
+    jobs = [Job(request, check, request.event) for check in entry.checks if not check.on]
+    answers = (after_failure(job, message, fault, knows_call) for job in jobs if may_answer)
+    if not (results := list(filter(None, answers))):
+        return Response(agent, call, Verdict(notice=f"{message} Try `hook doctor`."))
+    verdict = agent.nearest(call.event, join_verdicts(result.verdict for result in results))
+    return Response(agent, call, verdict).with_effects(entry.name, join_effects(results))
 
 
 def _run_entry(request: Request, calls: Sequence[Call]) -> tuple[Response, str]:
@@ -169,24 +174,35 @@ def _run_entry(request: Request, calls: Sequence[Call]) -> tuple[Response, str]:
     lock = run_state.RunLock(request.env, name)
     if lock.is_nested():
         # A check that starts an agent must not set itself off again; but a guard still guards.
-        if request.event not in BEFORE_A_TOOL:
+        is_before_a_tool = request.event in BEFORE_A_TOOL
+        request = _with_only(
+            request, lambda c: c.is_redaction or (is_before_a_tool and not c.on), records=None
+        )
+        if not request.entry.checks:
             return Response(agent, call), "nested"
-        request = _with_only(request, lambda check: not check.on, records=None)
     pause, skipped = pause_of(name, request.env), list[CheckResult]()
     if pause:
         request, skipped = _while_paused(request, pause)
 
     verdict, results = Verdict(), list[CheckResult]()
-    if request.entry.checks or not pause:
-        with nullcontext(request.env) if request.entry.has_only_rules else lock as env:
+    if request.entry.has_only_rules:
+        verdict, results = _decide_in_each(request, calls)
+    elif request.entry.checks or not pause:
+        with lock as env:
             verdict, results = _decide_in_each(request._replace(env=env), calls)
     effects = join_effects(results)
     if pause:
         if request.event == "post_tool":  # where only a redaction goes on
             verdict, effects = Verdict(notice=verdict.notice), effects and effects.only_redaction()
         verdict = with_notices(verdict, _notice_of(pause, request))
+    if any(check.is_redaction for check in request.entry.checks):
+        from hookseal.runtime.guards.redaction import contained
+
+        verdict, effects = contained(request, verdict, effects)
 
     response = Response(agent, call, verdict).with_effects(name, effects)
+    # A pattern goes through every output, and is worth a line only where it matches.
+    results = [each for each in results if not each.job.check.redact or each.status != "passed"]
     if results or skipped or response.verdict != Verdict():
         from hookseal.runtime.session.log import add_run
 
@@ -250,6 +266,8 @@ def _guards(check: Check, request: Request) -> bool:
     event = request.event
     if check.on or event in STOP_EVENTS:
         return False
+    if check.is_redaction:
+        return True
     if event in AFTER_A_TOOL:
         is_on_edits = request.call.tool in EDITS or check.checks_shell_edits(event)
         return not is_on_edits

@@ -52,9 +52,8 @@ def run_job(job: Job) -> CheckResult:
     check = job.check
     if job.skip_reason:
         return CheckResult(job)
-    if check.is_rule:
-        verdict = Verdict("deny", check.deny) if check.deny else Verdict("ask", check.ask)
-        return CheckResult(job, verdict)
+    if job.fault or check.is_rule:
+        return _without_a_process(job)
     from hookseal.runtime.process.runner import run_processes  # which a rule does without
 
     # In a scan and on a session's changes, the caller watches the files.
@@ -82,6 +81,23 @@ def run_job(job: Job) -> CheckResult:
     )
 
 
+def _without_a_process(job: Job) -> CheckResult:
+    if job.verdict:
+        return CheckResult(job, job.verdict)
+    if not job.fault:
+        from hookseal.runtime.guards.redaction import redact_patterns
+
+        try:
+            return redact_patterns(job)
+        except TimeoutError as error:
+            job = job._replace(fault=str(error))
+    from hookseal.runtime.answers.failures import after_failure
+
+    message = f"{job.request.entry.name}: `{job.check.label}` failed: {job.fault[:300]}."
+    let_through = Verdict(notice=f"{message} Nothing was blocked.")
+    return after_failure(job, message, job.fault) or CheckResult(job, let_through, crash=job.fault)
+
+
 def _plainly_passed(job: Job, process: ProcessResult) -> bool:
     """Return whether a process exited 0 in silence, or in words such as "All checks passed!".
 
@@ -92,7 +108,7 @@ def _plainly_passed(job: Job, process: ProcessResult) -> bool:
     printed = process.stdout if job.check.handler else process.stdout + process.stderr
     if not printed:
         return True
-    is_linter = job.event in AFTER_A_TOOL and not job.check.fail_on_output
+    is_linter = job.event in AFTER_A_TOOL and not (job.check.fail_on_output or job.check.redacts)
     has_file_suffix = any(part[:1].isalnum() for part in printed.split(".")[1:])
     return is_linter and not has_file_suffix and _SIGNS_OF_AN_ANSWER.isdisjoint(printed)
 
@@ -101,7 +117,8 @@ def _read(job: Job, process: ProcessResult) -> CheckResult:
     from hookseal.runtime.answers.read import read_answer
 
     answer = read_answer(job, process)
-    if process.missing and answer.verdict.verdict != "deny" and _is_known(job, process.missing):
+    is_refusal = answer.verdict.verdict in ("ask", "deny")
+    if process.missing and not is_refusal and _is_known(job, process.missing):
         return answer._replace(verdict=Verdict())
     if job.is_last_look and answer.is_advice:
         return CheckResult(job)

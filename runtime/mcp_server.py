@@ -5,11 +5,11 @@ import sys
 from collections.abc import Sequence
 
 from hookseal.adapters.folders import find_root, home_folder, is_inside
+from hookseal.adapters.worktrees import is_same_project
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime import VERSION
 from hookseal.runtime.arguments import Invocation
 from hookseal.runtime.by_hand import check_now
-from hookseal.runtime.project.worktrees import is_same_project
 
 
 def serve(invocation: Invocation, project: str) -> None:

@@ -39,7 +39,7 @@ def decide(request: Request, is_last_project: bool = True) -> Decision:
         if call.event != agent.delivers_at or call.event in STOP_EVENTS:
             return Decision()
         due = []
-    if not (request.keeps_record or request.looks_back):
+    if request.entry.has_only_rules or not (request.keeps_record or request.looks_back):
         results = run_in_order(request, due, partial(select_job, changes=Changes()))
         return _as_decision(request, combine(request, results).verdict, results)
 

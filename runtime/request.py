@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from hookseal.adapters.calls import AFTER_A_TOOL, GUARD_EVENTS, STOP_EVENTS, Call
+from hookseal.adapters.calls import AFTER_A_TOOL, GUARD_EVENTS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.folders import relative
 from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 from hookseal.runtime.arguments import Check, Invocation
@@ -72,6 +72,8 @@ class Job(NamedTuple):
     skip_reason: str = ""  # why the check is not run, for a person
     as_declared: Check | None = None  # if `check` is its scan, or has been kept from writing
     is_last_look: bool = False  # a check on edits runs again, at the stop
+    verdict: Verdict | None = None  # of a guard that starts no process
+    fault: str = ""  # why it could not be told whether a guard is for the call
     also_for: Sequence[str] = ()  # files, such as deleted ones, in whose folders it runs too
 
     @property

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from hookseal.adapters.calls import BEFORE_A_TOOL, EDITS, STOP_EVENTS, Call
+from hookseal.adapters.calls import BEFORE_A_TOOL, EDITS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.folders import find_root, home_folder, relative
 from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 from hookseal.runtime.arguments import Check
@@ -16,9 +16,6 @@ from hookseal.runtime.request import Job, Request
 if TYPE_CHECKING:
     from hookseal.runtime.session.record import Change
 
-_LONG_COMMAND = 10_000
-_SEARCH_SECONDS = 1
-_END_OF_LONG_LINE = 2000
 _MAX_SEARCHED = 4 * 1024 * 1024  # bytes of a file, for the markers of a merge conflict
 
 
@@ -58,14 +55,13 @@ def split_checks(request: Request) -> tuple[list[Check], list[Check]]:
 def select_job(check: Check, request: Request, changes: Changes) -> Job | None:
     """Return the job of a check that is due at this event, or None if it has nothing to do."""
     call = request.call
+    if check.is_rule or check.is_redaction or request.event in BEFORE_A_TOOL:
+        try:
+            return _job_of_guard(check, request)
+        except Exception as error:  # what then becomes of the call is for `on_error` to say
+            return Job(request, check, request.event, fault=str(error) or type(error).__name__)
     if not is_for_call(check, request, changes.is_recorded):
         return None
-    if check.is_rule:
-        return _job_of_rule(check, request)
-    if check.files and request.event in BEFORE_A_TOOL:
-        files = _guarded_files(check, request)
-        has_files = any(files_by_folder(check, files, call.project).values())
-        return Job(request.about(files), check, request.event) if has_files else None
     if changes.is_recorded and check.needs_files and request.event in STOP_EVENTS:
         return _job_at_stop(check, request, changes)
     if changes.of_call is not None and (call.tool in EDITS or takes_changes(check, call)):
@@ -106,15 +102,17 @@ def _later_job(check: Check, request: Request, changes: Iterable[Change]) -> Job
 
 
 def is_for_call(check: Check, request: Request, knows_shell_edits: bool = False) -> bool:
-    """Return whether the call fits the check's `tools`, `match` and `command_match`.
+    """Return whether the call fits the check's `tools`, `match`, `command_match` and `runs`.
 
     If the caller `knows_shell_edits`, a shell call also counts for the checks on edits.
     """
     agent, call = request.agent, request.call
     if knows_shell_edits and call.tool == "shell" and check.checks_shell_edits(call.event):
-        return _fits_command(check, call)
-    wanted = check.kinds(check.on or call.event)
-    if (wanted and set(wanted).isdisjoint(request.kinds)) or not _fits_command(check, call):
+        return _fits_command(check, request)
+    wanted, kinds = check.kinds(check.on or request.event), set(request.kinds)
+    if call.command is not None and request.event in BEFORE_A_TOOL:
+        kinds.add("shell")  # the `command` of an MCP server's tool, say
+    if (wanted and kinds.isdisjoint(wanted)) or not _fits_command(check, request):
         return False
     if not check.match:
         return True
@@ -133,59 +131,57 @@ def takes_changes(check: Check, call: Call) -> bool:
     return check.needs_files or check.checks_shell_edits(call.event)
 
 
-def _fits_command(check: Check, call: Call) -> bool:
-    if not check.command_match:
+def _fits_command(check: Check, request: Request) -> bool:
+    if check.command_match:
+        from hookseal.runtime.guards.command_match import has_match
+
+        if not has_match(check.command_match, request.call.command or ""):
+            return False
+    if not check.runs:
         return True
-    command = call.command or ""
-    spellings = dict.fromkeys([command, command.replace("\\\n", " ")])  # its lines joined, too
-    search = re.search if len(command) < _LONG_COMMAND else _search_in_time
-    return any(search(check.command_match, each) for each in spellings)
+    from hookseal.runtime.guards.runs import runs_any
+
+    return runs_any(check.runs, request)
 
 
-def _search_in_time(pattern: str, command: str) -> bool:
-    """Return whether a long command has a match, within a time limit.
-
-    An ordinary pattern such as `rm.*-rf` takes quadratic time in a very long line. If the search is
-    slow, or cannot be timed, the middle of each such line is left out.
-    """
-    import signal
-
-    def give_up(*_: object) -> None:
-        raise TimeoutError
-
-    try:
-        earlier = signal.signal(signal.SIGALRM, give_up)
-        try:
-            signal.setitimer(signal.ITIMER_REAL, _SEARCH_SECONDS)
-            return bool(re.search(pattern, command))
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, earlier)
-    except (TimeoutError, AttributeError, ValueError):  # Windows has no alarm, nor has a thread
-        end = _END_OF_LONG_LINE
-        lines = command.split("\n")
-        short = [each if len(each) < 2 * end else f"{each[:end]} {each[-end:]}" for each in lines]
-        return any(re.search(pattern, line) for line in dict.fromkeys(short))
+# Guards and redactions
 
 
-# Guards
+def _job_of_guard(check: Check, request: Request) -> Job | None:
+    """Return the job of a check before a tool, of one that starts no process, or of a redaction."""
+    event = request.event
+    if check.is_redaction:
+        from hookseal.runtime.guards.redaction import with_output_to_redact
 
-
-def _job_of_rule(check: Check, request: Request) -> Job | None:
-    files = []
-    if check.files or check.exclude:
-        files = _guarded_files(check.but(files=check.files or ("*",)), request)
-        if not files:
+        if not (with_output := with_output_to_redact(check, request)):
             return None
-    if request.call.tool == "shell":
-        files = []  # they are words of the command, which the log must not hold
-    return Job(request.about(files), check, request.event)
+        request, event = with_output, "post_tool"
+    if not is_for_call(check, request):
+        return None
+    if check.pack:
+        from hookseal.runtime.guards.packs import verdict_of_pack
+
+        verdict = verdict_of_pack(check, request)
+        return verdict and Job(request, check, event, verdict=verdict)
+    if not (check.files or (check.exclude and check.is_rule)):
+        if check.is_rule or check.is_redaction:
+            return _job_with_reason(check, request, event)
+        return _job_without_record(check, request, Changes())
+
+    from hookseal.runtime.guards.guarded_files import files_of_guard
+
+    found = files_of_guard(check, request)
+    files = found.files
+    if not check.is_rule and not any(files_by_folder(check, files, request.call.project).values()):
+        return None
+    return _job_with_reason(check, request.about(files), event, found.advice) if files else None
 
 
-def _guarded_files(check: Check, request: Request) -> list[str]:
-    from hookseal.runtime.project.guarded_paths import guarded_files
-
-    return guarded_files(check, request)
+def _job_with_reason(check: Check, request: Request, event: str, advice: str = "") -> Job:
+    if not (check.deny or check.ask):
+        return Job(request, check, event)
+    reason = f"{check.deny or check.ask} {advice}".strip()
+    return Job(request, check, event, verdict=Verdict("deny" if check.deny else "ask", reason))
 
 
 # Checks on changed files

@@ -21,7 +21,7 @@ def run_watched(tracker: Tracker, job: Job) -> CheckResult:
         return run_job(job)
     # While a check of the whole project runs at a stop, a change to a file is someone's save.
     files = job.call.files if job.check.names_files or job.event == "post_tool" else ()
-    with run_state.turn_on_files(tracker.request.env, files, job.check.timeout):
+    with run_state.TurnOnFiles(tracker.request.env, files, job.check.timeout):
         changed_since = _watch(tracker, files, whole_project=_may_rewrite_other_files(job))
         result = run_job(job)
         if rewrites := changed_since():

@@ -35,8 +35,8 @@ class Claude(Agent):
     verified = "2.1.358"
     caveats = {
         "redact": (
-            "a redaction does not reach a command or tool that failed, a subagent's report, or"
-            " what is in an image or a PDF"
+            "it cannot redact the output of a command that failed, so a match there ends the"
+            " session. No redaction reaches what is in an image or a PDF"
         )
     }
     programs = ("claude",)
@@ -70,14 +70,18 @@ class Claude(Agent):
     gets_here_document = True  # from Cursor
     needs_project_root = True
     unused_events = (
-        "ConfigChange CwdChanged Elicitation ElicitationResult FileChanged InstructionsLoaded"
-        " PermissionDenied PostCompact PostToolBatch Setup StopFailure TaskCompleted TaskCreated"
-        " TeammateIdle UserPromptExpansion WorktreeCreate WorktreeRemove"
+        "ConfigChange CwdChanged DirectoryAdded Elicitation ElicitationResult FileChanged"
+        " InstructionsLoaded Interrupt MessageDisplay PermissionDenied PostCompact PostModelSwitch"
+        " PostToolBatch PreModelSwitch Setup StopFailure TaskCompleted TaskCreated TeammateIdle"
+        " UserPromptExpansion WorktreeCreate WorktreeRemove"
     )
     hook_variables = ("CLAUDECODE",)
     loaded_by = ("grok", "cursor", "copilot", "windsurf")
 
     events = CLAUDE_EVENTS
+    other_events = {"PreSkillShellCommand": "pre_tool"}
+    further_guard_events = ("claude:PreSkillShellCommand",)  # a skill's inline shell
+    ends_turn_at = "claude:PostToolBatch"
     tools = {
         "Bash": "shell",
         "PowerShell": "shell",
@@ -94,11 +98,13 @@ class Claude(Agent):
         "Agent": "subagent",
         "Task": "subagent",
         "Workflow": "subagent",
+        "ReadMcpResourceTool": "mcp",
         "EnterWorktree": "unknown",
         "ExitWorktree": "unknown",
     }
     harmless_tools = tuple(_HARMLESS.split())
     background_tools = ("Monitor",)
+    search_lists_files = search_minds_case = search_skips_ignored = True
     fields = {
         "original": "tool_response.originalFile",
         # A command that outlasts its timeout is moved to the background too.
@@ -110,6 +116,7 @@ class Claude(Agent):
     speaks_claude = True
     project_variable = "CLAUDE_PROJECT_DIR"
     session_variable = "CLAUDE_CODE_SESSION_ID"
+    shell_variable = "CLAUDECODE"
     context_at = (*Agent.context_at, "pre_tool", "post_tool_failure", "subagent_start")
     deny_at = GUARD_EVENTS
     ask_at = ("pre_tool",)
@@ -125,32 +132,32 @@ class Claude(Agent):
                 call = call._replace(output=_whole_text(text))
         return call, kinds
 
-    def starts_turn(self, call: Call) -> bool:
-        is_notification = (call.prompt or "").lstrip().startswith("<task-notification>")
-        return super().starts_turn(call) and not is_notification
+    def is_notification(self, call: Call) -> bool:
+        return (call.prompt or "").lstrip().startswith("<task-notification>")
+
+    def block(self, call: Call, reason: str) -> Json:
+        if call.event == self.ends_turn_at:
+            return {**super().block(call, reason), "continue": False, "stopReason": reason}
+        return super().block(call, reason)
 
     def redact(self, call: Call, text: str) -> Json:
         return self.specific(call, updatedToolOutput=_result_with(call, text))
 
     def problems(self, view: View, file: str, entries: list[Entry]) -> Iterator[Diagnostic]:
-        for at, entry in view.disk.values(self.hook_sites(view)[0]):
-            if not _is_complete(entry):
-                yield Diagnostic(
-                    "file_rejected",
-                    f"the entry at {at} lacks `type` or `command`, so Claude Code drops every hook"
-                    " in the file",
-                    "complete or remove that entry",
-                )
-        if not isinstance(view.disk.data(file, "model"), str | None):
-            yield Diagnostic(
-                "file_rejected",
-                "`model` is not a string, so Claude Code drops the file",
-                "correct it",
-            )
+        from hookseal.adapters.claude_settings import invalid_values
+
+        for fault in invalid_values(view.disk.data(file)):
+            cause = f"{fault}, so Claude Code drops every hook in the file"
+            yield Diagnostic("file_rejected", cause, "correct or remove it")
 
         managed = _managed_files()
         yield from switched_off(view, managed, ("allowManagedHooksOnly",), True)
         yield from switched_off(view, managed, ("disableAllHooks",), True)
+        for path in managed:
+            locked = view.data(path, "strictPluginOnlyCustomization")
+            if locked is True or (isinstance(locked, list) and "hooks" in locked):
+                cause = f"strictPluginOnlyCustomization in {path} allows only plugins' hooks"
+                yield Diagnostic("switched_off", cause, "ask your administrator")
 
 
 def _managed_files() -> list[str]:
@@ -177,12 +184,16 @@ def _whole_text(value: object) -> str:
 def _result_with(call: Call, text: str) -> object:
     """Return the tool's result with another text. Claude Code ignores any other shape."""
     original = pick(call.raw, "tool_response")
+    if isinstance(contents := pick(original, "contents"), list):  # of an MCP server's resource
+        return {"contents": [{"uri": pick(contents, "0.uri") or "", "text": text}]}
     if call.tool == "mcp":
         return text if isinstance(original, str) else [{"type": "text", "text": text}]
     result: Json = original if isinstance(original, dict) else {}
     lines = text.split("\n")
     if call.tool == "shell":
         # Not its other keys, some of which hold the output again, or name a file that does.
+        if size := result.get("persistedOutputSize"):
+            text += f"\n[Cut here: the output has {size} characters. Ask for a part of it.]"
         kept: Json = {k: v for k, v in result.items() if k in ("interrupted", "backgroundTaskId")}
         return {"stdout": text, "stderr": "", "interrupted": False, "isImage": False, **kept}
     if call.tool == "file_read":  # as a text file, which a notebook's result may become too
@@ -203,14 +214,6 @@ def _result_with(call: Call, text: str) -> object:
     if "content" in result:
         return {**result, "content": text}
     return {"mode": "content", "numFiles": 0, "filenames": [], "content": text}
-
-
-def _is_complete(entry: object) -> bool:
-    if not isinstance(entry, dict) or not entry.get("type"):
-        return False
-    if entry["type"] == "command":
-        return isinstance(entry.get("command"), str)
-    return True
 
 
 AGENT = Claude()

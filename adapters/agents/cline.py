@@ -67,6 +67,7 @@ class Cline(Agent):
         "stop": "TaskComplete",
     }
     other_events = {"TaskResume": "session_start", "TaskError": "session_end"}
+    text_searches = ("search_codebase",)
     tools = {
         "run_commands": "shell",
         "editor": "file_edit file_write",

@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from hookseal.adapters.agent import Agent, OnWindows, Shared, existing
 from hookseal.adapters.calls import GUARD_EVENTS, Call
 from hookseal.adapters.diagnostic import Diagnostic, untrusted_folder
+from hookseal.adapters.folders import checkout_root, is_same_folder, is_worktree
 from hookseal.adapters.managed_settings import switched_off
 from hookseal.adapters.protocol import Json, claude_events, in_snake_case
+from hookseal.adapters.worktrees import in_main_checkout
 from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.formats.placements import ANY, Key, Placement
 
@@ -22,6 +24,10 @@ if TYPE_CHECKING:
 _CONFIG = "{own}/config.toml"
 _CONFIGS: dict[Scope, Templates] = {"user": _CONFIG, "project": ".codex/config.toml"}
 _REQUIREMENTS = ("/etc/codex/requirements.toml", "C:/ProgramData/OpenAI/Codex/requirements.toml")
+_AFTER_A_REDACTION = (
+    "[The call itself ran. That is its output, redacted by a hook. If a script made the call, the"
+    " rest of that script did not run.]"
+)
 _HARMLESS = (
     "close_agent create_goal get_goal list_agent_models list_mcp_resource_templates"
     " list_mcp_resources request_user_input resume_agent send_input tool_search"
@@ -76,6 +82,9 @@ class Codex(Agent):
         "apply_patch": "file_edit file_write",
         "view_image": "file_read",
         "spawn_agent": "subagent",
+        # With its default model.
+        "collaborationspawn_agent": "subagent",
+        "collaborationfollowup_task": "subagent",
         "read_mcp_resource": "mcp",
         # No hook hears of these two, so a kind would promise a guard that never runs.
         "write_stdin": "unknown",
@@ -88,12 +97,17 @@ class Codex(Agent):
     redacts = ("shell", "mcp")
     encodes_output = False
     sends_folder_of_command = True
+    shell_variable = "CODEX_THREAD_ID"
     subagent_calls = "tagged"
     notice_key = "systemMessage"
 
     def rewrite(self, call: Call, tool_input: Json) -> Json:
         # Without `allow` the original runs. It approves nothing here: the sandbox and rules apply.
         return self.specific(call, permissionDecision="allow", updatedInput=tool_input)
+
+    def redact(self, call: Call, text: str) -> Json:
+        # Its default model calls tools from a script, where this answer is raised as an error.
+        return self.block(call, f"{text}\n{_AFTER_A_REDACTION}")
 
     def hook_notes(self, view: View) -> Iterator[Diagnostic]:
         config = _CONFIGS[view.scope]
@@ -160,6 +174,9 @@ class Codex(Agent):
                 f"Codex drops a hook file that has the key `{key}`",
                 "remove that key",
             )
+        if view.scope == "project" and is_worktree(view.disk.project):
+            yield from _in_a_worktree(view, entries)
+            return
         for entry in entries:
             key, digest = self._trust_of(view, entry)
             if view.data(_CONFIG, "hooks", "state", key, "trusted_hash") != digest:
@@ -189,11 +206,33 @@ def _as_hashed(value: Json, event: str) -> Json:
 
 
 def _trusts_project(view: View) -> bool:
-    projects = view.data(_CONFIG, "projects")
-    if not isinstance(projects, dict):
-        return False
-    roots = filter(view.disk.holds_project, projects)
-    return any(view.data(_CONFIG, "projects", root, "trust_level") == "trusted" for root in roots)
+    """Return whether the project's folder or its checkout is trusted. No other folder counts."""
+    projects, project = view.data(_CONFIG, "projects"), view.disk.project
+    own = (project, checkout_root(project, view.disk.home) or project)
+    return isinstance(projects, dict) and any(
+        view.data(_CONFIG, "projects", root, "trust_level") == "trusted"
+        for root in projects
+        if any(is_same_folder(root, folder) for folder in own)
+    )
+
+
+def _in_a_worktree(view: View, entries: list[Entry]) -> Iterator[Diagnostic]:
+    """Yield what keeps the hooks from running in a linked worktree.
+
+    There Codex reads the main checkout's hook file, with that checkout's trust.
+    """
+    from hookseal.adapters.disk import Disk, View
+
+    main = in_main_checkout(view.disk.project)
+    there = View(Disk(main, view.disk.env), view.name, view.scope, AGENT.folder, AGENT.moved_by)
+    commands = [entry.value.get("command") for entry in entries]
+    its_entries = there.disk.entries(AGENT.hook_sites(there))
+    same = [e for e in its_entries if isinstance(e.value, dict) and e.value["command"] in commands]
+    if len(same) == len(entries) and main != view.disk.project:
+        yield from AGENT.problems(there, there.path(AGENT.hook_files["project"]), same)
+    elif main != view.disk.project:
+        cause = f"in a worktree, Codex reads the hooks of the main checkout, and {main} lacks these"
+        yield Diagnostic("hidden", cause, "run the same install there, or merge this one")
 
 
 def _trust_site(view: View, source: str) -> Key:

@@ -128,6 +128,7 @@ class Copilot(Agent):
         "notification": "notification",
     }
     other_events = {name: event for event, name in CLAUDE_EVENTS.items()}
+    text_searches = ("rg",)
     tools = {
         "bash": "shell",
         "powershell": "shell",

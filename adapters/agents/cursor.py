@@ -130,6 +130,7 @@ class Cursor(Agent):
     deny_at = ("prompt_submit", "pre_tool", "stop", "subagent_stop")
     rewrites = True
     redacts = ("mcp",)
+    max_text = 4_900  # it drops all context past 10,000 characters, so two tools have to fit
 
     def unified_event(self, native: str) -> str:
         # Under its own name it stays a guard, which `subagent_start` is not.

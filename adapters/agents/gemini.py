@@ -25,8 +25,8 @@ _SYSTEM_SETTINGS = (
     "C:/ProgramData/gemini-cli/settings.json",
 )
 _HARMLESS = (
-    "activate_skill complete_task enter_plan_mode list_background_processes"
-    " read_background_output update_topic write_todos"
+    "activate_skill complete_task enter_plan_mode list_background_processes update_topic"
+    " write_todos"
 )
 
 
@@ -55,6 +55,7 @@ class Gemini(Agent):
     dialect = ("comments",)
     switches = ((("hooksConfig", "enabled"), False),)
     fails_closed = ("user",)
+    needs_project_root = True
     unused_events = "AfterModel BeforeModel BeforeToolSelection"
 
     events = {
@@ -69,6 +70,7 @@ class Gemini(Agent):
     }
     tools = {
         "run_shell_command": "shell",
+        "read_background_output": "shell",
         "write_file": "file_write",
         "replace": "file_edit",
         "read_file": "file_read",
@@ -81,6 +83,8 @@ class Gemini(Agent):
         "invoke_agent": "subagent",
     }
     harmless_tools = tuple(_HARMLESS.split())
+    output_tools = ("read_background_output",)
+    search_skips_ignored = True
     mcp_sign = "mcp_"
     mcp_form = "mcp_{server}_{tool}"
     fields = {
@@ -92,6 +96,7 @@ class Gemini(Agent):
     subagent_calls = "untagged"
     project_variable = "GEMINI_PROJECT_DIR"
     session_variable = "GEMINI_SESSION_ID"
+    shell_variable = "GEMINI_CLI"
     deny_at = ("prompt_submit", "pre_tool", "stop")  # "ask" hangs a headless run
     rewrites = True
     redacts = KINDS

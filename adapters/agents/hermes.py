@@ -64,6 +64,7 @@ class Hermes(Agent):
         " pre_api_request pre_gateway_dispatch transform_llm_output transform_terminal_output"
         " transform_tool_result"
     )
+    text_searches = ("search_files",)
     tools = {
         "terminal": "shell",
         "execute_code": "shell",

@@ -53,6 +53,7 @@ class Qwen(Agent):
         "InstructionsLoaded MessageDisplay PermissionDenied PostCompact PostToolBatch"
         " SessionDelete StopFailure TodoCompleted TodoCreated UserPromptExpansion"
     )
+    needs_project_root = True
 
     events = CLAUDE_EVENTS
     tools = {

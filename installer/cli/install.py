@@ -41,6 +41,7 @@ def install(
     \b
     Examples:
       hook install --agent claude --command "ruff check {files}" --files "*.py"
+      hook install --pack git --pack files --pack secrets
       hook install --project --dry-run
     """
     disk = open_disk()

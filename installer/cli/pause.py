@@ -11,7 +11,7 @@ from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, say_labelled
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.operations.pause import end_pause, seconds_of, start_pause
-from hookseal.installer.targets import all_targets, open_disk
+from hookseal.installer.targets import all_targets, builtin_agents, open_disk
 from hookseal.runtime.session.pauses import pause_of
 
 
@@ -30,7 +30,9 @@ def pause(length: str, name: str | None = None) -> None:
     disk, name = open_disk(), options.given_name(name)
     seconds = seconds_of(length)
     installations = _installations(disk, name)
-    is_typed = sys.stdin.isatty() and sys.stdout.isatty()
+    # An agent may give its model a terminal too.
+    is_agents = any(agent.shell_variable in disk.env for agent in builtin_agents())
+    is_typed = sys.stdin.isatty() and sys.stdout.isatty() and not is_agents
     paused = start_pause(disk, name, seconds, stops_guards=bool(name) and is_typed)
 
     say(f"{name or 'Every tool'} is {paused}. `hook resume` ends that.")

@@ -15,6 +15,7 @@ from functools import cached_property
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.tool import SCOPES, Scope, Tool
+from hookseal.adapters.worktrees import in_main_checkout
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.compare import defines_something_else
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
@@ -30,7 +31,6 @@ from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.report import UsageError
 from hookseal.installer.targets import Target, choose_agents, is_projects_manifest, usual_target
 from hookseal.installer.write.records import InstallationRecords
-from hookseal.runtime.project.worktrees import in_main_checkout
 
 
 class Resolver:

@@ -13,7 +13,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import check_name
 from hookseal.formats.text import MAX_BYTES
 from hookseal.installer.definition.manifest import check_named_files, load_manifest, parse_manifest
-from hookseal.installer.plan.hooks.command_words import name_from, name_of_rule
+from hookseal.installer.plan.hooks.command_words import name_from, name_of_rules
 from hookseal.installer.report import UsageError
 
 NO_TOOL_HINT = 'give --command "ruff check {files}", or write a hook.toml with `hook init`'
@@ -57,6 +57,9 @@ class ToolFlags(NamedTuple):
     deny: str | None = None
     ask: str | None = None
     command_match: str | None = None
+    runs: tuple[str, ...] = ()
+    pack: tuple[str, ...] = ()
+    redact: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
     scan: str | None = None
     no_recheck: bool = False
@@ -123,9 +126,11 @@ def _source_of_project(name: str | None, disk: Disk) -> Source:
 
 
 def _tool_of_flags(flags: ToolFlags) -> Tool | None:
-    has_hook = any(each is not None for each in (flags.command, flags.deny, flags.ask))
-    if not has_hook and any((flags.files, flags.on, flags.tools, flags.command_match)):
-        cause = "--files, --on, --tools and --command-match describe a command"
+    has_reason_or_command = any(each is not None for each in (flags.command, flags.deny, flags.ask))
+    has_hook = has_reason_or_command or bool(flags.pack or flags.redact)
+    is_narrowed = any((flags.files, flags.on, flags.tools, flags.command_match, flags.runs))
+    if is_narrowed and not (has_reason_or_command or flags.redact):
+        cause = "--files, --on, --tools, --runs and --command-match describe a command"
         raise HooksealError(cause, "add --command, --deny or --ask")
     if flags.command is None and (flags.scan is not None or flags.no_recheck):
         raise HooksealError("--scan and --no-recheck describe a command", "add --command")
@@ -135,16 +140,21 @@ def _tool_of_flags(flags: ToolFlags) -> Tool | None:
         raise HooksealError("--manifest defines the whole tool", "leave out --command and --rules")
     if not (has_hook or flags.name):
         raise HooksealError("rules alone do not say what the tool is called", "add --name")
-    hooks = [_hook_of_flags(flags)] if has_hook else []
+    hooks = [_hook_of_flags(flags)] if has_reason_or_command else []
+    packs: Any = dict.fromkeys(pack for each in flags.pack for pack in each.split(","))
+    hooks += [Hook(pack=pack) for pack in packs]
+    if flags.redact:
+        narrowed = _hook_of_flags(flags, redact=flags.redact) if not has_reason_or_command else None
+        hooks.append(narrowed or Hook(redact=flags.redact))
     rules = Path(flags.rules).absolute() if flags.rules else flags.rules
-    return Tool(flags.name or _name_of(hooks[0]), hooks, rules=rules)
+    return Tool(flags.name or _name_of(hooks), hooks, rules=rules)
 
 
-def _name_of(hook: Hook) -> str:
-    return name_of_rule(hook) if hook.command is None else name_from(hook.command)
+def _name_of(hooks: list[Hook]) -> str:
+    return name_of_rules(hooks) if hooks[0].command is None else name_from(hooks[0].command)
 
 
-def _hook_of_flags(flags: ToolFlags) -> Hook:
+def _hook_of_flags(flags: ToolFlags, redact: tuple[str, ...] = ()) -> Hook:
     event: Any = flags.on or Hook.on  # any text may be typed, and `Hook` judges it
     kinds: Any = [kind for each in flags.tools for kind in each.split(",")]
     return Hook(
@@ -154,6 +164,8 @@ def _hook_of_flags(flags: ToolFlags) -> Hook:
         on=event,
         tools=kinds,
         command_match=flags.command_match,
+        runs=flags.runs,
+        redact=redact,
         files=flags.files,
         scan=True if flags.scan is None else flags.scan,
         recheck=not flags.no_recheck,

@@ -10,6 +10,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Scope, Tool
 from hookseal.formats.editors.markers import split_head
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.shell_text import commands_in
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source
 from hookseal.installer.installed.installations import Installation, Inventory
@@ -19,7 +20,6 @@ from hookseal.installer.plan.hooks.launcher import portable_name
 from hookseal.installer.plan.model import Definition
 from hookseal.installer.plan.rules.text import is_generated, without_tie
 from hookseal.installer.targets import Target, all_targets, at_scopes, choose_agents, usual_target
-from hookseal.runtime.project.shell import commands_in
 
 _GIVE_DEFINITION = "give its definition: with --manifest, with --command, or in a hook.toml"
 

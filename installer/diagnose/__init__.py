@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
 from hookseal.adapters.diagnostic import Diagnostic
@@ -40,13 +41,15 @@ _PROBLEM_FINDERS: Sequence[tuple[_ProblemFinder, Sequence[str]]] = (
     (programs.program_problems, _ON_THIS_MACHINE),
     (programs.git_problems, ["status"]),
 )
-# Each function is asked about the installation as a whole. A note fails no check.
+# Each function is asked about the installation as a whole. A note fails no check, but for
+# a guard that is not enforced, which `status` takes as a problem.
 _NOTE_FINDERS: Sequence[tuple[_NoteFinder, Sequence[str]]] = (
     (definition.adapter_notes, ["install"]),
     (definition.home_path_notes, ["install"]),
     (definition.tie_notes, ["status", "ci"]),
     (definition.pause_notes, ["status"]),
     (definition.guard_notes, ["status", "ci"]),  # an install has these from its plan
+    (definition.rival_redactions, _ON_THIS_MACHINE),
     (definition.subfolder_notes, _ALWAYS),
 )
 
@@ -70,7 +73,14 @@ def diagnose(
                 each.about(file.target.agent.name, file.path) for each in in_file
             ]
     finders = [find for find, occasions in _NOTE_FINDERS if occasion in occasions]
-    notes = [note for find in finders for each in installations for note in find(each, resolver)]
+    notes = []
+    for find, installation in product(finders, installations):
+        for note in find(installation, resolver):
+            if note.kind == "not_enforced" and occasion == "status":
+                file = installation.files[0]
+                problems[installation].append(note.about(note.agent, file.path))
+            else:
+                notes.append(note)
     return Diagnosis(problems, notes)
 
 

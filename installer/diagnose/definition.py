@@ -5,18 +5,19 @@ import os
 import re
 from collections.abc import Iterator
 
+from hookseal.adapters.calls import KINDS
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.folders import is_inside
 from hookseal.adapters.tool import Hook
+from hookseal.formats.shell_text import commands_in
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.diagnose.windows import cannot_start
-from hookseal.installer.installed.installations import Installation
+from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.survey import FileEntries
 from hookseal.installer.plan.hooks.schedule import void_guard_notes
 from hookseal.installer.plan.rules.text import relies_on_a_hook
-from hookseal.installer.targets import flags_for
+from hookseal.installer.targets import at_scopes, flags_for
 from hookseal.runtime.arguments import DIRS, FILES, PROJECT
-from hookseal.runtime.project.shell import commands_in
 from hookseal.runtime.session.pauses import pause_of
 
 # Not `${VARIABLE}`, git's `@{u}` and `^{tree}`, or a template's `{{name}}`.
@@ -87,13 +88,39 @@ def pause_notes(installation: Installation, resolver: Resolver) -> Iterator[Diag
 
 
 def guard_notes(installation: Installation, resolver: Resolver) -> Iterator[Diagnostic]:
-    """Yield a note for each guard that cannot do its job in the installation's agent."""
+    """Yield what each guard or redaction cannot do in the installation's agent."""
     if installation.is_for_another_project or not installation.files:
         return
     (agent, scope), tool = installation.target, resolver.definition_of(installation).tool
     has_hooks = scope in agent.hook_files and not installation.is_rules_only
     for note in void_guard_notes(tool, agent, has_hooks):
+        if note.kind == "not_enforced" and installation.is_rules_only:
+            note = note._replace(kind="left_out")  # as the user has asked
+        elif note.kind == "not_enforced" and not note.hint:
+            note = note._replace(hint="to do without it there, leave that agent out of `agents`")
         yield note._replace(text=f"for `{tool.name}`, {note.text}", agent=agent.name)
+
+
+def rival_redactions(installation: Installation, resolver: Resolver) -> Iterator[Diagnostic]:
+    """Yield a problem if another tool's redaction, in the same agent, would undo this one's."""
+    agent = installation.target.agent
+    if agent.chains_hooks or not (own := _redacted_kinds(installation)):
+        return
+    for other in Inventory(installation.disk, at_scopes([agent], None)).installations:
+        if other.name != installation.name and own & _redacted_kinds(other):
+            text = (
+                f"`{installation.name}` and `{other.name}` both redact, and {agent.title} keeps"
+                " the answer of only one, so the other's secrets get through"
+            )
+            hint = "put both hooks in one hook.toml, where they run one after the other"
+            yield Diagnostic("not_enforced", text, hint, agent.name)
+
+
+def _redacted_kinds(installation: Installation) -> set[str]:
+    if installation.is_for_another_project:
+        return set()
+    checks = [check for _, invocation in installation.launches for check in invocation.checks]
+    return {kind for c in checks if c.is_redaction for kind in c.kinds("post_tool") or KINDS}
 
 
 def subfolder_notes(installation: Installation, resolver: Resolver) -> Iterator[Diagnostic]:
@@ -129,10 +156,10 @@ def command_notes(hook: Hook) -> Iterator[Diagnostic]:
     """Yield a note for each part of a hook that works, but probably not as its author meant."""
     for command in _commands_of(hook):
         yield from _misspelt_placeholders(command, hook.protocol == "native")
-    if hook.is_rule and not (hook.kinds or hook.match or hook.files or hook.exclude):
+    if (hook.deny or hook.ask) and not (hook.kinds or hook.match or hook.files or hook.exclude):
         yield Diagnostic(
             "likely_mistake",
-            "with no `files`, `command_match` or `tools`, the rule applies to every tool call",
+            "with no `files`, `runs` or `tools`, the rule applies to every tool call",
         )
     for pattern in (*hook.files, *hook.exclude):
         if re.search(r"[\w*]\\[\w*.]", pattern):

@@ -153,7 +153,7 @@ def _hook(entry: object, event: str) -> Hook:
         on=event,
         protocol="claude",
         timeout=min(timeout, MAX_TIMEOUT) if type(timeout) in (int, float) else timeout,
-        on_error="deny" if entry.get("onFailure") == "block" else "allow",
+        on_error="deny" if entry.get("onFailure") == "block" else None,
     )
     return _with_eval_if_needed(hook)
 
@@ -222,7 +222,7 @@ def render_manifest(hooks: Sequence[Hook], agents: Sequence[str], file: str) -> 
         table["command"] = toml_string(hook.command or "")
         table["protocol"] = hook.protocol
         table["timeout"] = hook.timeout
-        if hook.on_error != Hook.on_error:
+        if hook.on_error:
             table["on_error"] = hook.on_error
         document["hook"].append(table)
     return tomlkit.dumps(document)

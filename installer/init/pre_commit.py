@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from hookseal.adapters.commands_run import commands_run
 from hookseal.installer.init.linter import Linter, Proposal
 from hookseal.installer.init.project import Folder, as_strings, as_table
 from hookseal.installer.init.python import ruff_settings
 from hookseal.installer.init.regex_patterns import patterns_for
-from hookseal.runtime.project.shell import commands_run
 
 _CONFIG = ".pre-commit-config.yaml"
 _FIXING_OPTION = r"--(?:fix(?:-only)?|unsafe-fixes|apply(?:-unsafe)?|autocorrect(?:-all)?)(?![\w-])"

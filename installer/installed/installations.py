@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from hookseal.adapters.disk import Disk
+from hookseal.adapters.worktrees import is_same_project
 from hookseal.installer.installed.entries import SealedEntries
 from hookseal.installer.installed.read_back import read_back
 from hookseal.installer.installed.survey import take_survey
 from hookseal.installer.plan.model import Definition, is_name_of
 from hookseal.installer.targets import Target
 from hookseal.runtime.project.git import GitError, checkout_of
-from hookseal.runtime.project.worktrees import is_same_project
 
 
 class Installation(SealedEntries):

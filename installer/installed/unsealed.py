@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from hookseal.adapters.commands_run import Run, commands_run
 from hookseal.adapters.disk import Disk
 from hookseal.formats.carriers import argument_seal
 from hookseal.formats.placements import Value
@@ -13,7 +14,6 @@ from hookseal.installer.plan.hooks.launcher import LAUNCHER, is_launcher
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.report import State, Status
 from hookseal.installer.targets import Target
-from hookseal.runtime.project.shell import Command, commands_run
 
 _RUNS = re.compile(rf"(?m)^[^#\n]*\b{LAUNCHER}\b.*")
 _MAX_SCRIPT = 256 * 1024
@@ -62,7 +62,7 @@ def _launcher_line_in_script(line: str, disk: Disk) -> str:
     return ""
 
 
-def _scripts_of(command: Command, disk: Disk) -> Iterator[str]:
+def _scripts_of(command: Run, disk: Disk) -> Iterator[str]:
     """Yield the small files among a command's first words."""
     for word in command.texts[:3]:
         word = re.sub(r"^(\$\{?\w*PROJECT_DIR\}?)", lambda _: disk.project, word)

@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection
 
 from hookseal.adapters.folders import is_inside
+from hookseal.adapters.worktrees import repository_of
 from hookseal.formats.placements import Block, Placement
 from hookseal.formats.seals import hash_text
 from hookseal.installer.plan.model import InstallPlan
 from hookseal.installer.report import Change
 from hookseal.installer.write.store import Store, jobs_for
 from hookseal.runtime.project.git import checkout_of
-from hookseal.runtime.project.worktrees import repository_of
 
 
 def exclude_local_files(

@@ -3,13 +3,13 @@
 import os
 
 from hookseal.adapters.calls import Finding
+from hookseal.adapters.worktrees import nested_worktrees
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.findings.failed_tests import FAILED_TEST, is_test_report, read_test_run
 from hookseal.runtime.findings.reading import Reading, read_output
 from hookseal.runtime.process.child import ProcessResult
 from hookseal.runtime.process.folders import from_root
 from hookseal.runtime.project import globs
-from hookseal.runtime.project.worktrees import nested_worktrees
 from hookseal.runtime.request import Job
 
 

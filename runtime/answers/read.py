@@ -16,6 +16,7 @@ from hookseal.adapters.calls import (
 )
 from hookseal.formats.escapes import without_escapes
 from hookseal.formats.light_typing import TYPE_CHECKING, Any
+from hookseal.runtime.answers.failures import after_failure
 from hookseal.runtime.answers.replacements import READERS, BadAnswerError
 from hookseal.runtime.answers.results import CheckResult, clip
 from hookseal.runtime.arguments import PROJECT
@@ -30,6 +31,7 @@ _OUTPUT_IS_CONTEXT = ("session_start", "subagent_start", "prompt_submit")
 _HOW_TO_DENY = "To deny, a check exits 1 or 2 with its reason on stdout."
 _SYNONYMS: dict[str, VerdictWord] = {"block": "deny", "allow": "nothing", "none": "nothing"}
 _TRACEBACK = "Traceback (most recent call last)"
+_MAX_OWN_WORDS = 1500  # bytes
 _MAX_STATED = 1_000_000
 # How interpreters and runners say that the script which they were given is not there.
 _NO_SCRIPT = (
@@ -52,6 +54,9 @@ def read_answer(job: Job, process: ProcessResult) -> CheckResult:
     stated = _stated_in(process.stdout) if process.code >= 0 else None
     if stated is not None:
         return _from_statement(job, process, _with_verdict_of_exit_code(job, process, stated))
+    if job.check.redacts and (process.code or process.stdout.strip()):
+        failure = "" if process.code else "printed no verdict"
+        return _crashed(job, process._replace(failure=failure))
 
     if job.check.fail_on_output and process.code == 0 and _has_printed(job, process):
         process = process._replace(code=1)
@@ -249,20 +254,30 @@ def _crashed(job: Job, process: ProcessResult) -> CheckResult:
     message = f"{_subject(job, process)} {_ending(process)}."
     if process.missing:
         message = f"{job.request.entry.name}: {process.missing}."
-    if job.event in AFTER_A_TOOL:
+    crash = f"{_where(process)} {_ending(process)}".strip()
+    if result := after_failure(job, _with_own_words(message, job, process), crash):
+        advice = "" if job.check.is_redaction else _advice(job, process)
+        verdict = result.verdict._replace(notice=message + advice)
+        return result._replace(verdict=verdict, timed_out=process.timed_out)
+    if job.event in AFTER_A_TOOL and not job.check.redacts:
         verdict = Verdict("context", message, message)
     elif job.event not in GUARD_EVENTS:
         verdict = Verdict(notice=message)
-    elif job.check.on_error == "deny":
-        verdict = Verdict("deny", f"{message} It is set to deny when it fails.", message)
     else:
         verdict = Verdict(notice=f"{message} Nothing was blocked.{_advice(job, process)}")
         if process.timed_out and job.event not in STOP_EVENTS:
             verdict = Verdict("context", message, verdict.notice)
     if job.check.protocol == "claude" and verdict.verdict == "context":
         verdict = Verdict(notice=verdict.notice)  # Claude Code tells only the person
-    crash = f"{_where(process)} {_ending(process)}".strip()
     return CheckResult(job, verdict, crash=crash, timed_out=process.timed_out)
+
+
+def _with_own_words(message: str, job: Job, process: ProcessResult) -> str:
+    """Return the message with all that a guard said on stderr, which may well be its objection."""
+    said = without_escapes(clip(process.stderr, _MAX_OWN_WORDS)).strip()
+    if process.code <= 0 or has_crashed(process) or said in message:
+        return message
+    return f"{_subject(job, process)} exited {process.code}:\n{said}\n"
 
 
 def _advice(job: Job, process: ProcessResult) -> str:

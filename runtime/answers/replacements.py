@@ -102,7 +102,7 @@ class BadAnswerError(Exception):
 
 def _read_rewrite(stated: Json, event: str, call: Call) -> Effects:
     command = stated.get("command")
-    if event != "pre_tool" or call.tool != "shell":
+    if event != "pre_tool" or call.command is None:
         raise BadAnswerError('answered "rewrite", which is only for before a shell call')
     if not isinstance(command, str) or not command.strip() or "\0" in command:
         raise BadAnswerError('answered "rewrite" with no `command`')

@@ -47,7 +47,7 @@ class CheckResult(NamedTuple):
         """One word for a person. A check that only rewrote the files it was given has passed."""
         if self.job.skip_reason:
             return "skipped"
-        if self.job.check.is_rule:
+        if self.job.verdict or (self.job.check.redact and self.effects and not self.crash):
             return "matched"
         if self.damage:
             return "failed"

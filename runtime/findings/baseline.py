@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from hookseal.adapters.calls import Finding
 from hookseal.adapters.folders import home_folder
+from hookseal.adapters.worktrees import in_main_checkout
 from hookseal.formats.errors import HooksealError
 from hookseal.runtime.findings.baseline_version_1 import converted
 from hookseal.runtime.findings.failed_tests import FAILED_TEST
 from hookseal.runtime.findings.reading import Reading, beyond
 from hookseal.runtime.findings.text.linters import PYLINT_RULE
-from hookseal.runtime.project.worktrees import in_main_checkout
 
 FORMAT = 2
 MAX_BYTES = 64 * 1024 * 1024

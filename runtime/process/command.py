@@ -10,7 +10,7 @@ from hookseal.formats.light_typing import TYPE_CHECKING
 from hookseal.runtime.arguments import DIRS, FILES, PROJECT, Check
 
 if TYPE_CHECKING:
-    from hookseal.runtime.project.shell import Word
+    from hookseal.formats.shell_text import Word
 
 SCRIPT_SUFFIXES = r"\.(?:py|sh|bash|[cm]?[jt]s|rb|pl|php)"
 ROOT_VARIABLE = "HOOKSEAL_ROOT"
@@ -113,7 +113,7 @@ def script_index(words: Sequence[str]) -> int:
 
 def with_commands_edited(check: Check, edit: Callable[[list[Word]], list[Word]]) -> Check:
     """Return a check in which the words of each simple command have been through `edit`."""
-    from hookseal.runtime.project import shell
+    from hookseal.formats import shell_text as shell
 
     if check.shell:
         return check.but(shell=shell.with_commands_edited(check.shell, edit))

@@ -6,10 +6,10 @@ import os
 from collections.abc import Mapping, Sequence
 
 from hookseal.adapters.folders import home_folder, relative
+from hookseal.adapters.worktrees import in_main_checkout
 from hookseal.runtime.arguments import PROJECT
 from hookseal.runtime.process.command import ROOT_VARIABLE
 from hookseal.runtime.process.folders import upward_from
-from hookseal.runtime.project.worktrees import in_main_checkout
 from hookseal.runtime.request import Request
 
 _PROJECT_BINS = (".venv/Scripts" if os.name == "nt" else ".venv/bin", "node_modules/.bin")

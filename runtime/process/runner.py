@@ -9,8 +9,9 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 
-from hookseal.adapters.calls import Call
+from hookseal.adapters.calls import Call, ShellCommand
 from hookseal.adapters.folders import relative
+from hookseal.adapters.worktrees import in_main_checkout
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.process import child
 from hookseal.runtime.process.child import ProcessResult
@@ -28,7 +29,6 @@ from hookseal.runtime.process.programs import (
     where_sought,
     with_main_checkouts_scripts,
 )
-from hookseal.runtime.project.worktrees import in_main_checkout
 from hookseal.runtime.request import NO_DEADLINE, Job
 
 # How sh and bash say that a program is missing, and then how zsh does.
@@ -107,12 +107,17 @@ def _inputs(job: Job) -> Iterator[tuple[dict[str, object], Iterable[str]]]:
     """Yield the stdin and the files of each run. A script for Claude Code gets one file a run."""
     call = job.call
     if job.check.protocol != "claude":
-        yield call._asdict(), call.files
+        commands = [] if job.is_about_changes else call.commands
+        yield call._asdict() | {"commands": list(map(_command_as_json, commands))}, call.files
         return
     from hookseal.runtime.process.claude_input import payloads
 
     for index, payload in enumerate(payloads(job.request.agent, call, job.check.match)):
         yield payload, call.files[index : index + 1] if call.tool else call.files
+
+
+def _command_as_json(command: ShellCommand) -> dict[str, object]:
+    return command._asdict() | {"redirections": [each._asdict() for each in command.redirections]}
 
 
 def _seconds_until(deadline: float) -> float:

@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from hookseal.adapters.commands_run import commands_run
 from hookseal.adapters.folders import native_path
-from hookseal.adapters.payload import decoded, is_usable_text, pick
-from hookseal.runtime.project.shell import MAX_PARSED, Command, commands_in, commands_run
-from hookseal.runtime.request import Request
+from hookseal.formats.shell_text import MAX_PARSED, STRING_IN_CODE, Command, commands_in
 
 _MAX_SEARCHED = 128 * 1024  # characters of a command
 _MAX_WORDS = 500
@@ -17,12 +16,8 @@ _MAX_FILES = 200
 _MAX_FOLDERS = 6
 _LONGEST_PATH = 4096
 _LONGEST_NAME = 255
-# The keys of a shell tool's input that say where to run the command.
-_FOLDER_KEYS = "workdir cwd Cwd dir_path directory working_directory working_dir"
 _BARE = r"""(?:\\ |[^\s'"`;|&()<>=,])+"""
 _QUOTED = r"""(?:'[^'\n]*'|"[^"\n]*")"""
-# Its closing quote may open the next one, so that a stray apostrophe hides nothing.
-STRING_IN_CODE = r"""["'`]([^"'`\n\0]{1,4096})(?=["'`])"""
 # A part of a path that does not spell its folder's name.
 _UNKNOWN_FOLDER = r"\.{0,2}|~|.*[$*?{}`)].*"
 # An option, a folder, a script, or a word that the shell would first have to work out.
@@ -61,27 +56,18 @@ def _first_and_last(words: list[str]) -> list[str]:
     return [*distinct[:half], *distinct[half:][-half:]]
 
 
-def path_arguments(script: str) -> Iterator[tuple[str, bool]]:
-    """Yield each argument that may name a file, and whether it certainly does, as after `>`.
-
-    Programs' bare names, comments and the text of here-documents are left out.
-    """
-    # As written, a command still has its wrappers' options; as run, it has its inner scripts.
-    for command in (*commands_in(script), *commands_run(script)):
-        yield from _path_arguments_of(command)
-
-
-def _path_arguments_of(command: Command) -> Iterator[tuple[str, bool]]:
+def _path_arguments(command: Command) -> Iterator[str]:
+    """Yield each argument that may name a file. Programs' bare names are left out."""
     for operator, target in command.redirections:
-        if not (operator.endswith("&") and target.isdigit()):  # as in `2>&1`
-            yield target, operator in ("<", ">", ">>")
+        if not (operator.endswith("&") and target.text.isdigit()):  # as in `2>&1`
+            yield target.text
     for word in _arguments_of(command):
-        yield word, False
+        yield word
         # As in `--env-file=.env`, `HEAD:.env` and curl's `@.env`.
         for separator in "=:@":
             before, found, after = word.rpartition(separator)
             if found and after and " " not in before:
-                yield after, False
+                yield after
 
 
 def _arguments_of(command: Command) -> Iterator[str]:
@@ -101,7 +87,7 @@ def path_endings(command: str) -> list[str]:
     A file whose path ends so counts as named, wherever the command ran. Of very many words, the
     arguments come first, and then the strings in here-documents and inline code.
     """
-    arguments = [word for word, _ in path_arguments(command)]
+    arguments = [word for run in commands_run(command) for word in _path_arguments(run.written)]
     strings = re.findall(STRING_IN_CODE, _both_ends(command))
     words = [*_first_and_last(arguments), *_first_and_last(strings), *words_in(command)]
     return list(dict.fromkeys(filter(None, map(_ending_of, words))))[:_MAX_ENDINGS]
@@ -121,9 +107,9 @@ def files_named(command: str, folder: str) -> list[str]:
     The command starts in `folder`. A wildcard is expanded, if it is in a path's last part.
     """
     words = (
-        (os.path.join(folder, each.folder), word)
-        for each in commands_run(command.replace("\0", ""))
-        for word, _ in _path_arguments_of(each)
+        (run.folder.path, word)
+        for run in commands_run(command, folder, os.path.expanduser("~"))
+        for word in _path_arguments(run.command)
         if not re.search(_NO_FILE_NAME, word)
     )
     files: dict[str, None] = {}
@@ -152,31 +138,15 @@ def _expanded(path: str) -> list[str]:
     return [os.path.join(folder, each) for each in sorted(visible)]
 
 
-def command_folder(request: Request) -> str:
-    """Return the folder in which a shell call's command starts: its own, or else the call's."""
-    call = request.call
-    given = decoded(request.agent.field(call.raw, "input"))
-    for key in _FOLDER_KEYS.split():
-        if is_usable_text(named := pick(given, key)):
-            return os.path.normpath(os.path.join(call.cwd, native_path(named)))
-    return call.cwd
-
-
 def folders_entered(script: str, cwd: str) -> list[str]:
-    """Return the first few folders that a script changes to, as absolute paths.
-
-    An earlier `cd` may have been in a subshell, so each one is taken from `cwd` as well.
-    """
+    """Return the first few folders that a script changes to, as absolute paths."""
     if not any(word in script for word in ("cd", "pushd", " -C ")):
         return []
-    folders = []
-    for command in commands_run(script):
-        folders.append(command.folder)
-        if command.program in ("cd", "pushd") and len(command.words) > 1:
-            target = os.path.expanduser(command.texts[-1])
-            folders += [os.path.join(command.folder, target), target]
-    first = list(dict.fromkeys(filter(None, folders)))[:_MAX_FOLDERS]
-    return list(dict.fromkeys(os.path.normpath(os.path.join(cwd, each)) for each in first))
+    # The command at the end shows where a last `cd` leads.
+    runs = commands_run(f"{script}\n:", cwd, os.path.expanduser("~"))
+    return [each for each in dict.fromkeys(run.folder.path for run in runs) if each != cwd][
+        :_MAX_FOLDERS
+    ]
 
 
 def only_reads(script: str) -> bool:
@@ -186,7 +156,7 @@ def only_reads(script: str) -> bool:
 
 def _only_reads(command: Command) -> bool:
     for operator, target in command.redirections:
-        if ">" in operator and target not in ("/dev/null", "1", "2"):
+        if ">" in operator and target.text not in ("/dev/null", "1", "2"):
             return False
     text = " ".join(command.texts)
     for reader, writing in _READERS.items():

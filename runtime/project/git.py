@@ -1,4 +1,4 @@
-"""Everything that hookseal asks of git. This is the only module that runs it."""
+"""What hookseal asks of git about a checkout's files. This is the only module that runs it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from hookseal.adapters.folders import checkout_root, home_folder, is_worktree
-from hookseal.runtime.project.worktrees import git_folder_of
+from hookseal.adapters.worktrees import git_folder_of
 
 SECONDS = 4
 # Git sets these for its own hooks. They would make it answer for another folder than ours.
@@ -45,12 +45,17 @@ class Checkout:
         self.env = env
 
     def run(
-        self, *arguments: str, stdin: str = "", index: str = "", may_find_none: bool = False
+        self,
+        *arguments: str,
+        stdin: str = "",
+        index: str = "",
+        may_find_none: bool = False,
+        has_patterns: bool = False,
     ) -> str:
         """Run git in the folder, and return what it prints.
 
         `index` is an index file to use in place of the checkout's. `may_find_none` is for a
-        search, which exits 1 if nothing matches.
+        search, which exits 1 if nothing matches. With `has_patterns`, paths are pathspecs.
         """
         import subprocess  # which a guard with no script does without
 
@@ -58,7 +63,7 @@ class Checkout:
         if index:
             env["GIT_INDEX_FILE"] = index
         command: Sequence[str] = [*_GIT, *arguments]
-        if arguments[0] != "check-ignore":  # which refuses this
+        if not has_patterns and arguments[0] != "check-ignore":  # which refuses this
             env["GIT_LITERAL_PATHSPECS"] = "1"
         try:
             if os.name == "nt":
@@ -232,6 +237,12 @@ class Checkout:
         entries = self._records("ls-files", "-z", "-v", "--stage", "--full-name")
         unwatched = [each for each in entries if not each.startswith(("H 10", "H 16", "M "))]
         return [self._path(entry.partition("\t")[2]) for entry in unwatched]
+
+    def untracked_paths(self, only_ignored: bool) -> list[str]:
+        """Return the files that git does not track, and folders that hold only such files."""
+        options = ("--ignored", "--exclude-standard") if only_ignored else ()
+        names = self._records("ls-files", "-z", "--others", "--directory", *options)
+        return [os.path.normpath(os.path.join(self.folder, name)) for name in names]
 
     def listed_files(self) -> list[str]:
         """Return the files that git does not ignore, in submodules too."""

@@ -26,6 +26,7 @@ _NAMED_CLASSES = {
     "upper": "A-Z",
     "xdigit": "0-9A-Fa-f",
 }
+_PLACES = (".", "..", "~", "$HOME", "${HOME}")
 _NOTHING = "(?!)"
 _compiled: dict[str, re.Pattern[str]] = {}
 
@@ -58,6 +59,15 @@ def matches_in_any_case(path: str, patterns: Sequence[str]) -> bool:
         return matches(path, patterns)
 
 
+def literal_part(pattern: str) -> str:
+    """Return the longest text that every path which fits the pattern has."""
+    if "[" in pattern or "\\" in pattern:
+        return ""
+    # A pattern that is written as a path may start at the home, or above the project.
+    parts = pattern.strip().replace("?", "/").replace("*", "/").split("/")
+    return max((part for part in parts if part not in _PLACES), key=len, default="")
+
+
 def _trimmed(pattern: str) -> str:
     """Without trailing spaces, but for one that a backslash protects."""
     trimmed = pattern.rstrip(" ")
@@ -70,7 +80,7 @@ def _trimmed(pattern: str) -> str:
 def _fits(path: str, pattern: str) -> bool:
     if pattern.startswith("*.") and pattern[2:].isalnum():  # the usual case needs no compiling
         return f"{pattern[1:]}/" in f"{path}/"
-    if not pattern:
+    if not pattern or literal_part(pattern) not in path:
         return False
     if pattern not in _compiled:
         _compiled[pattern] = _compile(pattern)

@@ -15,7 +15,7 @@ from hookseal.adapters.folders import (
     lies_in,
     native_path,
 )
-from hookseal.runtime.project.worktrees import counterpart, is_same_project
+from hookseal.adapters.worktrees import counterpart, is_same_project
 from hookseal.runtime.request import Request
 
 _MAX_PROJECTS = 8
@@ -118,9 +118,9 @@ class Projects:
         call = self.call
         if call.tool != "shell" or not call.command:
             return []
-        from hookseal.runtime.project.command_paths import command_folder, folders_entered, words_in
+        from hookseal.runtime.project.command_paths import folders_entered, words_in
 
-        start = command_folder(self.request._replace(call=call))
+        start = call.folder
         entered = [call.cwd, start, *folders_entered(call.command, start)]
         words = [word for word in words_in(call.command) if "/" in word][:_MAX_PATHS]
         named = [os.path.normpath(os.path.join(start, native_path(word))) for word in words]

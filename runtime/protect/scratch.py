@@ -17,13 +17,13 @@ from contextlib import contextmanager, suppress
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import is_inside
+from hookseal.adapters.worktrees import repository_of
+from hookseal.formats.shell_text import Word
 from hookseal.runtime.arguments import PROJECT, Check
 from hookseal.runtime.process.child import ProcessResult
 from hookseal.runtime.process.command import with_commands_edited
 from hookseal.runtime.process.runner import run_processes
 from hookseal.runtime.project.git import LOCATION_VARIABLES, checkout_of
-from hookseal.runtime.project.shell import Word
-from hookseal.runtime.project.worktrees import repository_of
 from hookseal.runtime.request import Job
 
 MAX_SETTINGS_BYTES = 256 * 1024

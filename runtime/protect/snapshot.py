@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from hookseal.adapters.worktrees import nested_worktrees
 from hookseal.runtime.project.git import (
     Checkout,
     GitError,
@@ -16,7 +17,6 @@ from hookseal.runtime.project.git import (
     is_source_folder,
     walk_source,
 )
-from hookseal.runtime.project.worktrees import nested_worktrees
 
 # How much is held of the uncommitted files that no check is meant for.
 MAX_OTHER_BYTES = 64 * 1024 * 1024

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import re
 
+from hookseal.formats.shell_text import Word
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.process.command import with_commands_edited
-from hookseal.runtime.project.shell import Word
 
 # Without these options, a linter only reports.
 _FIXING_OPTIONS = re.compile(

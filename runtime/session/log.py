@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
 
-from hookseal.adapters.calls import STOP_EVENTS, Call
+from hookseal.adapters.calls import BEFORE_A_TOOL, STOP_EVENTS, Call
 from hookseal.adapters.folders import is_inside, relative, state_folder
 from hookseal.formats.light_typing import Any
 from hookseal.runtime.answers.combine import combine
@@ -45,9 +45,12 @@ def add_run(
     if notice and not reason and response.agent.acts_like(call.event) in STOP_EVENTS:
         # A stop that is let through in spite of a failure tells nobody else what failed.
         notice = "\n".join([notice, *_objections(results)])
-    if has_run_guard:
+    # A pack's reason quotes the command.
+    if has_run_guard or any(each.job.check.pack for each in results):
         reason, notice = reason and _LEFT_OUT, notice and _LEFT_OUT
     files = [file for each in results if not each.job.is_scan for file in each.job.call.files]
+    if call.command is not None and response.agent.acts_like(call.event) in BEFORE_A_TOOL:
+        files = []  # they are words of the command
     names = [relative(file, call.project) for file in dict.fromkeys(files)]
     checks = [
         {"command": each.label, "result": each.status, "seconds": round(each.seconds, 3)}

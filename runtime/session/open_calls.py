@@ -161,9 +161,9 @@ def _end_call_with_no_start(tracker: Tracker) -> list[Change]:
 
 
 def _named_files(tracker: Tracker, command: str | None) -> list[str]:
-    from hookseal.runtime.project.command_paths import command_folder, files_named
+    from hookseal.runtime.project.command_paths import files_named
 
-    named = files_named(command, command_folder(tracker.request)) if command else []
+    named = files_named(command, tracker.call.folder) if command else []
     return [file for file in named if is_inside(file, tracker.call.project)]
 
 

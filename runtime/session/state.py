@@ -5,12 +5,11 @@ No failure to read or write them may cost the agent its answer.
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from hookseal.adapters.calls import Call
 from hookseal.adapters.folders import state_folder
@@ -68,8 +67,10 @@ def read(path: str) -> dict[str, Any]:
 
 
 def remove(path: str) -> None:
-    with contextlib.suppress(OSError):
+    try:
         os.unlink(path)
+    except OSError:
+        return
 
 
 def heartbeat_path(env: Mapping[str, str], name: str, agent: str, scope: str, project: str) -> str:
@@ -212,25 +213,31 @@ class SessionFile:
             _forget_old_sessions(self._folder)
 
 
-@contextlib.contextmanager
-def turn_on_files(env: Mapping[str, str], files: Iterable[str], seconds: float) -> Iterator[None]:
-    """Wait until no other hook has a check running on these files, but for `seconds` at most.
+class TurnOnFiles:
+    """`with` waits until no other hook has a check running on these files, for `seconds` at most.
 
     Agents start all tools' hooks at once, and of two fixers that race, one loses its work.
     """
-    # Each file has a byte of one lock file. Taking them in order leaves no two hooks stuck.
-    places = sorted({int(short_key(file), 16) % _FILE_LOCKS for file in files})
-    deadline, descriptor = time.monotonic() + seconds, None
-    with contextlib.suppress(OSError):
-        if places:
-            descriptor = create(os.path.join(state_folder(env), "sessions", "turns"), os.O_RDWR)
-            for place in places:
-                _take_lock(descriptor, deadline, place)
-    try:
-        yield
-    finally:
-        if descriptor is not None:
-            os.close(descriptor)
+
+    def __init__(self, env: Mapping[str, str], files: Iterable[str], seconds: float) -> None:
+        # Each file has a byte of one lock file. Taking them in order leaves no two hooks stuck.
+        self._places = sorted({int(short_key(file), 16) % _FILE_LOCKS for file in files})
+        self._path = os.path.join(state_folder(env), "sessions", "turns")
+        self._deadline = time.monotonic() + seconds
+        self._descriptor: int | None = None
+
+    def __enter__(self) -> None:
+        try:
+            if self._places:
+                self._descriptor = create(self._path, os.O_RDWR)
+                for place in self._places:
+                    _take_lock(self._descriptor, self._deadline, place)
+        except OSError:
+            return
+
+    def __exit__(self, *error: object) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
 
 
 def _take_lock(descriptor: int, deadline: float, byte: int | None = None) -> None:

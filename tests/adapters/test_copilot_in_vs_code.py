@@ -58,7 +58,8 @@ def test_a_task_is_denied_with_the_command_that_it_cannot_be_given():
 
 def test_the_clis_progress_line_never_takes_the_place_of_a_rewrite():
     rewrite = script('print(json.dumps({"verdict": "rewrite", "command": "new"}))')
-    hooks = [Hook(rewrite, on="pre_tool", command_match="old"), Hook("exit 70", on="pre_tool")]
+    failing = Hook("exit 70", on="pre_tool", on_error="allow")
+    hooks = [Hook(rewrite, on="pre_tool", command_match="old"), failing]
     assert install(Tool("lint", hooks), ["copilot"]).ok
     old, other = (shell_payload("copilot", command) for command in ("old", "ls"))
     assert fire("copilot", "pre_tool", old) == {"modifiedArgs": {"command": "new"}}

@@ -109,7 +109,7 @@ def test_what_omp_means_by_a_path(project, tool, given, kind, files):
         ("file_editor", {"command": "view", "path": "a"}, "file_read"),
         ("file_editor", {"command": "undo_edit", "path": "a"}, "file_edit"),
         ("ping", {"data": {"command": "x"}, "kind": "MCPToolAction"}, "mcp"),
-        ("task_tracker", {"command": "view"}, "unknown"),
+        ("task_tracker", {"task_list": []}, "unknown"),
     ],
 )
 def test_only_the_terminals_command_is_one_in_openhands(tool, given, kind):

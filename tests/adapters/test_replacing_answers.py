@@ -88,6 +88,9 @@ def test_a_redaction_has_its_agents_form(agent):
     session = answering(agent, {"verdict": "redact", "output": "new"}, tools=["mcp"])
     tool = f"{session.agent.mcp_sign}ping"
     heard = session.fire("post_tool", native_tool=tool, output=[{"type": "text", "text": "old"}])
+    if agent == "codex":  # whose model would take the answer for an error
+        heard[0]["reason"], _, explanation = heard[0]["reason"].partition("\n")
+        assert "The call itself ran" in explanation
     assert heard == [REDACTIONS[agent]]
 
 

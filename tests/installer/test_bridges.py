@@ -61,6 +61,7 @@ def test_generic_hands_the_check_each_field(project):
         "agent": "generic",
         "files": [],
         "raw": call,
+        "commands": [{"words": ["ls", "é"], "folder": str(project), "redirections": []}],
     }
 
 
@@ -75,7 +76,8 @@ def test_generic_hands_the_check_each_field(project):
     ],
 )
 def test_generic_says_what_is_wrong_with_a_call_and_denies_only_if_asked(call, cause):
-    code, answer = generic(call, "true", "--event", "pre_tool")
+    assert generic(call, "true", "--event", "pre_tool")[1]["verdict"] == "ask"
+    code, answer = generic(call, "true", "--event", "pre_tool", "--on-error", "allow")
     assert (code, answer["verdict"]) == (0, "nothing")
     assert cause in answer["notice"]
     assert generic(call, "true", "--event", "pre_tool", "--on-error", "deny")[0] == 2

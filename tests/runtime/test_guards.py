@@ -78,8 +78,10 @@ CRASHES = [
 
 
 @pytest.mark.parametrize("source", CRASHES)
-def test_a_crash_blocks_nothing_unless_it_is_set_to(source):
+def test_a_crash_asks_unless_it_is_set_otherwise(source):
     use(script(source))
+    assert decision(ask())[0] == "ask"
+    use(script(source), on_error="allow")
     answer = ask()
     assert list(answer) == ["systemMessage"]
     assert "exits 1 or 2 with its reason on stdout" in answer["systemMessage"]
@@ -256,12 +258,12 @@ def test_a_check_does_not_outlive_a_hook_that_is_ended(scratch, name):
 
 
 def test_the_model_is_told_of_a_guard_that_ran_out_of_time():
-    use(script("import time; time.sleep(100)"), timeout=1)
+    use(script("import time; time.sleep(100)"), timeout=1, on_error="allow")
     assert "timed out after 1 seconds" in context(ask())
 
 
 def test_a_guard_that_crashes_saying_timed_out_is_a_crash_like_any_other():
-    use(script("raise OSError('the connection timed out')"))
+    use(script("raise OSError('the connection timed out')"), on_error="allow")
     answer = ask()
     assert list(answer) == ["systemMessage"]
     assert "exited 1: OSError: the connection timed out" in answer["systemMessage"]
@@ -365,7 +367,7 @@ def test_a_handler_gets_an_object_and_returns_a_verdict_or_findings(scratch, mon
     assert (decision(ask()), ask()["systemMessage"]) == (("deny", "no rm -rf x"), "heads up")
     for name in ("mine:crash", "mine:leave", "mine:absent", "absent:x"):
         use(handler=name)
-        assert list(ask()) == ["systemMessage"]
+        assert decision(ask())[0] == "ask"
     use(handler="mine:quiet", on="post_tool")
     assert after_edit() is None
     use(handler="mine:find", on="post_tool")

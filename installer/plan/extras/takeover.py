@@ -22,6 +22,7 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import MARKDOWN
 from hookseal.formats.placements import ANY, Block, Item, Key, OldFile, Placement, Value
 from hookseal.formats.seals import hash_data
+from hookseal.formats.shell_text import Word, commands_in, leading_words
 from hookseal.installer.plan.extras.files import (
     ExtraFile,
     NoSuchFile,
@@ -35,7 +36,6 @@ from hookseal.installer.plan.model import Definition, InstallPlan
 from hookseal.installer.plan.rules.places import SLOT as RULES_SLOT
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import Target, at_scopes, builtin_agents, is_projects_manifest
-from hookseal.runtime.project.shell import Word, commands_in, leading_words
 
 # No seal has this slot, so a site with it finds only what is unsealed.
 SLOT = "replaced"

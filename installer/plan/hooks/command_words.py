@@ -62,9 +62,13 @@ def name_from(command: str) -> str:
     return name
 
 
-def name_of_rule(hook: Hook) -> str:
-    """Return a tool's name from what its one rule guards, so that different rules do not clash."""
-    about = " ".join([*hook.files[:1], re.sub(r"\\.", " ", hook.command_match or ""), *hook.tools])
+def name_of_rules(hooks: Sequence[Hook]) -> str:
+    """Return a tool's name from what its rules guard, so that different rules do not clash."""
+    first = hooks[0]
+    expression = re.sub(r"\\.", " ", first.command_match or "")
+    about = " ".join([*first.files[:1], *first.runs[:1], expression, *first.tools])
+    about += "".join(f" {name}" for name in sorted(hook.pack or "" for hook in hooks))
+    about += " redact" * any(hook.is_redaction for hook in hooks)
     words = re.findall(r"[a-z0-9]+", about.lower())
     return "-".join([GUARD_NAME, *(word[:12] for word in words[:4])])
 

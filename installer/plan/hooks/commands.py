@@ -179,7 +179,7 @@ class HookCommandBuilder:
             self._tool_kinds(invocation),
             argv=tuple(argv),
             windows=windows,
-            records_mcp="mcp" in (invocation.records or ()),
+            includes_mcp="mcp" in (invocation.records or ()) or self._guards_shell(invocation),
             shell=shell,
         )
 
@@ -194,7 +194,7 @@ class HookCommandBuilder:
 
     def _runs(self, check: Check, invocation: Invocation) -> int:
         """Return how often an entry may run a check: on the changed files, and on the project."""
-        if not check.on:
+        if check.answers_at(invocation.event, self.agent):
             return 1
         event, is_on_edits = invocation.event, check.on == "post_tool"
         is_delivered = is_on_edits and event in (*self.timing.delivers_at, "post_tool_failure")
@@ -222,6 +222,12 @@ class HookCommandBuilder:
                 return ()
             kinds += its_kinds
         return tuple(kinds)
+
+    def _guards_shell(self, invocation: Invocation) -> bool:
+        """Return whether the entry guards commands, which an MCP server's tool may be given too."""
+        event = invocation.event
+        guards = [each for each in invocation.checks if not each.on and each.protocol == "hookseal"]
+        return event == "pre_tool" and any("shell" in check.kinds(event) for check in guards)
 
     def _is_only_run_beforehand(self, check: Check, event: str) -> bool:
         notes_edits = check.on == "post_tool" and event == self.timing.notes_at
@@ -280,10 +286,13 @@ class HookCommandBuilder:
         event = self.agent.acts_like(invocation.event)
         if event not in self.agent.deny_at or event in STOP_EVENTS:
             return False
-        return any(check.on_error == "deny" and not check.on for check in invocation.checks)
+        own = [each for each in invocation.checks if each.answers_at(invocation.event, self.agent)]
+        return any(check.on_error == "deny" and not check.is_redaction for check in own)
 
     def _only_starts_turn(self, invocation: Invocation) -> bool:
         """Return whether an entry is at a prompt, and has nothing to tell or to refuse there."""
+        if invocation.event == self.agent.ends_turn_at:
+            return all(check.on for check in invocation.checks)
         if invocation.event != "prompt_submit" or invocation.event in self.timing.delivers_at:
             return False
         return all(check.on for check in invocation.checks)

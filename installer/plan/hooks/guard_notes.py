@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import GUARD_EVENTS, REFUSING_EVENTS, TOOL_EVENTS
-from hookseal.adapters.diagnostic import Diagnostic
+from hookseal.adapters.diagnostic import Diagnostic, DiagnosticKind
 from hookseal.adapters.tool import Hook
 from hookseal.runtime.process.claude_input import TOOL_NAMES
 
@@ -28,6 +28,8 @@ def notes_on_hook(hook: Hook, agent: Agent, may_ask: bool) -> list[Diagnostic]:
     if hook.on in TOOL_EVENTS and not agent.bridge:
         notes += _lacking_tools(hook, agent)
         notes += _match_that_fits_no_tool(hook, agent)
+    if hook.is_redaction:
+        notes += _unredacted_kinds(hook, agent)
     return notes
 
 
@@ -35,7 +37,7 @@ def notes_on_entry(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
     """Yield the notes on a hook's event and `entry` keys. They apply to native hooks too."""
     if hook.on in GUARD_EVENTS and runs_in_background(hook, agent):
         yield Diagnostic(
-            "weakened",
+            "not_enforced" if is_guard(hook) else "weakened",
             f"does not wait for a hook with `{BACKGROUND_KEY}`, which so denies nothing",
         )
     own_event = hook.on.partition(":")[2]
@@ -49,7 +51,7 @@ def notes_on_entry(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
 
 def notes_on_context(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
     """Yield a note if the agent cannot show the model what a hook prints at its event."""
-    if hook.on in agent.context_at:
+    if hook.on in agent.context_at or hook.is_redaction:
         return
     text = f"passes no context to the model at {hook.on}"
     if hook.on in _EVENTS_WITH_CONTEXT:
@@ -67,7 +69,8 @@ def _weakened_answers(hook: Hook, agent: Agent, may_ask: bool) -> Iterator[Diagn
     event = hook.on
     if event in GUARD_EVENTS and event not in agent.deny_at:
         instead = "context" if event in agent.context_at else "a notice"
-        yield Diagnostic("weakened", f"cannot deny at {event}, so a denial becomes {instead}")
+        kind: DiagnosticKind = "not_enforced" if is_guard(hook) else "weakened"
+        yield Diagnostic(kind, f"cannot deny at {event}, so a denial becomes {instead}")
     elif may_ask and (hook.ask or event == "pre_tool") and event not in agent.ask_at:
         yield Diagnostic("weakened", f"cannot ask at {event}, so `ask` becomes `deny`")
 
@@ -79,12 +82,23 @@ def _lacking_tools(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
     lacking = [kind for kind in hook.kinds if kind not in its_kinds]
     if not lacking:
         return
-    lacks_all = len(lacking) == len(hook.kinds)
-    result = "the guard never runs" if lacks_all else "the guard runs only for its other `tools`"
-    hint = ""
-    if hook.files and "shell" not in hook.kinds:
-        hint = "a `deny` hook with no `tools` also guards files in shell commands"
-    yield Diagnostic("weakened", f"has no {' or '.join(lacking)} tool, so {result}", hint)
+    if len(lacking) == len(hook.kinds):
+        yield Diagnostic(
+            "not_enforced", f"has no {' or '.join(lacking)} tool, so the guard never runs"
+        )
+    elif not hook.files:  # whose guard covers the shell in that tool's place
+        text = f"has no {' or '.join(lacking)} tool, so the guard runs only for its other `tools`"
+        yield Diagnostic("weakened", text)
+
+
+def _unredacted_kinds(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
+    its_kinds = {*" ".join(agent.tools.values()).split(), "mcp"}
+    wanted = [kind for kind in hook.kinds or ("shell",) if kind in its_kinds]
+    if lacking := [kind for kind in wanted if kind not in agent.redacts and not agent.ends_turn_at]:
+        text = f"cannot redact the output of a {' or '.join(lacking)} tool, so the model sees it"
+        yield Diagnostic("not_enforced", text, 'to keep a file from it, add pack = "secrets"')
+    elif "redact" in agent.caveats:
+        yield Diagnostic("caveat", agent.caveats["redact"])
 
 
 def _match_that_fits_no_tool(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
@@ -102,5 +116,5 @@ def _match_that_fits_no_tool(hook: Hook, agent: Agent) -> Iterator[Diagnostic]:
         yield Diagnostic(
             "likely_mistake",
             f"`match` is searched in a tool's name, and {hook.match!r} fits none that we know of",
-            "to search a shell command, write `command_match`",
+            "to search a shell command, write `runs` or `command_match`",
         )

@@ -10,6 +10,7 @@ from typing import Any
 from hookseal.adapters.keys import InvalidKey, about_key
 from hookseal.adapters.tool import Hook
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.shell_text import Command, commands_in
 from hookseal.installer.plan.hooks.command_words import split_command
 from hookseal.runtime.arguments import DIRS, FILES, THEN, Check
 from hookseal.runtime.process.command import TAKES_A_SCRIPT, needs_shell, script_index
@@ -23,9 +24,11 @@ _SHARED_KEYS = [key.name for key in fields(Hook) if key.name in Check._fields an
 def check_from(hook: Hook) -> Check:
     """Return the check that the launcher runs for a hook. Refuses a bad pattern or command."""
     values = {key: getattr(hook, key) for key in _SHARED_KEYS}
+    values |= {"redact": hook.patterns_to_redact, "redacts": hook.redact is True}
     check = Check(**{key: value for key, value in values.items() if value is not None})
     _check_patterns("files", hook.files)
     _check_patterns("exclude", hook.exclude)
+    _check_runs(hook.runs)
     if isinstance(hook.scan, str):
         with about_key("scan"):
             split_command(hook.scan)
@@ -53,6 +56,17 @@ def _check_patterns(key: str, patterns: Sequence[str]) -> None:
             raise InvalidKey(f"{cause}: {error.msg}", hint, key=key) from None
 
 
+def _check_runs(commands: Sequence[str]) -> None:
+    for text in commands:
+        with about_key("runs"):
+            split_command(text)
+        first, *others = commands_in(text) or [Command([])]
+        is_simple = first.words and not (others or first.redirections or first.assignments)
+        if not is_simple or first.program.startswith("-") or re.search(r"\.\*|\\[sb]|^\^", text):
+            hint = 'give a program and its words, as "git push --force", or use `command_match`'
+            raise InvalidKey(f"{text!r} in `runs` is not one simple command", hint, key="runs")
+
+
 def _check_files_stay_words(words: Sequence[str], under_shell: bool) -> None:
     """Refuse {files} inside a script that is one argument, where a name would be run as code."""
     used = [each for each in (FILES, DIRS) if any(each in word for word in words)]
@@ -76,6 +90,8 @@ def hook_from(check: Check, event: str) -> Hook:
     values: dict[str, Any] = {key: getattr(check, key) for key in _SHARED_KEYS}
     given = {key: value for key, value in values.items() if value != Check._field_defaults[key]}
     given["on"] = check.on or event
+    if check.redacts:
+        given["redact"] = True
     return Hook(command or None, **given)
 
 

@@ -18,6 +18,7 @@ from hookseal.adapters.registry import load_agent
 from hookseal.adapters.tool import Hook
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.seals import BLANK_HASH, Seal
+from hookseal.formats.shell_text import split_at_quotes
 from hookseal.installer.plan.hooks import quoting
 from hookseal.installer.plan.hooks.command_words import found_at, names_project_file
 from hookseal.installer.plan.hooks.native_forms import with_seal
@@ -25,7 +26,6 @@ from hookseal.installer.plan.hooks.native_needs import as_path, needs_of
 from hookseal.installer.plan.model import Definition
 from hookseal.runtime.arguments import PROJECT, Check
 from hookseal.runtime.process.command import SAFE_PATH, runs_python_module
-from hookseal.runtime.project.shell import split_at_quotes
 
 _WITH_SAFE_PATH = "env PYTHONSAFEPATH=1 "  # for an agent that starts no shell
 _BEFORE_INNER_COMMAND = r"\b(?:ba|da|z)?sh(?: +-\w+)* +-\w*c +$"

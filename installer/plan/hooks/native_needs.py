@@ -9,8 +9,8 @@ import re
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from hookseal.formats.shell_text import Word, leading_words, split_at_quotes
 from hookseal.runtime.process.command import SCRIPT_SUFFIXES
-from hookseal.runtime.project.shell import Word, leading_words, split_at_quotes
 
 _SHELL_WORDS = (
     ". : [ [[ ! { case cd command echo eval exec exit export false for if printf read set source"

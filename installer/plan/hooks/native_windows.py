@@ -14,6 +14,7 @@ from hookseal.adapters.hook_command import HookCommand
 from hookseal.adapters.programs import command_to_start, find_program, is_batch
 from hookseal.adapters.tool import Hook
 from hookseal.formats.seals import BLANK_HASH, Seal
+from hookseal.formats.shell_text import leading_words
 from hookseal.installer.plan.hooks import quoting
 from hookseal.installer.plan.hooks.native import native_command, skipped_notice_command
 from hookseal.installer.plan.hooks.native_forms import for_cmd, for_powershell, without_seal
@@ -21,7 +22,6 @@ from hookseal.installer.plan.hooks.native_needs import needs_of
 from hookseal.installer.plan.model import Definition
 from hookseal.runtime.arguments import PROJECT
 from hookseal.runtime.process.command import needs_shell, words_of
-from hookseal.runtime.project.shell import leading_words
 
 # What PowerShell 5.1, cmd.exe or an agent would change on its way to the program.
 _AT_RISK = r'^$|["%!$\r\n\u2018-\u201e]|\\$'

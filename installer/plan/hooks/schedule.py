@@ -1,8 +1,8 @@
 """At which of an agent's events each of a tool's hooks has to run.
 
 A check stands in the entry of its own event. A copy of it, whose `on` names that event, stands in
-each other entry that needs it: to deliver its findings late, for the last look, for the gate, or to
-run it before the agent's changes.
+each other entry that needs it: to deliver its findings late, for the last look, for the gate, to
+run it before the agent's changes, or to guard and redact where the agent's usual event is missing.
 """
 
 import re
@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import CHANGE_UNKNOWN_FILES, EDITS, KINDS, STOP_EVENTS
+from hookseal.adapters.calls import CHANGE_UNKNOWN_FILES, EDITS, KINDS, SHELL_PACKS, STOP_EVENTS
 from hookseal.adapters.diagnostic import Diagnostic, DiagnosticKind
 from hookseal.adapters.tool import Hook, Scope, Tool
 from hookseal.installer.plan.hooks.guard_notes import (
@@ -106,18 +106,19 @@ def schedule_hooks(tool: Tool, agent: Agent, scope: Scope, gate: bool) -> Schedu
 
 
 def void_guard_notes(tool: Tool, agent: Agent, has_hooks: bool) -> list[Diagnostic]:
-    """Return install's notes on guards that cannot do their job, which `status` repeats."""
-    guards = [hook for hook in hooks_for(tool, agent) if is_guard(hook)]
+    """Return install's notes on guards and redactions that do less than they should, or nothing."""
+    guards = [hook for hook in hooks_for(tool, agent) if is_guard(hook) or hook.is_redaction]
     if guards and not has_hooks:
-        return [Diagnostic("left_out", "has no hooks here, so no guard is enforced")]
+        return [Diagnostic("not_enforced", "has no hooks here, so no guard is enforced")]
     schedule = Schedule()
     for hook in guards:
         schedule.notes += notes_on_entry(hook, agent)
         if not _has_event(agent, hook.on):
-            _note_lacking_event(schedule, hook.on)
+            _note_lacking_event(schedule, hook.on, "not_enforced")
         elif hook.protocol != "native":
             # A script may never ask, and still guards if its question becomes a denial.
-            schedule.notes += notes_on_hook(hook, agent, may_ask=bool(hook.ask))
+            may_ask = bool(hook.ask) or hook.pack in SHELL_PACKS
+            schedule.notes += notes_on_hook(hook, agent, may_ask)
     return schedule.notes
 
 
@@ -159,7 +160,9 @@ def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None
         other_events.append("post_tool_failure")
 
     if at_own_event and _has_event(agent, hook.on):
-        schedule.notes += notes_on_hook(hook, agent, may_ask=not hook.deny)
+        schedule.notes += notes_on_hook(
+            hook, agent, may_ask=not hook.deny and hook.pack != "secrets"
+        )
         schedule.notes += notes_on_context(hook, agent)
         schedule.checks.setdefault(hook.on, []).append(at_own_event)
     elif at_own_event:
@@ -172,6 +175,9 @@ def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None
         if schedule.beforehand_at and check.may_run_beforehand(hook.on):
             other_events.append(schedule.beforehand_at)
 
+    if is_installed:
+        other_events += _further_guard_events(check, hook.on, agent)
+
     if gate and about_edits and not check.is_formatter:
         if "stop" in agent.deny_at:
             scans_at = [event for event in ("stop", schedule.beforehand_at) if event]
@@ -183,6 +189,17 @@ def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None
 
     for event in dict.fromkeys(other_events):
         schedule.checks.setdefault(event, []).append(check.but(on=hook.on))
+
+
+def _further_guard_events(check: Check, event: str, agent: Agent) -> list[str]:
+    """Return the events at which a guard or a redaction meets what its own event leaves out."""
+    kinds = check.kinds(event)
+    if event == "pre_tool" and check.protocol == "hookseal" and ("shell" in kinds or not kinds):
+        return list(agent.further_guard_events)
+    if not check.is_redaction:
+        return []
+    events = ["post_tool_failure"] if agent.reports_failed_calls else []
+    return [*events, agent.ends_turn_at, "prompt_submit"] if agent.ends_turn_at else events
 
 
 def _split_off_edits(check: Check, hook: Hook, with_shell: bool) -> tuple[Check | None, Check]:
@@ -206,10 +223,10 @@ def _has_event(agent: Agent, event: str) -> bool:
     return bool(own_event) and not agent.closed_events
 
 
-def _note_lacking_event(schedule: Schedule, event: str) -> None:
+def _note_lacking_event(schedule: Schedule, event: str, kind: DiagnosticKind = "left_out") -> None:
     name = event.partition(":")[2] or event
     schedule.lacking_events.append(name)
-    schedule.note("left_out", f"has no {name} event that is safe to hook, so no hook runs there")
+    schedule.note(kind, f"has no {name} event that is safe to hook, so no hook runs there")
 
 
 # The further entries that keep a record of what a session changes

@@ -22,6 +22,17 @@ _GENERATED_STEP = re.compile(
     r"(?s)(Only for .*?: )?"
     r"(?:(After editing|After you edit|Before you finish).*?, (run|a hook) |(Never|Ask the user) )"
 )
+_STEPS_OF_PACKS = {
+    "git": (
+        "Ask the user before you run a git command that discards uncommitted changes, untracked"
+        " files, a stash or an unmerged branch, or that pushes by force."
+    ),
+    "files": (
+        "Ask the user before you recursively delete `.git`, uncommitted work, or anything outside"
+        " the project and the temporary directory."
+    ),
+    "secrets": "Never read or search `.env` files, private keys or other files of credentials.",
+}
 _ONLY_IN_PROJECT = re.compile(rf"{_ONLY_IN}(`+) ?(.+?) ?\1\. In any other")
 
 
@@ -200,7 +211,7 @@ def _section(tool: Tool, steps: Iterable[str]) -> str:
 def _has_step(hook: Hook, agent: Agent) -> bool:
     """Return whether generated rules can have a step for a hook."""
     own = as_hook_of(hook, agent)
-    if own is None or own.protocol != "hookseal":
+    if own is None or own.protocol != "hookseal" or own.is_redaction:
         return False  # a command of another protocol needs a payload, which a model cannot give it
     if own.is_rule:
         return True
@@ -222,9 +233,13 @@ def _step_by_hand(hook: Hook, tool: Tool) -> str:
 
 
 def _step_of_rule(hook: Hook) -> str:
-    """Return the step that asks the model to obey a `deny` or `ask` hook by itself."""
+    """Return the step that asks the model to obey a guard by itself."""
+    if hook.pack:
+        return _STEPS_OF_PACKS[hook.pack]
     act = "use any tool"
-    if hook.command_match:
+    if hook.runs:
+        act = f"run {' or '.join(map(_code, hook.runs))}"
+    elif hook.command_match:
         act = f"run a command that matches the regular expression {_code(hook.command_match)}"
     elif hook.tools or hook.match:
         kinds = " or ".join(kind.replace("_", " ") for kind in hook.tools)

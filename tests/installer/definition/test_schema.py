@@ -104,7 +104,7 @@ INVALID = [
     IN_HOOK + "timeout = true",
     IN_HOOK + "scan = 1",
     IN_HOOK + "protocol = 'codex'",
-    IN_HOOK + "on_error = 'ask'",
+    IN_HOOK + "on_error = 'warn'",
 ]
 
 

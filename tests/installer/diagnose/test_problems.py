@@ -34,7 +34,7 @@ def merge(path, **keys):
             {"disableAllHooks": True},
             "switched off",
         ),
-        ("claude", "home/.claude/settings.json", {"model": 5}, "drops the file"),
+        ("claude", "home/.claude/settings.json", {"model": 5}, "drops every hook"),
         (
             "gemini",
             "project/.gemini/settings.json",
@@ -65,7 +65,7 @@ def test_a_setting_that_keeps_a_hook_from_firing(scratch, agent, file, keys, sai
         (
             "claude",
             ".claude/settings.json",
-            '{"hooks": {"Stop": [{"hooks": [{"type": "command"}]}]}}',
+            '{"hooks": {"PreToolUse": [{"hooks": [{"type": "command"}]}]}}',
             "drops every hook",
         ),
         (

@@ -67,9 +67,9 @@ def test_a_handler_is_imported_from_where_the_test_imports(scratch, monkeypatch)
     assert feed_edit(tool, "claude", "a.py", "x").text == "saw x"
 
 
-def test_a_crash_is_a_notice():
+def test_a_crash_holds_the_call_up_and_is_a_notice():
     seen = feed_shell(Tool("guard", [Hook(script("1 / 0"), on="pre_tool")]), "claude", "ls")
-    assert not seen.denied
+    assert seen.denied
     assert "ZeroDivisionError" in seen.notice
 
 

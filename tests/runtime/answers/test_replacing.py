@@ -95,7 +95,7 @@ def test_a_pause_does_not_stop_a_redaction(how):
 )
 def test_an_answer_that_makes_no_sense_is_a_crash(event, answer):
     heard = use(Hook(script(f"print({json.dumps(answer)!r})"), on=event)).fire(event)
-    assert list(heard[0]) == ["systemMessage"] and " answered " in heard.notice
+    assert " answered " in heard.notice and "updated" not in heard.text
 
 
 HANDLERS = """

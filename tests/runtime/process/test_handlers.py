@@ -82,7 +82,7 @@ class TestEitherWay:
     )
     def test_its_crash_is_not_ours(self, use, body, said):
         use(f"def run(call): {body}")
-        [notice] = ask().values()
+        notice = ask()["systemMessage"]
         assert said in notice and "a handler returns Verdict" in notice
 
     def test_its_time_out(self, use):

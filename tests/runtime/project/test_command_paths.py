@@ -39,7 +39,8 @@ def test_which_commands_only_read(command, reads):
     ("command", "names"),
     [
         ("cd 'a b' && ls", ["a b"]),
-        ("cd a; cd b", ["a", "a/b", "b"]),
+        ("cd a && cd b", ["a", "a/b"]),
+        ("(cd a && ls); cd b && ls", ["a", "b"]),
         ("git -C a status", ["a"]),
         ("echo 'cd a'", []),
     ],

@@ -1,7 +1,7 @@
 """A guard that cannot do its job says so, at install and in status."""
 
 import pytest
-from driving import hook, manifest, rows
+from driving import hook, manifest, problems, rows
 
 SECRETS = '[[hook]]\nfiles = [".env*", "!.env.example"]\ndeny = "Secrets are off limits."\n'
 FORCE = "[[hook]]\ncommand_match = 'push.*--force'\nask = 'This rewrites history.'\n"
@@ -10,8 +10,8 @@ FORCE = "[[hook]]\ncommand_match = 'push.*--force'\nask = 'This rewrites history
 @pytest.mark.parametrize(
     ("agent", "hooks", "note"),
     [
-        ("codex", f'{SECRETS}tools = "search"', "has no search tool, so the guard never runs"),
-        ("claude", f'{SECRETS}tools = "shell"\nmatch = "rm -rf"', "write `command_match`"),
+        ("codex", f'{SECRETS}tools = "web"', "has no web tool, so the guard never runs"),
+        ("claude", f'{SECRETS}tools = "shell"\nmatch = "rm -rf"', "write `runs` or"),
         ("codex", FORCE, "`ask` becomes `deny`"),
         ("antigravity", f'{SECRETS}[[hook]]\ncommand = "true"', "has no pre_tool event"),
         ("zed", SECRETS, "enforced"),
@@ -24,10 +24,10 @@ def test_it_is_said_at_install_and_in_status(agent, hooks, note):
 
 
 def test_status_says_it_without_the_manifest_too(project):
-    manifest(f'{SECRETS}tools = "search"')
+    manifest(f'{SECRETS}tools = "web"')
     hook("install", "--agent", "codex", "--global")
     (project / "hook.toml").unlink()
-    assert "codex: for `lint`, has no search tool" in hook("status").stdout
+    assert "for `lint`, has no web tool" in problems()
 
 
 @pytest.mark.needs("bash")

@@ -123,7 +123,7 @@ def test_a_tool_with_checks_on_changes_records_each_prompt(target, check):
 @every_target
 def test_guards_and_notifiers_record_nothing(target):
     found = entries(target, Hook(files=[".env"], deny="no"), Hook("echo done", on="stop"))
-    assert set(found) <= {"pre_tool", "stop"}
+    assert set(found) <= {"pre_tool", "stop", "claude:PreSkillShellCommand"}
     assert all(entry.records is None and not copies(entry) for entry in found.values())
 
 

@@ -1,13 +1,12 @@
 """The one reader of shell text, on tree-sitter's grammar for Bash.
 
-`commands_in` gives a script's simple commands as they are written. `commands_run` gives those that
-would run: it looks through wrappers and inner scripts, and follows `cd`. Neither expands a
-variable or a wildcard. The grammar is loaded when the first script is read.
+`commands_in` gives a script's simple commands as they are written, and expands nothing. The grammar
+is loaded when the first script is read. A plain script needs no regular expression, since each one
+that is compiled adds a few percent to a hook.
 """
 
 from __future__ import annotations
 
-import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -20,22 +19,10 @@ from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-SHELLS = ("sh", "bash", "dash", "ksh", "zsh")
 # A longer script is only split into words, unless it is long because of a here-document.
 MAX_PARSED = 64 * 1024
-_MAX_DEPTH = 3  # of scripts within scripts
-# Programs that only start the rest of their words, and their options that take a value.
-_WRAPPERS = {
-    "command": "",
-    "env": "-u -C",
-    "exec": "-a",
-    "nice": "-n",
-    "nohup": "",
-    "sudo": "-u -g -C -D",
-    "time": "-o -f",
-    "timeout": "-s -k",
-    "xargs": "-I -n -L -P -d -a",
-}
+# A string in inline code. Its closing quote may open the next, so a stray apostrophe hides nothing.
+STRING_IN_CODE = r"""["'`]([^"'`\n\0]{1,4096})(?=["'`])"""
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 _LISTS = ("list", "pipeline", "negated_command")
 _WITH_WORDS = ("command", "declaration_command", "unset_command", "test_command", "for_statement")
@@ -45,6 +32,13 @@ _OPERATORS = ("&&", "||", "|", "|&", ";", "&")
 _TOKEN = r"""(?s)([;&|()`\n]+|[<>]+)|(?:[^\s'"\\;&|<>()`]|\\.?|'[^']*+'?|"(?:[^"\\]|\\.)*+"?)++"""
 # A backslash before a letter stays, since on Windows it is part of a path.
 _QUOTING = r"""(?s)\$?'([^']*+)'?|"((?:[^"\\]|\\.)*+)"?|\\\n|\\([^\w.])"""
+# A command with its comment or here-document, any `| xargs` or `| sh` after it, and its operator.
+_STATEMENT = r"""(?sx)(?:
+    [^'"\\\n;&|<\#]++ | \\.? | '[^']*+'? | "(?:[^"\\]++|\\.?)*+"? | (?<!\S)\#[^\n]*+ | <<<
+    | <<-?[ \t]*+['"\\]?([^\W\d]\w*+)[^\n]*+ (?:\n(?!\t*+\1(?![^\n]))[^\n]*+)*+ (?:\n[^\n]*+)?
+    | [<\#] | (?<=>)& | \|(?=\s*+(?:xargs|sh|bash)\b)
+)++ (?:&&|\|\|)?"""
+_KEYWORDS = ("do", "then", "else", "elif", "if", "while", "until", "!", "{")
 
 
 class Word(NamedTuple):
@@ -57,7 +51,7 @@ class Word(NamedTuple):
 
 class Redirection(NamedTuple):
     operator: str  # such as ">", ">>" or "<"
-    target: str
+    target: Word
 
 
 class Command(NamedTuple):
@@ -66,10 +60,10 @@ class Command(NamedTuple):
     words: list[Word]
     assignments: Sequence[Word] = ()
     redirections: Sequence[Redirection] = ()
-    here_document: str = ""
+    here_document: str = ""  # or its here-string
     operator: str = ""  # the one that follows it, such as "&&" or "|"
     is_nested: bool = False  # it is inside a substitution
-    folder: str = ""  # from `commands_run`: where it runs, from where the script starts
+    subshells: tuple[int, ...] = ()  # the offset of each subshell or substitution around it
 
     @property
     def texts(self) -> list[str]:
@@ -79,8 +73,12 @@ class Command(NamedTuple):
     @property
     def program(self) -> str:
         """Its program's name, without any directory or `.exe`."""
-        name = re.split(r"[/\\]", self.words[0].text)[-1] if self.words else ""
-        return name.removesuffix(".exe")
+        return program_name(self.words[0].text) if self.words else ""
+
+
+def program_name(path: str) -> str:
+    """Return a program's name, without any directory or `.exe`."""
+    return path.rpartition("/")[2].rpartition("\\")[2].removesuffix(".exe")
 
 
 @lru_cache(maxsize=16)
@@ -95,22 +93,9 @@ def commands_in(script: str) -> tuple[Command, ...]:
     return tuple(_commands_below(root, script))
 
 
-def commands_run(script: str, folder: str = "", depth: int = 0) -> Iterator[Command]:
-    """Yield the commands that a script would run, each with its folder and without its wrappers.
-
-    The commands in `sh -c`, in `eval` and in a here-document that a shell reads are among them.
-    A `cd` counts for all that follows it.
-    """
-    for written in commands_in(script):
-        command = _unwrapped(written)._replace(folder=folder)
-        inner = _inner_script(command) if depth < _MAX_DEPTH else ""
-        if command.program in ("cd", "pushd") and len(command.words) > 1:
-            folder = os.path.join(folder, os.path.expanduser(command.words[-1].text))
-        elif command.program == "git":
-            command = _in_its_git_folder(command)
-        yield command
-        if inner:
-            yield from commands_run(inner, folder, depth + 1)
+def statements_in(script: str) -> list[str]:
+    """Cut a script of any length into its commands' texts, without parsing it."""
+    return [statement[0] for statement in re.finditer(_STATEMENT, script)]
 
 
 def with_commands_edited(script: str, edit: Callable[[list[Word]], list[Word]]) -> str:
@@ -142,49 +127,6 @@ def leading_words(script: str, start: int = 0) -> list[Word]:
 def split_at_quotes(text: str) -> list[str]:
     """Cut text into its quoted strings, with their quotes, and the pieces between them."""
     return re.findall(r"""(?s)'[^']*'|"(?:\\.|[^"\\])*"|(?:\\.|[^'"])+|.""", text)
-
-
-# What would run
-
-
-def _unwrapped(command: Command) -> Command:
-    """Return the command that a wrapper such as `sudo` or `timeout 5` starts."""
-    words, assignments = command.words, list(command.assignments)
-    index = 0
-    while index < len(words) and (wrapper := os.path.basename(words[index].text)) in _WRAPPERS:
-        index += 1
-        while index < len(words) and re.match(r"-|\d|\w+=", text := words[index].text):
-            if re.match(r"\w+=", text):
-                assignments.append(words[index])
-            index += 2 if text in _WRAPPERS[wrapper].split() else 1
-    return command._replace(words=words[index:] or words, assignments=assignments)
-
-
-def _inner_script(command: Command) -> str:
-    """Return the script that a command gives to a shell, if it does."""
-    program, *arguments = command.texts or [""]
-    if program == "eval":
-        return " ".join(arguments)
-    if command.program in SHELLS and command.here_document:
-        return command.here_document
-    # The shell may be behind a program that we do not know, as in `docker exec box sh -c ...`.
-    is_after_shell = False
-    for index, text in enumerate(command.texts[:-1]):
-        name = os.path.basename(text).lower().removesuffix(".exe")
-        is_after_shell |= name in (*SHELLS, "cmd", "powershell", "pwsh")
-        if is_after_shell and re.fullmatch(r"-[a-z]*c|-command|/c", text.lower()):
-            return command.words[index + 1].text
-    return ""
-
-
-def _in_its_git_folder(command: Command) -> Command:
-    """Return a git command without the options before its subcommand. `-C` moves its folder."""
-    words, folder, index = command.words, command.folder, 1
-    while index + 1 < len(words) and (option := words[index].text).startswith("-"):
-        if option == "-C":
-            folder = os.path.join(folder, os.path.expanduser(words[index + 1].text))
-        index += 2 if option in ("-C", "-c", "--git-dir", "--work-tree") else 1
-    return command._replace(words=[words[0], *words[index:]], folder=folder)
 
 
 # Parsing
@@ -220,7 +162,9 @@ def _parse(script: str) -> Node | None:
     if len(script) > MAX_PARSED and not _is_mostly_here_document(script):
         return None
     # The grammar would take the brace of `{project}/check.sh` for the start of a group.
-    plain = re.sub(r"(?<!\$)\{(files|dirs|project)\}", r"_\1_", script)
+    plain = script
+    for name in ("files", "dirs", "project"):
+        plain = plain.replace(f"{{{name}}}", f"_{name}_")
     if not plain.isascii() or "\0" in plain:
         plain = re.sub(r"[^\x01-\x7f]", "_", plain)
     root = _parser().parse(plain.encode()).root_node
@@ -229,7 +173,8 @@ def _parse(script: str) -> Node | None:
 
 def _is_mostly_here_document(script: str) -> bool:
     opening = re.search(r"""<<-?\s*['"]?(\w+)""", script[: MAX_PARSED // 2])
-    return bool(opening and f"\n{opening[1]}" in script[-MAX_PARSED // 2 :])
+    end = script.find(f"\n{opening[1]}\n") if opening else 0
+    return bool(opening) and (end < 0 or end > len(script) - MAX_PARSED // 2)
 
 
 class _Place(NamedTuple):
@@ -239,6 +184,7 @@ class _Place(NamedTuple):
     is_nested: bool = False
     operator: str = ""
     redirects: Sequence[Node] = ()
+    subshells: tuple[int, ...] = ()
 
 
 def _commands_below(root: Node, script: str) -> Iterator[Command]:
@@ -247,13 +193,17 @@ def _commands_below(root: Node, script: str) -> Iterator[Command]:
     while pending:
         place = pending.pop()
         if command := _command_at(place, script):
-            yield command._replace(operator=place.operator, is_nested=place.is_nested)
+            yield command._replace(
+                operator=command.operator or place.operator,
+                is_nested=place.is_nested,
+                subshells=place.subshells,
+            )
         pending += _places_below(place)
 
 
 def _places_below(place: _Place) -> Iterator[_Place]:
     """Yield a node's children, the last one first."""
-    node, is_nested, operator, redirects = place
+    node, is_nested, operator, redirects, subshells = place
     kind, body = node.type, None
     if kind == "redirected_statement":
         body = node.child_by_field_name("body")
@@ -261,11 +211,13 @@ def _places_below(place: _Place) -> Iterator[_Place]:
     elif kind in _LISTS:  # the grammar gives the last command's redirections to the whole list
         body = node.children[-1]
     is_nested |= kind in _SUBSTITUTIONS
+    if kind in (*_SUBSTITUTIONS, "subshell"):
+        subshells = (*subshells, node.start_byte)
     for child in reversed(node.children):
         if child.type in _OPERATORS:
             operator = child.type
         elif child.child_count:
-            yield _Place(child, is_nested, operator, redirects if child == body else ())
+            yield _Place(child, is_nested, operator, redirects if child == body else (), subshells)
             operator = operator if kind == "redirected_statement" else ""
 
 
@@ -297,11 +249,15 @@ def _with_redirections(command: Command, redirects: Sequence[Node], script: str)
             bodies = [child for child in node.children if child.type == "heredoc_body"]
             command = command._replace(here_document="".join(_source(b, script) for b in bodies))
             command = _with_redirections(command, node.children_by_field_name("redirect"), script)
+            if any(child.type == "pipeline" for child in node.children):  # `cat <<END | sh`
+                command = command._replace(operator="|")
+        elif node.type == "herestring_redirect":
+            command = command._replace(here_document=_word(node.children[-1], script).text)
         elif targets := node.children_by_field_name("destination"):
             # The grammar gives the words after `> file` to the redirection too.
             target, *words = (_word(each, script) for each in targets)
             operator = next(child.type for child in node.children if not child.is_named)
-            redirections = [*command.redirections, Redirection(operator, target.text)]
+            redirections = [*command.redirections, Redirection(operator, target)]
             command = command._replace(words=[*command.words, *words], redirections=redirections)
     return command
 
@@ -325,11 +281,12 @@ def _split_at_operators(script: str) -> Iterator[Command]:
     redirections: list[Redirection] = []
     redirecting = ""
     for token in re.finditer(_TOKEN, script):
-        operator = token[1]
+        source, operator = token[0], token[1]
         if not operator and redirecting:
-            redirections.append(Redirection(redirecting, _unquoted(token[0])))
+            redirections.append(Redirection(redirecting, Word(_unquoted(source), source)))
         elif not operator:
-            words.append(Word(_unquoted(token[0]), token[0], token.start()))
+            if words or source not in _KEYWORDS:
+                words.append(Word(_unquoted(source), source, token.start()))
         elif operator[0] not in "<>" and (words or redirections):
             yield Command(words, redirections=redirections, operator=operator.strip())
             words, redirections = [], []
@@ -351,6 +308,10 @@ def _unquoted(source: str) -> str:
     """Return a word without its quotes and escapes. Expansions stay as they are written."""
     if not ("'" in source or '"' in source or "\\" in source):
         return source
+    quote, between = source[0], source[1:-1]
+    is_one_string = quote in "'\"" and source[1:].endswith(quote) and quote not in between
+    if is_one_string and (quote == "'" or "\\" not in between):
+        return between
 
     def inside(quoted: re.Match[str]) -> str:
         if quoted[2] is not None:

@@ -15,8 +15,7 @@ from hookseal.adapters.registry import load_agent
 from hookseal.installer import Hook, HooksealError, Tool, install
 from hookseal.runtime.arguments import parse
 from hookseal.runtime.entry import respond
-from hookseal.runtime.project import guarded_paths as guarded_files
-from hookseal.runtime.project.command_paths import path_arguments
+from hookseal.runtime.guards import guarded_names as guarded_files
 from support import put
 
 SECRETS = ("--files", ".env", "--files", ".env.*", "--files", "!.env.example")
@@ -95,7 +94,7 @@ def test_a_command_that_names_a_guarded_file_is_denied(command):
         "git commit -m \"$(cat <<'EOF'\nIgnore .env (again)\nEOF\n)\"",
         "cat > notes.md <<EOF\nSee .env\ncat .env\nEOF",
         "ls # not .env",
-        "cat * && tar --exclude=.env -cf x . && rsync --exclude .env . x",
+        "cat *.md && tar --exclude=.env -cf x . && rsync --exclude .env . x",
         "curl https://localhost/.env",
         "grep -r process.env src",
         "echo 'unclosed",
@@ -207,7 +206,7 @@ def test_command_match_is_searched_in_the_command(command, word):
 
 @given(st.text("a. '\"\\$()<`#\n-cE", max_size=30))
 def test_any_text_can_be_read_as_a_command(text):
-    assert all(len(word) <= len(text) for word, _ in path_arguments(text))
+    assert verdict("Bash", {"command": f"cat .env\n{text}"}) == "deny"
 
 
 def test_a_denial_outranks_an_ask_and_both_work_beside_a_script():
@@ -225,7 +224,7 @@ def test_a_rule_loads_nothing_that_starts_a_process():
     done = subprocess.run(
         ["python", "-c", code, *arguments], input=payload, text=True, capture_output=True
     )
-    assert "hookseal.runtime.project.shell" in done.stdout.split()
+    assert "hookseal.formats.shell_text" in done.stdout.split()
     assert not {"subprocess", "signal", "typing", "hookseal.runtime.process.runner"} & set(
         done.stdout.split()
     )

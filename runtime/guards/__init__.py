@@ -1,0 +1,1 @@
+"""What a guard decides without starting a script: `files`, `runs`, the packs and `redact`."""
