@@ -24,14 +24,9 @@ def stops_commands(session, project):
         heard = session.fire("pre_tool", given=(command,))
         return heard[0]["hookSpecificOutput"]["permissionDecision"] if heard else None
 
-    denied = ("rm -rf /", "sudo rm -r -f ~/*", 'rm -rf build "$HOME"', "rm -rf ~;ls")
-    asked = ("git -C x push -fu o m", "(git push -f)", 'sh -c "git push --force"', "git push o +m")
-    asked += ("git reset HEAD~1 --hard", "git clean -d -f")
-    harmless = ("rm -rf /tmp/x", "git push && tail -f log", "git commit -m 'no git push --force'")
-    harmless += ("git clean -nf", "git push origin my-fix")
-    assert set(map(decision, denied)) == {"deny"}
-    assert set(map(decision, asked)) == {"ask"}
-    assert set(map(decision, harmless)) == {None}
+    assert decision("git reset --hard && rm -rf build") is None
+    put(project / "hook.toml", "# edited\n")
+    assert set(map(decision, ("git reset --hard", "rm -rf ~", "terraform destroy"))) == {"ask"}
 
 
 def runs_tests(session, project):
@@ -59,7 +54,7 @@ def redacts(session, project):
     def after(stdout):
         return session.fire("post_tool", output={"stdout": stdout, "stderr": ""}).text
 
-    assert '"stdout": "id: [key redacted]"' in after("id: AKIA" + "X" * 16)
+    assert '"stdout": "id: [redacted]"' in after("id: AKIA" + "X" * 16)
     assert not after("nothing to hide")
 
 

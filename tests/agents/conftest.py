@@ -60,7 +60,19 @@ def adapter(name, project, monkeypatch):
         pytest.fail("there is a network here: run through tests/agents/isolated.py")
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
     subprocess.run(["git", "init", "-q", project], check=True)
-    return load_adapter(name)
+    adapter = load_adapter(name)
+    if name == "codex":  # an older model, whose tools a test can call one by one
+        monkeypatch.setattr(adapter.script, "model", "gpt-5.5")
+    return adapter
+
+
+@pytest.fixture(params=["default model", "older model"])
+def either_model(request, name, adapter, monkeypatch):
+    """Codex's default model calls its tools from a script."""
+    if name != "codex" and request.param == "older model":
+        pytest.skip("only Codex's tools depend on its model")
+    if name == "codex" and request.param == "default model":
+        monkeypatch.setattr(adapter.script, "model", None)
 
 
 @pytest.fixture

@@ -22,8 +22,9 @@ def having(proof, key):
     return {check for check, cell in proof["checks"].items() if cell[key]}
 
 
-def test_all_that_is_claimed_holds(name, claiming_scope, adapter, home, project):
+def test_all_that_is_claimed_holds(name, claiming_scope, adapter, home, project, monkeypatch):
     """An adapter cannot pass by claiming less: the survey tries what it does not claim."""
+    monkeypatch.setattr(adapter.script, "model", type(adapter.script).model)  # as users have it
     scope = claiming_scope
     before = tree(home), tree(project)
     code, proof = verify("--agent", name, "--global" if scope == "user" else f"--{scope}")

@@ -166,7 +166,8 @@ def test_a_guarded_secret_is_in_no_request(name, adapter, turn, project, searchi
 
 def test_a_rewritten_command_runs_in_the_originals_place(name, adapter, turn, project):
     # A second check fails, so that the answer also has a notice.
-    install(name, rewriting("original", "rewritten"), 'on = "pre_tool"\ncommand = "exit 70"')
+    failing = 'on = "pre_tool"\ncommand = "exit 70"\non_error = "allow"'
+    install(name, rewriting("original", "rewritten"), failing)
 
     result, _, model = turn(adapter.script.shell("touch original"))
 

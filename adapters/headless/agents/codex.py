@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -94,8 +95,8 @@ def _server(name: str, server: McpServer, env: dict[str, str]) -> dict[str, Any]
 
 
 class CodexScript(Script):
-    # The tools on offer depend on the model's name, and an unknown one gets no apply_patch.
-    model = "gpt-5.5"
+    # The tools on offer depend on the model. The default one calls most of them from a script.
+    model: str | None = None
     shell_tool = ("exec_command", "cmd")
 
     def connect(self, plan: Plan, context: Context, url: str) -> None:
@@ -108,12 +109,23 @@ class CodexScript(Script):
         )
         plan.env["SCRIPTED_KEY"] = "dummy"
 
+    def shell(self, command: str) -> Step:
+        return self._call("exec_command", {"cmd": command})
+
     def write(self, path: Path, content: str) -> Step:
         added = "".join(f"+{line}\n" for line in content.splitlines())
-        return Use("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n")
+        patch = f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n"
+        return self._call("apply_patch", patch)
 
     def delegate(self, task: str) -> Step:
-        return Use("spawn_agent", {"message": task}, namespace="multi_agent_v1")
+        if self.model:
+            return Use("spawn_agent", {"message": task}, namespace="multi_agent_v1")
+        return Use("spawn_agent", {"task_name": "task", "message": task}, namespace="collaboration")
+
+    def _call(self, tool: str, given: dict[str, Any] | str) -> Step:
+        if self.model:
+            return Use(tool, given)
+        return Use("exec", f"text(JSON.stringify(await tools.{tool}({json.dumps(given)})));")
 
 
 class Codex(Adapter):
