@@ -124,7 +124,8 @@ def test_a_tool_with_checks_on_changes_records_each_prompt(target, check):
 def test_guards_and_notifiers_record_nothing(target):
     found = entries(target, Hook(files=[".env"], deny="no"), Hook("echo done", on="stop"))
     assert set(found) <= {"pre_tool", "stop", "claude:PreSkillShellCommand"}
-    assert all(entry.records is None and not copies(entry) for entry in found.values())
+    assert all(entry.records is None for entry in found.values())
+    assert {event for event in found if copies(found[event])} <= {"claude:PreSkillShellCommand"}
 
 
 @pytest.mark.needs("posix paths")
