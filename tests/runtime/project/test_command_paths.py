@@ -47,6 +47,8 @@ def test_which_commands_only_read(command, reads):
 )
 def test_the_folders_that_a_command_enters(project, command, names):
     expected = [os.path.normpath(project / name) for name in names]
+    for folder in expected:
+        os.makedirs(folder)
     assert folders_entered(command, str(project)) == expected
 
 
