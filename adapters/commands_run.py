@@ -72,7 +72,7 @@ class Run(NamedTuple):
     home: str
     written: Command
     input_from: Run | None = None  # the command before it in a pipeline, or the `find` that runs it
-    takes_names: bool = False  # `xargs` or `find` gives it further arguments
+    takes_names: bool = False  # `xargs` or `find` gives it more words, or it is a loop's `read`
 
     @property
     def program(self) -> str:
@@ -150,7 +150,7 @@ def _runs_of(commands: Sequence[Command], start: Folder, home: str, depth: int) 
         around = next(shell[:n] for n in range(len(shell), -1, -1) if shell[:n] in folders)
         run = Run(written, folders[around], home, written)
         if shell in last and last[shell].written.operator in ("|", "|&"):
-            run = run._replace(input_from=last[shell])
+            run = run._replace(input_from=last[shell], takes_names=written.program == "read")
         last[shell] = run = _unwrapped(run)
         if run.program in ("cd", "pushd", "popd"):
             folders[shell] = _after_cd(run, commands[max(0, index - 20) : index])

@@ -86,7 +86,7 @@ def check_expression(key: str, pattern: str | None) -> None:
     try:
         re.compile(pattern)
     except (re.error, RecursionError, OverflowError) as error:
-        hint = "correct the regular expression; to match all, leave it out"
+        hint = "correct the regular expression"
         raise InvalidKey(f"`{key}` does not compile: {error}", hint, key=key) from None
 
 

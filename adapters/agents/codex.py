@@ -32,6 +32,9 @@ _HARMLESS = (
     "close_agent create_goal get_goal list_agent_models list_mcp_resource_templates"
     " list_mcp_resources request_user_input resume_agent send_input tool_search"
     " update_goal wait_agent"
+    # Its default model has these too. Hooks hear of each call that a script of `exec` makes.
+    " exec interrupt_agent list_agents request_user_input_async send_message"
+    " send_message_to_user_async sleep wait"
 )
 
 
@@ -83,6 +86,7 @@ class Codex(Agent):
         "view_image": "file_read",
         "spawn_agent": "subagent",
         # With its default model.
+        "followup_task": "subagent",
         "collaborationspawn_agent": "subagent",
         "collaborationfollowup_task": "subagent",
         "read_mcp_resource": "mcp",

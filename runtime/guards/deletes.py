@@ -30,8 +30,9 @@ def objection(runs: Sequence[Run], request: Request) -> str:
         except UnknownError as unknown:
             loss = unknown.as_loss()
         if loss:
-            is_in_find = run.takes_names and run.input_from and run.input_from.program == "find"
-            return f"`{shown(run.input_from if is_in_find and run.input_from else run)}` {loss}"
+            source = run.input_from if run.takes_names else None
+            behind = f" on the files of `{shown(source)}`" if source else ""
+            return f"`{shown(run)}`{behind} {loss}"
         places.checkouts.follow(run)
     return ""
 
@@ -142,7 +143,7 @@ class _Places:
             there = sorted(filter(os.path.lexists, own))
             lost = "would delete {}, which is not in git. Move it aside instead."
             return lost.format(there[0]) if there else ""
-        if not any(map(os.path.lexists, paths)):
+        if not (work.has_moves or any(map(os.path.lexists, paths))):
             return ""
         files = work.catch_up().files
         unsaved = files.tracked | files.untracked | files.submodules

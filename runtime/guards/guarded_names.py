@@ -54,7 +54,7 @@ class GuardedNames:
         names = [self._name_of(each) + end for each in paths for end in endings]
         fits = any(map(self._fit_name, names))
         return (fits or (any(map(self._fit_folded, names)) and ignores_case(real))) and (
-            not self._is_exempt(real)
+            not self._is_exempt(paths[-1])
         )
 
     def _holds_project(self, folder: str) -> bool:

@@ -1,14 +1,15 @@
 """The work in a checkout that exists nowhere else, as git reports it.
 
 A script may save work before it discards it, as in `git stash && git reset --hard`. So each of its
-git commands is followed here, without being run. git is asked only when an answer is needed.
+git commands, and each `mv`, is followed here without being run. git is asked only when an answer
+is needed.
 """
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from hookseal.adapters.commands_run import Run
 from hookseal.adapters.folders import checkout_root, home_folder, relative
@@ -78,7 +79,8 @@ class Work:
         self.unstaged_new_files: set[str] = set()  # and those that it has made untracked again
         self.kept_commits: list[str] = []  # those that it has merged, pushed or given a new name
         self.gone_refs: list[str] = []
-        self._steps: list[GitCommand] = []
+        self.has_moves = False  # so a path that is not there yet may come to hold work
+        self._steps: list[Callable[[], None]] = []
         self._branch: str | None = None
         # The script's own stashes, the newest first, and the older ones that it has applied.
         self._new_stashes: list[set[str]] = []
@@ -87,14 +89,18 @@ class Work:
     def follow(self, command: GitCommand) -> None:
         """Note a command, whose effect counts for the questions that come after it."""
         if command.name in _EFFECTS and not command.has("--dry-run -h --help"):
-            self._steps.append(command)
+            self._steps.append(partial(_EFFECTS[command.name], self, command))
+
+    def follow_move(self, run: Run) -> None:
+        """Note an `mv`, which takes uncommitted files to other paths."""
+        self.has_moves = True
+        self._steps.append(partial(self._move, run))
 
     def catch_up(self) -> Work:
         """Work out the effects of the commands so far. One with a variable saves nothing."""
         while self._steps:
-            command = self._steps.pop(0)
             try:
-                _EFFECTS[command.name](self, command)
+                self._steps.pop(0)()
             except UnknownError:
                 continue
         return self
@@ -177,6 +183,21 @@ class Work:
         return list(filter(is_unsaved, range(len(new) + len(old)) if numbers is None else numbers))
 
     # The effect of each command that saves work, or moves it
+
+    def _move(self, run: Run) -> None:
+        names = known(run, Arguments(run.command.words[1:]).operands)
+        if len(names) < 2 or run.takes_names or not {"-t", "-n"}.isdisjoint(run.texts):
+            return
+        *sources, target = (os.path.realpath(run.path_of(name)) for name in names)
+        is_folder = len(sources) > 1 or names[-1].endswith("/") or os.path.isdir(target)
+        files = self.files
+        for source in sources:
+            new = os.path.join(target, os.path.basename(source)) if is_folder else target
+            moved = {it for it in files.unstaged | files.untracked if lies_in_any(it, [source])}
+            files.unstaged -= moved
+            files.untracked -= moved
+            if lies_in_any(new, [self.git.root]):
+                files.untracked |= {new + path.removeprefix(source) for path in moved}
 
     def _add(self, command: GitCommand) -> None:
         files = self.files
@@ -318,8 +339,11 @@ class Checkouts:
         return self._by_root.get(root or "")
 
     def follow(self, run: Run) -> None:
-        """Note the effect of a command, if it is git's."""
-        is_git = run.program == "git" and len(run.texts) > 1 and run.folder.is_known
+        """Note the effect of a command, if it is git's or `mv`."""
+        is_followed = run.program in ("git", "mv") and len(run.texts) > 1 and run.folder.is_known
         # After `||`, the next command runs only if this one has saved nothing.
-        if is_git and run.written.operator != "||" and (work := self.at(run.folder.path)):
-            work.follow(GitCommand(run))
+        if is_followed and run.written.operator != "||" and (work := self.at(run.folder.path)):
+            if run.program == "mv":
+                work.follow_move(run)
+            else:
+                work.follow(GitCommand(run))

@@ -63,13 +63,14 @@ def test_a_finding_reaches_the_model_and_uninstall_restores_the_bytes(
     assert [path for path in rows if os.path.exists(path)] == [str(settings)]
 
 
-def test_a_denial_holds_and_a_crash_blocks_nothing(adapter, turn, guard, project):
+def test_a_denial_holds_and_a_crash_locks_no_agent_out(name, adapter, turn, guard, project):
     files = ("forbidden", "crash", "plain")
     result, _, model = turn(*(adapter.script.shell(f"touch {file}") for file in files))
 
     assert result.status == "completed"
     assert guard.read_text().splitlines() == [f"touch {file}" for file in files]
-    assert [(project / file).exists() for file in files] == [False, True, True]
+    asks = "pre_tool" in load_agent(name).ask_at  # and nobody is there to agree
+    assert [(project / file).exists() for file in files] == [False, not asks, True]
     assert ["off limits" in request.text for request in model.requests[:2]] == [False, True]
 
 

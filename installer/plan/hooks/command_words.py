@@ -9,6 +9,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.programs import find_program, interpreter_of
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.seals import hash_data
 from hookseal.installer.plan.hooks.launcher import own_folders
 from hookseal.runtime.arguments import PROJECT, Check
 from hookseal.runtime.process.command import SCRIPT_SUFFIXES, words_of
@@ -68,9 +69,11 @@ def name_of_rules(hooks: Sequence[Hook]) -> str:
     expression = re.sub(r"\\.", " ", first.command_match or "")
     about = " ".join([*first.files[:1], *first.runs[:1], expression, *first.tools])
     about += "".join(f" {name}" for name in sorted(hook.pack or "" for hook in hooks))
-    about += " redact" * any(hook.is_redaction for hook in hooks)
-    words = re.findall(r"[a-z0-9]+", about.lower())
-    return "-".join([GUARD_NAME, *(word[:12] for word in words[:4])])
+    words = [word[:12] for word in re.findall(r"[a-z0-9]+", about.lower())]
+    if patterns := sorted(pattern for hook in hooks for pattern in hook.patterns_to_redact):
+        words = [*words[:3], "redact", hash_data(patterns)[:4]]
+        return "-".join([GUARD_NAME, *words])
+    return "-".join([GUARD_NAME, *words[:4]])
 
 
 def program_of(check: Check) -> str:

@@ -109,6 +109,8 @@ find . -type f -not -name .env | xargs grep API
 find . -name '.e*' | xargs cat
 find . -type f | xargs wc -l
 cat $(find . -name .env)
+find . -name '.e*' | while read f; do cat "$f"; done
+find src -type f | while read f; do cat "$f"; done
 rg API
 rg API .env
 rg --hidden API
@@ -229,6 +231,9 @@ def test_content_and_exclude_clear_a_file(project):
     put(project / ".npmrc", "save-exact=true\n")
     put(project / "app/.env/pyvenv.cfg", "")
     assert not objection("cat .npmrc; source app/.env/bin/activate", "secrets")
+    if not ON_WINDOWS:
+        (project / "app/.env/python").symlink_to("/bin/sh")
+        assert not objection("app/.env/python -V", "secrets")
     put(project / ".npmrc", "//registry.example.invalid/:_authToken=x\n")
     assert objection("cat .npmrc", "secrets")
     assert not shown(

@@ -24,6 +24,14 @@ def end_of_batch(session="one", **more):
     return run_command(installed_command("claude", "claude:PostToolBatch"), payload)
 
 
+def test_a_second_pattern_from_flags_does_not_replace_the_first(home):
+    for pattern in (PATTERN, r"ghp_\w+"):
+        hook("install", "--agent", "claude", "--redact", pattern)
+    settings = (home / ".claude/settings.json").read_text()
+    assert "AKIA" in settings
+    assert "ghp_" in settings
+
+
 @pytest.mark.parametrize("agent", CAN_REDACT)
 @pytest.mark.slow_cases(keep=4)
 def test_a_pattern_is_replaced_in_every_agent_that_can(agent, home):
