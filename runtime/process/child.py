@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import select
 import time
@@ -177,7 +176,9 @@ def _keep_draining(pipe: int) -> None:
 
     reader = ["/bin/sh", "-c", "exec 3<&0; command -p cat <&3 &"]
     nowhere = subprocess.DEVNULL
-    with contextlib.suppress(OSError):
+    try:  # noqa: SIM105, since importing contextlib would add 2% to a hook
         subprocess.run(
             reader, stdin=pipe, stdout=nowhere, stderr=nowhere, cwd="/", start_new_session=True
         )
+    except OSError:
+        pass

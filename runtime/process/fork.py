@@ -13,7 +13,6 @@ import signal
 import sys
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 
 from hookseal import runtime
 from hookseal.adapters.calls import Call
@@ -140,5 +139,7 @@ def _finish() -> None:
     atexit._run_exitfuncs()
     files = [each for each in gc.get_objects() if type(each) in _BUFFERED_FILES]
     for file in (*files, sys.stdout, sys.stderr):
-        with suppress(OSError, ValueError):  # it is closed
+        try:
             file.flush()
+        except (OSError, ValueError):  # it is closed
+            continue
