@@ -17,6 +17,7 @@ DiagnosticKind = Literal[
     # An entry does not work, and the user has to act.
     "cannot_start",  # the system or the launcher cannot start it
     "command_missing",
+    "conflict",  # a hand edit keeps it from being upgraded or removed
     "file_rejected",  # the agent drops the file that holds it
     "hidden",  # the agent reads another file, or only a part of this one
     "hook_missing",  # the rules promise a hook that is not there

@@ -20,7 +20,7 @@ from hookseal.formats.entries import Entry
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import DATA_FORMATS, open_document, suffix_of
 from hookseal.formats.paths import dotted
-from hookseal.formats.placements import File, Placement, Value
+from hookseal.formats.placements import File, Placement, TextFormat, Value
 from hookseal.formats.reconcile import survey
 from hookseal.formats.text import MAX_BYTES, check_size, decode, split_bom
 
@@ -107,7 +107,7 @@ class Disk:
             if real in self.planned:
                 return self.planned[real] or ""
         try:
-            return decode(read_bytes(path) or b"")
+            return decode(read_bytes(path) or b"", "surrogateescape")
         except HooksealError:
             return ""
 
@@ -277,7 +277,7 @@ class View:
         """Return the files that fit a pattern and may have a whole-file marker."""
         return [path for path in self.glob(template) if "hookseal:file" in self.disk.text(path)]
 
-    def has_seal(self, file: str, slot: str, format: str | None = None) -> bool:
+    def has_seal(self, file: str, slot: str, format: TextFormat | None = None) -> bool:
         """Return whether the whole file is this tool's, for this slot."""
         entries = self.disk.entries([File(file, "", format=format)])
         return any(entry.seal[:2] == (self.name, slot) for entry in entries)

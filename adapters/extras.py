@@ -18,11 +18,22 @@ from hookseal.adapters.keys import (
     keep_as_tuples,
 )
 from hookseal.formats.file_types import DATA_FORMATS, suffix_of
+from hookseal.formats.placements import Block, Carrier, Item, Placement
+from hookseal.formats.writable import check_options, checked_path
 
 SETTINGS = "{settings}"
 OWN = "{own}/"
 GIT_HOOKS = "{git_hooks}/"
 _CONTENTS = ("item", "value", "block", "text")
+# The contents that each further key is for.
+_OPTIONS = {
+    "id": _CONTENTS,
+    "before": ("item", "block"),
+    "after": ("item", "block"),
+    "mode": _CONTENTS,
+    "carrier": ("item", "value"),
+    "take_over": ("value",),
+}
 # The keys that each kind of table in `replaces` may have.
 _REPLACED = (
     {"command"},
@@ -43,21 +54,28 @@ class Extra:
 
     `file` is "{settings}" (the agent's hook file), "{own}/..." (below its folder in the home),
     "{git_hooks}/..." or a path in the project. Give it an `item` for the list at `path`, a `value`
-    for the key at `path`, a `block` of lines, or the `text` of the whole file.
+    for the key at `path`, a `block` of lines, or the `text` of the whole file. The keys from `id`
+    on are those of a placement.
     """
 
     file: str | os.PathLike[str]
     _: KW_ONLY
     agents: Sequence[str] = ()
-    path: Sequence[str] = ()
+    path: Sequence[str | Mapping[str, Any]] | None = field(default=None, hash=False)
     item: Any = field(default=None, hash=False)
     value: Any = field(default=None, hash=False)
     block: str | None = None
     text: str | None = None
+    id: str | None = None
+    before: Any = field(default=None, hash=False)
+    after: Any = field(default=None, hash=False)
+    mode: int | None = None
+    carrier: Carrier | None = None
+    take_over: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "file", _checked_file(self.file))
-        keep_as_tuples(self, "agents", "path")
+        keep_as_tuples(self, "agents")
         given = [key for key in _CONTENTS if getattr(self, key) is not None]
         if len(given) != 1:
             cause = "an extra needs one of `item`, `value`, `block` and `text`"
@@ -68,12 +86,39 @@ class Extra:
             self._check_data(content)
         else:
             self._check_text(content)
+        self._check_options(content)
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The path as a placement has it."""
+        return checked_path(self.path, self.item is not None) if self.path else ()
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keys that go to the placement, if they are given."""
+        given = {key: getattr(self, key) for key in _OPTIONS}
+        return {key: it for key, it in given.items() if it is not getattr(Extra, key)}
+
+    def _check_options(self, content: str) -> None:
+        placement: Placement = Block("", "") if content == "block" else Item("", (), None)
+        for key, value in self.options.items():
+            if content not in _OPTIONS[key]:
+                raise InvalidKey(f"`{key}` means nothing with `{content}`", "leave it out", key=key)
+            if key == "take_over" and value is not True:
+                raise cannot_be(key, value, "give it true or false")
+            placement = placement.but(**{key: value})
+            with about_key(key):
+                check_options(placement)
 
     def _check_data(self, key: str) -> None:
-        file = os.fspath(self.file)
-        if not self.path:
+        file, path = os.fspath(self.file), [self.path] if isinstance(self.path, str) else self.path
+        if path is None or not (path or key == "item"):
             hint = 'list the keys that lead to it, as in path = ["permissions", "allow"]'
             raise InvalidKey(f"`{key}` needs a `path`", hint, key=key)
+        with about_key("path"):
+            checked_path(path, key == "item")
+        as_strings("path", [step for step in path if isinstance(step, str)])
+        object.__setattr__(self, "path", tuple(path))
         if file != SETTINGS and suffix_of(file) not in DATA_FORMATS:
             cause = f"`{key}` is for a JSON, TOML or YAML file, which {file} is not"
             raise InvalidKey(cause, "write a `block`", key=key)
@@ -84,6 +129,7 @@ class Extra:
         check_text(key, getattr(self, key))
         if self.path:
             raise InvalidKey(f"`path` means nothing with `{key}`", "leave it out", key="path")
+        object.__setattr__(self, "path", ())
         is_json = DATA_FORMATS.get(suffix_of(file)) == "json"
         if file == SETTINGS or (key == "block" and is_json):
             hint = "write a `path`, with an `item` or a `value`"

@@ -85,17 +85,16 @@ def with_blank_argument(value: Any, name: str, slot: str) -> Any:
     )
 
 
-def key_seal(value: Any) -> Seal | None:
-    """Return the seal in an object's `"__name": {"slot": ..., "hash": ...}` key, if it has one."""
-    if not isinstance(value, dict):
-        return None
-    for key, inner in value.items():
+def key_seals(value: Any) -> list[Seal]:
+    """Return the seal in each `"__name": {"slot": ..., "hash": ...}` key of an object."""
+    seals = []
+    for key, inner in value.items() if isinstance(value, dict) else ():
         if isinstance(key, str) and key.startswith("__") and isinstance(inner, dict):
             # The slot is optional here, but `parse_seal` needs one.
             seal = parse_seal(f"{key[2:]}:{inner.get('slot', 'none')}:{inner.get('hash')}")
             if seal:
-                return seal._replace(slot=str(inner.get("slot", "")))
-    return None
+                seals.append(seal._replace(slot=str(inner.get("slot", ""))))
+    return seals
 
 
 def with_key(value: dict[str, Any], seal: Seal) -> dict[str, Any]:
@@ -104,6 +103,7 @@ def with_key(value: dict[str, Any], seal: Seal) -> dict[str, Any]:
     return {**value, f"__{seal.name}": {**slot, "hash": seal.hash}}
 
 
-def without_key(value: dict[str, Any], seal: Seal) -> dict[str, Any]:
-    """Return a copy of the object without the seal's key."""
-    return {key: inner for key, inner in value.items() if key != f"__{seal.name}"}
+def without_keys(value: Any, seals: Iterable[Seal]) -> Any:
+    """Return a value without the keys that hold these seals."""
+    keys = {f"__{seal.name}" for seal in seals}
+    return {key: inner for key, inner in value.items() if key not in keys} if keys else value

@@ -5,9 +5,10 @@ from __future__ import annotations
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
+from hookseal.formats.documents.base import Comment
 from hookseal.formats.paths import KeyPath
 from hookseal.formats.placements import Placement, Site
-from hookseal.formats.seals import Seal
+from hookseal.formats.seals import Seal, Slot, parse_slot
 
 # Stands for the hash of an unsealed entry that a tool takes over.
 UNSEALED = "unsealed"
@@ -22,6 +23,16 @@ class LedgerValue(NamedTuple):
     name: str
     path: KeyPath
     hash: str
+    marks: str = ""  # what a slot would have beside its base
+
+
+class Displaced(NamedTuple):
+    """The user's value that a tool has taken over, and the splice that gives back its spelling."""
+
+    value: Any
+    offset: int  # from the anchor of the key
+    ours: str
+    theirs: str
 
 
 class LedgerRecord(SimpleNamespace):
@@ -36,13 +47,15 @@ class LedgerRecord(SimpleNamespace):
         self.kept: set[KeyPath] = set()  # containers that were there, and empty
         self.wrapped: set[KeyPath] = set()  # scalars that we made into lists
         self.required: set[KeyPath] = set()  # requirements that we added to someone else's file
+        self.made: set[KeyPath] = set()  # list elements that we made for a selector
         self.ledger_values: set[LedgerValue] = set()
+        self.displaced: dict[KeyPath, Displaced] = {}
 
     def copy(self) -> LedgerRecord:
-        """Return a copy that shares no set with this record."""
+        """Return a copy that shares no collection with this record."""
         copy = LedgerRecord()
         for field, value in vars(self).items():
-            setattr(copy, field, set(value) if isinstance(value, set) else value)
+            setattr(copy, field, value.copy() if isinstance(value, set | dict) else value)
         return copy
 
 
@@ -86,6 +99,14 @@ class Entry(NamedTuple):
     path: KeyPath = ()  # the keys that a placement would name for it
     labels: Labels = Labels()
     is_exact: bool = True  # false if it matches only by an earlier, looser kind of hash
+    content: Any = None  # what is hashed: `Editor.content` has the same form
+    actual: str = ""  # the hash of that content as it is now
+    carrier: str = ""  # of a value's seal, or the comment syntax of a marker
+    comment: Comment | None = None  # the one that holds a value's seal
+
+    @property
+    def slot(self) -> Slot:
+        return parse_slot(self.seal.slot)
 
     @property
     def is_all_ours(self) -> bool:

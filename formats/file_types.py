@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from functools import lru_cache
+from typing import Final
 
 from hookseal.formats.documents.base import Document
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Placement
 
-MARKDOWN = "markdown"
+MARKDOWN: Final = "markdown"
 DATA_FORMATS = {
     ".json": "json",
     ".jsonc": "json",
@@ -20,8 +21,14 @@ DATA_FORMATS = {
 _COMMENTS = {
     MARKDOWN: ".md .markdown .mdc .clinerules .cursorrules .goosehints .roorules .rules"
     " .windsurfrules",
-    "//": ".js .mjs .cjs .ts .mts .cts .c .h .cpp .go .rs .java .kt .swift",
-    "--": ".lua .sql",
+    "//": ".js .mjs .cjs .jsx .ts .mts .cts .tsx .json5 .jsonnet .scss .sass .less .c .h .cc .cpp"
+    " .hpp .cs .go .rs .java .kt .kts .gradle .groovy .scala .swift .dart .zig .proto .php",
+    "/*": ".css",
+    "<!--": ".xml .xsd .xsl .svg .html .htm .xhtml .vue .svelte .plist .csproj .props .targets",
+    "--": ".lua .sql .hs .elm",
+    ";": ".el .emacs .lisp .clj .edn .scm",
+    "%": ".tex .erl",
+    '"': ".vim .vimrc .ideavimrc",
     "REM": ".bat .cmd",
     "": ".json .jsonc",
 }
@@ -45,7 +52,7 @@ def data_format(placement: Placement) -> str:
 
 
 def comment_syntax(placement: Placement) -> str:
-    """Return `MARKDOWN`, the start of a line comment, or "" if the file cannot hold comments."""
+    """Return `MARKDOWN`, the start of a comment, or "" if the file cannot hold comments."""
     given = placement.format
     if given and not (given.islower() and given.isalpha()):
         return given  # not a format's name but the comment's start itself, such as "//" or "REM"

@@ -1,9 +1,41 @@
 """Paths into plain data (dicts, lists and scalars), and copies that differ at one path."""
 
+import json
 from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 KeyPath = tuple[str | int, ...]
+# A step that starts like this is a selector: it chooses the list element that has certain keys.
+_SELECTOR = "\0{"
+
+
+def selector(keys: dict[str, Any]) -> str:
+    """Return the step for the element with these keys. As a string, it can be hashed and stored."""
+    return "\0" + json.dumps(keys, sort_keys=True, ensure_ascii=False)
+
+
+def selected_keys(step: str | int) -> dict[str, Any] | None:
+    """Return the keys that a selector asks for, or None for any other step."""
+    is_selector = isinstance(step, str) and step.startswith(_SELECTOR)
+    return json.loads(str(step)[1:]) if is_selector else None
+
+
+def as_given(path: KeyPath) -> tuple[Any, ...]:
+    """Return a path as a caller writes it, with a mapping for each selector."""
+    return tuple(selected_keys(step) or step for step in path)
+
+
+def fits(element: Any, pattern: Any) -> bool:
+    """Return whether an element has all the keys of a mapping, or equals any other value."""
+    if isinstance(pattern, dict):
+        return isinstance(element, dict) and all(
+            key in element and _is_same(element[key], value) for key, value in pattern.items()
+        )
+    return _is_same(element, pattern)
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def leads_to(outer: KeyPath, inner: KeyPath) -> bool:
@@ -13,7 +45,12 @@ def leads_to(outer: KeyPath, inner: KeyPath) -> bool:
 
 def dotted(path: KeyPath) -> str:
     """Format a path for a message."""
-    return ".".join(map(str, path)) or "the top level"
+    return dotted_as_given(as_given(path))
+
+
+def dotted_as_given(path: tuple[Any, ...]) -> str:
+    steps = (json.dumps(it, ensure_ascii=False) if isinstance(it, dict) else str(it) for it in path)
+    return ".".join(steps) or "the top level"
 
 
 def steps_of(value: Any) -> Container[str | int]:
@@ -54,6 +91,13 @@ def with_member(container: Any, step: str | int, value: Any) -> Any:
         return {**container, step: value}
     assert isinstance(step, int)
     return [*container[:step], value, *container[step + 1 :]]
+
+
+def with_new_member(container: Any, step: str | int, value: Any) -> Any:
+    """Return a copy of `container`, which may be None, with `value` inserted at `step`."""
+    if isinstance(step, int):
+        return [*(container or [])[:step], value, *(container or [])[step:]]
+    return {**(container or {}), step: value}
 
 
 def without(data: Any, path: KeyPath) -> Any:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hookseal.formats.errors import HooksealError
@@ -10,6 +11,33 @@ from hookseal.formats.errors import HooksealError
 NAME = r"[a-z0-9]+(?:-[a-z0-9]+)*"
 SEAL = rf"({NAME}):([A-Za-z0-9_.:-]+):([0-9a-f]{{16,64}})"
 BLANK_HASH = "0" * 16
+_MARKS = re.compile(r"(.*?)(?:(?:^|:)id-([\w-]+))?((?:^|:)taken)?")
+_PLAIN_ID = re.compile(r"(?!.{41})\w+(?:-\w+)*", re.ASCII)
+
+
+class Slot(NamedTuple):
+    """The parts of a seal's slot. Only `base` is ever part of what is hashed."""
+
+    base: str
+    id: str = ""
+    is_taken: bool = False  # the value stands in for one of the user's
+
+    def __str__(self) -> str:
+        parts = (self.base, self.id and f"id-{self.id}", "taken" * self.is_taken)
+        return ":".join(filter(None, parts))
+
+
+@lru_cache(maxsize=4096)
+def parse_slot(slot: str) -> Slot:
+    match = _MARKS.fullmatch(slot)
+    return Slot(match[1], match[2] or "", bool(match[3])) if match else Slot(slot)
+
+
+def id_in_seal(id: str | None) -> str:
+    """Return an entry's id as a slot spells it: as it is if that is safe, or else as a hash."""
+    if not id:
+        return ""
+    return id if _PLAIN_ID.fullmatch(id) else hash_text(id)
 
 
 class Seal(NamedTuple):

@@ -29,7 +29,7 @@ def check_size(size: int) -> None:
         )
 
 
-def decode(raw: bytes) -> str:
+def decode(raw: bytes, errors: str = "strict") -> str:
     """Return the text of a UTF-8 file, BOM included. Any other encoding is refused by name."""
     check_size(len(raw))
     hint = "save the file as UTF-8; hookseal never changes a file's encoding"
@@ -37,7 +37,7 @@ def decode(raw: bytes) -> str:
     if wide or b"\0" in raw[:2]:
         raise HooksealError(f"the file is {wide or 'UTF-16 or binary'}, not UTF-8", hint)
     try:
-        return raw.decode()
+        return raw.decode(errors=errors)
     except UnicodeDecodeError as error:
         raise HooksealError(
             f"not valid UTF-8 (byte 0x{raw[error.start]:02x}; Latin-1 or another legacy encoding?)",

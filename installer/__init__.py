@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from hookseal.adapters.calls import Call, Finding, Verdict
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.placements import Block, File, Item, Key
-from hookseal.installer.report import Change, Report, Status
+from hookseal.formats.placements import Block, File, Item, Key, Placement
+from hookseal.installer.report import Change, Edit, Report, Status
 
 if TYPE_CHECKING:
     from hookseal.adapters import Extra, Redact, Rewrite
@@ -41,6 +41,7 @@ __all__ = [
     "Block",
     "Call",
     "Change",
+    "Edit",
     "Extra",
     "File",
     "Finding",
@@ -48,6 +49,7 @@ __all__ = [
     "HooksealError",
     "Item",
     "Key",
+    "Placement",
     "Redact",
     "Report",
     "Rewrite",

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.paths import dotted_as_given
 
 State = Literal[
     "unreadable", "modified", "stale", "outdated", "missing", "installed", "wrapper", "custom"
@@ -18,11 +19,39 @@ class UsageError(HooksealError):
     """The command was given too little, or things that do not go together. It exits 2."""
 
 
+class Edit(NamedTuple):
+    """An entry that someone has edited.
+
+    `path` has the keys that lead to it, and is empty for a block or a whole file. `diff` is against
+    what hookseal wrote, or with no record of that against what it would write. `conflict` says
+    that the edit keeps the entry from being upgraded or removed.
+    """
+
+    file: str
+    path: tuple[Any, ...]
+    line: int
+    diff: str
+    conflict: bool
+
+    @property
+    def subject(self) -> str:
+        return f"our entry at `{dotted_as_given(self.path)}`" if self.path else "our entry"
+
+    def as_error(self) -> HooksealError:
+        """Return the message for a conflict."""
+        cause = f"conflict: {self.subject} was edited by hand, so it is left as it is"
+        hint = "to discard the edit, run the command again with --force, which keeps a copy"
+        return HooksealError(cause, hint, self.file, self.line)
+
+    def as_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "path": list(self.path)}
+
+
 class Change(NamedTuple):
     """What happened to one file, or in a dry run what would.
 
     `action` is "created", "updated", "deleted", "unchanged" or "failed". `modified` says that the
-    file holds an entry that someone edited, and which was left as it is.
+    file still holds entries that someone edited, and `edits` describes them.
     """
 
     path: str
@@ -31,12 +60,20 @@ class Change(NamedTuple):
     diff: str = ""
     modified: bool = False
     error: HooksealError | None = None
+    edits: tuple[Edit, ...] = ()
+
+    @property
+    def conflict(self) -> bool:
+        """Whether a hand edit kept an entry from being upgraded or removed."""
+        return any(edit.conflict for edit in self.edits)
 
     def as_json(self) -> dict[str, Any]:
         error = self.error and {
             key: getattr(self.error, key) for key in ("cause", "hint", "file", "line", "column")
         }
-        return {**self._asdict(), "agents": list(self.agents), "error": error}
+        edits = [edit.as_json() for edit in self.edits]
+        more = {"agents": list(self.agents), "error": error, "edits": edits}
+        return {**self._asdict(), **more, "conflict": self.conflict}
 
 
 class Report(NamedTuple):
@@ -49,8 +86,8 @@ class Report(NamedTuple):
 
     @property
     def ok(self) -> bool:
-        """Whether everything was done: no file failed, and none was left for a hand edit."""
-        return not any(change.error or change.modified for change in self.changes)
+        """Whether everything was done: no file failed, and none has a conflict."""
+        return not any(change.error or change.conflict for change in self.changes)
 
     @property
     def diff(self) -> str:
@@ -72,6 +109,7 @@ class Status(NamedTuple):
     state: State
     problems: tuple[str, ...] = ()
     last_fired: str | None = None
+    edits: tuple[Edit, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -79,7 +117,8 @@ class Status(NamedTuple):
         return self.state in ("installed", "wrapper", "custom") and not self.problems
 
     def as_json(self) -> dict[str, Any]:
-        return {**self._asdict(), "problems": list(self.problems)}
+        edits = [edit.as_json() for edit in self.edits]
+        return {**self._asdict(), "problems": list(self.problems), "edits": edits}
 
 
 def worst(states: Iterable[State]) -> State:

@@ -9,7 +9,7 @@ from hookseal.adapters.calls import Call
 from hookseal.adapters.hook_command import HookCommand, script
 from hookseal.adapters.protocol import Json, claude_events
 from hookseal.formats.light_typing import TYPE_CHECKING, Any
-from hookseal.formats.placements import File, Placement
+from hookseal.formats.placements import File, Placement, TextFormat
 
 if TYPE_CHECKING:
     from hookseal.adapters.disk import View
@@ -18,8 +18,8 @@ _SCRIPTS = {"user": "{own}/hooks", "project": ".augment/hooks"}
 # Each subagent is a tool of its own, so this name is a pattern for the matcher.
 _SUBAGENTS = "sub-agent-.+"
 # A suffix, and the start of a comment. Without the `@`, cmd.exe would print the marker.
-_SHELL_SCRIPT = (".sh", "#")
-_BATCH_FILE = (".cmd", "@REM")
+_SHELL_SCRIPT: tuple[str, TextFormat] = (".sh", "#")
+_BATCH_FILE: tuple[str, TextFormat] = (".cmd", "@REM")
 
 
 class Auggie(Agent):

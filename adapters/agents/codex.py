@@ -243,7 +243,7 @@ def _trust_site(view: View, source: str) -> Key:
     from hookseal.formats.seals import hash_text
 
     site = Key(view.path(_CONFIG), ("hooks", "state", ANY), None, carrier="comment")
-    return site.but(slot=f"trust-{hash_text(source)[:8]}-", takes_over=True)
+    return site.but(slot=f"trust-{hash_text(source)[:8]}-", overwrites=True)
 
 
 def _vanished_sources(view: View) -> list[str]:

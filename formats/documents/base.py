@@ -3,11 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property, wraps
 from itertools import accumulate
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from hookseal.formats.documents.brackets import Span, back, starts_line, within
+from hookseal.formats.documents.splices import Splice, spliced
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.paths import (
     KeyPath,
@@ -15,14 +17,14 @@ from hookseal.formats.paths import (
     dotted,
     shared_steps,
     steps_of,
-    with_member,
+    with_new_member,
     without,
 )
 from hookseal.formats.text import (
     indent_at,
-    insert_lines,
     line_number,
     line_start,
+    newline_near,
     remove_lines,
     with_lf,
 )
@@ -32,6 +34,10 @@ MAX_DEPTH = 200
 STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 # Comments that are about the whole file, and that editors look for at its top.
 _FIRST_LINES = ("#!", "#:schema", "# yaml-language-server:")
+
+D = TypeVar("D", bound="Document")
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class Comment(NamedTuple):
@@ -47,6 +53,19 @@ class Duplicate(NamedTuple):
 
     path: KeyPath
     dropped: list[Any]
+
+
+def remembered(method: Callable[[D, K], V]) -> Callable[[D, K], V]:
+    """Keep a method's result for each argument, which is safe since a document never changes."""
+
+    @wraps(method)
+    def call(document: D, argument: K) -> V:
+        results: dict[K, V] = vars(document).setdefault(f"results of {method.__name__}", {})
+        if argument not in results:
+            results[argument] = method(document, argument)
+        return results[argument]
+
+    return call
 
 
 def too_deep(line: int | None = None) -> HooksealError:
@@ -123,8 +142,14 @@ class Document(ABC):
         """Parse `text`, or raise a `HooksealError` that names the line."""
 
     def insert(self, path: KeyPath, value: Any) -> Self:
-        """Add a key, or append to a list (the last step is its length). The parent must exist."""
+        """Add a key, or an element before the one at that index. The parent must exist."""
         value = plain(value, len(path))
+        text = self.draft_insert(path, value)
+        expected = changed(self.data, path[:-1], lambda it: with_new_member(it, path[-1], value))
+        return self._proved(text, path, expected)
+
+    def draft_insert(self, path: KeyPath, value: Any) -> str:
+        """Return the text with a value inserted. Like every draft, it is not proved yet."""
         step, parent = path[-1], self.get(path[:-1])
         kind = list if isinstance(step, int) else dict
         if parent is None:
@@ -132,11 +157,16 @@ class Document(ABC):
         if not isinstance(parent, kind):
             cause = "is not a list" if kind is list else "is not a mapping"
             raise self._refusal(path[:-1], cause, "correct or remove it, then try again")
-        is_free = step == len(parent) if kind is list else step not in parent
+        is_free = step <= len(parent) if isinstance(step, int) else step not in parent
         if not is_free:
-            raise self._refusal(path, "is not a free place", "add a new key, or append to a list")
-        expected = changed(self.data, path[:-1], lambda _: with_member(parent, step, value))
-        return self._proved(self._insert(path, value), path, expected)
+            raise self._refusal(path, "is not a free place", "add a new key, or add to a list")
+        if isinstance(step, int) and step < len(parent):
+            return self._insert_before(path, value)
+        return self._insert(path, value)
+
+    def has_a_model_in(self, path: KeyPath) -> bool:
+        """Return whether a container has a member, after which each new one is written alike."""
+        return bool(self.get(path))
 
     def replace(self, path: KeyPath, value: Any) -> Self:
         """Give the value at `path` a new text, in the same place. Its comments stay."""
@@ -157,7 +187,7 @@ class Document(ABC):
 
     def _replaced(self, path: KeyPath, value: Any) -> Self:
         expected = changed(self.data, path, lambda _: value)
-        return self._proved(self._replace(path, value), path, expected)
+        return self._proved(self.draft_replace(path, value), path, expected)
 
     def remove(self, path: KeyPath) -> Self:
         """Remove a key or a list element, and keep its comments. `()` is the whole value."""
@@ -169,11 +199,16 @@ class Document(ABC):
 
     def _removed(self, path: KeyPath) -> Self:
         if not path:
-            return self._proved(self._remove(path), path, None, {})
+            return self._proved(self.draft_remove(path), path, None, {})
         expected = without(self.data, path)
         return self._proved(
-            self._remove(path), path, expected, *self._also_acceptable(expected, path[:-1])
+            self.draft_remove(path), path, expected, *self._also_acceptable(expected, path[:-1])
         )
+
+    def edited_to(self, text: str, expected: Any) -> Self | None:
+        """Parse an edited text. Return None if its data is not `expected`, or a comment is lost."""
+        edited = self._parsed_if(text, (expected,))
+        return edited if edited and not self._comments_lost_in(edited) else None
 
     def _comment_texts(self) -> Counter[str]:
         return Counter(self.text[start:end].rstrip() for start, end in self._comments)
@@ -184,12 +219,14 @@ class Document(ABC):
         return list((self._comment_texts() - edited._comment_texts()).elements())
 
     def _with_comments_above(self, path: KeyPath, comments: list[str]) -> Self:
-        """Put each comment on a new line above the value at `path`."""
+        splices = [self._line_above(path, comment) for comment in comments]
+        return self._proved(spliced(self.text, splices), path, self.data)
+
+    def _line_above(self, path: KeyPath, comment: str) -> Splice:
+        """Return the splice that puts a comment on a new line above the value at `path`."""
         anchor = self.anchor(path)
-        indent = indent_at(self.text, anchor)
-        lines = "\n".join(indent + with_lf(comment) for comment in comments)
-        text = insert_lines(self.text, line_start(self.text, anchor), lines)
-        return self._proved(text, path, self.data)
+        start, line = line_start(self.text, anchor), indent_at(self.text, anchor) + with_lf(comment)
+        return Splice(start, start, f"{line}\n".replace("\n", newline_near(self.text, start)))
 
     def wrap(self, path: KeyPath) -> Self:
         """Make the scalar at `path` the only element of a list, keeping its text."""
@@ -201,13 +238,18 @@ class Document(ABC):
         expected = changed(self.data, path, lambda it: it[0])
         return self._proved(self._unwrap(path), path, expected)
 
-    def annotate(self, path: KeyPath, comment: str) -> Self:
-        """Put a `#` comment on a new line above the value at `path`."""
-        return self._with_comments_above(path, [f"# {comment}"])
+    def annotate(self, comments: Sequence[tuple[KeyPath, str]]) -> Self:
+        """Put each text in a `#` comment, on a new line above the value at its path."""
+        if not comments:
+            return self
+        splices = [self._line_above(path, f"# {text}") for path, text in comments]
+        return self._proved(spliced(self.text, splices), comments[0][0], self.data)
 
-    def uncomment(self, comment: Comment) -> Self:
-        text = remove_lines(self.text, comment.start, comment.end)
-        return self._proved(text, (), self.data)
+    def uncomment(self, comments: Iterable[Comment]) -> Self:
+        text = self.text
+        for comment in sorted(set(comments), key=lambda each: -each.start):
+            text = remove_lines(text, comment.start, min(comment.end, len(text)))
+        return self if text == self.text else self._proved(text, (), self.data)
 
     def get(self, path: KeyPath) -> Any:
         """Return the value at a path that exists."""
@@ -234,8 +276,9 @@ class Document(ABC):
         If its line cannot have a comment above it, return the nearest earlier place whose line can.
         """
 
+    @cached_property
     def duplicates(self) -> list[Duplicate]:
-        """Return every key that is there twice, in a format whose parser lets that pass."""
+        """Every key that is there twice, in a format whose parser lets that pass."""
         return []
 
     def may_have_duplicate_on(self, path: KeyPath) -> bool:
@@ -266,10 +309,13 @@ class Document(ABC):
     def _insert(self, path: KeyPath, value: Any) -> str: ...
 
     @abstractmethod
-    def _replace(self, path: KeyPath, value: Any) -> str: ...
+    def _insert_before(self, path: KeyPath, value: Any) -> str: ...
 
     @abstractmethod
-    def _remove(self, path: KeyPath) -> str: ...
+    def draft_replace(self, path: KeyPath, value: Any) -> str: ...
+
+    @abstractmethod
+    def draft_remove(self, path: KeyPath) -> str: ...
 
     def _wrap(self, path: KeyPath) -> str:
         raise self._refusal(path, "is not a list", "make it a list, then try again")
@@ -284,15 +330,17 @@ class Document(ABC):
     def _reparse(self, text: str) -> Self:
         return type(self)(text)
 
-    def _proved(self, text: str, path: KeyPath, *expected: Any) -> Self:
-        """Parse the edited text, and refuse it unless its data is one of `expected`."""
+    def _parsed_if(self, text: str, expected: Sequence[Any]) -> Self | None:
         try:
             edited = self._reparse(text)
         except HooksealError:
-            pass
-        else:
-            if edited.data in expected:
-                return edited
+            return None
+        return edited if edited.data in expected else None
+
+    def _proved(self, text: str, path: KeyPath, *expected: Any) -> Self:
+        """Parse the edited text, and refuse it unless its data is one of `expected`."""
+        if edited := self._parsed_if(text, expected):
+            return edited
         raise self._refusal(
             path,
             "cannot be edited without changing other data",
@@ -321,12 +369,27 @@ class Document(ABC):
             if starts_line(text, at)
         ]
 
-    def _above_comments(self, line: int) -> int:
-        """Return the start of the comment lines directly above the line that starts at `line`."""
-        for start, end in reversed(self._comment_lines(0, line)):
-            if end != line or self.text.startswith(_FIRST_LINES, start):
+    @cached_property
+    def _comments_by_next_line(self) -> dict[int, int]:
+        """The start of each comment that has its lines to itself, by where the next line starts."""
+        text = self.text
+        return {
+            next_line(text, end): start
+            for start, end in self._comments
+            if starts_line(text, start) and not text[end : next_line(text, end)].strip()
+        }
+
+    def _above_comments(self, offset: int) -> int:
+        """Return the start of the line at `offset`, or of the comment lines directly above it.
+
+        A comment that stands further in than that line is about what comes before it.
+        """
+        text, line = self.text, line_start(self.text, offset)
+        while (comment := self._comments_by_next_line.get(line)) is not None:
+            is_further_in = len(indent_at(text, comment)) > len(indent_at(text, offset))
+            if is_further_in or text.startswith(_FIRST_LINES, comment):
                 break
-            line = start
+            line = line_start(text, comment)
         return line
 
 

@@ -91,6 +91,17 @@ class Brackets:
         member = self._on_new_line(render, indent_at(text, first), at)
         return "".join([text[:last], before, text[last:at], member, after, text[at:]])
 
+    def prepend(self, start: int, line: int, render: Render, space: str = " ") -> str:
+        """Add a member before the one at `start`, whose line or comments start at `line`."""
+        text = self._text
+        if starts_line(text, start):
+            at = _lead(text, line)
+            member = self._on_new_line(render, indent_at(text, start), line)
+            return f"{text[:at]}{member},{text[at:]}"
+        if self._bare[back(self._bare, start) - 1] == ",":
+            space = text[back(text, start, " \t") : start]
+        return f"{text[:start]}{render(None)},{space}{text[start:]}"
+
     def unfold(self, at: int, render: Render, unit: str, extra: bool = False) -> str:
         """Put the first member on a new line after the bracket that ends at `at`."""
         text = self._text

@@ -7,7 +7,7 @@ real one, and the standard decoder finds every span at the speed of C.
 import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, NoReturn, Self
 
 from hookseal.formats.documents import jsonc_scan
@@ -18,6 +18,7 @@ from hookseal.formats.documents.base import (
     check_brackets,
     invalid,
     next_line,
+    remembered,
     too_deep,
 )
 from hookseal.formats.documents.brackets import BLANK, Brackets, Span, back, skip, starts_line
@@ -38,6 +39,8 @@ _FIRST_INDENT = re.compile(r'\n([ \t]+)["{\[]')
 _COLON = re.compile(r"[ \t]?:[ \t]?(?![ \t])")
 # Other escapes are matched too, so that the second half of `\\` is not taken for the start of one.
 _ESCAPE_OR_RISKY_SLASH = re.compile(r"(?P<risky>(?<=[/*])/|\\?/(?=[/*]))|\\[^/]")
+# Of one object. After that many, it costs less to list all of its members.
+_MAX_SEARCHES = 4
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -115,22 +118,30 @@ class JsonDocument(Document):
         return (whole.start, whole.end), members
 
     @cached_property
-    def _searches(self) -> dict[tuple[int, str | int], _Member | None]:
-        """The results of `_search`, by the parent's start and the key."""
+    def _searches(self) -> dict[_Member, dict[str | int, _Member | None]]:
+        """The results of `_search`, by the parent and the key."""
         return {}
 
-    def _find(self, path: KeyPath) -> _Member:
+    @cached_property
+    def _root(self) -> _Member:
         start = skip(self._plain, 0)
-        member = _Member(start, start, back(self._plain, len(self._plain)))
+        return _Member(start, start, back(self._plain, len(self._plain)))
+
+    def _find(self, path: KeyPath) -> _Member:
+        member = self._root
         for step in path:
-            # Of a key that is there twice, readers keep the last.
-            member = self._search_once(member, step) or dict(self._members(member))[step]
+            member = self._search_once(member, step) or self._members_by_step(member)[step]
         return member
 
+    @remembered
+    def _members_by_step(self, parent: _Member) -> dict[str | int, _Member]:
+        return dict(self._members(parent))  # of a key that is there twice, readers keep the last
+
     def _search_once(self, parent: _Member, key: str | int) -> _Member | None:
-        if (parent.value, key) not in self._searches:
-            self._searches[parent.value, key] = self._search(parent, key)
-        return self._searches[parent.value, key]
+        done = self._searches.setdefault(parent, {})
+        if key not in done and len(done) < _MAX_SEARCHES:
+            done[key] = self._search(parent, key)
+        return done.get(key)
 
     def _search(self, parent: _Member, key: str | int) -> _Member | None:
         """Find a key that is there exactly once, without decoding the members around it."""
@@ -169,6 +180,7 @@ class JsonDocument(Document):
             self._search_once(self._find(known[:depth]), key) for depth, key in enumerate(known)
         )
 
+    @cached_property
     def duplicates(self) -> list[Duplicate]:
         if self.data is None:
             return []
@@ -245,7 +257,14 @@ class JsonDocument(Document):
         space = " " if self._colon.endswith(" ") else ""
         return brackets.append((at, end), render, self._unit, space)
 
-    def _replace(self, path: KeyPath, value: Any) -> str:
+    def _insert_before(self, path: KeyPath, value: Any) -> str:
+        start, space = self._find(path).start, " " if self._colon.endswith(" ") else ""
+        brackets = Brackets(self.text, self._bare)
+        return brackets.prepend(
+            start, self._above_comments(start), partial(self._render, value), space
+        )
+
+    def draft_replace(self, path: KeyPath, value: Any) -> str:
         text = self.text
         start, at, end = self._find(path)
         had_members = text[at] in "[{" and end - at > 2
@@ -253,7 +272,7 @@ class JsonDocument(Document):
         new = self._render(value, indent_at(text, start) if multiline else None)
         return text[:at] + new.replace("\n", newline_near(text, at)) + text[end:]
 
-    def _remove(self, path: KeyPath) -> str:
+    def draft_remove(self, path: KeyPath) -> str:
         text = self.text
         start, _, end = self._find(path)
         if path:

@@ -5,33 +5,50 @@ line above a table of ours is ours too, whatever else has come and gone since.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property, reduce
-from operator import getitem
-from typing import Any, Self
+from itertools import groupby
+from operator import attrgetter, getitem
+from typing import Any, NamedTuple, Self
 
 from hookseal.formats.documents import toml_scan
-from hookseal.formats.documents.base import Document, next_line
+from hookseal.formats.documents.base import Document, next_line, remembered
 from hookseal.formats.documents.brackets import Brackets, Span, back, blanked, skip, starts_line
 from hookseal.formats.documents.toml_scan import Member, Section
 from hookseal.formats.documents.toml_style import Style, is_tables
 from hookseal.formats.paths import KeyPath, leads_to, nested, without
 from hookseal.formats.text import indent_at, insert_lines, line_start, newline_near, remove_lines
 
+_START = attrgetter("start")
 _BLANK_LINE = re.compile(r"[ \t]*(?:\r?\n|\Z)")
+_COMMENT_LINE = re.compile(r"[ \t]*#")
 _FIRST_QUOTE = re.compile(r"""[\[\s]*(["'])""")
 
 
 class _Scope:
-    """Members below a path of length `depth`, and the first of them on the way to each path."""
+    """Members below a path of length `depth`, listed under each path on the way to them."""
 
     def __init__(self, members: Iterable[Member], depth: int) -> None:
-        self.members = list(members)
-        self.first: dict[KeyPath, Member] = {}
-        for member in self.members:
-            path = member.path
-            while len(path) > depth and path not in self.first:
-                self.first[path], path = member, path[:-1]
+        self.below: dict[KeyPath, list[Member]] = {}
+        for member in members:
+            for end in range(depth, len(member.path) + 1):
+                self.below.setdefault(member.path[:end], []).append(member)
+
+    def first(self, path: KeyPath) -> Member | None:
+        return next(iter(self.below.get(path, ())), None)
+
+
+class _Models(NamedTuple):
+    """The statements from which new text takes its style."""
+
+    keys: list[Member]
+    quoted: list[Member]  # the keys whose value starts with a string
+    tables: list[Section]  # those with a header and a key
+
+
+def _start_of(section: Section) -> int:
+    return section.header.start if section.header else 0
 
 
 class TomlDocument(Document):
@@ -60,6 +77,14 @@ class TomlDocument(Document):
         return toml_scan.sections(self.text)
 
     @cached_property
+    def _section_at(self) -> dict[KeyPath, Section]:
+        return {section.path: section for section in self._sections}
+
+    def _section_of(self, statement: Member) -> Section:
+        after = bisect_left(self._sections, statement.start + 1, key=_start_of)
+        return self._sections[after - 1]
+
+    @cached_property
     def _scopes(self) -> dict[Member | None, _Scope]:
         return {None: _Scope((it for section in self._sections for it in section.statements), 0)}
 
@@ -74,7 +99,7 @@ class TomlDocument(Document):
         """Return the `key = value` that holds or is `path`, then the inline members down to it."""
         chain: list[Member] = []
         for depth in range(1, len(path) + 1):
-            member = self._scope(chain).first.get(path[:depth])
+            member = self._scope(chain).first(path[:depth])
             if member is None or member.path != path[:depth]:
                 continue
             is_header = not chain and self.text[member.start] == "["
@@ -87,17 +112,35 @@ class TomlDocument(Document):
         parents = self._parents(path)
         if parents and parents[-1].path == path:
             return parents[-1:]
-        return [it for it in self._scope(parents).members if leads_to(path, it.path)]
+        return self._scope(parents).below.get(path, [])
 
     def _home(self, table: KeyPath) -> Section:
         """Return the section whose keys can reach `table`: its own, else the nearest above it."""
-        above = (section for section in self._sections if leads_to(section.path, table))
-        return max(above, key=lambda section: len(section.path))
+        while table not in self._section_at:
+            table = table[:-1]
+        return self._section_at[table]
+
+    @remembered
+    def _family(self, table: KeyPath) -> list[Section]:
+        """Return the sections at and below `table`."""
+        below = self._scope([]).below.get(table, [])
+        sections = [self._section_at[it.path] for it in below if self.text[it.start] == "["]
+        return sections if table else self._sections
+
+    @remembered
+    def _last_statement_in(self, table: KeyPath) -> Member | None:
+        """Return the statement after which a new key of `table` goes, if there is one."""
+        home = self._home(table)
+        siblings = [it for it in home.keys if leads_to(table, it.path)] or home.statements
+        return siblings[-1] if siblings else None
+
+    def has_a_model_in(self, path: KeyPath) -> bool:
+        return super().has_a_model_in(path) and bool(path or self._sections[0].keys)
 
     def anchor(self, path: KeyPath) -> int:
         path = self._known(path)
         parents = self._parents(path)
-        starts = (it.start for it in [*parents, self._scope(parents).first.get(path)] if it)
+        starts = (it.start for it in [*parents, *self._parts(path)[:1]] if path)
         return max((start for start in starts if starts_line(self.text, start)), default=0)
 
     def _extent(self, path: KeyPath) -> tuple[Span, list[Span]]:
@@ -114,6 +157,7 @@ class TomlDocument(Document):
     def _lines(self, statements: list[Member]) -> Span:
         return line_start(self.text, statements[0].start), next_line(self.text, statements[-1].end)
 
+    @remembered
     def _after(self, statement: Member) -> int:
         """Return the start of the line after a statement and the comments that close it.
 
@@ -121,38 +165,42 @@ class TomlDocument(Document):
         belong to that statement.
         """
         line = at = next_line(self.text, statement.end)
-        for start, end in self._comment_lines(line, len(self.text)):
-            if start != at:
-                break
-            at = end
+        while _COMMENT_LINE.match(self.text, at):
+            at = next_line(self.text, at)
         return at if _BLANK_LINE.match(self.text, at) else line
+
+    @cached_property
+    def _models(self) -> _Models:
+        keys = [key for section in self._sections for key in section.keys]
+        quoted = [key for key in keys if _FIRST_QUOTE.match(self.text, key.value)]
+        return _Models(keys, quoted, [it for it in self._sections if it.header and it.keys])
 
     def _style(self, near: int) -> Style:
         """Return the style of the last statements before `near`, or else of the first."""
-        style = self._key_style(near)
-        for section in reversed(self._sections):
-            if section.header and section.keys and section.header.start < near:
-                return style._replace(
-                    indent=indent_at(self.text, section.keys[0].start),
-                    header_indent=indent_at(self.text, section.header.start),
-                )
+        style, tables = self._key_style(near), self._models.tables
+        if count := bisect_left(tables, near, key=_start_of):
+            table = tables[count - 1]
+            return style._replace(
+                indent=indent_at(self.text, table.keys[0].start),
+                header_indent=indent_at(self.text, _start_of(table)),
+            )
         return style
 
     def _key_style(self, near: int) -> Style:
         """Return the spacing around `=` and the quote that the nearest keys use."""
         text, style = self.text, Style()
-        all_keys = [key for section in self._sections for key in section.keys]
-        keys = [key for key in reversed(all_keys) if key.start < near] or all_keys
+        keys, quoted, _ = self._models
         if not keys:
             return style
-        value_start = keys[0].value
+        before = bisect_left(keys, near, key=_START)
+        value_start = keys[max(before - 1, 0)].value
         key_end = back(text, back(text, value_start) - 1)
         equals = text[key_end:value_start]
         if len(equals) <= 3:  # anything longer aligns a column
             style = style._replace(equals=equals)
-        for key in keys:
-            if quote := _FIRST_QUOTE.match(text, key.value):
-                return style._replace(quote=quote[1])
+        count = bisect_left(quoted, near, key=_START) if before else len(quoted[:1])
+        if count and (quote := _FIRST_QUOTE.match(text, quoted[count - 1].value)):
+            return style._replace(quote=quote[1])
         return style
 
     # Inserting
@@ -167,6 +215,16 @@ class TomlDocument(Document):
             return self._insert_tables(path, value)
         return self._insert_key(path, value)
 
+    def _insert_before(self, path: KeyPath, value: Any) -> str:
+        text, start = self.text, self._parts(path)[0].start
+        line, style = self._above_comments(start), self._style(start + 1)
+        if self._parents(path[:-1]):
+            return self._brackets.prepend(start, line, lambda _: style.inline(value))
+        self._check_element(path, value)
+        if last := back(text, line):
+            return insert_lines(text, next_line(text, last), "\n" + style.tables(path, value))
+        return insert_lines(text, 0, style.tables(path, value) + "\n")
+
     def _check_element(self, path: KeyPath, value: Any) -> None:
         if not isinstance(value, dict):
             cause = "is an array of tables, which holds nothing else"
@@ -175,7 +233,7 @@ class TomlDocument(Document):
     def _keeps_inline(self, table: KeyPath, value: Any) -> bool:
         """Return whether the neighbours in `table` do without headers."""
         home = self._home(table)
-        if any(it is not home and leads_to(table, it.path) for it in self._sections):
+        if any(it is not home for it in self._family(table)):
             return False
         if home.path != table:
             return True
@@ -190,13 +248,14 @@ class TomlDocument(Document):
             member = style.inline(value)
         else:
             member = style.pair(path[len(parent.path) :], value)
-        return self._brackets().append((parent.value, parent.end), lambda _: member, "  ")
+        return self._brackets.append((parent.value, parent.end), lambda _: member, "  ")
 
+    @cached_property
     def _brackets(self) -> Brackets:
         return Brackets(self.text, blanked(self.text, self._comments))
 
     def _insert_tables(self, path: KeyPath, value: Any) -> str:
-        family = [it for it in self._sections if leads_to(path[:-1], it.path)]
+        family = self._family(path[:-1])
         if family[-1] is self._sections[-1]:
             return self._append(self._style(len(self.text)).tables(path, value))
         at = self._after(family[-1].statements[-1])
@@ -215,21 +274,20 @@ class TomlDocument(Document):
         """
         text, home = self.text, self._home(path[:-1])
         keys = path[len(home.path) :]
-        siblings = [it for it in home.keys if leads_to(path[:-1], it.path)] or home.statements
-        if siblings:
-            at = self._after(siblings[-1])
+        if last := self._last_statement_in(path[:-1]):
+            at = self._after(last)
             style = self._style(at)
-            indent = indent_at(text, siblings[-1].start)
+            indent = indent_at(text, last.start)
             return insert_lines(text, at, indent + style.pair(keys, value))
         line = self._style(0).pair(keys, value)
         if len(self._sections) == 1:
             return self._append(line)
-        at = self._above_comments(self._lines(self._sections[1].statements)[0])
+        at = self._above_comments(_start_of(self._sections[1]))
         return insert_lines(text, at, line + "\n")
 
     # Replacing and removing
 
-    def _replace(self, path: KeyPath, value: Any) -> str:
+    def draft_replace(self, path: KeyPath, value: Any) -> str:
         text, parts = self.text, self._parts(path)
         if not path:
             raise self._refusal(path, "cannot be replaced", "replace its keys one by one")
@@ -238,8 +296,8 @@ class TomlDocument(Document):
             return text[: first.value] + self._restyled(first, style, value) + text[first.end :]
         if isinstance(path[-1], int):
             self._check_element(path, value)
-        section = next((it for it in self._sections if it.header == first), None)
-        if section and is_tables(value):
+        section = self._section_of(first)
+        if section.header == first and is_tables(value):
             return self._replace_tables(section, parts, style.tables(path, value))
         rest = self.remove(path)
         known = len(rest._known(path)) + 1
@@ -264,27 +322,27 @@ class TomlDocument(Document):
         new = newline_near(text, start).join([header, *kept, *lines])
         return text[:start] + new + text[back(self.text, end, "\r\n") :]
 
-    def _remove(self, path: KeyPath) -> str:
+    def draft_remove(self, path: KeyPath) -> str:
         parents, parts = self._parents(path), self._parts(path)
         if not parents or parents[0].path == path:
             return self._without(set(parts))
         span = parts[-1].start, parts[-1].end
         if isinstance(path[-1], int):
-            text = self._brackets().remove(span, self._comments)
+            text = self._brackets.remove(span, self._comments)
         else:
             # TOML 1.0 has no room for a comment between the keys of an inline table.
-            text, above = self._brackets().remove(span, ()), self._lines(parents)[0]
+            text, above = self._brackets.remove(span, ()), self._lines(parents)[0]
             kept = "".join(self.text[a:b] for a, b in self._comment_lines(*span))
             text = text[:above] + kept + text[above:]
-        return self._reparse(text)._remove(path) if len(parts) > 1 else text
+        return self._reparse(text).draft_remove(path) if len(parts) > 1 else text
 
     def _without(self, statements: set[Member]) -> str:
         """Return the text without whole statements, cut from the end so that offsets stay true."""
         text = self.text
-        for section in reversed(self._sections):
-            going = [it for it in section.statements if it in statements]
-            if not going:
-                continue
+        from_the_end = sorted(statements, key=_START, reverse=True)
+        for _, in_section in groupby(from_the_end, lambda it: self._section_of(it).path):
+            going = list(in_section)[::-1]
+            section = self._section_of(going[0])
             if len(going) == len(section.statements):
                 text = self._cut(text, going, whole_section=section)
             else:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, Self
 
-from hookseal.formats.documents.base import Document, Duplicate, next_line
+from hookseal.formats.documents.base import Document, Duplicate, next_line, remembered
 from hookseal.formats.documents.brackets import Brackets, Span, back, blanked, skip, starts_line
 from hookseal.formats.documents.yaml_patch import compose_changed_part
 from hookseal.formats.documents.yaml_scan import Member, Node, Tree, compose
@@ -63,18 +64,31 @@ class YamlDocument(Document):
         """Return the root and the members down `path`, as far as the text spells them out."""
         chain = [self._root]
         for step in path:
-            members = chain[-1].node.members or []
-            if isinstance(step, int):
-                members = members[step : step + 1]
-            matching = [it for it in members if it.key == step]
+            matching = self._with_key(chain[-1].node, step)
             if not matching:
                 break
             chain.append(matching[-1])
         return chain
 
+    @cached_property
+    def _by_key(self) -> dict[int, dict[str | int, list[Member]]]:
+        """The members of the nodes that have been searched, by the node's identity and the key."""
+        return {}
+
+    def _with_key(self, parent: Node, key: str | int) -> list[Member]:
+        if id(parent) not in self._by_key:
+            index = self._by_key[id(parent)] = {}
+            for member in parent.members or ():
+                index.setdefault(member.key, []).append(member)
+        return self._by_key[id(parent)].get(key, [])
+
+    @cached_property
+    def _lone_cr(self) -> re.Match[str] | None:
+        return _LONE_CR.search(self.text)
+
     def _editable(self, path: KeyPath, inside: bool = False) -> list[Member]:
         """Return the chain to `path`. Raise if a change there or `inside` would show elsewhere."""
-        if lone := _LONE_CR.search(self.text):
+        if lone := self._lone_cr:
             line = line_number(self.text, lone.start())
             raise HooksealError("a line ends in CR alone", "save it with LF or CRLF", line=line)
         chain = self._chain(path)
@@ -86,7 +100,7 @@ class YamlDocument(Document):
             if node.style == "*" and (inside or depth < len(path)):
                 cause = "is an alias of a value that stands elsewhere"
                 raise self._refusal(here, cause, f"write the value out, {_BY_HAND}")
-            if depth and _count_key(chain[depth - 1].node, member.key) > 1:
+            if depth and len(self._with_key(chain[depth - 1].node, member.key)) > 1:
                 raise self._refusal(here, "is there twice", "keep one of them")
         if len(chain) <= len(path):
             cause = "comes from a merge key (`<<`)"
@@ -106,6 +120,7 @@ class YamlDocument(Document):
         in_flow = len(chain) > 1 and bool(chain[-2].node.style)
         return span(chain[-1], in_flow), [span(it, bool(node.style)) for it in node.members or ()]
 
+    @cached_property
     def duplicates(self) -> list[Duplicate]:
         return list(_duplicates(self._root.node, ()))
 
@@ -117,10 +132,12 @@ class YamlDocument(Document):
 
     def _scalar_before(self, end: int) -> str:
         """Return the header, such as `|-`, of the block scalar that ends at `end`, or ""."""
-        for start, scalar_end in self._tree.block_scalars:
-            if scalar_end == end:
-                return self.text[start : skip(self.text, start, _HEADER)]
-        return ""
+        start = self._block_scalars_by_end.get(end)
+        return "" if start is None else self.text[start : skip(self.text, start, _HEADER)]
+
+    @cached_property
+    def _block_scalars_by_end(self) -> dict[int, int]:
+        return {end: start for start, end in self._tree.block_scalars}
 
     def _takes_newline(self, end: int) -> bool:
         """Return whether a block scalar ends at `end` whose value includes that line ending."""
@@ -140,17 +157,30 @@ class YamlDocument(Document):
             style = style._replace(key_quote=key_starts.pop())
         return style._replace(quote=_shared_quote(last))
 
+    @remembered
+    def _style_in(self, path: KeyPath) -> Style:
+        return self._style(self._chain(path)[-1].node)
+
     def _indents(self, parent: Node) -> Style:
-        widths: dict[type, int] = {}
-        for top in (parent, self._root.node):
-            for member in _walk(top):
-                node = member.node
-                if node.members and not node.style and isinstance(member.key, str):
-                    width = self._column(node.members[0].start) - self._column(member.start)
-                    widths.setdefault(type(node.data), width)
+        widths = self._widths_at_root | self._widths_below(parent)
         mapping = widths.get(dict) or widths.get(list) or Style().mapping
         return Style(mapping, widths.get(list, mapping))
 
+    @cached_property
+    def _widths_at_root(self) -> dict[type, int]:
+        return self._widths_below(self._root.node)
+
+    def _widths_below(self, top: Node) -> dict[type, int]:
+        """Return how far the nearest mapping and the nearest list stand in from their keys."""
+        widths: dict[type, int] = {}
+        for member in _walk(top):
+            node = member.node
+            if node.members and not node.style and isinstance(member.key, str):
+                width = self._column(node.members[0].start) - self._column(member.start)
+                widths.setdefault(type(node.data), width)
+        return widths
+
+    @cached_property
     def _brackets(self) -> Brackets:
         return Brackets(self.text, blanked(self.text, self._comments))
 
@@ -159,7 +189,7 @@ class YamlDocument(Document):
     def _insert(self, path: KeyPath, value: Any) -> str:
         chain, step = self._editable(path[:-1], inside=True), path[-1]
         parent = chain[-1].node
-        style = self._style(parent)
+        style = self._style_in(path[:-1])
         if parent.members is None:
             return self._fill(chain, path, style, nested(path[-1:], value))
         if parent.style == ",":
@@ -167,26 +197,41 @@ class YamlDocument(Document):
         if parent.style:
             member = style.flow(value) if isinstance(step, int) else style.pair(step, value)
             span = parent.opens, parent.end
-            return self._brackets().append(span, lambda _: member, " " * style.mapping)
+            return self._brackets.append(span, lambda _: member, " " * style.mapping)
         last = parent.members[-1]
-        if isinstance(step, int) and last.node.members and last.node.style:
-            lines = style.element([style.flow(value)])
-        else:
-            lines = style.block(nested(path[-1:], value))
-        new = "\n".join(indented(lines, self._column(last.start)))
+        new = self._lines_beside(last, path, value)
         if self._takes_newline(last.end) and self.text[last.end - 1] != "\n":
-            return self._insert_before(last, path, new)
+            return self._insert_above_last(last, path, new)
         at = self._line_after(last)
         if len(chain) == 1:
             at = max(at, self._end())
         return insert_lines(self.text, at, new)
+
+    def _insert_before(self, path: KeyPath, value: Any) -> str:
+        parent = self._editable(path[:-1], inside=True)[-1].node
+        member, style = self._chain(path)[-1], self._style_in(path[:-1])
+        line = self._above_comments(member.start)
+        if parent.style:
+            return self._brackets.prepend(member.start, line, lambda _: style.flow(value))
+        if not starts_line(self.text, member.start):
+            raise self._refusal(path, "shares its line with a dash", "give it a line of its own")
+        return insert_lines(self.text, line, self._lines_beside(member, path, value))
+
+    def _lines_beside(self, sibling: Member, path: KeyPath, value: Any) -> str:
+        """Return a new member of a collection in block style, written like its sibling."""
+        style = self._style_in(path[:-1])
+        if isinstance(path[-1], int) and sibling.node.members and sibling.node.style:
+            lines = style.element([style.flow(value)])
+        else:
+            lines = style.block(nested(path[-1:], value))
+        return "\n".join(indented(lines, self._column(sibling.start)))
 
     def _end(self) -> int:
         """Return the offset after the document's last line that is not blank."""
         last = back(self.text, self._tree.end)
         return next_line(self.text, last) if last else 0
 
-    def _insert_before(self, last: Member, path: KeyPath, new: str) -> str:
+    def _insert_above_last(self, last: Member, path: KeyPath, new: str) -> str:
         """Insert above the last member, which is a block scalar that ends the text.
 
         A line after that scalar would add a line ending to its value.
@@ -195,7 +240,7 @@ class YamlDocument(Document):
         if isinstance(path[-1], int) or not starts_line(text, last.start):
             cause = "ends in a block scalar whose value a new line would change"
             raise self._refusal(path[:-1], cause, "end the file with a newline")
-        return insert_lines(text, self._above_comments(line_start(text, last.start)), new)
+        return insert_lines(text, self._above_comments(last.start), new)
 
     def _fill(self, chain: list[Member], path: KeyPath, style: Style, value: Any) -> str:
         """Put a collection where there is no value.
@@ -219,7 +264,7 @@ class YamlDocument(Document):
 
     # Replacing
 
-    def _replace(self, path: KeyPath, value: Any) -> str:
+    def draft_replace(self, path: KeyPath, value: Any) -> str:
         text, chain = self.text, self._editable(path)
         member, node = chain[-1], chain[-1].node
         parent = chain[-2].node if path else node
@@ -277,11 +322,11 @@ class YamlDocument(Document):
 
     # Removing
 
-    def _remove(self, path: KeyPath) -> str:
+    def draft_remove(self, path: KeyPath) -> str:
         text, chain = self.text, self._editable(path)
         member = chain[-1]
         if path and chain[-2].node.style:
-            return self._brackets().remove((member.start, member.end), self._comments)
+            return self._brackets.remove((member.start, member.end), self._comments)
         start, end = line_start(text, member.start), self._line_after(member)
         if scalar := self._scalar_before(start):
             lines = self._moved_comments(start, end, member)
@@ -314,10 +359,6 @@ class YamlDocument(Document):
         """Allow a block collection to become null when its last member is removed."""
         members = self._chain(parent)[-1].node.members or ()
         return [changed(expected, parent, lambda _: None)] if len(members) == 1 else []
-
-
-def _count_key(parent: Node, key: str | int) -> int:
-    return sum(member.key == key for member in parent.members or ())
 
 
 def _shared_quote(member: Member) -> str:

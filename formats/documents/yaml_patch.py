@@ -21,6 +21,9 @@ def compose_changed_part(old: str, tree: Tree, new: str) -> Tree | None:
     if start < len(old):
         start = line_start(old, start)
     end = len(old) - shared_end(old, new, min(len(old), len(new)) - start)
+    changed = end - start + len(new) - len(old)
+    if changed > len(new) // 2:  # which saves less than the whole parse that must follow a patch
+        return None
     return _Patch(old, tree, new, (start, end)).apply(tree.root, tree.end)
 
 

@@ -1,20 +1,36 @@
 """What the reconcile step needs from each kind of file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Generic, TypeVar
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 from hookseal.formats.entries import Entry, Labels, LedgerRecord
 from hookseal.formats.placements import Placement, Site
 
 P = TypeVar("P", bound=Placement)
+# The content that a tool wrote on this machine, by the hash in its seal.
+Written = Mapping[str, Any]
+
+
+@dataclass
+class Work(Generic[P]):
+    """All the edits of one file."""
+
+    # Each placement to write, after the entry that it replaces, if there is one.
+    writes: list[tuple[Entry | None, P]] = field(default_factory=list)
+    relabels: list[tuple[Entry, Labels]] = field(default_factory=list)
+    removals: list[Entry] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.writes or self.relabels or self.removals)
 
 
 class Editor(ABC, Generic[P]):
     """Finds and edits the sealed entries in one file, on behalf of the tool `name`.
 
-    Edits change `text` and `record`. A `text` of None means that there is no file. `wanted` is
-    what the tool wants there, by which an entry that someone has edited can be recognised.
+    Edits change `text` and `record`. A `text` of None means that there is no file. By `wanted` and
+    `written`, an entry that someone has edited can be recognised.
     """
 
     def __init__(
@@ -24,12 +40,14 @@ class Editor(ABC, Generic[P]):
         sites: Sequence[Site],
         record: LedgerRecord,
         wanted: Sequence[P] = (),
+        written: Written | None = None,
     ) -> None:
         self.text = text
         self.name = name
         self.sites = sites
         self.record = record
         self.wanted = wanted
+        self.written = written or {}
         self.has_discarded = False  # an edit removed or overwrote what no intact seal covers
 
     @abstractmethod
@@ -37,36 +55,55 @@ class Editor(ABC, Generic[P]):
         """Return every tool's entries at the sites."""
 
     @abstractmethod
+    def content(self, placement: P) -> Any:
+        """Return the placement's text or data, without a seal."""
+
+    @abstractmethod
     def hash(self, placement: P) -> str:
         """Return the hash that the placement's seal would hold."""
 
     @abstractmethod
-    def add(self, placement: P) -> None:
-        """Write a new sealed entry for the placement."""
+    def write(self, work: Work[P]) -> None:
+        """Make the edits."""
 
-    @abstractmethod
-    def update(self, entry: Entry, placement: P) -> None:
-        """Replace the entry with the placement, in the same position if possible."""
+    def finish(self) -> None:
+        """Tidy up after the last edit, or after none."""
 
-    @abstractmethod
-    def remove(self, entry: Entry) -> None:
-        """Remove the entry and its seal."""
+    def carrier(self, placement: P) -> str:
+        """Return the `carrier` that the placement's entry would have."""
+        return ""
 
-    def add_together(self, placements: Sequence[P]) -> bool:
-        """Add all the placements in one edit if that is possible, and return whether it was."""
-        return False
+    def id(self, placement: P) -> str:
+        """Return the id in the placement's seal. Only those with others like them have one."""
+        return ""
 
-    def is_for(self, entry: Entry, placement: P) -> bool:
-        """Return whether the entry was written for this placement, or an earlier version of it."""
-        return entry.seal.slot == placement.slot
+    def place_of(self, entry: Entry) -> Hashable:
+        """Return the entry's place. An entry is only paired with a placement for that place."""
+        return entry.seal.slot
+
+    def places_for(self, placement: P) -> Sequence[Hashable]:
+        """Return the places in which the placement's entry may be, the likeliest first."""
+        return [placement.slot]
+
+    def is_one_of_a_kind(self, entry: Entry) -> bool:
+        """Return whether the entry's place has room for no other, even for other agents."""
+        return True
+
+    def comparable(self, content: Any) -> Any:
+        """Return the part of a content by which it is told from others."""
+        return content
 
     def has_unsealed(self, placement: P) -> bool:
         """Return whether the file already has the same content, without a seal."""
         return False
 
-    def relabel(self, entry: Entry, labels: Labels) -> None:
-        """Change the labels in the entry's marker, and leave its content alone."""
-        raise NotImplementedError
+    def merged(self, entry: Entry, placement: P, base: Any) -> P | None:
+        """Return the placement with the user's changes to `base`; None if the two conflict."""
+        return placement if entry.actual == self.hash(placement) else None
 
-    def finish(self, removed: bool) -> None:
-        """Tidy up after the last edit. `removed` says whether any entry was removed."""
+    def in_the_way(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Return those of the unwanted entries that must go before a wanted one can be written."""
+        return []
+
+    def line_of(self, entry: Entry) -> int:
+        return 1

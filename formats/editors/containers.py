@@ -1,18 +1,23 @@
-"""Making the containers that a value needs, and pruning them once it has gone."""
+"""Removing values, along with the containers that were only there for them."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hookseal.formats.documents.base import Document
-from hookseal.formats.entries import LedgerRecord
+from hookseal.formats.documents.batches import Edit, remove_all, replace_all
+from hookseal.formats.editors.find_values import walk
+from hookseal.formats.entries import Entry, LedgerRecord
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.paths import KeyPath, dotted, leads_to, nested
-from hookseal.formats.placements import GROUP_HOOKS
+from hookseal.formats.paths import KeyPath, dotted, selected_keys
+from hookseal.formats.placements import GROUP_HOOKS, Item
 from hookseal.formats.text import line_number
 
 # An empty matcher group, which stands in for a removed one so that later groups keep their indexes.
 PLACEHOLDER: dict[str, Any] = {GROUP_HOOKS: []}
+# For each position that is to go, an entry at it or below it.
+_Going = dict[KeyPath, Entry]
 
 
 def error_at(document: Document, path: KeyPath, cause: str, hint: str) -> HooksealError:
@@ -21,110 +26,98 @@ def error_at(document: Document, path: KeyPath, cause: str, hint: str) -> Hookse
     return HooksealError(cause, hint, line=line)
 
 
-def add_value(
-    document: Document, path: KeyPath, value: Any, record: LedgerRecord, append: bool
-) -> tuple[Document, KeyPath]:
-    """Set the new key `path`, or append to the list there, making any missing containers.
-
-    Returns the edited document and the path of the value in it.
-    """
-    existing, parent = _deepest_existing(document.data, path)
-    missing = path[len(existing) :]
-    if not missing and _is_scalar(parent) and document.format == "yaml":
-        document, parent = document.wrap(existing), [parent]
-        record.wrapped.add(existing)
-    _check_container(document, existing, parent, dict if missing else list)
-    _record_what_was_there(record, path, existing, parent)
-
-    steps = missing
-    if append:
-        index = 0 if missing or parent is None else len(parent)
-        steps = (*missing, index)
-    edited = document.insert((*existing, steps[0]), nested(steps[1:], value))
-    return edited, (*existing, *steps)
+def conflict_at(document: Document, at: KeyPath, path: KeyPath, hint: str) -> HooksealError:
+    cause = f"conflict: `{dotted(path)}` is already set to something else"
+    return error_at(document, at, cause, hint)
 
 
-def _deepest_existing(data: Any, path: KeyPath) -> tuple[KeyPath, Any]:
-    """Follow `path` as far as its keys exist. Returns that part of it, and the value there."""
-    for depth, key in enumerate(path):
-        if not isinstance(data, dict) or key not in data:
-            return path[:depth], data
-        data = data[key]
-    return path, data
-
-
-def _check_container(document: Document, path: KeyPath, value: Any, expected: type) -> None:
-    if value is None or isinstance(value, expected):
-        return
-    raise error_at(
-        document,
-        path,
-        f"`{dotted(path)}` is {_describe(type(value))}, where {_describe(expected)} belongs",
-        "correct or remove it, then run the command again",
-    )
-
-
-def _record_what_was_there(
-    record: LedgerRecord, path: KeyPath, existing: KeyPath, parent: Any
-) -> None:
-    """Record which containers on `path` are the user's, so that uninstall does not prune them."""
-    about_to_be_made = {path[:end] for end in range(len(existing) + 1, len(path) + 1)}
-    record.kept -= about_to_be_made
-    document_is_empty = not existing and parent is None
-    if not parent and not document_is_empty:
-        record.kept.add(existing)
-    if existing != path:
-        record.wrapped.discard(path)
-    elif parent and parent[-1] == PLACEHOLDER:
-        record.kept.add((*existing, len(parent) - 1))
-
-
-def forget_below(path: KeyPath, record: LedgerRecord) -> None:
-    """Drop the record's notes on containers at or below `path`, which has just been made anew."""
-    record.kept = {each for each in record.kept if not leads_to(path, each)}
-    record.wrapped = {each for each in record.wrapped if not leads_to(path, each)}
-
-
-def remove_value(document: Document, at: KeyPath, record: LedgerRecord) -> Document:
-    """Remove a value, and each container that held nothing else and was not there before."""
-    while len(at) > 1 and _only_holds_ours(document, at[:-1], record):
-        at = at[:-1]
-    document, parent = document.remove(at), at[:-1]
-    record.kept = {path for path in record.kept if path[: len(at)] != at}
-    if parent in record.wrapped and len(document.get(parent)) == 1:
-        record.wrapped.remove(parent)
-        return document.unwrap(parent)
-    return document
-
-
-def remove_group(
-    document: Document, at: KeyPath, record: LedgerRecord, keeps_positions: bool
+def remove_values(
+    document: Document, entries: Sequence[Entry], keys: Iterable[KeyPath], record: LedgerRecord
 ) -> Document:
-    """Remove the matcher group at `at`.
+    """Remove entries, and each container that held nothing else and was not there before.
 
-    With `keeps_positions`, a group that has later siblings is replaced by a placeholder.
+    `keys` are further positions to remove, inside values that stay.
     """
-    groups, index = document.get(at[:-1]), int(at[-1])
-    if keeps_positions and index < len(groups) - 1:
-        return document.replace(at, PLACEHOLDER)
-    document = remove_value(document, at, record)
-    if not keeps_positions or index == 0:
-        return document
-    # A placeholder of ours that is now last has no later group to keep in position.
-    previous = (*at[:-1], index - 1)
-    if groups[index - 1] == PLACEHOLDER and previous not in record.kept:
-        return remove_group(document, previous, record, keeps_positions)
+    going = _with_whole_groups(document, {entry.at: entry for entry in entries})
+    document = replace_all(document, _keep_positions(document, going, record))
+    for depth in range(max(map(len, going), default=0), 1, -1):
+        for parent, positions in _by_parent(at for at in going if len(at) == depth).items():
+            if _is_only_for(document, positions, going[positions[0]], record):
+                going[parent] = going[positions[0]]
+                for at in positions:
+                    del going[at]
+
+    gone = {_path_to(at, entry) for at, entry in going.items()}
+    for paths in (record.kept, record.made):
+        paths -= {path for path in paths if any(path[:n] in gone for n in range(len(path) + 1))}
+    document = remove_all(document, [*going, *keys])
+    for path in record.wrapped & {path[:-1] for path in gone}:
+        for found in walk(document.data, path):
+            if isinstance(found.value, list) and len(found.value) == 1:
+                record.wrapped.discard(path)
+                document = document.unwrap(found.at)
     return document
 
 
-def _only_holds_ours(document: Document, path: KeyPath, record: LedgerRecord) -> bool:
-    return len(document.get(path)) == 1 and path not in record.kept and document.can_prune(path)
+def _by_parent(positions: Iterable[KeyPath]) -> dict[KeyPath, list[KeyPath]]:
+    grouped: dict[KeyPath, list[KeyPath]] = {}
+    for at in positions:
+        grouped.setdefault(at[:-1], []).append(at)
+    return grouped
 
 
-def _is_scalar(value: Any) -> bool:
-    return value is not None and not isinstance(value, dict | list)
+def _path_to(at: KeyPath, entry: Entry) -> KeyPath:
+    """Return a position on the way to an entry as the ledger names it: with its selectors."""
+    return (*entry.path, *at[len(entry.path) :])[: len(at)]
 
 
-def _describe(kind: type) -> str:
-    names = {dict: "a table of keys", list: "a list", str: "a string", bool: "true or false"}
-    return names.get(kind, "a single value")
+def _is_only_for(
+    document: Document, positions: list[KeyPath], entry: Entry, record: LedgerRecord
+) -> bool:
+    """Return whether the container of these positions has no reason to stay without them."""
+    parent = positions[0][:-1]
+    path, left = _path_to(parent, entry), len(document.get(parent)) - len(positions)
+    if keys := selected_keys(path[-1]):
+        # A bare element may mean something to its user, unless all that it lacks is a list.
+        if path not in record.made and not isinstance(entry.site, Item):
+            return False
+        left -= len(keys)
+    return not left and path not in record.kept and document.can_prune(parent)
+
+
+def _with_whole_groups(document: Document, going: _Going) -> _Going:
+    """Return the positions with a matcher group in place of its hooks, if all of those go."""
+    hooks = [at for at, entry in going.items() if len(at) == len(entry.path) + 3]
+    for parent, positions in _by_parent(hooks).items():
+        if len(document.get(parent)) == len(positions):
+            going[parent[:-1]] = going[positions[0]]
+            for at in positions:
+                del going[at]
+    return going
+
+
+def _keep_positions(document: Document, going: _Going, record: LedgerRecord) -> list[Edit]:
+    """Return a placeholder for each group that later groups need, and take those out of `going`.
+
+    A placeholder of ours that no later group needs any more is added to `going`.
+    """
+    groups = [
+        at
+        for at, entry in going.items()
+        if isinstance(entry.site, Item) and entry.site.keeps_positions
+        if entry.site.group is not None and len(at) == len(entry.path) + 1
+    ]
+    placeholders = []
+    for parent, positions in _by_parent(groups).items():
+        elements, entry = document.get(parent), going[positions[0]]
+        end = len(elements)
+        while end and (last := (*parent, end - 1)):
+            is_spare = end < len(elements) and elements[end - 1] == PLACEHOLDER
+            if last not in going and (not is_spare or last in record.kept):
+                break
+            going[last], end = entry, end - 1
+        for at in positions:
+            if int(at[-1]) < end:
+                placeholders.append(Edit(at, PLACEHOLDER))
+                del going[at]
+    return placeholders

@@ -7,7 +7,7 @@ of the data would take the dropped text with it unseen.
 from collections.abc import Sequence
 from typing import Any
 
-from hookseal.formats.carriers import argument_seal, key_seal
+from hookseal.formats.carriers import argument_seal, key_seals
 from hookseal.formats.documents.base import Document, Duplicate
 from hookseal.formats.editors.containers import error_at
 from hookseal.formats.entries import Entry
@@ -32,7 +32,7 @@ def refuse_duplicates_above(document: Document, path: KeyPath) -> None:
 
 def _with_content(document: Document) -> list[Duplicate]:
     """Return the duplicates whose dropped values are not empty."""
-    return [duplicate for duplicate in document.duplicates() if _has_content(duplicate.dropped)]
+    return [duplicate for duplicate in document.duplicates if _has_content(duplicate.dropped)]
 
 
 def _has_content(value: Any) -> bool:
@@ -44,7 +44,7 @@ def _has_content(value: Any) -> bool:
 
 
 def _holds_seal(value: Any) -> bool:
-    if argument_seal(value) or key_seal(value):
+    if argument_seal(value) or key_seals(value):
         return True
     if isinstance(value, dict):
         return any(map(_holds_seal, value.values()))

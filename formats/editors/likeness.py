@@ -1,4 +1,4 @@
-"""Telling a tool's value that someone has edited from a neighbour that has taken its place."""
+"""How alike two values or texts are, for entries that neither an id nor a hash identifies."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,6 +7,54 @@ from typing import Any
 _IDENTIFYING_KEYS = ("id", "name", "label")
 # A string in a value, and the keys that lead to it.
 Leaf = tuple[tuple[str, ...], str]
+# A word that more entries have tells too little to make two of them worth comparing.
+_MAX_HOLDERS = 16
+
+
+def most_alike(olds: Sequence[Any], news: Sequence[Any]) -> list[tuple[int, int]]:
+    """Pair as many of two lists' indexes as possible: the most alike first, the rest in order."""
+    old_words, new_words = [*map(_words_by_key, olds)], [*map(_words_by_key, news)]
+    holders: dict[Leaf, list[int]] = {}
+    for index, words in enumerate(old_words):
+        for word in words:
+            holders.setdefault(word, []).append(index)
+
+    def distance(pair: tuple[int, int]) -> tuple[int, float, tuple[int, int]]:
+        old, new = old_words[pair[0]], new_words[pair[1]]
+        agreements = _agreements(olds[pair[0]], news[pair[1]])
+        return agreements.count(False) - any(agreements), -len(old & new) / len(old | new), pair
+
+    candidates = {
+        (old, new)
+        for new, words in enumerate(new_words)
+        for word in words
+        if len(holders.get(word, ())) <= _MAX_HOLDERS
+        for old in holders.get(word, ())
+    }
+    free_olds, free_news = dict.fromkeys(range(len(olds))), dict.fromkeys(range(len(news)))
+    pairs = []
+    for old, new in sorted(candidates, key=distance):
+        if old in free_olds and new in free_news:
+            pairs.append((old, new))
+            del free_olds[old], free_news[new]
+    return [*pairs, *zip(free_olds, free_news, strict=False)]
+
+
+def is_named_differently(one: Any, other: Any) -> bool:
+    """Return whether two mappings have keys such as `id` or `name`, and agree in none of them."""
+    agreements = _agreements(one, other)
+    return bool(agreements) and not any(agreements)
+
+
+def _agreements(one: Any, other: Any) -> list[bool]:
+    """Return, for each identifying key that both values have, whether it is the same in both."""
+    if not (isinstance(one, dict) and isinstance(other, dict)):
+        return []
+    return [one[key] == other[key] for key in _IDENTIFYING_KEYS if key in one and key in other]
+
+
+def _words_by_key(value: Any) -> set[Leaf]:
+    return {(keys, word) for keys, text in _leaves(value) for word in re.findall(r"\w+", text)}
 
 
 def is_edited_form(value: Any, ours: Sequence[Any], name: str) -> bool:

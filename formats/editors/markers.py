@@ -16,7 +16,9 @@ _SCREENING_DOT = re.compile(
     r"(?<=i)\.(?=gnore)|(?<=o)\.(?=verride)|(?<=s)\.(?=ystem|ecret)|(?<=h)\.(?=idden)"
 )
 _BODY = r"hookseal:(begin|end|file)[ \t]+([a-z0-9.-]+)((?:[ \t]+\w+=\S*)*)"
-_HEAD = re.compile(r"#!.*(?:\n|\Z)|---[ \t]*\r?\n(?:.*\n)*?---[ \t]*(?:\r?\n|\Z)")
+_FIRST_LINE = r"(?:#!|<\?xml|<\?php|@charset).*(?:\n|\Z)"
+_HEAD = re.compile(_FIRST_LINE + r"|---[ \t]*\r?\n(?:.*\n)*?---[ \t]*(?:\r?\n|\Z)")
+_CLOSERS = {"<!--": "-->", "/*": "*/"}
 
 
 class Marker(NamedTuple):
@@ -26,6 +28,7 @@ class Marker(NamedTuple):
     seal: Seal
     labels: Labels
     line: int
+    syntax: str
 
 
 def render_marker(syntax: str, kind: str, seal: Seal, labels: Labels) -> str:
@@ -43,10 +46,10 @@ def render_marker(syntax: str, kind: str, seal: Seal, labels: Labels) -> str:
     body = " ".join(words)
     if syntax == MARKDOWN:
         return f"<!-- {SCREENED.sub('.', body)} -->"
-    return f"{syntax} {body}"
+    return f"{syntax} {body} {_CLOSERS.get(syntax, '')}".rstrip()
 
 
-def _read_marker(kind: str, name: str, words: str, line: int) -> Marker:
+def _read_marker(kind: str, name: str, words: str, line: int, syntax: str) -> Marker:
     fields = dict(word.split("=", 1) for word in _SCREENING_DOT.sub("", words).split())
 
     def names_in(key: str) -> tuple[str, ...]:
@@ -54,18 +57,20 @@ def _read_marker(kind: str, name: str, words: str, line: int) -> Marker:
 
     seal = Seal(name.replace(".", ""), fields.get("slot", ""), fields.get("hash", ""))
     labels = Labels(names_in("agents"), names_in("rules_only"))
-    return Marker(kind, seal, labels, line)
+    return Marker(kind, seal, labels, line, syntax)
 
 
 def find_markers(text: str, syntax: str) -> list[Marker]:
     """Return the markers in `text`, except those that Markdown shows as code."""
     if "hookseal:" not in text:
         return []
-    pattern = _marker_pattern(syntax)
+    # A file had `#` markers for as long as its kind was unknown.
+    patterns = {each: _marker_pattern(each) for each in [syntax, *["#"] * (syntax != MARKDOWN)]}
     markers = []
     for number, line in enumerate(lines_of(text)):
-        if "hookseal:" in line and (match := pattern.fullmatch(line)):
-            markers.append(_read_marker(match[1], match[2], match[3], number))
+        for its_syntax, pattern in patterns.items() if "hookseal:" in line else ():
+            if match := pattern.fullmatch(line):
+                markers.append(_read_marker(match[1], match[2], match[3], number, its_syntax))
     in_code = code_lines(text, syntax) if markers else ()
     return [marker for marker in markers if marker.line not in in_code]
 
@@ -81,10 +86,8 @@ def code_lines(text: str, syntax: str) -> set[int]:
 
 
 def _marker_pattern(syntax: str) -> re.Pattern[str]:
-    if syntax == MARKDOWN:
-        start, end = "<!--", "-->"
-    else:
-        start, end = re.escape(syntax), ""
+    opener = "<!--" if syntax == MARKDOWN else syntax
+    start, end = re.escape(opener), re.escape(_CLOSERS.get(opener, ""))
     return re.compile(rf"[ \t]*{start}[ \t]*{_BODY}[ \t]*{end}\s*")
 
 
@@ -122,6 +125,6 @@ def misplaced(marker: Marker, fault: str) -> HooksealError:
 
 
 def split_head(text: str) -> tuple[str, str]:
-    """Split a text into its shebang or front matter, which must stay first, and the rest."""
+    """Split a text into what must stay first, such as a shebang or front matter, and the rest."""
     head = _HEAD.match(text)
     return (head[0], text[head.end() :]) if head else ("", text)

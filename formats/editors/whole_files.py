@@ -3,8 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from hookseal.formats.editors.base import Editor
-from hookseal.formats.editors.marked import MarkedEditor, hash_body
+from hookseal.formats.editors.base import Editor, Work
+from hookseal.formats.editors.marked import (
+    MarkedEditor,
+    hash_body,
+    line_starts,
+    with_lines_replaced,
+)
 from hookseal.formats.editors.markers import (
     find_markers,
     misplaced,
@@ -43,6 +48,9 @@ class WholeFile(MarkedEditor):
     def hash(self, placement: Text) -> str:
         return self._hash(placement.text)
 
+    def content(self, placement: Text) -> str:
+        return with_lf(placement.text)
+
     def _render(self, placement: Text) -> str:
         if find_markers(placement.text, self.syntax):
             raise HooksealError("the text for the file holds a hookseal marker", "take it out")
@@ -56,19 +64,19 @@ class WholeFile(MarkedEditor):
                 marker = f"{marker}\n"
         return insert_lines(head + rest, len(head), marker)
 
-    def add(self, placement: Text) -> None:
-        if self.text and self.text.strip():
-            raise _file_is_taken()
-        self.text = self._render(placement)
-
-    def update(self, entry: Entry, placement: Text) -> None:
-        text = self._render(placement)
-        if newline_near(self.text or "", 0) == "\r\n":
-            text = with_lf(text).replace("\n", "\r\n")
-        self.text = text
-
-    def remove(self, entry: Entry) -> None:
-        self.text = ""
+    def write(self, work: Work[Text]) -> None:
+        text = self.text or ""
+        for entry, labels in work.relabels:
+            start, end = line_starts(text)[int(entry.at[0]) :][:2]
+            self.text = with_lines_replaced(text, start, end, self._relabelled(entry, labels))
+        if work.removals:
+            self.text = ""
+        for old, placement in work.writes:
+            if old is None and self.text and self.text.strip():
+                raise _file_is_taken()
+            self.text = self._render(placement)
+            if old and newline_near(text, 0) == "\r\n":
+                self.text = with_lf(self.text).replace("\n", "\r\n")
 
 
 class UnmarkedFile(Editor[Text]):
@@ -82,11 +90,15 @@ class UnmarkedFile(Editor[Text]):
             known = {self.name: site.known}
         else:
             known = {it.name: it.hash for it in self.record.ledger_values if not it.path}
-        actual = hash_asset(self.text)
+        text, actual = self.text, hash_asset(self.text)
+        seals = [Seal(name, site.slot, hash) for name, hash in known.items()]
         return [
-            Entry(Seal(name, site.slot, hash), hash == actual, site, self.text)
-            for name, hash in known.items()
+            Entry(seal, seal.hash == actual, site, text, content=with_lf(text), actual=actual)
+            for seal in seals
         ]
+
+    def content(self, placement: Text) -> str | None:
+        return None if isinstance(placement, Asset) else with_lf(placement.text)
 
     def hash(self, placement: Text) -> str:
         return hash_asset(placement.text)
@@ -94,22 +106,16 @@ class UnmarkedFile(Editor[Text]):
     def has_unsealed(self, placement: Text) -> bool:
         return self.text is not None and hash_asset(self.text) == self.hash(placement)
 
-    def add(self, placement: Text) -> None:
-        if self.text and self.text.strip():
-            raise _file_is_taken()
-        self._write(placement)
-
-    def update(self, entry: Entry, placement: Text) -> None:
-        self._write(placement)
-
-    def _write(self, placement: Text) -> None:
-        self.text = placement.text
-        if not isinstance(placement, Asset):
-            self.record.ledger_values = {LedgerValue(self.name, (), self.hash(placement))}
-
-    def remove(self, entry: Entry) -> None:
-        self.text = None
-        self.record.ledger_values = set()
+    def write(self, work: Work[Text]) -> None:
+        if work.removals:
+            self.text = None
+            self.record.ledger_values = set()
+        for old, placement in work.writes:
+            if old is None and self.text and self.text.strip():
+                raise _file_is_taken()
+            self.text = placement.text
+            if not isinstance(placement, Asset):
+                self.record.ledger_values = {LedgerValue(self.name, (), self.hash(placement))}
 
 
 def old_file_entry(

@@ -16,7 +16,7 @@ from hookseal.installer.write.store import Store
 _CAUSES = {
     "outdated": "outdated: the tool's definition, or hookseal, has changed",
     "missing": "missing: nothing is installed here",
-    "modified": "modified: it was edited by hand, so hookseal no longer maintains it",
+    "modified": "modified: it was edited by hand, so uninstall leaves it",
 }
 
 

@@ -20,7 +20,10 @@ def next_steps(
     rows = [row for row in rows if row.status.state == state]
     if state == "modified":
         commands = _install_commands(rows, examination, flags, "--force")
-        steps = [f"a modified entry stays as it is; `{each}` replaces it" for each in commands]
+        steps = [
+            f"`hook status --diff` shows a modified entry's edits; `{each}` discards them"
+            for each in commands
+        ]
         return steps + _steps_in_other_projects(rows)
     if state == "missing":
         commands = _install_commands(rows, examination, flags)

@@ -10,7 +10,6 @@ import click
 
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
-from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli.rewording import as_command
 from hookseal.installer.report import Change, Report, render_notes
 
@@ -97,17 +96,19 @@ def show_changes(changes: Iterable[Change], disk: Disk, err: bool = False) -> No
     changes = list(changes)
     rows = []
     for change in changes:
-        action = "modified" if change.modified else change.action
+        action = "modified" if change.conflict else change.action
         rows.append((action, disk.shown(change.path), ", ".join(change.agents)))
     for line in table_lines(rows):
         say(line, err)
     for change in changes:
         if change.error:
             show_error(str(change.error))
-        elif change.modified:
-            cause = "our entry was edited by hand, so it is left as it is"
-            hint = "to discard the edit, run the command again with --force, which keeps a copy"
-            show_error(str(HooksealError(cause, hint, change.path)))
+        for edit in change.edits:
+            if edit.conflict:
+                show_error(str(edit.as_error()))
+            else:
+                where = f"{disk.shown(edit.file)}, line {edit.line}"
+                say_labelled("note:", f"{where}: your edit of {edit.subject} is kept", err)
 
 
 def show_report(report: Report, disk: Disk, as_json: bool) -> None:
@@ -117,7 +118,7 @@ def show_report(report: Report, disk: Disk, as_json: bool) -> None:
         return
     if report.dry_run:  # the diff alone goes to stdout, to be piped
         click.echo(report.diff.encode(), nl=False)
-        unfinished = [change for change in report.changes if change.error or change.modified]
+        unfinished = [change for change in report.changes if change.error or change.conflict]
         show_changes(unfinished, disk, err=True)
         say("Dry run: nothing was written." if report.diff else "Nothing would change.", err=True)
     else:

@@ -22,12 +22,14 @@ _TITLES = ("TOOL", "AGENT", "SCOPE", "STATE", "FILE", "LAST FIRED")
 @options.scope_options
 @click.option("--rules-only", is_flag=True, help="Do not count hooks as missing.")
 @click.option("--check", is_flag=True, help="Exit 1 if anything is amiss.")
+@click.option("--diff", is_flag=True, help="Show each hand edit of our entries.")
 @click.option("--all", "every_tool", is_flag=True, help="With --json or --check: other tools too.")
 @options.json_option
 def status(
     agents: tuple[str, ...],
     rules_only: bool,
     check: bool,
+    diff: bool,
     every_tool: bool,
     as_json: bool,
     **flags: Any,
@@ -59,6 +61,8 @@ def status(
         show_json([row.as_json() | _pause_key(row, disk) for row in rows])
     else:
         _show_table(examination.rows, disk)
+        if diff:
+            _show_edits(rows, disk)
         show_notes(examination.notes)
         for state in STATES_WITH_A_STEP:
             for step in next_steps(state, examination.rows, examination, flags):
@@ -83,6 +87,13 @@ def _show_table(rows: list[Row], disk: Disk) -> None:
         say(line)
         for text in row.status.problems:
             say_labelled("problem:", text, indent="  ")
+
+
+def _show_edits(rows: list[Status], disk: Disk) -> None:
+    edits = {(edit.file, edit.line, edit.diff): edit for row in rows for edit in row.edits}
+    for edit in edits.values():
+        say(f"\n{disk.shown(edit.file)}, line {edit.line}: {edit.subject} was edited")
+        say(edit.diff.rstrip("\n") or "This machine has no record of what was written.")
 
 
 def _cells(row: Row, disk: Disk) -> tuple[str, ...]:

@@ -10,10 +10,11 @@ from hookseal.installer.installed.installations import Installation
 from hookseal.installer.plan.model import Definition, InstallPlan
 from hookseal.installer.plan.planner import plan_install
 from hookseal.installer.plan.rules.text import asks_to_run_by_hand
-from hookseal.installer.report import State, state_of_file
+from hookseal.installer.report import Edit, State, state_of_file
 from hookseal.installer.targets import Target
+from hookseal.installer.write.jobs import jobs_for
 from hookseal.installer.write.records import InstallationRecords
-from hookseal.installer.write.store import Store, jobs_for
+from hookseal.installer.write.store import Store
 
 _CHANGED_BY_INSTALL: tuple[State, ...] = ("outdated", "missing")
 
@@ -26,6 +27,7 @@ class FileState(NamedTuple):
     path: str
     state: State
     error: HooksealError | None = None
+    edits: tuple[Edit, ...] = ()
 
 
 def compare(disk: Disk, definitions: Sequence[Definition]) -> list[FileState]:
@@ -47,6 +49,7 @@ def defines_something_else(definition: Definition, installation: Installation) -
     [plan] = plan_install(disk, [expected_of(definition, installation)])
     if "hooks" in installation.definition.parts:
         given, held = (_plan_of_hooks(each, disk) for each in (definition, installation.definition))
+        held.wanted = [each.but(is_read_back=definition.is_read_back) for each in held.wanted]
         if given.wanted == held.wanted:
             plan.sites = [site for site in plan.sites if site not in held.sites]
             plan.wanted = [each for each in plan.wanted if each not in held.wanted]
@@ -76,7 +79,7 @@ def states_of(plan: InstallPlan, disk: Disk) -> Iterator[FileState]:
     store = Store(disk)
     for job in jobs_for(plan.sites, plan.wanted, plan.confined):
         try:
-            entry_states = store.entry_states(plan.sealed_as, job)
+            entry_states, edits = store.examine(plan.sealed_as, job)
         except HooksealError as error:
             if job.wanted:
                 for agent in job.agents:
@@ -89,7 +92,8 @@ def states_of(plan: InstallPlan, disk: Disk) -> Iterator[FileState]:
         for agent, states in by_agent.items():
             state = state_of_file(states)
             if state != "installed" or not job.is_any_bytes:
-                yield FileState(plan.sealed_as, targets[agent], job.path, state)
+                its_edits = edits if state == "modified" else ()
+                yield FileState(plan.sealed_as, targets[agent], job.path, state, None, its_edits)
 
 
 def expected_of(definition: Definition, installation: Installation) -> Definition:

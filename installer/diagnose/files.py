@@ -172,7 +172,7 @@ def _rules_text_problems(file: FileEntries, entry: Entry, disk: Disk) -> Iterato
         return
     lines = lines_of(disk.text(file.path))
     end = int(entry.at[1]) if len(entry.at) > 1 else len(lines)
-    if agent.rules_limit < len("".join(lines[:end]).encode()):
+    if agent.rules_limit < len("".join(lines[:end]).encode(errors="surrogateescape")):
         cause = f"past the size cap: {agent.title} reads only the first {agent.rules_limit} bytes"
         hint = "move the block, with its markers, nearer the top, or shorten the file"
         yield Diagnostic("hidden", cause, hint)

@@ -12,7 +12,7 @@ import tomlkit
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.calls import EVENTS
 from hookseal.adapters.tool import MAX_TIMEOUT, Hook
-from hookseal.formats.carriers import argument_seal, key_seal
+from hookseal.formats.carriers import argument_seal, key_seals
 from hookseal.formats.documents.base import Document
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import open_document
@@ -85,7 +85,7 @@ class Settings:
             each
             for event, groups in (self.data.get("hooks") or {}).items()
             for each in self._originals_at(event, groups)
-            if not (argument_seal(each.entry) or key_seal(each.entry))
+            if not (argument_seal(each.entry) or key_seals(each.entry))
         ]
 
     def _originals_at(self, event: str, groups: object) -> Iterator[Original]:

@@ -25,8 +25,9 @@ from hookseal.installer.plan.hooks.windows import usual_spelling
 from hookseal.installer.plan.model import PARTS, Part
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import Target
+from hookseal.installer.write.jobs import Job, jobs_for
 from hookseal.installer.write.records import Area, InstallationRecords
-from hookseal.installer.write.store import Job, Store, jobs_for
+from hookseal.installer.write.store import Store
 from hookseal.runtime.process.programs import from_home
 
 _TRACE = rf'(?:hookseal:(?:begin |end |file )?|--seal[ ",]+|SEAL[=": ]+)({NAME})[: \r\n]'

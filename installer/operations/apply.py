@@ -17,9 +17,10 @@ from hookseal.installer.plan.sites import entries_of
 from hookseal.installer.plan.skills import SLOT as SKILL_SLOT
 from hookseal.installer.report import Change
 from hookseal.installer.targets import Target
+from hookseal.installer.write.jobs import Job, jobs_for
 from hookseal.installer.write.records import SLOT as EXTRA_SLOT
 from hookseal.installer.write.records import ExtraSite, InstallationRecords
-from hookseal.installer.write.store import Job, Store, jobs_for
+from hookseal.installer.write.store import Store
 
 
 def apply_plan(plan: InstallPlan, store: Store) -> list[Change]:
@@ -132,8 +133,8 @@ def _check_syntax(job: Job, targets: Sequence[Target], text: str) -> None:
 
 
 def unfinished_agents(changes: Sequence[Change]) -> set[str]:
-    """Return the agents with a file that failed, or that keeps an entry edited by hand."""
-    return {agent for each in changes if each.error or each.modified for agent in each.agents}
+    """Return the agents with a file that failed, or that has a conflict."""
+    return {agent for each in changes if each.error or each.conflict for agent in each.agents}
 
 
 def remove(

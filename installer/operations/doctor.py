@@ -96,7 +96,8 @@ def _bundled(row: Status, found: Sequence[Diagnostic], disk: Disk) -> dict[str, 
         where = (row.name, row.agent or "", row.scope or "", disk.project)
         heartbeat = run_state.read(run_state.heartbeat_path(disk.env, *where))
     path = _without_private_text(row.path, disk)
-    return {**row.as_json(), "path": path, "problems": problems, "heartbeat": heartbeat}
+    fields = {key: value for key, value in row.as_json().items() if key != "edits"}
+    return {**fields, "path": path, "problems": problems, "heartbeat": heartbeat}
 
 
 def _without_private_text(text: str, disk: Disk) -> str:

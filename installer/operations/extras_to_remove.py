@@ -1,19 +1,20 @@
 """The extras of an uninstall: where to look for them, and which of them will stay."""
 
-import json
 from collections.abc import Iterator, Sequence
 
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
+from hookseal.formats.paths import selected_keys
 from hookseal.formats.placements import Placement, Value
 from hookseal.installer.definition.resolve import Resolver
+from hookseal.installer.operations.place import notes_on_unsealed
 from hookseal.installer.plan.extras import lost as lost_extras
 from hookseal.installer.plan.extras.extras import place_extras
 from hookseal.installer.plan.model import Definition
 from hookseal.installer.targets import Target
+from hookseal.installer.write.jobs import jobs_for
 from hookseal.installer.write.records import AREAS, Area, ExtraSite
-from hookseal.installer.write.store import Store, jobs_for
 
 
 class ExtrasToRemove:
@@ -36,6 +37,9 @@ class ExtrasToRemove:
         if in_project:
             known = {site for target in found for site in (*found[target], *self._recorded(target))}
             shared = [*lost_extras.project_sites(self.disk), *lost_extras.git_hook_sites(self.disk)]
+            # A search cannot guess a selector that has several keys.
+            defined = [site for each in in_project for site, _ in self._defined(each, ("project",))]
+            shared += [site for site in defined if any(map(selected_keys, site.path))]
             texts = [site for site in shared if site.kind in ("block", "text")]
             for target in in_project:
                 found[target] += texts
@@ -90,14 +94,6 @@ class ExtrasToRemove:
         """Yield a note for each value that equals an extra, but is not known to be ours."""
         try:
             values = [each for _, each in self._defined(target, AREAS) if isinstance(each, Value)]
-            jobs = jobs_for(values, values)
-            states = [Store(self.disk).entry_states(self.sealed_as, job) for job in jobs]
         except HooksealError:  # the removal itself reports such a file
             return
-        for state, _, value, entry in (each for in_file in states for each in in_file):
-            if state == "installed" and entry is None and isinstance(value, Value):
-                what = f"{json.dumps(value.value, default=str)} at `{'.'.join(value.path)}`"
-                where = self.disk.shown(value.file)
-                yield Diagnostic(
-                    "kept", f"{what} in {where} stays: it has no seal, and may be someone else's"
-                )
+        yield from notes_on_unsealed(self.sealed_as, jobs_for(values, values), self.disk)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.registry import load_agent
-from hookseal.adapters.tool import SCOPES, Tool, check_tool
+from hookseal.adapters.tool import SCOPES, Scope, Tool, check_tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.definition.to_install import Request, Resolution, resolve_install
@@ -40,7 +40,7 @@ from hookseal.installer.write.store import Store
 def install(
     tool: Tool | Source,
     agents: Agents = None,
-    scope: str | None = None,
+    scope: Scope | None = None,
     project: Folder = None,
     *,
     rules_only: bool = False,

@@ -10,7 +10,8 @@ from hookseal.formats.placements import Block, Placement
 from hookseal.formats.seals import hash_text
 from hookseal.installer.plan.model import InstallPlan
 from hookseal.installer.report import Change
-from hookseal.installer.write.store import Store, jobs_for
+from hookseal.installer.write.jobs import jobs_for
+from hookseal.installer.write.store import Store
 from hookseal.runtime.project.git import checkout_of
 
 

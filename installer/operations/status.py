@@ -24,7 +24,7 @@ from hookseal.installer.installed.unsealed import unsealed_rows
 from hookseal.installer.operations.detect import agents_in_use
 from hookseal.installer.plan.model import Definition
 from hookseal.installer.plan.planner import plan_removal
-from hookseal.installer.report import State, Status, worst
+from hookseal.installer.report import Edit, State, Status, worst
 from hookseal.installer.targets import (
     ALL,
     Agents,
@@ -72,7 +72,7 @@ class Examination(NamedTuple):
 def status(
     tool: Tool | str | None = None,
     agents: Agents = None,
-    scope: str | None = None,
+    scope: Scope | None = None,
     project: Folder = None,
     *,
     rules_only: bool = False,
@@ -151,24 +151,31 @@ class _Rows:
         earlier = self._rows.get(key)
         if earlier and row.status.state != "unreadable":
             state = worst([earlier.status.state, row.status.state])
-            row = earlier._replace(status=earlier.status._replace(state=state))
+            # A comparison with the definition comes last, and knows which edits are conflicts.
+            edits = row.status.edits or earlier.status.edits
+            problems = (*earlier.problems, *(it for it in row.problems if it.kind == "conflict"))
+            texts = tuple(map(str, problems))
+            status = earlier.status._replace(state=state, edits=edits, problems=texts)
+            row = earlier._replace(status=status, problems=problems)
         self._rows[key] = row
 
     def add_installation(
         self, installation: Installation, problems: Sequence[Diagnostic], committed: bool
     ) -> None:
         for file in installation.files:
-            if committed and file.area != "project" and "extras" in file.by_part:
-                continue  # no clone has it
+            if committed and _is_in_no_clone(file):
+                continue
             in_file = [problem for problem in problems if problem.path == file.path]
             self.add(_row_of_file(installation, file, in_file, committed))
-        self.add_states(_edited_skill_assets(installation), installation.name)
+        self.add_states(_edited_files(installation, committed), installation.name)
 
     def add_states(self, states: Iterable[FileState], name: str) -> None:
-        for sealed_as, target, path, state, error in states:
-            problems = (Diagnostic.from_error("unreadable", error),) if error else ()
+        for sealed_as, target, path, state, error, edits in states:
+            problems = tuple(_as_problem(edit) for edit in edits if edit.conflict)
+            if error:
+                problems = (Diagnostic.from_error("unreadable", error),)
             texts = tuple(map(str, problems))
-            status = Status(name, target.agent.name, target.scope, path, state, texts)
+            status = Status(name, target.agent.name, target.scope, path, state, texts, None, edits)
             installation = self.inventory.get(sealed_as, target)
             self.add(Row(status, target, installation, problems), sealed_as)
 
@@ -220,13 +227,34 @@ def _row_of_file(
     return Row(status, file.target, installation, tuple(problems))
 
 
-def _edited_skill_assets(installation: Installation) -> list[FileState]:
-    """Return a skill's edited assets. They have no seal, so the survey does not see them."""
-    if "skill" not in installation.parts:
+def _as_problem(conflict: Edit) -> Diagnostic:
+    text = (
+        f"conflict: an install cannot update or remove {conflict.subject}, in line {conflict.line}"
+    )
+    return Diagnostic("conflict", text, "`hook status --diff` shows how it was edited")
+
+
+def _edited_files(installation: Installation, committed: bool) -> list[FileState]:
+    """Return the files with hand edits. A skill's assets have no seal, so no survey sees them."""
+    parts = [
+        part
+        for part in installation.parts
+        if part == "skill" or not all(entry.intact for entry in installation.entries(part))
+    ]
+    if not parts:
         return []
-    disk = installation.disk
-    plan = plan_removal(disk, installation.sealed_as, [installation.target], ("skill",))
-    return [file for file in states_of(plan, disk) if file.state == "modified"]
+    disk, listed = installation.disk, {file.path: file for file in installation.files}
+    plan = plan_removal(disk, installation.sealed_as, [installation.target], parts)
+    return [
+        file._replace(edits=tuple(edit._replace(conflict=False) for edit in file.edits))
+        for file in states_of(plan, disk)
+        if file.state == "modified"
+        if not (committed and file.path in listed and _is_in_no_clone(listed[file.path]))
+    ]
+
+
+def _is_in_no_clone(file: FileEntries) -> bool:
+    return file.area != "project" and "extras" in file.by_part
 
 
 def _all_outdated(installation: Installation) -> list[FileState]:

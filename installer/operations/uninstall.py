@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hookseal.adapters.diagnostic import Diagnostic
-from hookseal.adapters.tool import Tool
+from hookseal.adapters.tool import Scope, Tool
 from hookseal.formats.seals import check_name
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source, as_source
@@ -12,6 +12,7 @@ from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.installed.survey import traces
 from hookseal.installer.operations.apply import remove, unfinished_agents
 from hookseal.installer.operations.extras_to_remove import ExtrasToRemove
+from hookseal.installer.operations.place import retract_by_name
 from hookseal.installer.report import Report, render_notes
 from hookseal.installer.targets import (
     Agents,
@@ -29,7 +30,7 @@ from hookseal.installer.write.store import Store
 def uninstall(
     tool: Tool | str | Source,
     agents: Agents = None,
-    scope: str | None = None,
+    scope: Scope | None = None,
     project: Folder = None,
     *,
     dry_run: bool = False,
@@ -67,6 +68,9 @@ def uninstall(
         for target in its_targets:
             if not dry_run and target.agent.name not in unfinished_agents(changes):
                 resolver.records.forget_origin(sealed_as, target)
+
+    if not named and scope is None:  # what `place` wrote is for no agent, and has no scope
+        changes += retract_by_name(name, store)
 
     notes += store.notes
     notes += notes_after_uninstall(name, targets, inventory)

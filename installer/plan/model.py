@@ -62,6 +62,7 @@ class InstallPlan:
     installed_for: set[Target] = field(default_factory=set)  # the targets that get anything
     without_hooks: set[Target] = field(default_factory=set)  # the targets that get no hooks
     lacking_events: dict[Target, list[str]] = field(default_factory=dict)
+    read_back: set[Target] = field(default_factory=set)  # the targets with such a definition
     notes: list[Diagnostic] = field(default_factory=list)
     # The files that may hold something which the tool replaces.
     taking_over: set[str] = field(default_factory=set)
@@ -111,6 +112,7 @@ class InstallPlan:
         """Add placements that should be there for a target."""
         for placement in placements:
             self.wanted.append(placement.but(agents=(target.agent.name,)))
+            self.wanted[-1].is_read_back = target in self.read_back
             self.installed_for.add(target)
             if (target.agent.name, placement.file) not in self._looked_at:
                 self.look(target, [placement])

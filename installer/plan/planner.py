@@ -38,6 +38,7 @@ def _plan_tool(
     disk: Disk, sealed_as: str, definitions: Sequence[Definition], force: bool, relocate: bool
 ) -> InstallPlan:
     plan = InstallPlan(disk, sealed_as, [definition.target for definition in definitions])
+    plan.read_back = {definition.target for definition in definitions if definition.is_read_back}
     for definition in definitions:
         _look_for_parts(plan, definition.target, definition.parts, force)
         _plan_hooks_and_server(plan, definition)

@@ -10,7 +10,7 @@ from hookseal.adapters.agent import Agent
 from hookseal.adapters.headless.program import find_program
 from hookseal.adapters.headless.registry import find_adapter
 from hookseal.adapters.registry import load_agent
-from hookseal.adapters.tool import Tool
+from hookseal.adapters.tool import Scope, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.source import Source, as_source
 from hookseal.installer.definition.to_run import resolve_verify
@@ -84,7 +84,7 @@ class Proof(_ProofFields):
 def verify(
     tool: Tool | Source | None = None,
     agents: Agents = None,
-    scope: str | None = None,
+    scope: Scope | None = None,
     project: Folder = None,
     *,
     env: Environment = None,

@@ -17,7 +17,7 @@ from hookseal.adapters.headless.adapter import Script
 from hookseal.adapters.headless.model import ScriptedModel
 from hookseal.adapters.headless.wire import Request, Step
 from hookseal.adapters.programs import find_program
-from hookseal.adapters.tool import Tool
+from hookseal.adapters.tool import Scope, Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.operations.install import install
 from hookseal.installer.plan.hooks.launcher import LAUNCHER, own_folders, portable_name
@@ -79,7 +79,7 @@ class Sandbox:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text("# Notes\n", "ascii")
 
-    def install(self, tool: Tool, scope: str | None = None) -> None:
+    def install(self, tool: Tool, scope: Scope | None = None) -> None:
         """Install the tool, by default at the run's scope, and trust it. Raises if a file fails."""
         agent = self.agent_run.target.agent
         scope = scope or self.agent_run.target.scope

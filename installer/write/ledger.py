@@ -8,12 +8,12 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from hookseal.formats.entries import LedgerRecord, LedgerValue
+from hookseal.formats.entries import Displaced, LedgerRecord, LedgerValue
 from hookseal.formats.seals import hash_text
 from hookseal.installer.write.locked_file import adopt, make_state_folder
 
 VERSION = 1
-_PATH_SETS = ("kept", "wrapped", "required")
+_PATH_SETS = ("kept", "wrapped", "required", "made")
 
 
 class Ledger:
@@ -31,8 +31,12 @@ class Ledger:
             for field in _PATH_SETS:
                 setattr(record, field, {tuple(path) for path in stored.get(field, ())})
             record.ledger_values = {
-                LedgerValue(name, tuple(path), hash)
-                for name, path, hash in stored.get("companions", ())
+                LedgerValue(name, tuple(path), *rest)
+                for name, path, *rest in stored.get("companions", ())
+            }
+            record.displaced = {
+                tuple(path): Displaced(value, int(offset), str(ours), str(theirs))
+                for path, value, offset, ours, theirs in stored.get("displaced", ())
             }
         except (TypeError, ValueError):
             return LedgerRecord()
@@ -46,8 +50,19 @@ class Ledger:
                 {path for each in records for path in getattr(each, key)}, key=repr
             )
         values = {value for record in records for value in record.ledger_values}
-        fields["companions"] = sorted(values, key=repr)
+        fields["companions"] = [it if it.marks else it[:3] for it in sorted(values, key=repr)]
+        displaced = {path: it for record in records for path, it in record.displaced.items()}
+        fields["displaced"] = [[path, *each] for path, each in displaced.items()]
         self.store(real, {key: value for key, value in fields.items() if value})
+
+    def written(self, name: str, real: str) -> dict[str, Any]:
+        """Return the content that a tool wrote in a file, by the hash in its seal."""
+        stored = self.load(f"written:{name}:{real}").get("written")
+        contents = stored.items() if isinstance(stored, dict) else ()
+        return {hash: content for hash, content in contents if _is_content(content)}
+
+    def save_written(self, name: str, real: str, written: dict[str, Any]) -> None:
+        self.store(f"written:{name}:{real}", {"written": written} if written else {})
 
     def made_folder(self, real: str) -> bool | None:
         """Return whether we made this folder, or None if the ledger does not say."""
@@ -105,9 +120,14 @@ class Ledger:
             with suppress(FileNotFoundError):
                 os.unlink(file)
             return
-        text = json.dumps({"version": VERSION, "path": key, **fields})
+        text = json.dumps({"version": VERSION, "path": key, **fields}, default=str)
         if text != json.dumps(self.load(key)):
             write_record(file, text)
+
+
+def _is_content(stored: Any) -> bool:
+    is_of_value = isinstance(stored, dict) and stored.keys() == {"group", "value"}
+    return is_of_value or isinstance(stored, str)
 
 
 def write_record(file: str, text: str) -> None:

@@ -25,8 +25,9 @@ class Changed(Exception):
 class LockedFile:
     """One real path, with the lock, temporary file and backup that belong to it."""
 
-    def __init__(self, real: str, state: str) -> None:
+    def __init__(self, real: str, state: str, mode: int | None = None) -> None:
         self.real = real
+        self._mode = mode  # for the file, if it has to be created
         self.folder, name = os.path.split(real)
         key = hash_text(real)
         self._lock = os.path.join(state, "locks", f"{key}.lock")
@@ -117,8 +118,8 @@ class LockedFile:
         self, old: bytes | None, new: bytes, info: os.stat_result | None, executable: bool
     ) -> None:
         """Write a temporary file, and rename it over the real one."""
-        if info:
-            mode = 0o600  # private until it has the old file's attributes
+        if info or self._mode:
+            mode = 0o600  # private until it has its own mode
         elif executable:
             mode = 0o777
         else:
@@ -129,6 +130,8 @@ class LockedFile:
                     _copy_attributes(self.real, info, self._temporary, executable)
                 else:
                     adopt(self._temporary)
+                    if self._mode:
+                        os.chmod(self._temporary, _with_right_to_run(self._mode, executable))
             self._check(old)
             os.replace(self._temporary, self.real)
         finally:
@@ -187,10 +190,12 @@ def _copy_attributes(source: str, info: os.stat_result, copy: str, executable: b
         with suppress(OSError):
             for name in os.listxattr(source):
                 os.setxattr(copy, name, os.getxattr(source, name))
-    mode = stat.S_IMODE(info.st_mode)
-    if executable:
-        mode |= (mode & 0o444) >> 2  # whoever may read it may run it
-    os.chmod(copy, mode)
+    os.chmod(copy, _with_right_to_run(stat.S_IMODE(info.st_mode), executable))
+
+
+def _with_right_to_run(mode: int, executable: bool) -> int:
+    """Return the mode with which, for an executable file, whoever may read it may run it."""
+    return mode | (mode & 0o444) >> 2 if executable else mode
 
 
 def make_state_folder(folder: str) -> None:

@@ -18,6 +18,8 @@ from hookseal.installer.targets import Target
 from hookseal.installer.write.ledger import VERSION, Ledger, write_record
 
 SLOT = "extra-"
+# `pre-commit install` adds this to the name of a git hook that is there, and runs it from its own.
+MOVED_HOOK = ".legacy"
 Area = Literal["project", "git_hooks", "agent"]
 AREAS: tuple[Area, ...] = get_args(Area)
 Kind = Literal["item", "value", "block", "text"]
@@ -165,6 +167,7 @@ class InstallationRecords:
                 with open(os.path.join(self._extras_folder, name), "rb") as file:
                     stored = json.load(file)
                 sites = [_as_site(*fields) for fields in stored["sites"]]
+                sites += [moved for site in sites if (moved := _after_a_move(site))]
                 sealed_as, agent, scope, folder = (
                     str(stored[key]) for key in ("sealed_as", "agent", "scope", "folder")
                 )
@@ -203,3 +206,12 @@ def _as_site(file: str, area: Area, name: str, kind: Kind, path: list[str]) -> E
     if area not in AREAS or kind not in get_args(Kind) or not os.path.isabs(file):
         raise ValueError("not a site")
     return ExtraSite(file, area, name, kind, tuple(map(str, path)))
+
+
+def _after_a_move(site: ExtraSite) -> ExtraSite | None:
+    """Return where a git hook's extra is if pre-commit has moved that file away, or back."""
+    if site.area != "git_hooks":
+        return None
+    is_moved = site.file.endswith(MOVED_HOOK)
+    file = site.file.removesuffix(MOVED_HOOK) if is_moved else site.file + MOVED_HOOK
+    return site._replace(file=file) if os.path.isfile(file) else None

@@ -11,6 +11,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import is_inside
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Asset, Placement, Text, Value
+from hookseal.formats.text import line_number
 from hookseal.runtime.project.git import is_tracked_as_link
 
 # One line with no ending, which does not start as JSON, a table, a comment or a heading does.
@@ -35,6 +36,12 @@ def check_not_a_link(real: str, text: str | None, disk: Disk) -> None:
             "run `git config core.symlinks true`, delete the file and check it out again;"
             " or `git rm --cached` it, and make it a real file",
         )
+
+
+def check_not_binary(text: str | None) -> None:
+    if text and "\0" in text:
+        line = line_number(text, text.index("\0"))
+        raise HooksealError("the file has a NUL byte, so it is no text", "take it out", line=line)
 
 
 def check_in_project(real: str, disk: Disk) -> None:

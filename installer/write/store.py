@@ -2,23 +2,25 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Container, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import cache, partial
-from typing import NamedTuple
+from functools import partial
 
 from hookseal.adapters.diagnostic import Diagnostic
 from hookseal.adapters.disk import Disk, read_bytes
-from hookseal.adapters.folders import folded, is_inside, relative, state_folder
+from hookseal.adapters.folders import state_folder
+from hookseal.formats.decisions import EntryState
 from hookseal.formats.diff import unified_diff
 from hookseal.formats.entries import UNSEALED, LedgerRecord
 from hookseal.formats.errors import HooksealError
-from hookseal.formats.masking import masked, strings_in
-from hookseal.formats.placements import Asset, Block, File, Placement, Text, Value
-from hookseal.formats.reconcile import EntryState, Outcome, reconcile
+from hookseal.formats.paths import dotted
+from hookseal.formats.placements import Block, File
+from hookseal.formats.reconcile import Outcome, reconcile
 from hookseal.formats.text import decode
-from hookseal.installer.report import Action, Change
+from hookseal.installer.report import Action, Change, Edit
+from hookseal.installer.write.diffs import diff_of_change, edits_in, label_of, own_strings
 from hookseal.installer.write.folders import Folders
+from hookseal.installer.write.jobs import Job
 from hookseal.installer.write.ledger import Ledger
 from hookseal.installer.write.locked_file import Changed, LockedFile, adopt, make_state_folder
 from hookseal.installer.write.refusals import (
@@ -26,6 +28,7 @@ from hookseal.installer.write.refusals import (
     check_encodes,
     check_in_project,
     check_not_a_link,
+    check_not_binary,
     check_utf8,
     stands_for_link,
     write_errors_explained,
@@ -34,45 +37,6 @@ from hookseal.installer.write.shell_syntax import check_script_still_parses
 from hookseal.runtime.protect.kept_copies import KeptCopies
 
 TRIES = 50
-
-
-class Job(NamedTuple):
-    """The sites and the wanted placements of one command in one real file."""
-
-    path: str
-    real: str
-    sites: list[Placement]
-    wanted: list[Placement]
-    is_confined: bool = False  # it is the project's, so no link may lead it out of the project
-
-    @property
-    def agents(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(a for p in self.wanted or self.sites for a in p.agents))
-
-    @property
-    def is_any_bytes(self) -> bool:
-        """Whether the file is a skill's asset, which need not be text."""
-        return all(isinstance(site, Asset) for site in self.sites)
-
-
-def jobs_for(
-    sites: Iterable[Placement], wanted: Iterable[Placement] = (), confined: Container[str] = ()
-) -> list[Job]:
-    """Group placements by the file that they really name. `confined` are the project's paths."""
-    real_path = cache(os.path.realpath)
-    sites_in: dict[str, list[Placement]] = {}
-    wanted_in: dict[str, list[Placement]] = {}
-    for site in sites:
-        sites_in.setdefault(real_path(site.file), []).append(site)
-    for placement in wanted:
-        wanted_in.setdefault(real_path(placement.file), []).append(placement)
-
-    jobs = []
-    for real in sites_in | wanted_in:
-        its_sites, its_wanted = sites_in.get(real, []), wanted_in.get(real, [])
-        path = (its_wanted or its_sites)[0].file
-        jobs.append(Job(path, real, its_sites, its_wanted, path in confined))
-    return jobs
 
 
 class Store:
@@ -87,7 +51,7 @@ class Store:
         self.folders = Folders(disk, self.ledger)
         # Each unsealed entry that this command has replaced or removed, with its file.
         self.taken_over: list[tuple[str, EntryState]] = []
-        self.notes: list[Diagnostic] = []  # on the copies that were kept
+        self.notes: list[Diagnostic] = []  # on the copies that were kept, and on what had to stay
         self._has_cleared_up = False
         self._copies = KeptCopies(disk.project, disk.env)
         self._kept: set[str] = set()  # the real files of which a copy has been kept
@@ -105,22 +69,30 @@ class Store:
             return None
         if job.is_any_bytes:
             return raw.decode(errors="surrogateescape")
-        text = decode(raw)
+        text = decode(raw, "strict" if job.is_data else "surrogateescape")
         if not job.wanted and stands_for_link(job.real, text, self.disk):
             return None
         return text
 
     def entry_states(self, name: str, job: Job) -> list[EntryState]:
         """Return the state of each of the tool's entries in one file. Nothing is written."""
+        return self.examine(name, job)[0]
+
+    def examine(self, name: str, job: Job) -> tuple[list[EntryState], tuple[Edit, ...]]:
+        """Return what `entry_states` does, and the hand edits."""
         record = self.ledger.record(job.real)
-        return self._reconciled(name, job, self.read(job), record, edit=False).entry_states
+        outcome = self._reconciled(name, job, self.read(job), record, edit=False)
+        return outcome.entry_states, edits_in(job, outcome, self.disk)
 
     def _reconciled(
         self, name: str, job: Job, text: str | None, record: LedgerRecord, edit: bool
     ) -> Outcome:
         if text is None and not job.wanted:
-            return Outcome(None, record, [])
-        return reconcile(text, name, job.sites, job.wanted, record, force=self.force, edit=edit)
+            return Outcome(None, record)
+        written, force = self.ledger.written(name, job.real), self.force
+        return reconcile(
+            text, name, job.sites, job.wanted, record, written=written, force=force, edit=edit
+        )
 
     def apply(self, name: str, job: Job, vet: Callable[[str], None] | None = None) -> Change:
         """Reconcile one file. `vet` may refuse the text that is about to be changed."""
@@ -133,15 +105,34 @@ class Store:
         new = outcome.text
         if self.dry_run and new != old:
             self.disk.planned[job.real] = new
+        if not self.dry_run:
+            self._record_written(name, job, outcome)
+        for entry in outcome.stranded:
+            where = f"`{dotted(entry.path)}` in {self.disk.shown(job.path)}"
+            text = f"{where} stays: it replaced a value that this machine has no record of"
+            self.notes.append(Diagnostic("kept", text, "set it by hand, or remove it with --force"))
         for state in outcome.entry_states:
             if state.entry and state.entry.seal.hash == UNSEALED:
                 self.taken_over.append((job.path, state))
         agents = tuple(
             dict.fromkeys(a for entry_state in outcome.entry_states for a in entry_state.agents)
         )
-        modified = not self.force and any(s.state == "modified" for s in outcome.entry_states)
-        change = self._change(job.path, job.real, old, new, _own_strings(job, outcome))
-        return change._replace(agents=agents, modified=modified)
+        edits = edits_in(job, outcome, self.disk)
+        change = self._change(job.path, job.real, old, new, own_strings(job, outcome))
+        return change._replace(agents=agents, modified=bool(edits), edits=edits)
+
+    def _record_written(self, name: str, job: Job, outcome: Outcome) -> None:
+        """Record the content of the tool's entries, into which a later upgrade can be merged."""
+        earlier, text = self.ledger.written(name, job.real), outcome.text or ""
+        in_ledger = {each.hash for each in outcome.record.ledger_values if each.name == name}
+        written = {
+            hash: content
+            for hash, content in earlier.items()
+            if hash in outcome.written or hash in in_ledger or hash in text
+        }
+        if written.keys() | outcome.written.keys() != earlier.keys():
+            with suppress(OSError):
+                self.ledger.save_written(name, job.real, written | outcome.written)
 
     def _clear_up(self) -> None:
         """Take away the temporary files and empty folders of runs that were killed."""
@@ -166,6 +157,7 @@ class Store:
         if job.wanted:
             check_utf8(job.wanted)
             check_not_a_link(job.real, text, self.disk)
+            check_not_binary(None if job.is_any_bytes else text)
         outcome = self._reconciled(name, job, text, record, edit=True)
         if vet and text and job.wanted and outcome.text != text:
             vet(text)
@@ -181,8 +173,7 @@ class Store:
 
         If another program writes the file meanwhile, this starts again from the new text.
         """
-        file = LockedFile(job.real, self.state)
-
+        file = LockedFile(job.real, self.state, job.mode)
         decided: dict[str | None, tuple[LedgerRecord, Outcome]] = {}
 
         def decide(text: str | None) -> tuple[LedgerRecord, Outcome]:
@@ -207,7 +198,9 @@ class Store:
                 record, outcome = decide(text)
                 if outcome.discards and text is not None:
                     self._keep(job.path, job.real, text.encode(errors="surrogateescape"))
-                by_hand = partial(_diff, job.path, text, outcome.text, _own_strings(job, outcome))
+                by_hand = partial(
+                    diff_of_change, job.path, text, outcome.text, own_strings(job, outcome)
+                )
                 with suppress(Changed), write_errors_explained(by_hand):
                     self._write(job, file, text, record, outcome)
                     return text, outcome
@@ -238,9 +231,7 @@ class Store:
         """Write the outcome to the file and to the ledger."""
         new = outcome.text
         record_changes = outcome.record != record
-        if (
-            record_changes
-        ):  # until the file is written, either record may be the one that describes it
+        if record_changes:  # until the file is written, either record may describe it
             self.ledger.save(job.real, record, outcome.record)
         if new != old:
             executable = any(isinstance(p, File) and p.executable for p in job.wanted)
@@ -309,27 +300,7 @@ class Store:
             action = "created"
         elif new is None:
             action = "deleted"
-        label = real
-        if is_inside(folded(real), folded(self.disk.real_project)):
-            label = relative(real, self.disk.real_project)
-        return Change(path, action, diff=_diff(label, old, new, ours))
-
-
-def _diff(label: str, old: str | None, new: str | None, ours: Collection[str]) -> str:
-    """Return the diff of a change, without anyone else's secrets."""
-    diff = unified_diff(label, old, new)
-    if old:
-        diff = masked(diff, label, old, ours)
-    return diff.encode(errors="replace").decode()
-
-
-def _own_strings(job: Job, outcome: Outcome) -> set[str]:
-    """Return the strings that the tool writes in a file, or wrote there before."""
-    values = [each.value for each in job.wanted if isinstance(each, Value)]
-    values += [each.text for each in job.wanted if isinstance(each, Text)]
-    entries = [state.entry for state in outcome.entry_states if state.entry]
-    values += [entry.value for entry in entries if entry.is_all_ours]
-    return set(strings_in(values))
+        return Change(path, action, diff=diff_of_change(label_of(real, self.disk), old, new, ours))
 
 
 def _encoded(text: str | None) -> bytes | None:

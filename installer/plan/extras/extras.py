@@ -3,8 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hookseal.adapters.diagnostic import Diagnostic
@@ -14,25 +13,19 @@ from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import comment_syntax, data_format
 from hookseal.formats.paths import leads_to
 from hookseal.formats.placements import File, Key, Placement, Value
-from hookseal.formats.writable import checked_value
+from hookseal.formats.seals import hash_data
+from hookseal.formats.writable import check_ids_differ, checked_value
 from hookseal.installer.plan.extras.files import (
     ExtraFile,
     NoSuchFile,
     area_of,
     extra_file,
-    is_shared_git_hook,
 )
+from hookseal.installer.plan.extras.git_hooks import as_step_of_hook, notes_on_git_hook
 from hookseal.installer.plan.extras.lost import dropped_sites
 from hookseal.installer.plan.model import Definition, InstallPlan
 from hookseal.installer.targets import Target
 from hookseal.installer.write.records import SLOT, ExtraSite, InstallationRecords, RecordedExtras
-
-_GIT_HOOKS = (
-    "applypatch-msg commit-msg post-applypatch post-checkout post-commit post-merge post-rewrite"
-    " pre-applypatch pre-auto-gc pre-commit pre-merge-commit pre-push pre-rebase"
-    " prepare-commit-msg post-index-change reference-transaction sendemail-validate"
-    " pre-receive proc-receive post-receive update post-update push-to-checkout"
-)
 
 
 class PlacedExtras(NamedTuple):
@@ -47,6 +40,7 @@ def plan_extras(plan: InstallPlan, definitions: Sequence[Definition]) -> None:
         return
     definitions = [each for each in definitions if "extras" in each.parts]
     others = records.extras_elsewhere(plan.sealed_as, [each.target for each in definitions])
+    values: dict[object, int] = {}  # the index of each value among the wanted placements
     for definition in definitions:
         target = definition.target
         placed = place_extras(definition, plan.disk)
@@ -58,7 +52,7 @@ def plan_extras(plan: InstallPlan, definitions: Sequence[Definition]) -> None:
         sites = dict.fromkeys(earlier, False) | {site: True for site, _ in placed.placements}
         _look_at_sites(plan, target, sites, others)
         for _, placement in placed.placements:
-            _want_once(plan, target, placement)
+            _want_once(plan, target, placement, values)
     _refuse_overlaps(plan)
 
 
@@ -103,14 +97,18 @@ def _is_still_needed(site: ExtraSite, target: Target, others: Sequence[RecordedE
     return target.agent.name in users if has_marker else bool(users)
 
 
-def _want_once(plan: InstallPlan, target: Target, placement: Placement) -> None:
+def _want_once(
+    plan: InstallPlan, target: Target, placement: Placement, values: dict[object, int]
+) -> None:
     """Add a placement. If another agent wants the same value in the same file, they share it."""
     if isinstance(placement, Value):
-        for index, earlier in enumerate(plan.wanted):
-            if earlier.but(agents=()) == placement.but(agents=()):
-                plan.wanted[index] = earlier.but(agents=(*earlier.agents, target.agent.name))
-                plan.installed_for.add(target)
-                return
+        key = placement.file, placement.slot, placement.id, hash_data(placement.value)
+        index = values.setdefault(key, len(plan.wanted))
+        if index < len(plan.wanted):
+            earlier = plan.wanted[index]
+            plan.wanted[index] = earlier.but(agents=(*earlier.agents, target.agent.name))
+            plan.installed_for.add(target)
+            return
     plan.want(target, [placement])
 
 
@@ -153,12 +151,14 @@ def place_extras(definition: Definition, disk: Disk) -> PlacedExtras:
             text = f"the extra in {template} is left out: {reason}"
             placed.notes.append(Diagnostic("left_out", text, agent=target.agent.name))
             continue
-        placed.placements.append(_placement_of(extra, file, blocks[template]))
-        placed.notes.extend(_notes_on_git_hook(file, disk))
-        if template == SETTINGS and len(extra.path) == 1 and "." in extra.path[0]:
-            keys = json.dumps(extra.path[0].split("."))
-            text = f"the extra's `{extra.path[0]}` is one key"
+        site, placement = _placement_of(extra, file, blocks[template])
+        placed.placements.append((site, placement.but(**extra.options)))
+        placed.notes.extend(notes_on_git_hook(file, disk))
+        if template == SETTINGS and len(extra.keys) == 1 and "." in extra.keys[0]:
+            keys = json.dumps(extra.keys[0].split("."))
+            text = f"the extra's `{extra.keys[0]}` is one key"
             placed.notes.append(Diagnostic("likely_mistake", text, f"for several, write {keys}"))
+    check_ids_differ(placement for _, placement in placed.placements)
     return placed
 
 
@@ -169,11 +169,11 @@ def _placement_of(extra: Extra, file: ExtraFile, block_number: int) -> tuple[Ext
         return site, site.as_placement().but(text=extra.text, executable=is_script)
     if extra.block is not None:
         site = file.site("block")
-        text = _as_step_of_hook(extra.block) if file.area == "git_hooks" else extra.block
+        text = as_step_of_hook(extra.block, file.name) if file.area == "git_hooks" else extra.block
         slot = f"{site.slot}-{block_number}"
         return site, site.as_placement().but(text=text, slot=slot)
 
-    keys = tuple(extra.path)
+    keys = extra.keys
     if extra.item is not None:
         site, value = file.site("item", keys), extra.item
     else:
@@ -183,27 +183,3 @@ def _placement_of(extra: Extra, file: ExtraFile, block_number: int) -> tuple[Ext
         return site, placement.but(value=checked_value(value, len(keys), data_format(placement)))
     except HooksealError as error:
         raise error.at(file.path) from None
-
-
-def _as_step_of_hook(lines: str) -> str:
-    """Wrap lines in a subshell, so that they can fail a git hook but not disturb the rest of it."""
-    lines = lines.strip("\r\n")
-    if all(not line.strip() or line.lstrip().startswith("#") for line in lines.splitlines()):
-        return lines
-    # Not `|| exit` after the bracket, under which `set -e` would do nothing.
-    return f"(\n{lines}\n)\ntest $? = 0 || exit 1"
-
-
-def _notes_on_git_hook(file: ExtraFile, disk: Disk) -> Iterator[Diagnostic]:
-    if file.area != "git_hooks":
-        return
-    closest = get_close_matches(file.name, _GIT_HOOKS.split(), 1, 0.8)
-    if closest and closest != [file.name]:
-        yield Diagnostic(
-            "likely_mistake", f"git has no hook called {file.name}", f"did you mean {closest[0]}?"
-        )
-    if is_shared_git_hook(file.path, disk):
-        folder = disk.shown(os.path.dirname(file.path))
-        yield Diagnostic(
-            "wide_reach", f"core.hooksPath is {folder}, so other repositories may run this git hook"
-        )

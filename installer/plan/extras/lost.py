@@ -7,6 +7,7 @@ from typing import Any
 
 from hookseal.adapters.disk import Disk
 from hookseal.formats.file_types import DATA_FORMATS, suffix_of
+from hookseal.formats.paths import selector
 from hookseal.installer.plan.extras.files import file_in, git_hooks_folder, is_safe_git_hook
 from hookseal.installer.plan.model import Definition
 from hookseal.installer.plan.sites import sites_of
@@ -61,8 +62,8 @@ def dropped_sites(definition: Definition, disk: Disk) -> list[ExtraSite]:
     found = agents_sites(disk, definition.sealed_as, definition.target)
     found += disk.once(project_sites if extras else _top_folder_sites)
     # A marker names its agents, but nothing says which agent a value is for.
-    kept = {tuple(extra.path) for extra in extras if extra.path}
-    return [site for site in found if site.path not in kept]
+    kept = {extra.keys for extra in extras if extra.block is None and extra.text is None}
+    return [site for site in found if site.kind in ("block", "text") or site.path not in kept]
 
 
 def agents_sites(disk: Disk, sealed_as: str, target: Target) -> list[ExtraSite]:
@@ -91,6 +92,7 @@ def _sites_in(area: Area, paths: Sequence[str], disk: Disk) -> list[ExtraSite]:
         file = file_in(area, path, disk)
         possible = [file.site("block"), file.site("text")]
         if suffix_of(file.path) in DATA_FORMATS:
+            possible.append(file.site("item"))
             for keys in _key_paths(disk.data(file.path), ()):
                 possible += [file.site("item", keys), file.site("value", keys)]
         found += [site for site in possible if site.slot in text]
@@ -98,7 +100,13 @@ def _sites_in(area: Area, paths: Sequence[str], disk: Disk) -> list[ExtraSite]:
 
 
 def _key_paths(data: Any, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    if isinstance(data, dict):
+    """Yield each path that an extra may have, but for those with a selector of several keys."""
+    if isinstance(data, list):
+        for element in (each for each in data if isinstance(each, dict)):
+            for key, name in element.items():
+                if isinstance(name, str | int):
+                    yield from _key_paths(element, (*above, selector({key: name})))
+    elif isinstance(data, dict):
         for key, inner in data.items():
             yield (*above, str(key))
             yield from _key_paths(inner, (*above, str(key)))

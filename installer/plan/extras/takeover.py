@@ -23,6 +23,7 @@ from hookseal.formats.file_types import MARKDOWN
 from hookseal.formats.placements import ANY, Block, Item, Key, OldFile, Placement, Value
 from hookseal.formats.seals import hash_data
 from hookseal.formats.shell_text import Word, commands_in, leading_words
+from hookseal.formats.writable import checked_path
 from hookseal.installer.plan.extras.files import (
     ExtraFile,
     NoSuchFile,
@@ -215,7 +216,7 @@ class _Takeover:
             return file.site("block").as_placement().but(slot=SLOT, old_markers=(table["block"],))
         for kind in ("item", "value"):
             if kind in table:
-                site = file.site(kind, table["path"]).as_placement()
+                site = file.site(kind, checked_path(table["path"], kind == "item")).as_placement()
                 return site.but(replaces=partial(_equals, table[kind]))
         return self._whole_file(file, table)
 

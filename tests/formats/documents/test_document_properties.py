@@ -44,7 +44,7 @@ def undo(document, entry, entries):
     path, comment = entry
     entries.remove(entry)
     for found in document.comments():
-        document = document.uncomment(found) if found.text == comment else document
+        document = document.uncomment([found]) if found.text == comment else document
     depth = len(path) - 1
     for other in entries:
         if isinstance(path[-1], int) and other[0][:depth] == path[:-1] and other[0] > path:
@@ -65,7 +65,7 @@ def test_insertions_removed_in_any_order_give_back_the_text(format, random):
         expected = with_value(read(document.text, format), path, value)
         if not (edited := insert(document, path, value)):
             continue
-        document = edited.annotate(path, f"seal {number}") if edited.holds_comments else edited
+        document = edited.annotate([(path, f"seal {number}")]) if edited.holds_comments else edited
         assert read(document.text, format) == expected
         entries.append([path, f"seal {number}"])
         if random.random() < 0.2:

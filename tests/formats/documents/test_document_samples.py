@@ -47,8 +47,8 @@ def test_insert_then_remove_gives_back_the_text(sample):
                 assert aliased or (ambiguous and path[1:]), (way, path, error)
                 continue
             if edited.holds_comments:
-                edited = edited.annotate(path, "seal")
+                edited = edited.annotate([(path, "seal")])
             assert read(edited.text, format) == with_value(data, path, value), (way, path)
             for comment in edited.comments():
-                edited = edited.uncomment(comment) if comment.text == "seal" else edited
+                edited = edited.uncomment([comment]) if comment.text == "seal" else edited
             assert edited.remove(path).text == text, (way, path)

@@ -45,8 +45,8 @@ def check_edits(text, format, random):
         assert read(edited.text, format) == with_value(read(text, format), path, value), text
     try:
         if edited.holds_comments:
-            edited = edited.annotate(path, "seal")
-            edited = edited.uncomment(*(it for it in edited.comments() if it.text == "seal"))
+            edited = edited.annotate([(path, "seal")])
+            edited = edited.uncomment(it for it in edited.comments() if it.text == "seal")
         edited = edited.remove(() if document.data is None and format == "json" else path)
     except HooksealError as error:
         pytest.fail(f"{error} in {text!r}")

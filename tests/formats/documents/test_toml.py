@@ -75,9 +75,9 @@ def test_root_keys_and_tables_come_and_go_in_any_order(before):
     ],
 )
 def test_a_comment_goes_above_the_nearest_line_that_can_have_one(before, path, after):
-    edited = TomlDocument(before).annotate(path, "seal")
+    edited = TomlDocument(before).annotate([(path, "seal")])
     assert edited.text == after
-    assert edited.uncomment(*edited.comments()).text == before
+    assert edited.uncomment(edited.comments()).text == before
 
 
 def test_comments_are_only_those_on_lines_of_their_own_outside_strings():

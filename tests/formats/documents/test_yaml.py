@@ -70,9 +70,9 @@ def test_data_is_plain_and_equal_across_parses():
 )
 def test_a_scalar_becomes_a_list_and_a_scalar_again(before, after):
     path = ("read", 1)
-    edited = YamlDocument(before).wrap(path[:1]).insert(path, "B.md").annotate(path, "seal")
+    edited = YamlDocument(before).wrap(path[:1]).insert(path, "B.md").annotate([(path, "seal")])
     assert edited.text == after
-    assert edited.uncomment(*edited.comments()).remove(path).unwrap(path[:1]).text == before
+    assert edited.uncomment(edited.comments()).remove(path).unwrap(path[:1]).text == before
 
 
 def test_comments_are_only_those_on_lines_of_their_own_outside_scalars():

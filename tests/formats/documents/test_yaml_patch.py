@@ -30,7 +30,7 @@ def edits(document, random):
     yield lambda: document.insert(path, value)
     if held:
         member = (*parent, random.choice(list(held)) if isinstance(held, dict) else 0)
-        yield lambda: document.annotate(member, "seal")
+        yield lambda: document.annotate([(member, "seal")])
         yield lambda: document.replace(member, value)
         yield lambda: document.remove(member)
 
@@ -50,7 +50,7 @@ def test_the_usual_edits_of_a_large_text_are_patched():
     for edited in (
         document.insert(("hooks",), {"stop": [{"command": "x"}]}),
         document.insert(("servers", 400), {"name": "new"}),
-        document.annotate(("servers", 7), "seal"),
+        document.annotate([(("servers", 7), "seal")]),
         document.remove(("servers", 7)),
     ):
         patched = compose_changed_part(LARGE, compose(LARGE), edited.text)

@@ -66,7 +66,8 @@ def test_a_new_value_updates_in_place_and_a_hand_edit_stays(project, suffix, kin
     edit(path, "second", "second --mine")
     edited = path.read_text()
     assert state(new) == "modified"
-    assert not place("tool", new).ok
+    assert place("tool", new).ok
+    assert not place("tool", old).ok
     assert not retract("tool", new).ok
     assert path.read_text() == edited
     assert retract("tool", new, force=True).ok
