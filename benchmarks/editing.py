@@ -1,21 +1,25 @@
 """What a verified edit costs, as ratios of CPU time within one run."""
 
+import contextlib
 import gc
 import json
+import operator
 import os
 import pathlib
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 from unittest import mock
 
+from hookseal.formats import file_types
+from hookseal.formats.documents import yaml_scan
 from hookseal.formats.entries import LedgerRecord
-from hookseal.formats.placements import Block, Item, Placement
+from hookseal.formats.placements import Block, Item, Key, Placement
 from hookseal.formats.reconcile import reconcile
-from hookseal.installer import place
+from hookseal.installer import inspect, place, retract
 
 Row = tuple[str, float, float | None]
 VALUE = {"command": "lint --fix", "timeout": 30}
@@ -100,6 +104,68 @@ def _whole_place() -> Row:
     return "`place()` in 1 MB of JSON: against `json.loads`", ratio, 8
 
 
+def _in_list(file: str, number: int) -> Placement:
+    return Item(file, ("permissions", "allow"), f"Bash(tool {number})")
+
+
+def _table_in_list(file: str, number: int) -> Placement:
+    return Item(file, ("hooks",), {"name": f"check-{number}", **VALUE})
+
+
+def _key(file: str, number: int) -> Placement:
+    return Key(file, ("servers", f"server-{number}"), {**VALUE, "port": number})
+
+
+def _block(file: str, number: int) -> Placement:
+    return Block(file, f"Run check {number}.")
+
+
+Shape = Callable[[str, int], Placement]
+SHAPES: list[tuple[str, Shape]] = [
+    *product(("a.json", "a.toml", "a.yaml"), (_in_list, _table_in_list, _key)),
+    *product(("a.md", "a.sh"), (_block,)),
+]
+
+
+def _times_for_entries(file: str, shape: Shape, count: int, run: int) -> list[float]:
+    """Time `place`, `inspect` and `retract` for this many entries, each with a cold cache."""
+    start = GROWING[file][0](3) + "\n" * run
+    pathlib.Path(file).write_text(start, "utf-8")
+    ours, times = [shape(file, run * 1000 + number) for number in range(count)], []
+    for call in (
+        lambda: place("lint", ours).ok,
+        lambda: inspect("lint", ours)[0].ok,
+        lambda: retract("lint").ok,
+    ):
+        for cache in (file_types._parse_small, file_types._parse_large, yaml_scan.compose):
+            cache.cache_clear()
+        gc.collect()
+        began = time.process_time()
+        assert call()
+        times.append(time.process_time() - began)
+    assert pathlib.Path(file).read_text("utf-8") == start
+    return times
+
+
+def _many_entries() -> list[Row]:
+    worst = dict.fromkeys(GROWING, 0.0)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(os.environ, XDG_STATE_HOME=folder),
+        contextlib.chdir(folder),
+    ):
+        for file, shape in SHAPES:
+            runs = [
+                [_times_for_entries(file, shape, n, run) for n in (30, 300)] for run in range(5)
+            ]
+            few, many = (map(min, zip(*each, strict=True)) for each in zip(*runs, strict=True))
+            worst[file] = max(worst[file], *map(operator.truediv, many, few))
+        if (seconds := _times_for_entries("a.json", _in_list, 300, 9)[0]) > 0.25:
+            sys.exit(f"placing 300 items in one JSON list took {seconds:.2f} seconds")
+    label = "300 entries in `{}`, worst of place, inspect and retract: against 30"
+    return [(label.format(file), ratio, 12) for file, ratio in worst.items()]
+
+
 def measure() -> list[Row]:
     """Return each row's label, its ratio, and the limit that the ratio must stay under."""
-    return [_whole_place(), _growth()]
+    return [_whole_place(), _growth(), *_many_entries()]

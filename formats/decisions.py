@@ -85,7 +85,7 @@ class Decisions:
             is_conflict = True
             old, new = editor.comparable(base or entry.content), editor.comparable(content)
             is_another = isinstance(placement, Item) and is_named_differently(old, new)
-            if is_another and not (placement.id or placement.carrier == "argument"):
+            if is_another and not (entry.slot.id or placement.carrier == "argument"):
                 self._write(None, placement)
         self._note_hand_edit(entry, content if base is None else base, is_conflict)
 

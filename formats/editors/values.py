@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hookseal.formats.carriers import has_argument_seal, with_blank_argument
@@ -15,8 +15,8 @@ from hookseal.formats.editors.value_edits import Sealed, ValueEdits, equal_unsea
 from hookseal.formats.entries import UNSEALED, Entry, LedgerRecord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import data_format, open_document
-from hookseal.formats.paths import KeyPath, dotted
-from hookseal.formats.placements import Item, Key, Placement, Requirement, Value, ValueSite
+from hookseal.formats.paths import KeyPath, dotted, selected_keys
+from hookseal.formats.placements import Item, Placement, Requirement, Value, ValueSite
 from hookseal.formats.seals import Slot, hash_data, id_in_seal
 from hookseal.formats.text import line_number
 
@@ -131,7 +131,7 @@ class Values(Editor[Value]):
         if entry.actual == self.hash(placement):
             return placement.but(merged=entry.content)
         is_shared = len(self._found().by_position[entry.at]) > 1
-        if base is None or not entry.at or is_shared:
+        if base is None or not entry.at or is_shared or entry.path != placement.path:
             return None
         try:
             content = merge(base, entry.content, self.content(placement))
@@ -143,13 +143,14 @@ class Values(Editor[Value]):
     def in_the_way(self, entries: Sequence[Entry]) -> list[Entry]:
         if not entries:
             return []
-        keys = {each.path for each in self.wanted if isinstance(each, Key)}
-        on_the_way = {each.path[:n] for each in self.wanted for n in range(len(each.path) + 1)}
+        needed = dict(pair for each in self.wanted for pair in _kinds_on(each.path, each))
         return [
             entry
             for entry in entries
-            if (isinstance(entry.site, Key) and entry.path in on_the_way)
-            or any(entry.path[:n] in keys for n in range(len(entry.path) + 1))
+            if any(
+                path in needed and (needed[path] != kind or kind == "value")
+                for path, kind in _kinds_on(entry.path, entry.site)
+            )
         ]
 
     # Edits
@@ -206,6 +207,13 @@ class Values(Editor[Value]):
         if self.document.text != (self.text or ""):
             self.document.prove_whole()
             self.text = self.document.text
+
+
+def _kinds_on(path: KeyPath, placement: Placement) -> Iterator[tuple[KeyPath, str]]:
+    """Yield each start of a placement's path, with what has to be there."""
+    for depth, step in enumerate(path):
+        yield path[:depth], "list" if selected_keys(step) else "mapping"
+    yield path, "list" if isinstance(placement, Item) else "value"
 
 
 def _shape_of(placement: Placement) -> str:

@@ -21,7 +21,7 @@ def next_steps(
     if state == "modified":
         commands = _install_commands(rows, examination, flags, "--force")
         steps = [
-            f"`hook status --diff` shows a modified entry's edits; `{each}` discards them"
+            f"`{each}` discards the edits of a modified entry; `--diff` here shows them"
             for each in commands
         ]
         return steps + _steps_in_other_projects(rows)

@@ -145,7 +145,7 @@ def _replacement_notes(old: Installation, new: Definition, resolver: Resolver) -
         is_different = resolver.differs_from(old)
     else:
         is_different = not old_manifest and _shares_no_program(old, new.tool)
-    if not is_different:
+    if not (is_different and all(entry.intact for entry in old.entries("hooks"))):
         return []
 
     text = f"replaced a different `{new.tool.name}` at {old.target.scope} scope"

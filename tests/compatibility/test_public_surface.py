@@ -60,11 +60,11 @@ ARGUMENTS = {
     "adapters:Shared": "path * only_if",
     "adapters:Own": "path front * only_if",
 }
-# Programs unpack these, so they gain no field either.
+# Programs unpack these, so they gain no field either, unless the manual says to read them by name.
 TUPLES = {
-    "installer:Change": "path action agents diff modified error",
+    "installer:Change": "path action agents diff modified error edits",
     "installer:Report": "name changes notes dry_run",
-    "installer:Status": "name agent scope path state problems last_fired",
+    "installer:Status": "name agent scope path state problems last_fired edits",
     "installer:Verdict": "verdict reason notice",
     "installer:Finding": "file line rule message severity fixable",
     "installer:Call": "agent event tool native_tool call_id files command content old new prompt"
@@ -110,6 +110,7 @@ def public(path):
 def test_the_exported_names(module):
     names = EXPORTED[module].split()
     added = ["Extra", "Redact", "Rewrite"] if "Verdict" in names else []  # since then
+    added += ["Edit", "Placement"] if "place" in names else []
     added += ["feed_event", "feed_native"] if "Seen" in names else []
     assert sorted(public(f"{module}:__all__")) == sorted([*names, *added])
     assert all(callable(public(f"{module}:{name}")) for name in names)

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from readers import containers, read, with_value
 
+from hookseal.formats.documents.batches import Edit, insert_all, remove_all
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import open_document
 
@@ -115,3 +116,32 @@ def test_any_value_can_be_replaced(format, random):
         else:
             assert read(edited.text, format) == with_value(data, path, value)
             assert notes_in(edited.text, format) == notes_in(text, format)
+
+
+@given(random=layouts.randoms)
+def test_a_batch_of_insertions_anywhere_is_undone_in_any_batches(format, random):
+    text = layouts.document(random, format)
+    if not (targets := list(containers(data := read(text, format)))):
+        return
+    parent, held = random.choice(targets)
+    values = [{"new": number, "value": layouts.value(random)} for number in range(6)]
+    if isinstance(held, dict):
+        edits = [Edit((*parent, f"new {it['new']}"), it) for it in values]
+        held |= {path[-1]: value for path, value in edits}
+    else:
+        edits = [Edit((*parent, random.randint(0, len(held))), it) for it in values]
+        for path, value in sorted(edits, key=lambda edit: edit.path)[::-1]:
+            held.insert(path[-1], value)
+    try:
+        document = insert_all(open_document(text, format), edits)
+    except HooksealError as error:
+        assert re.search(f"{UNSPELLABLE}|shares its line", error.cause), (text, edits, error)
+        return
+    assert read(document.text, format) == data
+
+    random.shuffle(values)
+    for going in (values[:4], values[4:]):
+        now = document.get(parent)
+        steps = now if isinstance(now, dict) else range(len(now))
+        document = remove_all(document, [(*parent, step) for step in steps if now[step] in going])
+    assert document.text == text

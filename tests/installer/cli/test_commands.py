@@ -34,6 +34,7 @@ def test_the_main_job(home):
         "state": "installed",
         "problems": [],
         "last_fired": None,
+        "edits": [],
     }
     assert "deleted  ~/.claude/settings.json" in slashed(hook("uninstall").stdout)
     assert "Nothing is installed" in hook("status").stdout

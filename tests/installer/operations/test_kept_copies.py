@@ -111,7 +111,7 @@ def test_a_comment_owns_the_dependency_below_it_only_if_that_is_ours(project, be
     ours = [Item(file, ("dev",), "demo")]
     place("demo", ours), edit(file, '"demo"', f'"{below}"')
 
-    assert place("demo", ours).ok != is_ours
+    assert place("demo", ours).changes[0].modified == is_ours
     assert place("demo", ours, force=True).ok
 
     left = ["pytest", "demo"] if is_ours else ["pytest", below, "demo"]
@@ -152,7 +152,7 @@ def scripted_guard(version):
 @pytest.mark.parametrize("command", [["install", "--agent", "claude"], ["uninstall"]])
 def test_the_scripts_of_an_edited_hook_stay_until_it_is_replaced(project, command):
     scripted_guard("v1"), hook("install", "--agent", "claude")
-    edit(project / ".claude/settings.json", '"timeout": 35', '"timeout": 60')
+    edit(project / ".claude/settings.json", "v1.sh", "v1.sh --mine")
     scripted_guard("v2")
 
     assert "stays for as long as" in hook(*command, code=1).stdout

@@ -58,8 +58,8 @@ def test_a_hand_edit_is_modified_and_survives_until_forced(settings, home, old, 
     event = new if old == "PostToolUse" else "PostToolUse"
     edited = groups(settings, event)
     assert states()["settings.json"] == "modified"
-    assert "--force" in hook("install", *CLAUDE, code=1).stderr
-    hook("uninstall", code=1)
+    assert "is kept" in hook("install", *CLAUDE).stdout
+    assert "--force" in hook("uninstall", code=1).stderr
     assert groups(settings, event) == edited
     hook("install", *CLAUDE, "--force")
     assert states()["settings.json"] == "installed"

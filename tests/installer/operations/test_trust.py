@@ -71,7 +71,7 @@ def test_only_our_own_intact_entries_are_trusted(home):
     hooks = home / ".codex/hooks.json"
     assert list(state) == [f"{hooks}:{event}:0:0" for event in EVENTS_OF_LINT]
     edit(home / ".codex" / "hooks.json", "ruff check", "other")
-    hook(*CODEX, *LINT, "--trust", code=1)
+    assert "replaced" not in hook(*CODEX, *LINT, "--trust").stdout
     assert f"{hooks}:post_tool_use:0:0" not in (home / ".codex" / "config.toml").read_text()
 
 

@@ -236,8 +236,8 @@ def test_a_damaged_ledger_is_ignored(project, home, junk):
     put(project / "a.json", '{"tools": {}, "theirs": 1}')
     ours = [Key("a.json", ("tools", "t"), {})]
     place("tool", ours)
-    (record,) = home.rglob("ledger/*.json")
-    put(record, junk)
+    for record in [*home.rglob("ledger/*.json"), *home.rglob("placed/*/*.json")]:
+        put(record, junk)
     assert retract("tool", ours).ok
     assert read_json(project / "a.json") == {"theirs": 1}
 

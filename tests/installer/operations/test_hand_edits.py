@@ -1,0 +1,178 @@
+"""An upgrade is merged into an entry that someone has edited, and a report shows the edit."""
+
+import json
+import shutil
+
+import pytest
+from driving import edit, hook, manifest, problems, read_json, rows
+from readers import read, unsealed
+
+from hookseal.formats.file_types import open_document
+from hookseal.installer import Block, Item, Key, inspect, place, retract
+from support import put, tree
+
+TOKEN = "not-a-real-token"
+formats = pytest.mark.parametrize("format", ["json", "toml", "yaml"])
+
+
+def server(file, *args, **more):
+    return [Key(file, ("servers", "demo"), {"command": "demo", "args": list(args), **more})]
+
+
+def add_by_hand(file, path, value):
+    put(file, open_document(file.read_text(), file.suffix[1:]).insert(path, value).text)
+
+
+def data(file):
+    return unsealed(read(file.read_text(), file.suffix[1:]))
+
+
+@formats
+def test_the_users_key_and_each_later_upgrade_both_end_up_there(project, format):
+    file = project / f"a.{format}"
+    place("tool", server(file, "v1", old=1))
+    add_by_hand(file, ("servers", "demo", "env"), {"TOKEN": TOKEN})
+
+    assert place("tool", server(file, "v2")).ok
+    report = place("tool", ours := server(file, "v3", env={"QUIET": "1"}))
+
+    env = {"TOKEN": TOKEN, "QUIET": "1"}
+    assert data(file)["servers"]["demo"] == {"command": "demo", "args": ["v3"], "env": env}
+    [row], [change] = inspect("tool", ours), report.changes
+    assert (report.ok, change.modified, row.state, row.problems) == (True, True, "modified", ())
+    assert row.edits == change.edits
+    [(_, path, line, diff, conflict)] = row.edits
+    assert (path, conflict) == (("servers", "demo"), False)
+    assert "demo" in file.read_text().splitlines()[line - 1]
+    assert [it for it in diff.splitlines()[2:] if "TOKEN" in it] == ['+    "TOKEN": "***"']
+    assert TOKEN not in json.dumps(report.as_json())
+    assert not retract("tool").ok
+    assert TOKEN in file.read_text()
+
+
+@formats
+def test_only_a_key_that_both_changed_is_a_conflict(project, format):
+    file = project / f"a.{format}"
+    place("tool", server(file, "v1")), edit(file, "v1", "mine")
+    assert place("tool", server(file, "v1", more=1)).ok
+    before, ours = file.read_text(), [*server(file, "v2"), Key(file, ("other",), 1)]
+
+    [problem] = inspect("tool", ours)[0].problems
+    report = place("tool", ours)
+
+    assert "conflict: our entry at `servers.demo`" in problem
+    assert (report.ok, report.changes[0].edits[0].conflict) == (False, True)
+    assert data(file) == unsealed(read(before, format)) | {"other": 1}
+
+
+def test_a_merge_keeps_the_spelling_of_the_users_part(project):
+    file = project / "a.yaml"
+    place("tool", server(file, "v1"))
+    edit(file, "    args:", "    token: !secret 'demo'  # mine\n    args:")
+    assert place("tool", server(file, "v2")).ok
+    assert "    token: !secret 'demo'  # mine\n    args:\n      - v2\n" in file.read_text()
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.toml", "a.yaml", "rc"])
+def test_an_edit_that_equals_the_upgrade_is_ours_again_on_any_machine(project, home, name):
+    def ours(version):
+        value = {"repo": "tool", "rev": version}
+        return [Block(name, f"use {version}") if name == "rc" else Item(name, ("repos",), value)]
+
+    place("tool", ours("old")), edit(project / name, "old", "new")
+    shutil.rmtree(home / ".local/state")
+    assert place("tool", ours("new")).ok
+    assert retract("tool").ok
+    assert tree(project) == {}
+
+
+def test_with_no_record_of_what_was_written_an_upgrade_is_a_conflict(project, home):
+    file = project / "a.json"
+    place("tool", server(file, "v1"))
+    add_by_hand(file, ("servers", "demo", "mine"), 1)
+    shutil.rmtree(home / ".local/state")
+    before = file.read_text()
+    assert not place("tool", server(file, "v2")).ok
+    assert file.read_text() == before
+
+
+def test_an_edited_entry_that_is_dropped_keeps_no_other_out(project):
+    file = project / "a.json"
+    place("tool", [Block("rc", "A=1"), Block("rc", "B=1"), Item(file, (), {"name": "a", "v": 1})])
+    edit(project / "rc", "A=1", "A=2"), edit(file, '"v": 1', '"v": 9')
+    assert not place("tool", [Block("rc", "B=2"), Item(file, (), {"name": "b", "v": 2})]).ok
+    assert [it for it in (project / "rc").read_text().split("\n") if it[1:2] == "="] == [
+        "A=2",
+        "B=2",
+    ]
+    assert data(file) == [{"name": "a", "v": 9}, {"name": "b", "v": 2}]
+
+
+def test_inspect_reports_the_users_different_value_as_a_problem(project):
+    put(project / "a.json", '{"k": 1}')
+    [row] = inspect("tool", [Key("a.json", ("k",), 2)])
+    assert (row.state, "conflict" in row.problems[0]) == ("missing", True)
+
+
+# A tool's hooks and server
+
+HEAD = "agents = ['claude']\nscope = 'project'\n"
+
+
+def test_a_token_in_our_server_outlives_an_upgrade(project):
+    file = project / ".mcp.json"
+    manifest(f"{HEAD}[mcp]\ncommand = 'sh'\nargs = ['v1']"), hook("install")
+    config = read_json(file)
+    config["mcpServers"]["lint"].setdefault("env", {})["TOKEN"] = TOKEN
+    put(file, json.dumps(config, indent=2)), edit(project / "hook.toml", "v1", "v2")
+
+    assert "your edit of our entry at `mcpServers.lint` is kept" in hook("install").stdout
+
+    entry = read_json(file)["mcpServers"]["lint"]
+    assert (entry["args"][0], entry["env"]["TOKEN"]) == ("v2", TOKEN)
+    shown = hook("status", "--diff").stdout
+    assert '"TOKEN": "***"' in shown
+    assert TOKEN not in shown + json.dumps(rows())
+    hook("doctor", "--bundle", "report.json", code=1), hook("uninstall", code=1)
+    assert "TOKEN" not in (project / "report.json").read_text()
+    assert TOKEN in file.read_text()
+
+
+def test_a_hooks_timeout_outlives_an_upgrade_and_its_command_conflicts(project):
+    file = project / ".claude/settings.json"
+    manifest(f"{HEAD}[[hook]]\non = 'stop'\ncommand = 'true v1'"), hook("install")
+    config = read_json(file)
+    config["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 999
+    put(file, json.dumps(config, indent=2)), edit(project / "hook.toml", "v1", "v2")
+    hook("install")
+    [entry] = read_json(file)["hooks"]["Stop"][0]["hooks"]
+    assert (entry["timeout"], "v2" in entry["command"]) == (999, True)
+
+    edit(file, "true v2", "true mine"), edit(project / "hook.toml", "v2", "v3")
+    assert "conflict" in str(problems())
+    assert "conflict" in hook("install", code=1).stderr
+
+
+def test_a_renewal_does_not_make_the_users_edit_ours(home):
+    hook(
+        "install",
+        "--agent",
+        "claude",
+        "--name",
+        "lint",
+        "--on",
+        "session_end",
+        "--command",
+        "true a",
+    )
+    edit(home / ".claude/settings.json", "true a", "true mine")
+    hook("install", "--name", "lint"), hook("uninstall", code=1)
+    assert "true mine" in (home / ".claude/settings.json").read_text()
+
+
+def test_a_hook_that_the_user_moved_is_not_moved_back(project):
+    file = project / ".claude/settings.json"
+    manifest(f"{HEAD}[[hook]]\non = 'session_end'\ncommand = 'true v1'"), hook("install")
+    edit(file, "SessionEnd", "PreCompact"), edit(project / "hook.toml", "v1", "v2")
+    hook("install", code=1)
+    assert "PreCompact" in read_json(file)["hooks"]
