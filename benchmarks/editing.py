@@ -16,6 +16,7 @@ from unittest import mock
 
 from hookseal.formats import file_types
 from hookseal.formats.documents import yaml_scan
+from hookseal.formats.editors import markdown
 from hookseal.formats.entries import LedgerRecord
 from hookseal.formats.placements import Block, Item, Key, Placement
 from hookseal.formats.reconcile import reconcile
@@ -120,6 +121,10 @@ def _block(file: str, number: int) -> Placement:
     return Block(file, f"Run check {number}.")
 
 
+CACHES = (
+    *(file_types._parse_small, file_types._parse_large, yaml_scan.compose),
+    *(markdown.hash_markdown, markdown.raw_spans),
+)
 Shape = Callable[[str, int], Placement]
 SHAPES: list[tuple[str, Shape]] = [
     *product(("a.json", "a.toml", "a.yaml"), (_in_list, _table_in_list, _key)),
@@ -137,7 +142,7 @@ def _times_for_entries(file: str, shape: Shape, count: int, run: int) -> list[fl
         lambda: inspect("lint", ours)[0].ok,
         lambda: retract("lint").ok,
     ):
-        for cache in (file_types._parse_small, file_types._parse_large, yaml_scan.compose):
+        for cache in CACHES:
             cache.cache_clear()
         gc.collect()
         began = time.process_time()

@@ -25,17 +25,22 @@ def as_given(path: KeyPath) -> tuple[Any, ...]:
     return tuple(selected_keys(step) or step for step in path)
 
 
-def fits(element: Any, pattern: Any) -> bool:
-    """Return whether an element has all the keys of a mapping, or equals any other value."""
-    if isinstance(pattern, dict):
-        return isinstance(element, dict) and all(
-            key in element and _is_same(element[key], value) for key, value in pattern.items()
-        )
-    return _is_same(element, pattern)
+def indexes_that_fit(elements: Sequence[Any], pattern: Any) -> list[int]:
+    """Return which elements have all the keys of a mapping, or equal any other value."""
+    if not isinstance(pattern, dict):
+        return [n for n, each in enumerate(elements) if each == pattern and _is_same(each, pattern)]
+    wanted = pattern.items()
+    return [
+        index
+        for index, each in enumerate(elements)
+        if type(each) is dict and wanted <= each.items()
+        if all(_is_same(each[key], value) for key, value in wanted)
+    ]
 
 
 def _is_same(one: Any, other: Any) -> bool:
-    return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
+    """Return whether two values that Python calls equal are so: true is not 1."""
+    return isinstance(one, bool) == isinstance(other, bool)
 
 
 def leads_to(outer: KeyPath, inner: KeyPath) -> bool:

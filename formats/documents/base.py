@@ -164,9 +164,9 @@ class Document(ABC):
             return self._insert_before(path, value)
         return self._insert(path, value)
 
-    def has_a_model_in(self, path: KeyPath) -> bool:
-        """Return whether a container has a member, after which each new one is written alike."""
-        return bool(self.get(path))
+    def is_one_more(self, path: KeyPath, value: Any) -> bool:
+        """Return whether an insertion is spelt as the next ones will be, and not as a first one."""
+        return bool(self.get(path[:-1]))
 
     def replace(self, path: KeyPath, value: Any) -> Self:
         """Give the value at `path` a new text, in the same place. Its comments stay."""

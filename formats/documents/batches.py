@@ -150,7 +150,7 @@ def _insertions_by_place(document: Document, edits: list[Edit]) -> list[dict[int
     for first, *others in by_place.values():
         lead = _splice_of(document, _INSERT, edits[first])
         group, earliest, latest = {first: lead}, lead.start - lead.slide, lead.start
-        can_join = lead.is_insertion and document.has_a_model_in(edits[first].path[:-1])
+        can_join = lead.is_insertion and document.is_one_more(*edits[first])
         for number in others if can_join else ():
             splice = _splice_of(document, _INSERT, edits[number])
             start = splice.start - splice.slide

@@ -134,8 +134,9 @@ class TomlDocument(Document):
         siblings = [it for it in home.keys if leads_to(table, it.path)] or home.statements
         return siblings[-1] if siblings else None
 
-    def has_a_model_in(self, path: KeyPath) -> bool:
-        return super().has_a_model_in(path) and bool(path or self._sections[0].keys)
+    def is_one_more(self, path: KeyPath, value: Any) -> bool:
+        is_first_key = len(path) == 1 and not (self._sections[0].keys or is_tables(value))
+        return super().is_one_more(path, value) and not is_first_key
 
     def anchor(self, path: KeyPath) -> int:
         path = self._known(path)

@@ -14,7 +14,7 @@ from hookseal.formats.documents.base import Document
 from hookseal.formats.documents.batches import Edit
 from hookseal.formats.editors.containers import PLACEHOLDER, error_at
 from hookseal.formats.entries import LedgerRecord
-from hookseal.formats.paths import KeyPath, dotted, fits, selected_keys
+from hookseal.formats.paths import KeyPath, dotted, indexes_that_fit, selected_keys
 from hookseal.formats.placements import Item, Value
 
 
@@ -33,7 +33,7 @@ def anchored_index(elements: Sequence[Any], placement: Value) -> int | None:
     anchor = placement.after if placement.before is None else placement.before
     if anchor is None:
         return None
-    indexes = [index for index, each in enumerate(elements) if fits(_inside(each), anchor)]
+    indexes = indexes_that_fit(_values_of(elements), anchor)
     if not indexes:
         return None
     return indexes[-1] + 1 if placement.before is None else indexes[0]
@@ -130,7 +130,7 @@ class Additions:
 def _chosen(elements: list[Any], placement: Value, depth: int) -> int | None:
     """Return the index that a selector chooses: of an element with the anchor, or the first."""
     keys, rest = selected_keys(placement.path[depth]), placement.path[depth + 1 :]
-    indexes = [index for index, each in enumerate(elements) if fits(_inside(each), keys)]
+    indexes = indexes_that_fit(_values_of(elements), keys)
     for index in indexes if len(indexes) > 1 else ():
         below = _inside(elements[index])
         for step in rest:
@@ -138,6 +138,10 @@ def _chosen(elements: list[Any], placement: Value, depth: int) -> int | None:
         if isinstance(below, list) and anchored_index(below, placement) is not None:
             return index
     return indexes[0] if indexes else None
+
+
+def _values_of(members: Sequence[Any]) -> list[Any]:
+    return [member.value if type(member) is _Node else member for member in members]
 
 
 def _inside(member: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from itertools import count, groupby
 
 from hookseal.formats.editors.base import Work
@@ -141,27 +142,31 @@ class Blocks(MarkedEditor):
         return line is not None and (first >= line if placement.before else first < line)
 
     def _line_for(self, placement: Text, skipped: range = range(0)) -> int | None:
-        """Return the line above which a block's anchor puts it, or None if nothing matches.
+        """Return the line above which a block's anchor puts it, or None if nothing matches."""
+        text, anchor = self.text or "", placement.before or placement.after
+        found = _matches(text, self.syntax, anchor) if anchor else []
+        for first, last in found if placement.before else reversed(found):
+            if first not in skipped:
+                head = len(lines_of(split_head(text)[0]))
+                return max(head, first if placement.before else last + 1)
+        return None
 
-        A match in a sealed block stands for that whole block, and one in Markdown's code for none.
-        """
-        if not (placement.before or placement.after):
-            return None
-        text, matches = self.text or "", re.compile(placement.before or placement.after).search
-        code, head = code_lines(text, self.syntax), len(lines_of(split_head(text)[0]))
-        found = [
-            number
-            for number, line in enumerate(lines_of(text))
-            if matches(line.rstrip("\r\n"))
-            and not (number in code or number in skipped or "hookseal:" in line)
-        ]
-        if not found:
-            return None
-        first = last = found[0] if placement.before else found[-1]
-        for begin, end in find_blocks(text, self.syntax):
-            if begin.line < first < end.line:
-                first, last = begin.line, end.line
-        return max(head, first if placement.before else last + 1)
+
+@lru_cache(maxsize=8)
+def _matches(text: str, syntax: str, anchor: str) -> list[tuple[int, int]]:
+    """Return the first and the last line of each match of an anchor.
+
+    A match in a sealed block stands for that whole block, and one in Markdown's code for none.
+    """
+    around: dict[int, tuple[int, int]] = {}
+    for begin, end in find_blocks(text, syntax):
+        around |= dict.fromkeys(range(begin.line, end.line), (begin.line, end.line))
+    code, search = code_lines(text, syntax), re.compile(anchor).search
+    return [
+        around.get(number, (number, number))
+        for number, line in enumerate(lines_of(text))
+        if search(line.rstrip("\r\n")) and not (number in code or "hookseal:" in line)
+    ]
 
 
 def _with_block_at(text: str, offset: int, block: str) -> str:

@@ -17,7 +17,7 @@ from hookseal.formats.documents.base import Comment, Document
 from hookseal.formats.editors.base import Written
 from hookseal.formats.editors.likeness import is_edited_form
 from hookseal.formats.entries import UNSEALED, Entry, LedgerRecord, LedgerValue
-from hookseal.formats.paths import KeyPath, fits, selected_keys
+from hookseal.formats.paths import KeyPath, indexes_that_fit, selected_keys
 from hookseal.formats.placements import ANY, GROUP_HOOKS, Item, Value, ValueSite
 from hookseal.formats.seals import BLANK_HASH, Seal, hash_data, parse_seal, parse_slot
 from hookseal.formats.text import line_start
@@ -101,8 +101,7 @@ def walk(data: Any, pattern: KeyPath) -> list[LocatedValue]:
 
 def _steps_that_fit(container: Any, step: str | int) -> Iterable[str | int]:
     if keys := selected_keys(step):
-        elements = container if isinstance(container, list) else []
-        return [index for index, element in enumerate(elements) if fits(element, keys)]
+        return indexes_that_fit(container, keys) if isinstance(container, list) else ()
     if not isinstance(container, dict):
         return ()
     return container if step == ANY else [step] * (step in container)

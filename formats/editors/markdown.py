@@ -61,7 +61,7 @@ def parsed_spans(text: str) -> tuple[Span, ...]:
     )
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=4096)  # each block is hashed several times in one command
 def hash_markdown(text: str, folds_code: bool = False) -> str:
     """Hash the parsed tokens, so that reformatting the prose changes nothing.
 

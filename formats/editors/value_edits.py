@@ -68,7 +68,7 @@ class ValueEdits:
 
         self._old_comments: list[Comment] = []
         self._given_back: list[Entry] = []
-        self._taken: list[tuple[KeyPath, KeyPath, Any, bool]] = []  # with whether it is an upgrade
+        self._taken: dict[KeyPath, Edit] = {}  # by the placement's path
         self._replacements: list[Edit] = []
         self._new_keys: list[Edit] = []
         self._additions: list[Sealed] = []
@@ -145,7 +145,8 @@ class ValueEdits:
         if new.placement.merged or entry.actual == new.hash:
             self._change_by_key(at, old, value)
         elif new.slot.is_taken and entry.path in self._record.displaced:
-            self._taken.append((at, entry.path, value, True))
+            self._given_back.append(entry)
+            self._taken[entry.path] = Edit(at, value)
         else:
             self._replacements.append(Edit(at, value))
 
@@ -185,7 +186,7 @@ class ValueEdits:
             raise conflict_at(self._document, at, placement.path, hint)
         elif placement.take_over:
             new = new.as_taken()
-            self._taken.append((at, placement.path, self._in_file(new), False))
+            self._taken[placement.path] = Edit(at, self._in_file(new))
         else:
             hint = (
                 "remove that key if you want this value instead; hookseal never overwrites it,"
@@ -241,12 +242,10 @@ class ValueEdits:
 
     def _with_replacements(self, document: Document) -> Document:
         recorded = self._record.displaced
-        for entry in self._given_back:
-            document = displaced.give_back(document, entry.at, recorded.pop(entry.path))
-        document = replace_all(document, self._replacements)
-        for at, path, value, is_upgrade in self._taken:
-            earlier = recorded[path] if is_upgrade else None
-            document, recorded[path] = displaced.take(document, at, value, earlier)
+        given_back = [(entry.at, recorded.pop(entry.path)) for entry in self._given_back]
+        document = replace_all(displaced.give_back(document, given_back), self._replacements)
+        document, by_position = displaced.take(document, list(self._taken.values()))
+        recorded |= {path: by_position[edit.path] for path, edit in self._taken.items()}
         return document
 
     def _with_additions(self, document: Document) -> tuple[Document, Shift]:
