@@ -2,22 +2,57 @@
 
 import difflib
 import io
-import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from hookseal.formats.text import shared_end, shared_start
 
 _CONTEXT = 3  # lines
+_PIECE = 100  # lines that difflib compares at a time, where they can be cut apart
+_Opcode = tuple[str, int, int, int, int]
 
 
 def unified_diff(label: str, old: str | None, new: str | None) -> str:
     """Return a diff that `patch` and `git apply` accept. None means that there is no file."""
     # Only the part that differs goes to difflib, whose cost can be quadratic.
     skipped, old_lines, new_lines = _differing_part(old or "", new or "")
-    hunk_lines = list(difflib.unified_diff(old_lines, new_lines, n=_CONTEXT))[2:]
-    if not hunk_lines:
+    if old_lines == new_lines:
         return ""
+    groups = _Matcher(old_lines, new_lines).get_grouped_opcodes(_CONTEXT)
     header = f"--- {_file_name('a', label, old)}\n+++ {_file_name('b', label, new)}\n"
-    return header + "".join(_finished(line, skipped) for line in hunk_lines)
+    return header + "".join(_hunk(group, old_lines, new_lines, skipped) for group in groups)
+
+
+class _Matcher(difflib.SequenceMatcher[str]):
+    """Compares two lists of lines piece by piece, so that many scattered changes cost little."""
+
+    def __init__(self, old: list[str], new: list[str]) -> None:
+        super().__init__()
+        self._old, self._new = old, new
+
+    def get_matching_blocks(self) -> list[difflib.Match]:
+        blocks = [difflib.Match(0, 0, 0)]
+        for (a, b), (a_end, b_end) in pairwise(self._cuts()):
+            piece = difflib.SequenceMatcher(None, self._old[a:a_end], self._new[b:b_end])
+            for i, j, size in piece.get_matching_blocks()[:-1]:
+                last = blocks[-1]
+                if (last.a + last.size, last.b + last.size) == (a + i, b + j):
+                    blocks[-1] = last._replace(size=last.size + size)
+                else:
+                    blocks.append(difflib.Match(a + i, b + j, size))
+        return [*blocks, difflib.Match(len(self._old), len(self._new), 0)]
+
+    def _cuts(self) -> Iterator[tuple[int, int]]:
+        """Yield where each piece starts in both lists: at a line that each has just once."""
+        counts = Counter(self._old + self._new)
+        in_new = {line: index for index, line in enumerate(self._new) if counts[line] == 2}
+        last = 0, 0
+        yield last
+        for index, line in enumerate(self._old):
+            if index >= last[0] + _PIECE and in_new.get(line, -1) > last[1]:
+                yield (last := (index, in_new[line]))
+        yield len(self._old), len(self._new)
 
 
 def _file_name(side: str, label: str, text: str | None) -> str:
@@ -60,12 +95,21 @@ def _differing_part(old_text: str, new_text: str) -> tuple[int, list[str], list[
     return head.count("\n") + bool(head) + skipped, tagged(old), tagged(new)
 
 
-def _finished(line: str, skipped: int) -> str:
-    """Return a line of difflib's without its tag, or a hunk's header with the file's numbers."""
-    if line.startswith("@@"):
-        return re.sub(r"(?<=[-+])[0-9]+", lambda start: str(int(start[0]) + skipped), line)
-    line = line[0] + line[2:]
-    return line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+def _hunk(group: Sequence[_Opcode], old: list[str], new: list[str], skipped: int) -> str:
+    def span(start: int, end: int) -> str:
+        first = skipped + start + (end > start)
+        return str(first) if end - start == 1 else f"{first},{end - start}"
+
+    lines = [f"@@ -{span(group[0][1], group[-1][2])} +{span(group[0][3], group[-1][4])} @@\n"]
+    for kind, a, a_end, b, b_end in group:
+        lines += [_signed(" " if kind == "equal" else "-", line) for line in old[a:a_end]]
+        lines += [_signed("+", line) for line in new[b:b_end] if kind != "equal"]
+    return "".join(lines)
+
+
+def _signed(sign: str, tagged: str) -> str:
+    ending = "" if tagged.endswith("\n") else "\n\\ No newline at end of file\n"
+    return f"{sign}{tagged[1:]}{ending}"
 
 
 def _lines(text: str) -> list[str]:

@@ -30,3 +30,11 @@ def test_a_change_in_a_long_file_has_three_lines_of_context():
     assert unified_diff("f", old, old.replace("\n50\n", "\n50\nx\n")) == (
         "--- a/f\n+++ b/f\n@@ -49,6 +49,7 @@\n 48\n 49\n 50\n+x\n 51\n 52\n 53\n"
     )
+
+
+def test_many_scattered_changes_give_the_hunks_that_difflib_does():
+    old = [f"line {number}\n" for number in range(1000)]
+    new = [f"new {line}" if number % 37 == 5 else line for number, line in enumerate(old)]
+    del new[300:320]
+    expected = "".join(difflib.unified_diff(old, new, "a/f", "b/f"))
+    assert unified_diff("f", "".join(old), "".join(new)) == expected
