@@ -1,3 +1,4 @@
+import difflib
 import subprocess
 
 from hypothesis import given, settings
