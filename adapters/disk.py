@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 from hookseal.adapters.folders import home_folder, is_inside, xdg_folder
 from hookseal.adapters.tool import Scope
+from hookseal.formats.conflicts import sides_of
 from hookseal.formats.documents.base import Document
 from hookseal.formats.editors.find_values import values_at
 from hookseal.formats.entries import Entry
@@ -91,6 +92,8 @@ class Disk:
         self.env = env
         self.home = os.path.abspath(home_folder(env))
         self.planned: dict[str, str | None] = {}
+        # An install with a definition can end a merge, so it plans with one side of a conflict.
+        self.takes_sides = False
         self.view = cache(partial(View, self))
         self._results: dict[object, Any] = {}
 
@@ -107,9 +110,13 @@ class Disk:
             if real in self.planned:
                 return self.planned[real] or ""
         try:
-            return decode(read_bytes(path) or b"", "surrogateescape")
+            return self.as_planned_with(decode(read_bytes(path) or b"", "surrogateescape"))
         except HooksealError:
             return ""
+
+    def as_planned_with(self, text: str) -> str:
+        sides = sides_of(text) if self.takes_sides else None
+        return sides[0] if sides else text
 
     def document(self, path: str) -> Document | None:
         """Return a parsed config file, or None if it is absent or does not parse."""

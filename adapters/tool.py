@@ -85,6 +85,7 @@ class Hook:
     report: str = "new"
     fail_on_output: bool = False
     recheck: bool = True
+    parallel: bool = False
     cwd: str | None = None
     nearest: Sequence[str] = ()
     deny: str | None = None
@@ -115,6 +116,7 @@ class Hook:
             report: Literal["new", "all"] = "new",
             fail_on_output: bool = False,
             recheck: bool = True,
+            parallel: bool = False,
             cwd: str | os.PathLike[str] | None = None,
             nearest: Sequence[str] = (),
             deny: str | None = None,
@@ -145,11 +147,15 @@ class Hook:
             raise cannot_be("timeout", self.timeout, hint)
         if not isinstance(self.scan, bool):
             check_text("scan", self.scan)
-        for key in ("fail_on_output", "recheck"):
+        for key in ("fail_on_output", "recheck", "parallel"):
             if not isinstance(getattr(self, key), bool):
                 raise cannot_be(key, getattr(self, key), "write true or false")
         if not self.recheck and self.on in EVENTS and self.on != "post_tool":
             raise InvalidKey(f"`recheck` means nothing at {self.on}", "leave it out", key="recheck")
+        rewrites = self.redact or (self.scan is False and "{files}" in (self.command or ""))
+        if self.parallel and (rewrites or self.protocol == "native"):
+            cause = "a formatter, a redaction or a native hook cannot be `parallel`"
+            raise InvalidKey(cause, "leave it out", key="parallel")
 
     def _check_folders(self) -> None:
         for name in self.nearest:

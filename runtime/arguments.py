@@ -63,6 +63,7 @@ class Check(NamedTuple):
     report: str = "new"
     fail_on_output: bool = False
     recheck: bool = True
+    parallel: bool = False
     cwd: str = ""  # a path from the project's root, with forward slashes
     nearest: tuple[str, ...] = ()
     found: str = ""  # the folder that held its program at install; `~` is the home
@@ -291,7 +292,8 @@ def parse(argv: Sequence[str]) -> Invocation:
         elif not _read_option(entry, tables[-1], flag, rest):
             entry.setdefault("fault", f"it cannot read its argument {flag[:60]!r}")
 
-    checks = [Check(**table) for table in tables]
+    is_bare = tables == [{}] and entry.get("has_recording_entries")  # it only shows that we run
+    checks = [] if is_bare else [Check(**table) for table in tables]
     if not all(check.label for check in checks):
         entry.setdefault("fault", "it was given no command")
     records = next((check.tools for check in checks if check.on == _RECORD), None)

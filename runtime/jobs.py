@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hookseal.adapters.calls import AFTER_A_TOOL, GUARD_EVENTS, Verdict
 from hookseal.formats.light_typing import TYPE_CHECKING
@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 
 # Makes the job for one check, or gives None if the check is not for the request's call.
 Selector = Callable[[Check, Request], Job | None]
-# Does more around `run_job`.
-Runner = Callable[[Job], CheckResult]
+# Does more around `run_group`.
+Runner = Callable[[Sequence[Job]], list[CheckResult]]
+
+# The jobs whose processes are running now, by their identity, for a display of progress.
+running: dict[int, Job] = {}
 
 _MAX_COMPARED = 4 * 1024 * 1024  # bytes of a file
 # Every finding and every stated verdict has a file's suffix, or one of these characters.
@@ -29,22 +32,52 @@ _SIGNS_OF_AN_ANSWER = frozenset(":{[(/\\")
 def run_in_order(
     request: Request, checks: Iterable[Check], select: Selector, run: Runner | None = None
 ) -> list[CheckResult]:
-    """Select and run the job of each check in turn.
+    """Select and run the job of each check in turn, and those of `parallel` neighbours together.
 
     A check sees the call as the checks before it have rewritten or redacted it. After a guard has
     denied, only scripts for Claude Code still run, as they would there.
     """
     results: list[CheckResult] = []
-    for check in checks:
+    for group in _neighbours(checks):
         is_refused = request.event in GUARD_EVENTS and any(each.denies for each in results)
-        if is_refused and check.protocol != "claude":
-            continue
-        call = request.call
-        if effects := join_effects(results):
-            call = effects.seen_by(check.protocol).applied_to(call, request.agent)
-        if job := select(check, request._replace(call=call)):
-            results.append((run or run_job)(job))
+        effects, jobs = join_effects(results), []
+        for check in (each for each in group if not is_refused or each.protocol == "claude"):
+            call = request.call
+            if effects:
+                call = effects.seen_by(check.protocol).applied_to(call, request.agent)
+            if job := select(check, request._replace(call=call)):
+                jobs.append(job)
+        results += (run or run_group)(jobs) if jobs else ()
     return results
+
+
+def run_selected(jobs: Sequence[Job], run: Runner) -> list[CheckResult]:
+    """Run jobs in turn, and those of `parallel` neighbours together."""
+    results: list[CheckResult] = []
+    for group in _neighbours(job.check for job in jobs):
+        results += run(jobs[len(results) :][: len(group)])
+    return results
+
+
+def _neighbours(checks: Iterable[Check]) -> Iterator[list[Check]]:
+    """Yield each run of `parallel` checks, and each other check by itself."""
+    group: list[Check] = []
+    for check in checks:
+        if group and not (check.parallel and group[-1].parallel):
+            yield group
+            group = []
+        group.append(check)
+    if group:
+        yield group
+
+
+def run_group(jobs: Sequence[Job]) -> list[CheckResult]:
+    """Run jobs at the same time."""
+    if len(jobs) == 1:
+        return [run_job(jobs[0])]
+    from hookseal.runtime.together import run_together
+
+    return run_together(run_job, jobs)
 
 
 def run_job(job: Job) -> CheckResult:
@@ -62,7 +95,12 @@ def run_job(job: Job) -> CheckResult:
     before = {file: _content_hash(file) for file in job.call.files} if may_rewrite else {}
     began = time.monotonic()
     answers, has_listed = [], dict[str, bool]()
-    for process in run_processes(job):
+    running[id(job)] = job
+    try:
+        processes = list(run_processes(job))
+    finally:
+        del running[id(job)]
+    for process in processes:
         answer = CheckResult(job) if _plainly_passed(job, process) else _read(job, process)
         is_list = not (answer.crash or answer.verdict.reason)
         has_listed[process.folder] = is_list and has_listed.get(process.folder, True)

@@ -13,7 +13,7 @@ from hookseal.adapters.calls import GUARD_EVENTS, STOP_EVENTS, Verdict
 from hookseal.formats.light_typing import TYPE_CHECKING, NamedTuple
 from hookseal.runtime.answers.combine import Conclusion, combine
 from hookseal.runtime.answers.results import CheckResult, with_notices
-from hookseal.runtime.jobs import run_in_order
+from hookseal.runtime.jobs import run_in_order, run_selected
 from hookseal.runtime.request import Request
 from hookseal.runtime.selection import Changes, select_deferred_jobs, select_job, split_checks
 
@@ -55,7 +55,7 @@ def decide(request: Request, is_last_project: bool = True) -> Decision:
         changes = stop.with_session_changes(tracker, changes)
     run = partial(run_watched, tracker)
     results = run_in_order(request, due, partial(select_job, changes=changes), run)
-    results += map(run, select_deferred_jobs(on_edits, request, changes))
+    results += run_selected(select_deferred_jobs(on_edits, request, changes), run)
     if is_stop:
         results += stop.run_checks_on_edits(tracker, changes)
     recording.record_start(tracker, results)

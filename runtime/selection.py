@@ -200,7 +200,9 @@ def _job_after_change(check: Check, request: Request, changes: Sequence[Change])
 def _job_at_stop(check: Check, request: Request, changes: Changes) -> Job | None:
     """Return a job on all of the session's files that fit, if any changed since the last stop."""
     project = request.call.project
-    if not fitting_files(check, (change.file for change in changes.since_last_stop), project):
+    recent = [change.file for change in changes.since_last_stop]
+    dependent = _files_of_dependents(check, request, recent)
+    if not (dependent or fitting_files(check, recent, project)):
         return None
     files = _existing_files(check, changes.of_session, project, formats_at_stop(check))
     job = Job(request.about(files), check, request.event, is_about_changes=True)
@@ -209,7 +211,24 @@ def _job_at_stop(check: Check, request: Request, changes: Changes) -> Job | None
     # A file that is back as it was is no change of the session's, but its folder needs a look.
     changed = (change.file for change in (*changes.of_session, *changes.since_last_stop))
     others = set(fitting_files(check, changed, project)).difference(files)
-    return job._replace(also_for=sorted(others))
+    return job._replace(also_for=[*sorted(others), *dependent])
+
+
+def _files_of_dependents(check: Check, request: Request, changed: Sequence[str]) -> list[str]:
+    """Return a file for each folder in which a check of whole packages may be affected by others."""
+    project = request.call.project
+    if check.names_files or not (check.cwd or check.nearest):
+        return []
+    anywhere = Check(files=check.files)
+    if not (changed := fitting_files(anywhere, changed, project)):
+        return []
+    from hookseal.runtime.process.programs import environment
+    from hookseal.runtime.project.git import all_files
+    from hookseal.runtime.project.workspace import files_of_dependents
+
+    files = files_of_dependents(changed, all_files(project, environment(request)))
+    by_folder = files_by_folder(check, fitting_files(check, files, project), project)
+    return [its_files[0] for its_files in by_folder.values()]
 
 
 def formats_at_stop(check: Check) -> bool:

@@ -12,6 +12,7 @@ from hookseal.adapters.calls import STOP_EVENTS, Verdict
 from hookseal.runtime.answers.results import CheckResult
 from hookseal.runtime.arguments import Check
 from hookseal.runtime.blame import ignored_files
+from hookseal.runtime.jobs import run_selected
 from hookseal.runtime.request import Request
 from hookseal.runtime.selection import Changes, is_in_folder, select_last_look, split_checks
 from hookseal.runtime.session.holds import count_stop
@@ -85,7 +86,8 @@ def run_checks_on_edits(tracker: Tracker, changes: Changes) -> list[CheckResult]
     if request.entry.last_look:
         scanned = [result.job.declared for result in results if result.status != "skipped"]
         others = [check for check in split_checks(request)[1] if check not in scanned]
-        results += map(partial(run_watched, tracker), select_last_look(others, request, changes))
+        jobs = select_last_look(others, request, changes)
+        results += run_selected(jobs, partial(run_watched, tracker))
     return results
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from hookseal.runtime.answers.results import CheckResult
-from hookseal.runtime.jobs import run_job
+from hookseal.runtime.jobs import run_group
 from hookseal.runtime.project.git import GitError
 from hookseal.runtime.request import Job
 from hookseal.runtime.session import reports, snapshots
@@ -15,20 +15,39 @@ from hookseal.runtime.session.snapshots import Difference
 from hookseal.runtime.session.tracker import Tracker
 
 
-def run_watched(tracker: Tracker, job: Job) -> CheckResult:
-    """Run a job. On the session's changes, also settle what it rewrites and note its answer."""
-    if not job.is_about_changes:
-        return run_job(job)
-    # While a check of the whole project runs at a stop, a change to a file is someone's save.
-    files = job.call.files if job.check.names_files or job.event == "post_tool" else ()
-    with run_state.TurnOnFiles(tracker.request.env, files, job.check.timeout):
-        changed_since = _watch(tracker, files, whole_project=_may_rewrite_other_files(job))
-        result = run_job(job)
+def run_watched(tracker: Tracker, jobs: Sequence[Job]) -> list[CheckResult]:
+    """Run jobs together. On the session's changes, also settle rewrites and note the answers."""
+    watched = [job for job in jobs if job.is_about_changes]
+    if not watched:
+        return run_group(jobs)
+    files = list(dict.fromkeys(file for job in watched for file in _files_it_may_rewrite(job)))
+    with run_state.TurnOnFiles(tracker.request.env, files, watched[0].check.timeout):
+        changed_since = _watch(tracker, files, any(map(_may_rewrite_other_files, watched)))
+        results = run_group(jobs)
         if rewrites := changed_since():
             from hookseal.runtime.blame.rewrites import settle_rewrites
 
-            result = settle_rewrites(tracker, result, rewrites)
-    return reports.without_repeated_failure(tracker, result)
+            index = jobs.index(_likeliest_writer(watched, {each.file for each in rewrites}))
+            results[index] = settle_rewrites(tracker, results[index], rewrites)
+    return [
+        reports.without_repeated_failure(tracker, result) if result.job.is_about_changes else result
+        for result in results
+    ]
+
+
+def _files_it_may_rewrite(job: Job) -> Sequence[str]:
+    # While a check of the whole project runs at a stop, a change to a file is someone's save.
+    return job.call.files if job.check.names_files or job.event == "post_tool" else ()
+
+
+def _likeliest_writer(jobs: Sequence[Job], rewritten: set[str]) -> Job:
+    """Return the job to hold to account. Those that run together are meant only to read."""
+    from hookseal.runtime.protect.writers import without_writing
+
+    def evidence(job: Job) -> tuple[bool, bool]:
+        return not rewritten.isdisjoint(job.call.files), without_writing(job.check) != job.check
+
+    return max(jobs, key=evidence) if len(jobs) > 1 else jobs[0]
 
 
 def _may_rewrite_other_files(job: Job) -> bool:

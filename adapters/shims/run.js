@@ -66,14 +66,20 @@ function* placesOf(launcher, directory) {
   yield* checkoutsOf(directory).map(inVenv)
 }
 
+let hasTold = false // of a missing launcher, in this turn
+
 // The answer when the launcher gave none. Only a guard with on_error = "deny" has a `refusal`.
 function withoutLauncher(hook, payload, cause) {
   const tool = payload.tool ?? payload.input?.tool
   if (hook.refusal && !hook.spares.includes(tool)) return { verdict: "deny", reason: hook.refusal }
-  return { notice: `hookseal: a hook was skipped, because ${hook.argv[0]} ${cause}` }
+  if (hasTold) return {}
+  hasTold = true
+  const how = "Install hookseal with uv tool install or pipx, or into this project's .venv."
+  return { notice: `hookseal: a hook was skipped, because ${hook.argv[0]} ${cause}. ${how}` }
 }
 
 async function run(event, payload, blocking = false) {
+  if (event === "prompt_submit") hasTold = false
   const hook = HOOKS[event]
   if (!hook) return {}
   for (const program of placesOf(hook.argv[0], payload.directory ?? ".")) {

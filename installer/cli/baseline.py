@@ -6,6 +6,7 @@ import click
 
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import counted, say, say_labelled
+from hookseal.installer.cli.progress import progress_shown
 from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.operations import run_checks
 from hookseal.installer.report import render_notes
@@ -26,7 +27,8 @@ def baseline(**flags: Any) -> None:
     disk = open_disk()
     invocation = given_checks(disk, flags)
     store = Store(disk)
-    change, count, notes = run_checks.record_baseline(invocation, store)
+    with progress_shown():
+        change, count, notes = run_checks.record_baseline(invocation, store)
     if change.error:
         raise change.error
     say(f"Recorded {counted(count, 'finding')} in {disk.shown(change.path)}. Commit it.")

@@ -10,6 +10,7 @@ from hookseal.adapters.calls import Finding
 from hookseal.installer.cli import options
 from hookseal.installer.cli.check_on import MadeUpCall, check_on
 from hookseal.installer.cli.output import counted, say, say_labelled, table_lines
+from hookseal.installer.cli.progress import progress_shown
 from hookseal.installer.cli.tool_checks import given_checks
 from hookseal.installer.operations import run_checks
 from hookseal.installer.targets import open_disk
@@ -58,7 +59,8 @@ def check(form: str | None, paths: tuple[str, ...], **flags: Any) -> None:
     if flags.get("command") is None:
         flags["on"] = None
     invocation = given_checks(disk, flags)
-    checked = check_now(invocation, files, disk.project, disk.env)
+    with progress_shown():
+        checked = check_now(invocation, files, disk.project, disk.env)
     verdict = checked.conclusion.verdict
 
     for note in checked.notes:

@@ -9,6 +9,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli import options
 from hookseal.installer.cli.output import say, show_report
+from hookseal.installer.cli.progress import progress_shown
 from hookseal.installer.operations.detect import Detector
 from hookseal.installer.operations.install import install as install_tool
 from hookseal.installer.targets import choose_agents, open_disk
@@ -50,17 +51,18 @@ def install(
         tools_agents = source.tool.agents if source.tool else ()
         source = source._replace(detected_agents=_detected(agents or tools_agents, disk))
         agents = ()
-    report = install_tool(
-        source,
-        agents or None,
-        options.chosen_scope(),
-        disk.project,
-        rules_only=rules_only,
-        quality_gate=quality_gate,
-        trust=trust,
-        dry_run=dry_run,
-        force=force,
-    )
+    with progress_shown():  # a gate's first baseline takes a scan
+        report = install_tool(
+            source,
+            agents or None,
+            options.chosen_scope(),
+            disk.project,
+            rules_only=rules_only,
+            quality_gate=quality_gate,
+            trust=trust,
+            dry_run=dry_run,
+            force=force,
+        )
     show_report(report, disk, as_json)
     has_written = report.ok and report.diff and not dry_run
     if has_written and not as_json:

@@ -18,6 +18,7 @@ from hookseal.adapters.tool import SCOPES, Scope, Tool
 from hookseal.adapters.worktrees import in_main_checkout
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.definition.compare import defines_something_else
+from hookseal.installer.definition.personal import with_scripts_beside_it
 from hookseal.installer.definition.source import NO_TOOL_HINT, Source
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.plan.hooks.command_words import is_tied
@@ -195,10 +196,9 @@ class Resolver:
     def given_at(self, target: Target, *, rules_only: bool = False) -> Definition:
         """Return the given tool as an install at this target would write it."""
         earlier, tied_to = self.updated_at(target), self._project_to_tie_to(target)
+        tool = self._tool if target.scope == "project" else self._on_this_machine
         definition = Definition(
-            _without_untieable_parts(self._tool)
-            if tied_to and self.stays_in_project
-            else self._tool,
+            _without_untieable_parts(tool) if tied_to and self.stays_in_project else tool,
             target,
             earlier.sealed_as if earlier else self.free_name(self._tool.name, target, tied_to),
             ("rules",) if rules_only else PARTS,
@@ -276,7 +276,12 @@ class Resolver:
 
     @cached_property
     def _names_project_file(self) -> bool:
-        return is_tied(self._tool, self.disk.project)
+        return is_tied(self._on_this_machine, self.disk.project)
+
+    @cached_property
+    def _on_this_machine(self) -> Tool:
+        """The given tool for a file that is not committed, and so may have a full path."""
+        return with_scripts_beside_it(self._tool, self.disk)
 
     @property
     def _tool(self) -> Tool:

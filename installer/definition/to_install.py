@@ -103,7 +103,7 @@ def _add_definition(
     """Add a definition to the resolution, with the installations that it supersedes."""
     name, agent = new.tool.name, new.target.agent.name
     resolution.definitions.append(new)
-    if new.tool != resolver.source.tool:
+    if resolver.stays_in_project and new.tool != resolver.source.tool:
         text = (
             "is tied to this project, which native hooks, a server and `replaces` cannot be,"
             " so it gets none of those"

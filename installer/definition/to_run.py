@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hookseal.adapters.agent import Agent
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Hook, Scope, Tool
+from hookseal.installer.definition.personal import with_scripts_beside_it
 from hookseal.installer.definition.resolve import Resolver
 from hookseal.installer.definition.source import Source
 from hookseal.installer.installed.installations import Installation, Inventory
@@ -39,16 +40,17 @@ def resolve_run(
     `with_every_hook` is set.
     """
     resolver = Resolver(source, Inventory(disk, all_targets()))
+    given = source.tool and with_scripts_beside_it(source.tool, disk)
     name = resolver.name()
     installations = _nearest(resolver, resolver.installations(), scope)
 
     if not installations:
-        if source.tool is None:
+        if given is None:
             raise UsageError(f"`{name}` is not installed at {scope} scope", "leave out that flag")
         # Local scope is the default, since it finds both the project's programs and the user's.
-        return Runnable(source.tool, scope or checked_scope(source.tool.scope) or "local", {})
+        return Runnable(given, scope or checked_scope(given.scope) or "local", {})
     first = installations[0]
-    tool = source.tool
+    tool = source.tool if first.target.scope == "project" else given
     if tool is None or resolver.is_another_tool(first):
         tool = _merged_tool(installations, with_every_hook)
     return Runnable(tool, first.target.scope, first.definition.program_folders, first.tied_to)

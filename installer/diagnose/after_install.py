@@ -14,6 +14,7 @@ from hookseal.installer.diagnose.git_ignores import files_in_project, ignore_not
 from hookseal.installer.installed.installations import Installation, Inventory
 from hookseal.installer.masking import masked_entry
 from hookseal.installer.plan.extras.takeover import described
+from hookseal.installer.plan.hooks.launcher import LAUNCHER, leaves_no_launcher
 from hookseal.installer.plan.model import InstallPlan
 from hookseal.installer.targets import at_scopes, broken_plugins, choose_agents, flags_for
 from hookseal.installer.write.store import Store
@@ -41,12 +42,23 @@ def notes_after_install(
     notes += resolution.notes
     notes += _tie_notes(resolution, plans)
     notes += _command_notes(resolution)
+    notes += _launcher_notes(resolution)
     notes += [note for plan in plans for note in plan.notes]
     notes += diagnosis.notes
     notes += _git_notes(installations, disk)
     notes += _as_notes([each for listed in diagnosis.problems.values() for each in listed], disk)
     notes += _unlisted_agent_notes(source, disk)
     return notes
+
+
+def _launcher_notes(resolution: Resolution) -> Iterator[Diagnostic]:
+    """Yield a note if a project's hooks will have no launcher once this command has ended."""
+    tools = [each.tool for each in resolution.definitions if each.target.scope == "project"]
+    for program in {(tool.launcher or [LAUNCHER])[0] for tool in tools if tool.hooks}:
+        if leaves_no_launcher(program, resolution.inventory.disk):
+            text = f"no launcher will be left, since this `{program}` is only in a cache"
+            hint = "install its package for good, with `uv tool install` or pipx, or into .venv"
+            yield Diagnostic("launcher_missing", text, hint)
 
 
 def takeover_notes(store: Store) -> Iterator[Diagnostic]:

@@ -190,7 +190,7 @@ def _jobs(sites: Sequence[Placement], area: Area) -> list[Job]:
 
 
 def _entries_in(job: Job, part: Part, store: Store) -> list[Entry]:
-    text = store.read(job) or ""
+    text = store.disk.as_planned_with(store.read(job) or "")
     if part == "extras":
         return survey(text, job.sites, store.ledger.record(job.real))
     # A hook file is always parsed, to report its errors. Other files can be large, and seldom ours.

@@ -61,6 +61,7 @@ def install(
     source = _checked_source(tool, quality_gate)
     request = Request(names_in(agents), checked_scope(scope), rules_only, quality_gate)
     disk = open_disk(project, env)
+    disk.takes_sides = source.tool is not None
     source.check_named_files(disk)
     _refuse_broken_native_commands(source, disk)
 

@@ -23,6 +23,7 @@ from hookseal.installer.write.folders import Folders
 from hookseal.installer.write.jobs import Job
 from hookseal.installer.write.ledger import Ledger
 from hookseal.installer.write.locked_file import Changed, LockedFile, adopt, make_state_folder
+from hookseal.installer.write.merges import resolved
 from hookseal.installer.write.refusals import (
     BUSY,
     check_encodes,
@@ -90,6 +91,9 @@ class Store:
         if text is None and not job.wanted:
             return Outcome(None, record)
         written, force = self.ledger.written(name, job.real), self.force
+        side = resolved(name, job, text, record, self.disk) if text and self.disk.takes_sides else None
+        if side is not None:
+            text, force = side, True
         return reconcile(
             text, name, job.sites, job.wanted, record, written=written, force=force, edit=edit
         )
@@ -160,7 +164,7 @@ class Store:
             check_not_binary(None if job.is_any_bytes else text)
         outcome = self._reconciled(name, job, text, record, edit=True)
         if vet and text and job.wanted and outcome.text != text:
-            vet(text)
+            vet(self.disk.as_planned_with(text))
         is_script = any(isinstance(site, Block) and site.in_script for site in job.sites)
         if is_script and outcome.text and outcome.text != text:
             check_script_still_parses(text, outcome.text, self.disk.env)

@@ -10,7 +10,7 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from hookseal.runtime.arguments import Check
@@ -40,18 +40,19 @@ def run_beforehand(tracker: Tracker, checks: Iterable[Check]) -> None:
         return
     known = tracker.record.table(_TABLE)
     is_stale = bool(known) and ignored_files.have_changed_since_stop(tracker)
+    due: dict[Check, set[str]] = {}  # each with the files that others have changed since it ran
     for check in checks:
         earlier = known.get(check.identity)
         if earlier is None and tracker.own(tracker.record.changes()):
             continue  # it is too late for this session
         others = changed_by_others(tracker, earlier["snapshot"]) if earlier else None
-        if others == set() and not is_stale:
-            continue
-        state = _findings_at(tracker, check, now.store(tracker.contents))
-        if state and earlier and "findings" in state and "findings" in earlier:
-            state |= _without_own_findings(tracker, check, state, earlier, others or set())
-        if state:
-            tracker.record.update(beforehand={check.identity: state})
+        if others != set() or is_stale:
+            due[check] = others or set()
+    for check, state in _states_at(tracker, due, now.store(tracker.contents)) if due else ():
+        earlier = known.get(check.identity)
+        if earlier and "findings" in state and "findings" in earlier:
+            state |= _without_own_findings(tracker, check, state, earlier, due[check])
+        tracker.record.update(beforehand={check.identity: state})
 
 
 def _is_due(tracker: Tracker, check: Check, is_gated: bool) -> bool:
@@ -74,26 +75,50 @@ def _sign_of(tracker: Tracker, check: Check) -> list[str]:
     return ["gives findings", tracker.call.project, check.identity]
 
 
-def _findings_at(tracker: Tracker, check: Check, snapshot: str) -> dict[str, Any] | None:
-    """Return the check's state at a snapshot, or None if files changed while it ran."""
-    contents, key = tracker.contents, ["scan", tracker.call.project, check.identity]
+def _states_at(
+    tracker: Tracker, checks: Iterable[Check], snapshot: str
+) -> Iterator[tuple[Check, dict[str, Any]]]:
+    """Yield each check with its state at a snapshot, but none during whose run files changed."""
+    unknown = []
+    for check in checks:
+        if state := _remembered(tracker, check, snapshot):
+            yield check, state
+        else:
+            unknown.append(check)
+    if not unknown:
+        return
+    from hookseal.runtime.scan import scan
+
+    found = scan(tracker.request, unknown, is_for_baseline=False, keeps_all=True)
+    for check, result in zip(unknown, found.results, strict=True):
+        if result.damage:
+            tracker.notices.append(f"{tracker.name}: `{result.label}` {result.damage}")
+        if not found.notes:
+            yield check, _state_of(tracker, result, snapshot)
+
+
+def _key_of(tracker: Tracker, check: Check) -> list[str]:
+    return ["scan", tracker.call.project, check.identity]
+
+
+def _remembered(tracker: Tracker, check: Check, snapshot: str) -> dict[str, Any] | None:
+    contents, key = tracker.contents, _key_of(tracker, check)
     known = contents.recall([*key, snapshot])
     if not known or known.get("ignored") != ignored_files.key_of(tracker):
         # A scan that timed out is not waited for again so soon, whatever the files hold.
         known = contents.recall([*key, "timed out"])
     if known and time.time() - known["time"] < _TRUSTED_SECONDS:
         return {**known, "snapshot": snapshot}
+    return None
+
+
+def _state_of(tracker: Tracker, result: CheckResult, snapshot: str) -> dict[str, Any]:
+    """Return what a scan says of the project, and remember it for other sessions."""
     from hookseal.runtime.blame.tally import tally_of
     from hookseal.runtime.findings.kinds import hides_others
     from hookseal.runtime.findings.reading import merge
-    from hookseal.runtime.scan import scan
 
-    found = scan(tracker.request, [check], is_for_baseline=False, keeps_all=True)
-    [result] = found.results
-    if result.damage:
-        tracker.notices.append(f"{tracker.name}: `{result.label}` {result.damage}")
-    if found.notes:
-        return None
+    contents, key = tracker.contents, _key_of(tracker, result.job.declared)
     state: dict[str, Any] = {"snapshot": snapshot, "time": time.time()}
     if result.timed_out:
         contents.remember([*key, "timed out"], state)

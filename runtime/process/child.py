@@ -16,6 +16,9 @@ _LONGEST_WAIT = 0.05
 # Enough to empty the largest pipe. Anything beyond that comes from what the child left running.
 _LAST_READS = 20
 
+# Set while the main thread gives up, so that the other threads end their children too.
+is_interrupted = False
+
 
 class ProcessResult(NamedTuple):
     """How a process ended, and what it had printed by then."""
@@ -114,7 +117,7 @@ class Pipes:
         """
         deadline, wait, code = time.monotonic() + seconds, _SHORTEST_WAIT, None
         try:
-            while code is None and time.monotonic() < deadline:
+            while code is None and time.monotonic() < deadline and not is_interrupted:
                 wait = _SHORTEST_WAIT if self._exchange(wait) else min(2 * wait, _LONGEST_WAIT)
                 code = exit_code()
         finally:

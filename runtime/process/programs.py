@@ -12,7 +12,8 @@ from hookseal.runtime.process.command import ROOT_VARIABLE
 from hookseal.runtime.process.folders import upward_from
 from hookseal.runtime.request import Request
 
-_PROJECT_BINS = (".venv/Scripts" if os.name == "nt" else ".venv/bin", "node_modules/.bin")
+_SCRIPTS = "Scripts" if os.name == "nt" else "bin"
+_PROJECT_BINS = (f".venv/{_SCRIPTS}", f"venv/{_SCRIPTS}", "node_modules/.bin")
 # All that macOS gives a program which is started from the Dock, and what a shell usually adds.
 _DESKTOP_PATH = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"]
 _USUAL_FOLDERS = (

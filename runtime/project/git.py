@@ -311,6 +311,13 @@ def is_tracked_as_link(path: str, env: Mapping[str, str]) -> bool:
     return any(entry.startswith(_LINK_MODE) for entry in entries)
 
 
+def unmerged_texts(path: str, env: Mapping[str, str]) -> list[str]:
+    """Return each branch's version of a file that has a conflict, as git's index holds them."""
+    folder, name = os.path.split(path)
+    found = [_ask(folder, env, "cat-file", "blob", f":{stage}:./{name}") for stage in (2, 3)]
+    return ["".join(records) for records in found if records]
+
+
 def ignored_among(paths: Sequence[str], checkout: str, env: Mapping[str, str]) -> set[str] | None:
     """Return those of a checkout's real paths that git ignores. A tracked file is not ignored."""
     ignored = _ask(checkout, env, "check-ignore", "--stdin", "-z", stdin=_as_records(paths))

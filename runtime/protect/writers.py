@@ -26,7 +26,7 @@ _REPORTING_OPTIONS_OF = {("ruff", "check"): ("--no-fix", "--no-fix-only")}
 
 _WRITING_OPTIONS = ("--write", "--in-place", "--add-noqa")
 _WRITING_SUBCOMMANDS = ("format", "fmt", "fix")
-_FORMATTERS = ("black", "isort", "pyupgrade", "rustfmt")
+_FORMATTERS = ("black", "isort", "oxfmt", "pyupgrade", "rustfmt")
 # The option with which each of these programs writes.
 _WRITES_WITH = {
     "-w": ("codespell", "gofmt", "gofumpt", "goimports", "prettier", "shfmt", "typos"),

@@ -134,12 +134,12 @@ def names_project_file(command: str, project: str) -> bool:
     words = split_command(command)
     for split in (words, parts_of(words)):
         for before, word in pairwise(("", *split)):
-            if _is_project_file(word, before, project):
+            if is_project_file(word, before, project):
                 return True
     return False
 
 
-def _is_project_file(word: str, before: str, project: str) -> bool:
+def is_project_file(word: str, before: str, project: str) -> bool:
     """Return whether `word`, which follows `before`, names a file or module of the project."""
     if os.path.isabs(word) or not re.fullmatch(r"[^~$*?{:\n-][^*?:\n]*", word):
         return False

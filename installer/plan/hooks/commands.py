@@ -301,10 +301,13 @@ class HookCommandBuilder:
         """Return the command with an answer for when it fails: a notice, or a denial."""
         name, program = self.tool.name, portable_name(program)
         verdict = Verdict(notice=f"The {name} hook was skipped. Is {program} installed?")
-        if self._only_starts_turn(invocation):
-            verdict = Verdict()  # the entries that have checks to run give the notice
-        elif self._denies_if_skipped(invocation):
-            package = "hookseal" if is_launcher(program) else program
+        package = "hookseal" if is_launcher(program) else program
+        if self.schedule.tells_of_absence and invocation.event == "prompt_submit":
+            how = f"Install {package} with uv tool install or pipx, or into this project's .venv."
+            verdict = Verdict(notice=f"The {name} hooks are skipped: {program} does not run. {how}")
+        elif self.schedule.tells_of_absence or self._only_starts_turn(invocation):
+            verdict = Verdict()  # another entry gives the notice
+        if self._denies_if_skipped(invocation):
             reason = (
                 f"The {name} guard cannot run, and is set to deny. Ask the user to install"
                 f" {package}, so that {program} is on PATH, and then to run its install command."

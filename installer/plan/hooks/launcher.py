@@ -2,21 +2,18 @@
 
 import ntpath
 import os
-import re
 import sys
 import sysconfig
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.programs import find_program
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.plan.model import Definition
+from hookseal.runtime.process.programs import search_path
 
 LAUNCHER = "hookseal-run"
-# uvx and `pipx run` make environments here, and delete them later.
-_TEMPORARY_ENVIRONMENT = re.compile(
-    r"[\\/](?:archive-v\d+|environments-v\d+|\.cache[\\/]pipx|pipx[\\/]\.cache)[\\/]"
-)
 
 
 def portable_name(program: str) -> str:
@@ -120,13 +117,31 @@ def _find(program: str, disk: Disk, only_ours: bool = False) -> str:
     else:
         candidates = others
     for found in candidates:
-        if not _TEMPORARY_ENVIRONMENT.search(found):
+        if not _is_throwaway(found):
             return os.path.abspath(found)
     where = "is only in a cache that will be deleted" if ours else "was not found"
     raise HooksealError(
         f"the launcher `{program}` {where}",
         "install its package for good (with pipx or `uv tool install`), or use --project",
     )
+
+
+def _is_throwaway(program: str) -> bool:
+    """Return whether a program's environment is in a cache, as those of uvx and `pipx run` are.
+
+    uv tags a lasting environment too, so only the directories above it count.
+    """
+    above = Path(os.path.realpath(program)).parents[2:]
+    return any((folder / "CACHEDIR.TAG").exists() for folder in above)
+
+
+def leaves_no_launcher(program: str, disk: Disk) -> bool:
+    """Return whether this copy of a launcher is in a cache, and the project has no lasting one."""
+    ours = _own_copy(program)
+    if not (ours and _is_throwaway(ours)):
+        return False
+    folders = search_path(disk.env, "project", disk.project).split(os.pathsep)
+    return all(_is_throwaway(found) for each in folders if (found := _which(program, [each])))
 
 
 def _own_copy(program: str) -> str | None:

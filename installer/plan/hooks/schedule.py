@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import CHANGE_UNKNOWN_FILES, EDITS, KINDS, SHELL_PACKS, STOP_EVENTS
+from hookseal.adapters.calls import CHANGE_UNKNOWN_FILES, EDITS, KINDS, SHELL_PACKS, STOP_EVENTS, Call, Verdict
 from hookseal.adapters.diagnostic import Diagnostic, DiagnosticKind
 from hookseal.adapters.tool import Hook, Scope, Tool
 from hookseal.installer.plan.hooks.guard_notes import (
@@ -24,6 +24,7 @@ from hookseal.installer.plan.hooks.hook_to_check import check_from
 from hookseal.runtime.arguments import Check
 
 Checks = Mapping[str, Sequence[Check]]  # by event
+_ONCE_IN_A_TURN = ("session_start", "session_end", "prompt_submit", "stop")
 
 
 @dataclass(eq=False, repr=False)
@@ -32,6 +33,8 @@ class Schedule:
 
     has_last_look: bool = False  # whether the stop can run checks on edits again
     beforehand_at: str = ""  # the event at which checks can run before the agent's changes
+    # Whether the entry at the prompt tells a teammate without the launcher, for all the entries.
+    tells_of_absence: bool = False
     gated_events: set[str] = field(default_factory=set)  # those at which the gate scans
     checks: dict[str, list[Check]] = field(default_factory=dict)  # the launcher's, by event
     records: dict[str, tuple[str, ...]] = field(default_factory=dict)  # tool kinds, by event
@@ -98,11 +101,22 @@ def schedule_hooks(tool: Tool, agent: Agent, scope: Scope, gate: bool) -> Schedu
     schedule.records = _kinds_to_record(schedule, agent)
     for event in schedule.records:
         schedule.checks.setdefault(event, [])
+    is_often = any(event not in _ONCE_IN_A_TURN for event in schedule.checks)
+    if scope == "project" and is_often and _shows_notice_at_prompt(agent):
+        schedule.tells_of_absence = True
+        schedule.checks.setdefault("prompt_submit", [])
     # The order among checks of different events means nothing to the launcher. With one order, a
     # definition that is read back gives the same entries.
     for checks in schedule.checks.values():
         checks.sort(key=lambda check: (not check.on, check.on))
     return schedule
+
+
+def _shows_notice_at_prompt(agent: Agent) -> bool:
+    if "prompt_submit" not in agent.events:
+        return False
+    call = Call(agent.name, "prompt_submit")
+    return agent.answer(call, Verdict(notice="absent")) not in (None, agent.answer(call, Verdict()))
 
 
 def void_guard_notes(tool: Tool, agent: Agent, has_hooks: bool) -> list[Diagnostic]:

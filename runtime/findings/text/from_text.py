@@ -76,7 +76,7 @@ def _github_annotations(text: str, is_file: IsFile) -> Iterator[Finding]:
         fields = {key.strip(): _unescaped(value) for key, _, value in pairs}
         if not fields.get("file"):
             continue
-        rule = re.sub(r"^[Rr]uff \((.*)\)$", r"\1", fields.get("title", ""))
+        rule = re.sub(r"^(?:[Rr]uff \((.*)\)|Pyrefly (.*))$", r"\1\2", fields.get("title", ""))
         if " " in rule:
             rule = ""
         message, *remarks = _unescaped(match["rest"]).split("\n")
