@@ -121,7 +121,7 @@ class Extra:
         object.__setattr__(self, "path", tuple(path))
         if file != SETTINGS and suffix_of(file) not in DATA_FORMATS:
             cause = f"`{key}` is for a JSON, TOML or YAML file, which {file} is not"
-            raise InvalidKey(cause, "write a `block`", key=key)
+            raise InvalidKey(cause, "for a text file, write a `block`", key=key)
         object.__setattr__(self, key, as_data(key, getattr(self, key)))
 
     def _check_text(self, key: str) -> None:

@@ -18,6 +18,15 @@ def has_argument_seal(text: str) -> bool:
     return "--seal" in text or VARIABLE in text
 
 
+def holds_a_seal(text: str) -> bool:
+    """Return whether a text seems to have any tool's seal in it, with whatever carrier."""
+    if not any(sign in text for sign in ("seal", "SEAL", '"__')):  # which is far quicker
+        return False
+    as_argument = rf"(?:--seal|SEAL|hookseal:)\W*{SEAL}"
+    as_key = r'"__[a-z0-9-]+"\s*:\s*\{[^{}]*"hash"'
+    return bool(re.search(rf"hookseal:(?:begin|file) |{as_argument}|{as_key}", text))
+
+
 def argument_seal(value: Any) -> Seal | None:
     """Return the first seal in a command line, argument list or environment inside `value`."""
     if isinstance(value, str):

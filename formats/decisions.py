@@ -79,15 +79,26 @@ class Decisions:
             self._keep(entry, placement)
         elif placement.is_read_back:  # sealing that would make the user's edit ours
             is_conflict = entry.actual != hash
+        elif self._is_for_another(entry, placement, base):
+            is_conflict = True
+            self._write(None, placement)
         elif merged := editor.merged(entry, placement, base):
             self._write(entry, merged)
         else:
             is_conflict = True
-            old, new = editor.comparable(base or entry.content), editor.comparable(content)
-            is_another = isinstance(placement, Item) and is_named_differently(old, new)
-            if is_another and not (entry.slot.id or placement.carrier == "argument"):
-                self._write(None, placement)
         self._note_hand_edit(entry, content if base is None else base, is_conflict)
+
+    def _is_for_another(self, entry: Entry, placement: Placement, base: Any) -> bool:
+        """Return whether an edited item is plainly not the one that it has been paired with."""
+        editor = self._editor
+        if entry.slot.id or entry.actual == editor.hash(placement):
+            return False
+        if not isinstance(placement, Item) or placement.carrier == "argument":
+            return False
+        old, new = (
+            editor.comparable(it) for it in (base or entry.content, editor.content(placement))
+        )
+        return is_named_differently(old, new)
 
     def _decide_on_unwanted(self, entry: Entry) -> None:
         """Remove an entry, or only this run's agents from its label if others still use it."""

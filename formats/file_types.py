@@ -39,7 +39,8 @@ _COMMENT_OF = {
 
 def suffix_of(file: str) -> str:
     """Return a file's suffix in lower case. A name such as `.clinerules` is its own suffix."""
-    return "." + os.path.basename(file).rpartition(".")[2].lower()
+    _, dot, suffix = os.path.basename(file).rpartition(".")
+    return dot and f".{suffix.lower()}"
 
 
 def data_format(placement: Placement) -> str:

@@ -215,7 +215,7 @@ def _job_at_stop(check: Check, request: Request, changes: Changes) -> Job | None
 
 
 def _files_of_dependents(check: Check, request: Request, changed: Sequence[str]) -> list[str]:
-    """Return a file for each folder in which a check of whole packages may be affected by others."""
+    """Return a file for each of a check's packages that depends on a changed one."""
     project = request.call.project
     if check.names_files or not (check.cwd or check.nearest):
         return []

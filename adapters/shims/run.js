@@ -79,9 +79,9 @@ function withoutLauncher(hook, payload, cause) {
 }
 
 async function run(event, payload, blocking = false) {
-  if (event === "prompt_submit") hasTold = false
   const hook = HOOKS[event]
   if (!hook) return {}
+  if (hook.argv.includes("prompt_submit")) hasTold = false
   for (const program of placesOf(hook.argv[0], payload.directory ?? ".")) {
     const ended = await start(program, hook, payload, blocking)
     if (ended) return ended.answer ?? withoutLauncher(hook, payload, "failed")

@@ -5,7 +5,7 @@
     python spellsetup.py status 2
     python spellsetup.py remove
 
-A real tool would hold only its current version. The ledger knows what earlier ones wrote.
+Each version lists only what it wants. The ledger knows what earlier ones wrote on this machine.
 """
 
 import sys

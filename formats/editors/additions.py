@@ -6,7 +6,7 @@ container be written whole.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,10 +40,15 @@ def anchored_index(elements: Sequence[Any], placement: Value) -> int | None:
 
 
 class Additions:
-    """The values to add to one document. `record` learns what to leave when they are removed."""
+    """The values to add to one document. `record` learns what to leave when they are removed.
 
-    def __init__(self, document: Document, record: LedgerRecord) -> None:
-        self.document, self._record = document, record
+    `is_users` says whether the container at a position is known to hold something of the user's.
+    """
+
+    def __init__(
+        self, document: Document, record: LedgerRecord, is_users: Callable[[KeyPath], bool]
+    ) -> None:
+        self.document, self._record, self._is_users = document, record, is_users
         self._root = _Node(document.data, ())
         self._count = 0
         self._previous: tuple[object, int] = None, 0  # the last item's list and anchors, and index
@@ -106,7 +111,8 @@ class Additions:
         if not node.is_open:
             selected = selected_keys(path[-1]) if path else None
             is_bare = not node.value or (node.value == selected and path not in self._record.made)
-            if is_bare and node.at is not None and (path or node.value is not None):
+            is_there = node.at is not None and (path or node.value is not None)
+            if is_there and (is_bare or self._is_users(node.at or ())):
                 self._record.kept.add(path)
             node.value, node.is_open = kind(node.value or ()), True
         return node.value

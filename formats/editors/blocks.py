@@ -148,8 +148,20 @@ class Blocks(MarkedEditor):
         for first, last in found if placement.before else reversed(found):
             if first not in skipped:
                 head = len(lines_of(split_head(text)[0]))
-                return max(head, first if placement.before else last + 1)
+                return max(head, self._above_comments(first) if placement.before else last + 1)
         return None
+
+    def _above_comments(self, line: int) -> int:
+        """Return the first of the comments that lead from a blank line to this one, if any do."""
+        lines, first = _lines_of(self.text or ""), line
+        while first and lines[first - 1].lstrip().startswith(self.syntax):
+            first -= 1
+            if "hookseal:" in lines[first]:
+                return line
+        return first if first and not lines[first - 1].strip() else line
+
+
+_lines_of = lru_cache(maxsize=1)(lines_of)
 
 
 @lru_cache(maxsize=8)

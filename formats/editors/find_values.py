@@ -262,11 +262,15 @@ class Finder:
 
     def _suspects(self, outside: _Outside) -> list[LocatedValue]:
         """Return the elements that may be the sealed one after an edit."""
-        if outside.comment:
-            return self._on_line_below(outside)
-        if isinstance(self._written.get(outside.seal.hash, {}).get("value"), dict):
-            return list(values_at(self._document.data, self._sites[outside.site]))
-        return []  # an edited string with no comment looks like one of the user's
+        document = self._document
+        values = list(values_at(document.data, self._sites[outside.site]))
+        if not outside.comment:  # then an edited string looks like one of the user's
+            is_mapping = isinstance(self._written.get(outside.seal.hash, {}).get("value"), dict)
+            return values if is_mapping else []
+        # A list on one line has its comments above it, where they stay if it is spread over many.
+        starts = {line_start(document.text, document.anchor(it.at[:-1])) for it in values[:1]}
+        is_above_list = outside.line_below in starts
+        return self._on_line_below(outside) or (values if is_above_list else [])
 
     def _is_edited(self, located: LocatedValue, outside: _Outside) -> bool:
         seal, ours = outside.seal, self._examples.get(located.path, [])

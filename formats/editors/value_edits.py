@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from operator import eq
 from typing import Any, NamedTuple
 
-from hookseal.formats.carriers import swap_seal, with_key
+from hookseal.formats.carriers import holds_a_seal, swap_seal, with_key
 from hookseal.formats.documents.base import Comment, Document
 from hookseal.formats.documents.batches import Edit, Shift, insert_all, replace_all
 from hookseal.formats.editors import displaced
@@ -63,6 +63,7 @@ class ValueEdits:
             for entry in entries[at]
             if at and entry.intact and entry.seal.name != name and entry.carrier != "argument"
         }
+        self._is_all_users = not (entries or record.ledger_values or holds_a_seal(document.text))
         self._leaving: set[int] = set()  # the identities of the entries that are replaced or go
         self.has_discarded = False
 
@@ -190,7 +191,7 @@ class ValueEdits:
         else:
             hint = (
                 "remove that key if you want this value instead; hookseal never overwrites it,"
-                " unless the tool has `take_over` or names it in `replaces`"
+                " unless the tool sets `take_over`"
             )
             raise conflict_at(self._document, at, placement.path, hint)
         self.has_discarded = True
@@ -248,9 +249,20 @@ class ValueEdits:
         recorded |= {path: by_position[edit.path] for path, edit in self._taken.items()}
         return document
 
+    def _is_users(self, at: KeyPath) -> bool:
+        """Return whether a container has to stay, even if the user later takes their part out."""
+        if self._is_all_users:
+            return True
+        is_a_list = isinstance(members := self._document.get(at), list)
+        return is_a_list and not self._with_entries >= {(*at, n) for n in range(len(members))}
+
+    @cached_property
+    def _with_entries(self) -> set[KeyPath]:
+        return {at[:end] for at in self._entries for end in range(len(at) + 1)}
+
     def _with_additions(self, document: Document) -> tuple[Document, Shift]:
         """Add the new values and all new comments. Also return where the old positions are now."""
-        additions = Additions(document, self._record)
+        additions = Additions(document, self._record, self._is_users)
         for new in self._additions:
             value, group = self._in_file(new), new.to_write["group"]
             additions.add(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from hookseal.formats.carriers import has_argument_seal, with_blank_argument
+from hookseal.formats.carriers import has_argument_seal, holds_a_seal, with_blank_argument
 from hookseal.formats.documents.base import Document
 from hookseal.formats.editors.base import Editor, Work, Written
 from hookseal.formats.editors.duplicate_keys import refuse_duplicates_around
@@ -163,6 +163,8 @@ class Values(Editor[Value]):
         self._cached = None
         if work.removals and not work.writes and not self.entries():
             self._remove_requirements()
+            if not (self.record.ledger_values or holds_a_seal(self.document.text)):
+                self.record.kept.clear()
 
     def _add_requirements(self, document: Document) -> Document:
         """Add the top-level keys that the file needs, and record what to undo at uninstall."""

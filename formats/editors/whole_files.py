@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from hookseal.formats.carriers import holds_a_seal
 from hookseal.formats.editors.base import Editor, Work
 from hookseal.formats.editors.marked import (
     MarkedEditor,
@@ -19,7 +20,7 @@ from hookseal.formats.entries import UNSEALED, Entry, LedgerRecord, LedgerValue
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.file_types import MARKDOWN
 from hookseal.formats.placements import Asset, OldFile, Site, Text
-from hookseal.formats.seals import SEAL, Seal, hash_data, hash_text
+from hookseal.formats.seals import Seal, hash_data, hash_text
 from hookseal.formats.text import insert_lines, lines_of, newline_near, with_lf
 
 
@@ -127,13 +128,6 @@ def old_file_entry(
         return None
     site = old[0].but(agents=tuple(agent for each in old for agent in each.agents))
     return Entry(Seal(name, "", UNSEALED), True, site, text)
-
-
-def holds_a_seal(text: str) -> bool:
-    """Return whether a text seems to have any tool's seal in it, with whatever carrier."""
-    as_argument = rf"(?:--seal|SEAL|hookseal:)\W*{SEAL}"
-    as_key = r'"__[a-z0-9-]+"\s*:\s*\{[^{}]*"hash"'
-    return bool(re.search(rf"hookseal:(?:begin|file) |{as_argument}|{as_key}", text))
 
 
 def hash_asset(text: str) -> str:

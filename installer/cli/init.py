@@ -1,19 +1,27 @@
 """`hook init`."""
 
 import os
+from collections.abc import Iterator, Sequence
 
 import click
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import MANIFEST
+from hookseal.adapters.keys import check_choice
 from hookseal.formats.errors import HooksealError
+from hookseal.installer.cli import options
 from hookseal.installer.cli.init_from import init_from, write_manifest
-from hookseal.installer.init import LINTERS, missing_programs, propose
+from hookseal.installer.cli.install import install as install_command
+from hookseal.installer.definition.manifest import load_manifest
+from hookseal.installer.init import LINTERS, Findings, examine
+from hookseal.installer.init.existing import new_among, notes_on_hand_written
 from hookseal.installer.init.linter import Proposal
-from hookseal.installer.init.manifest_text import render_manifest
+from hookseal.installer.init.manifest_text import extended_manifest, render_manifest
 from hookseal.installer.init.project import Project
+from hookseal.installer.init.suggestions import PACKS, hooks_for_tests
 from hookseal.installer.operations.detect import Detector
-from hookseal.installer.targets import open_disk
+from hookseal.installer.report import UsageError
+from hookseal.installer.targets import choose_agents, names_in, open_disk
 
 DEFAULT_AGENT = "claude"
 _MAX_NAMED = 3
@@ -29,7 +37,12 @@ set one of them up, or write {MANIFEST} with a command of your own:
 
 
 @click.command()
-@click.option("--force", is_flag=True, help=f"Replace an existing {MANIFEST}.")
+@click.option("--install", is_flag=True, help="Then install the hooks too.")
+@options.agent_option("Set up this agent; repeat for more. Default: yours.")
+@click.option(
+    "--pack", "packs", multiple=True, metavar="NAME", help=f"Add a guard: {', '.join(PACKS)}."
+)
+@click.option("--force", is_flag=True, help=f"Replace an existing {MANIFEST}, and not add to it.")
 @click.option("--dry-run", is_flag=True, help="Print the file instead of writing it.")
 @click.option(
     "--from",
@@ -37,47 +50,107 @@ set one of them up, or write {MANIFEST} with a command of your own:
     type=click.Choice(["claude"]),
     help="Instead, carry this agent's hand-written hooks over to the other agents.",
 )
-def init(force: bool, dry_run: bool, source: str | None) -> None:
-    """Write hook.toml for the linters and agents that this project uses.
+def init(
+    install: bool,
+    agents: tuple[str, ...],
+    packs: tuple[str, ...],
+    force: bool,
+    dry_run: bool,
+    source: str | None,
+) -> None:
+    """Set a project up: write hook.toml for the linters and agents that it uses.
 
-    Looks in every package for the linters of Python, JavaScript, TypeScript, Go, Rust and shell
-    scripts, and for pre-commit. It runs none of them. The agents are those that the project shows
-    signs of, or else those on this machine.
+    Looks in every package for the linters of Python, JavaScript, TypeScript, Go, Rust, Ruby,
+    Terraform and shell scripts, and for pre-commit. It runs none of them. Run again, it adds what
+    is new.
 
     \b
-    Example:
+    Examples:
+      hook init --install
+      hook init --install --agent claude --pack git --pack secrets
       hook init --dry-run
-      hook init && hook install
     """
     disk = open_disk()
+    named, packs = (
+        names_in(agents),
+        tuple(dict.fromkeys(",".join(packs).split(",") if packs else ())),
+    )
+    for pack in packs:
+        check_choice("pack", pack, list(PACKS))
     path = os.path.join(disk.project, MANIFEST)
-    if os.path.lexists(path) and not (force or dry_run):
-        raise HooksealError(
-            "already exists", "see the proposal with --dry-run; --force replaces the file", path
-        )
-    if source:
+    is_there = os.path.lexists(path) and not force
+    if source is None:
+        lacks_programs = _write(disk, path, is_there, named, packs, dry_run)
+    elif named or packs:
+        raise UsageError("--from chooses the agents and the hooks", "leave out --agent and --pack")
+    elif is_there and not dry_run:
+        hint = "see the proposal with --dry-run; --force replaces the file"
+        raise HooksealError("already exists", hint, path)
+    else:
         init_from(disk, source, dry_run)
-        return
+        lacks_programs = False
+
+    if install and not dry_run:
+        with install_command.make_context("install", [], click.get_current_context().parent) as it:
+            install_command.invoke(it)
+    elif not dry_run:
+        first = "install what is missing" if lacks_programs else "read it"
+        click.echo(f"Next: {first}, then run `hook install`.")
+
+
+def _write(
+    disk: Disk, path: str, is_there: bool, agents: list[str], packs: Sequence[str], dry_run: bool
+) -> bool:
+    """Write the manifest or add to it, and say what it has. Return whether a program is missing."""
+    choose_agents(agents)  # which refuses an unknown name
     project = Project(disk)
-    proposals = propose(project)
+    found = examine(project)
     _warn_of_unreadable(project.unreadable)
-    if not proposals:
-        known = ", ".join(dict.fromkeys(linter.name for linter in LINTERS))
-        raise HooksealError(f"found no settings for {known} or pre-commit", _BY_HAND, disk.project)
-    agents, how_chosen = _choose_agents(disk)
-    text = render_manifest(proposals, agents)
+    proposals, shown = found.proposals, os.path.relpath(path)
+    if is_there:
+        tool, old = load_manifest(path), disk.text(path)
+        proposals = new_among(proposals, tool.hooks, old, project)
+        packs = [pack for pack in packs if pack not in [hook.pack for hook in tool.hooks]]
+        new_agents = [name for name in agents if not {name, "all"} & set(tool.agents)]
+        text, agents = extended_manifest(old, proposals, new_agents, packs), [*tool.agents, *agents]
+        added = "; ".join(filter(None, [_summary(proposals, packs), ", ".join(new_agents)]))
+        said = [f"Added to {shown}: {added}." if added else f"Nothing is new for {shown}."]
+    else:
+        if not (proposals or packs):
+            raise _nothing_found(found, disk)
+        agents, how_chosen = (agents, "") if agents else _choose_agents(disk)
+        old, text = "", render_manifest(proposals, agents, packs, hooks_for_tests(project))
+        wrote = f"Wrote {shown}: {_summary(proposals, packs)}, for {', '.join(agents)}."
+        said = [*filter(None, [wrote, how_chosen])]
+
     if dry_run:
         click.echo(text, nl=False)
-        click.echo(how_chosen, err=True)
-        return
-    write_manifest(disk, path, text)
-    click.echo(f"Wrote {os.path.relpath(path)}: {_summary(proposals)}, for {', '.join(agents)}.")
-    click.echo(how_chosen)
-    missing = missing_programs(proposals, project)
-    if missing:
-        listed = ", ".join(_with_folders(*each) for each in missing.items())
-        click.echo(f"note: not found in .venv, node_modules or PATH: {listed}")
-    click.echo(_next_steps(lacks_programs=bool(missing)))
+    elif text != old:
+        write_manifest(disk, path, text, is_an_addition=is_there)
+    by_hand = notes_on_hand_written(found.proposals, choose_agents(agents), disk)
+    for line in [
+        *said[dry_run:],
+        *(f"note: {it}" for it in dict.fromkeys([*_notes(found), *by_hand])),
+    ]:
+        click.echo(line, err=dry_run)
+    return bool(found.missing)
+
+
+def _nothing_found(found: Findings, disk: Disk) -> HooksealError:
+    known = ", ".join(dict.fromkeys(linter.name for linter in LINTERS))
+    cause = "; ".join([f"found no settings for {known} or pre-commit", *_notes(found)])
+    return HooksealError(cause, _BY_HAND, disk.project)
+
+
+def _notes(found: Findings) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in found.left_out.items():
+        by_reason.setdefault(reason, []).append(name)
+    yield from (f"left out {', '.join(names)}: {reason}" for reason, names in by_reason.items())
+    yield from found.version_notes
+    if found.missing:
+        listed = ", ".join(_with_folders(*each) for each in found.missing.items())
+        yield f"not found in .venv, venv, node_modules or PATH: {listed}"
 
 
 def _choose_agents(disk: Disk) -> tuple[list[str], str]:
@@ -100,14 +173,15 @@ def _warn_of_unreadable(files: list[str]) -> None:
         click.echo(f"note: nor do {len(files) - _MAX_NAMED} more", err=True)
 
 
-def _summary(proposals: list[Proposal]) -> str:
+def _summary(proposals: list[Proposal], packs: Sequence[str]) -> str:
     after_edits = ", ".join(dict.fromkeys(each.linter for each in proposals if not each.at_stop))
     at_stop = ", ".join(dict.fromkeys(each.linter for each in proposals if each.at_stop))
-    if not at_stop:
-        return after_edits
-    if not after_edits:
-        return f"{at_stop} at the stop"
-    return f"{after_edits} after each edit; {at_stop} at the stop"
+    parts = [
+        after_edits + " after each edit" * bool(after_edits and (at_stop or packs)),
+        at_stop and f"{at_stop} at the stop",
+        f"guards for {', '.join(packs)}" if packs else "",
+    ]
+    return "; ".join(filter(None, parts))
 
 
 def _with_folders(program: str, folders: list[str]) -> str:
@@ -116,8 +190,3 @@ def _with_folders(program: str, folders: list[str]) -> str:
     if len(folders) > _MAX_NAMED:
         return f"{program} (in {len(folders)} packages)"
     return f"{program} (in {', '.join(folders)})"
-
-
-def _next_steps(lacks_programs: bool) -> str:
-    first = "install what is missing" if lacks_programs else "read it"
-    return f"Next: {first}, then run `hook install`."

@@ -65,8 +65,6 @@ def init_from(disk: Disk, name: str, dry_run: bool) -> None:
     click.echo(how_chosen, err=dry_run)
     for note in notes:
         click.echo(f"note: {note}", err=dry_run)
-    if not dry_run:
-        click.echo("Next: read it, then run `hook install`.")
 
 
 def _settings_path(disk: Disk, source: Agent, scope: Scope) -> str:
@@ -142,9 +140,9 @@ def _notes_on_local_hooks(disk: Disk, source: Agent) -> Iterator[str]:
         )
 
 
-def write_manifest(disk: Disk, path: str, text: str) -> None:
-    """Write hook.toml, and say where any earlier one is kept."""
+def write_manifest(disk: Disk, path: str, text: str, is_an_addition: bool = False) -> None:
+    """Write hook.toml, and say where an earlier one is kept, unless the text only adds to that."""
     store = Store(disk)
-    if error := store.overwrite(path, text).error:
+    if error := store.overwrite(path, text, lambda _: is_an_addition).error:
         raise error
     show_notes(store.notes)

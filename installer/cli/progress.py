@@ -33,7 +33,9 @@ def _tick(is_over: threading.Event) -> None:
     began, shown = time.monotonic(), ""
     is_over.wait(_QUIET_SECONDS)
     while not is_over.is_set():
-        running = ", ".join(" ".join(job.check.label.split())[:40] for job in jobs.running.copy().values())
+        running = ", ".join(
+            " ".join(job.check.label.split())[:40] for job in jobs.running.copy().values()
+        )
         line = f"{time.monotonic() - began:.0f}s: {running or 'working'}"
         shown = _in_place_of(shown, line[: shutil.get_terminal_size().columns - 1])
         is_over.wait(_INTERVAL)

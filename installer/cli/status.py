@@ -11,6 +11,8 @@ from hookseal.installer.cli.output import say, say_labelled, show_json, show_not
 from hookseal.installer.operations.status import Query, Row, examine
 from hookseal.installer.report import Status
 from hookseal.installer.targets import open_disk
+from hookseal.installer.write.placed import placed_names
+from hookseal.installer.write.store import Store
 from hookseal.runtime.session.pauses import pause_of
 
 _TITLES = ("TOOL", "AGENT", "SCOPE", "STATE", "FILE", "LAST FIRED")
@@ -55,12 +57,15 @@ def status(
         other_tools=every_tool or (is_for_a_person and not asks_for_one_tool),
     )
     examination = examine(source, query, disk)
-    rows = [row.status for row in examination.rows]
+    placed = [] if agents or scope else _placed(None if query.other_tools else source.name, disk)
+    if placed and not (source.tool or any(row.installation for row in examination.rows)):
+        examination.rows[:] = [row for row in examination.rows if row.status.state != "missing"]
+    rows = [*(row.status for row in examination.rows), *placed]
 
     if as_json:
         show_json([row.as_json() | _pause_key(row, disk) for row in rows])
     else:
-        _show_table(examination.rows, disk)
+        _show_table(examination.rows, placed, disk)
         if diff:
             _show_edits(rows, disk)
         show_notes(examination.notes)
@@ -70,22 +75,33 @@ def status(
     click.get_current_context().exit(check and not all(row.ok for row in rows))
 
 
+def _placed(name: str | None, disk: Disk) -> list[Status]:
+    """Return the rows of what `place` has written, for one name or for all."""
+    names = [each for each in placed_names(disk) if name in (None, each)]
+    if not names:
+        return []
+    from hookseal.installer.operations.place import inspect_by_name  # which is seldom needed
+
+    return [row for each in names for row in inspect_by_name(each, Store(disk))]
+
+
 def _pause_key(row: Status, disk: Disk) -> dict[str, str]:
     """Return the `paused` key for a row's JSON, or no key if its tool is not paused."""
     pause = pause_of(row.name, disk.env)
     return {"paused": str(pause)} if pause else {}
 
 
-def _show_table(rows: list[Row], disk: Disk) -> None:
-    if not rows:
+def _show_table(rows: list[Row], placed: list[Status], disk: Disk) -> None:
+    if not (rows or placed):
         say("Nothing is installed.")
-        say_labelled("hint:", "start with `hook init`, or `hook install --command ...`")
+        say_labelled("hint:", "start with `hook init --install`, or `hook install --command ...`")
         return
-    head, *lines = table_lines([_TITLES, *(_cells(row, disk) for row in rows)])
+    cells = [_cells(row.status, _last_fired(row), disk) for row in rows]
+    head, *lines = table_lines([_TITLES, *cells, *(_cells(each, "-", disk) for each in placed)])
     say(head)
-    for row, line in zip(rows, lines, strict=True):
+    for status, line in zip([*(row.status for row in rows), *placed], lines, strict=True):
         say(line)
-        for text in row.status.problems:
+        for text in status.problems:
             say_labelled("problem:", text, indent="  ")
 
 
@@ -96,10 +112,9 @@ def _show_edits(rows: list[Status], disk: Disk) -> None:
         say(edit.diff.rstrip("\n") or "This machine has no record of what was written.")
 
 
-def _cells(row: Row, disk: Disk) -> tuple[str, ...]:
-    status = row.status
-    where = (status.name or "-", status.agent or "", status.scope or "")
-    return (*where, status.state, disk.shown(status.path), _last_fired(row))
+def _cells(status: Status, last_fired: str, disk: Disk) -> tuple[str, ...]:
+    where = (status.name or "-", status.agent or "-", status.scope or "-")
+    return (*where, status.state, disk.shown(status.path), last_fired)
 
 
 def _last_fired(row: Row) -> str:

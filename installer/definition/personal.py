@@ -3,7 +3,6 @@
 import os
 import shlex
 from dataclasses import replace
-from itertools import pairwise
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Hook, Tool
@@ -35,10 +34,14 @@ def _command_with_full_paths(command: str, folder: str, project: str) -> str:
     changes = {}
     for simple in commands_in(command):
         for before, word in zip(["", *simple.texts], simple.words, strict=False):
-            option, _, name = word.text.rpartition("=") if word.text[:1] == "-" else ("", "", word.text)
+            option, _, name = (
+                word.text.rpartition("=") if word.text[:1] == "-" else ("", "", word.text)
+            )
             if before != "-m" and _is_beside(name, before, folder, project):
                 path = os.path.normpath(os.path.join(folder, name)).replace(os.sep, "/")
-                changes[word.start, len(word.source)] = shlex.quote(f"{option}={path}" if option else path)
+                changes[word.start, len(word.source)] = shlex.quote(
+                    f"{option}={path}" if option else path
+                )
     for (start, length), new in sorted(changes.items(), reverse=True):
         command = command[:start] + new + command[start + length :]
     return command

@@ -33,7 +33,7 @@ def checked_placements(given: Iterable[Placement]) -> list[Placement]:
 def _checked(placement: Placement) -> Placement:
     if not isinstance(placement, Item | Key | Block | File):
         raise HooksealError(f"{placement!r} is not a placement", "use Item, Key, Block or File")
-    if not placement.file or "\0" in placement.file:
+    if not placement.file or "\0" in placement.file or placement.file.endswith(("/", os.sep)):
         raise HooksealError(f"{placement.file!r} is not a file's name", "give the file's path")
     placement = placement.but(file=os.path.abspath(os.path.expanduser(placement.file)))
     try:

@@ -29,6 +29,15 @@ def folders_using(linter: Linter, project: Project, is_in_pre_commit: bool) -> l
     return _outermost(filter(linter.is_run_in, packages))
 
 
+def has_files_outside(linter: Linter, project: Project, folders: Iterable[Folder]) -> bool:
+    """Return whether the project has files of its own for a linter outside all of `folders`."""
+    paths = {folder.path for folder in folders}
+    return any(
+        _owner(file, paths) is None and project.folder(posixpath.dirname(file)).is_own
+        for file in project.files(linter.hook.files)
+    )
+
+
 def _outermost(folders: Iterable[Folder]) -> list[Folder]:
     kept: list[Folder] = []
     for folder in folders:

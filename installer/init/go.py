@@ -8,6 +8,7 @@ from hookseal.installer.init.linter import Linter, Proposal
 from hookseal.installer.init.project import Folder, as_strings, as_table
 
 _FILES = ("*.go",)
+_MANIFESTS = ("go.mod", "go.sum")
 _GOLANGCI_CONFIGS = (".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json")
 # By default it lists only some of its findings, and fails while another copy is running.
 _GOLANGCI = (
@@ -104,6 +105,7 @@ LINTERS = (
         Proposal(_COMPILE, _FILES, scan=_COMPILE, at_stop=True, timeout=300, remark=_WHY_COMPILE),
         configs=("go.mod",),
         runs_in_each=True,
+        manifests=_MANIFESTS,
         adapt=_compile,
     ),
     Linter(
@@ -111,6 +113,7 @@ LINTERS = (
         Proposal(_GOLANGCI, _FILES, scan=_GOLANGCI, at_stop=True, timeout=300),
         configs=("go.mod",),
         runs_in_each=True,
+        manifests=(*_MANIFESTS, *_GOLANGCI_CONFIGS[:2]),
         pre_commit_ids=("golangci-lint", "golangci-lint-full", "golangci-lint-mod"),
         adapt=_golangci,
     ),

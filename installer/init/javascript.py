@@ -19,6 +19,8 @@ _BIOME_FILES = (*_CODE, "*.json", "*.jsonc", "*.css", "*.graphql")
 _BIOME_CONFIGS = ("biome.json", "biome.jsonc", ".biome.json", ".biome.jsonc")
 _BIOME_QUIET = "--no-errors-on-unmatched --files-ignore-unknown=true"
 _BIOME_LINT = f"biome lint --max-diagnostics=none {_BIOME_QUIET}"
+_XO = "xo --reporter json"
+_WHY_AT_STOP = "At the stop, since rules that use types load the whole package."
 _TYPED_RULES = r"projectService|TypeChecked|type-check(?:ed|ing)|\bproject['\"]?: *(?:true|['\"\[])"
 
 
@@ -41,8 +43,7 @@ def _eslint(folder: Folder, hook: Proposal) -> list[Proposal]:
         extensions = ",".join(pattern[1:] for pattern in files)
         hook = hook._replace(files=files, scan=f"eslint --ext {extensions} .")
     if _has_typed_rules(folder.project):
-        remark = "At the stop, since rules that use types load the whole package."
-        hook = hook._replace(at_stop=True, timeout=300, remark=remark)
+        hook = hook._replace(at_stop=True, timeout=300, remark=_WHY_AT_STOP)
     return [hook]
 
 
@@ -149,6 +150,14 @@ LINTERS = (
         adapt=_biome,
     ),
     Linter(
+        "oxfmt",
+        Proposal("oxfmt --no-error-on-unmatched-pattern {files}", (*_CODE, *_STYLES, *_DATA)),
+        configs=(".oxfmtrc.json", ".oxfmtrc.jsonc", "oxfmt.config.*"),
+        package="oxfmt",
+        formats="javascript",
+        pre_commit_ids=("oxfmt",),
+    ),
+    Linter(
         "biome",
         Proposal(f"{_BIOME_LINT} {{files}}", _BIOME_FILES, scan=f"{_BIOME_LINT} ."),
         configs=_BIOME_CONFIGS,
@@ -176,10 +185,26 @@ LINTERS = (
         adapt=_eslint,
     ),
     Linter(
+        "xo",
+        Proposal(
+            f"{_XO} {{files}}",
+            (*_JAVASCRIPT, *_TYPESCRIPT),
+            _XO,
+            at_stop=True,
+            timeout=300,
+            remark=_WHY_AT_STOP,
+        ),
+        configs=("xo.config.*", ".xo-config*"),
+        sections=(("package.json", "xo"),),
+        package="xo",
+        pre_commit_ids=("xo",),
+    ),
+    Linter(
         "tsc",
         Proposal("tsc", (*_TYPESCRIPT, "tsconfig*.json"), scan="tsc", at_stop=True, timeout=300),
         configs=("tsconfig.json",),
         runs_in_each=True,
+        manifests=("package.json",),
         pre_commit_ids=("tsc",),
         adapt=_tsc,
     ),

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from hookseal.installer.init.project import FOREIGN, REQUIREMENTS, Folder
@@ -52,6 +53,8 @@ class Linter(NamedTuple):
     covers_subfolders: bool = False
     # Files that it reads only where it runs, so that a folder with one needs its own run.
     read_from_cwd: tuple[str, ...] = ()
+    # Beside its `files`, a change to one of these starts a check of the whole package.
+    manifests: tuple[str, ...] = ()
     formats: str = ""  # a formatter's language; a folder gets one formatter for each language
     pre_commit_ids: tuple[str, ...] = ()
     # Adapts `hook` to one folder. It may return no hook, or several.
@@ -61,6 +64,20 @@ class Linter(NamedTuple):
     def sign_files(self) -> tuple[str, ...]:
         """The names of the files that may show that the linter is used, the surest first."""
         return (*self.configs, *(section[0] for section in self.sections), *REQUIREMENTS)
+
+    @property
+    def job(self) -> str:
+        """Its name, which for a formatter that lints too has the subcommand."""
+        is_one_of_two = self.formats and self.hook.command.startswith(f"{self.name} format")
+        return f"{self.name} format" if is_one_of_two else self.name
+
+    def is_run_by(self, command: str) -> bool:
+        """Return whether a command line does this linter's job, by whatever path or runner."""
+        name = rf"(?<![\w.-])(?:based|vue-)?{self.job}(?![\w.-])"
+        return bool(re.search(name + "(?! +format)", command))
+
+    def is_run_by_any(self, proposals: Iterable[Proposal]) -> bool:
+        return any(each.linter == self.name and self.is_run_by(each.command) for each in proposals)
 
     def is_configured_in(self, folder: Folder) -> bool:
         if folder.names(*self.configs):

@@ -2,23 +2,67 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Sequence
 from typing import Any
 
 import tomlkit
 
+from hookseal.formats.file_types import open_document
+from hookseal.formats.text import insert_lines, split_bom
 from hookseal.installer.init.linter import Proposal
+from hookseal.installer.init.suggestions import PACKS
 
 NAME = "lint"
 
 
-def render_manifest(proposals: Sequence[Proposal], agents: Sequence[str]) -> str:
-    """Return the text of a hook.toml with these hooks, for these agents."""
-    document = new_manifest(NAME, agents)
-    document["hook"] = tomlkit.aot()
-    for proposal in proposals:
-        document["hook"].append(_table(proposal))
-    return tomlkit.dumps(document)
+def render_manifest(
+    proposals: Sequence[Proposal],
+    agents: Sequence[str],
+    packs: Sequence[str],
+    tests: Sequence[Proposal],
+) -> str:
+    """Return the text of a hook.toml. The tests and the other packs are in it as comments."""
+    offers = [*map(_as_text, map(_table, tests)), *(_pack(it) for it in PACKS if it not in packs)]
+    comments = [re.sub(r"(?m)^(?=[^#])", "# ", offer) for offer in offers]
+    head = tomlkit.dumps(new_manifest(NAME, agents))
+    return "\n".join([head, *_tables(proposals, packs), *comments])
+
+
+def extended_manifest(
+    text: str, proposals: Sequence[Proposal], agents: Sequence[str], packs: Sequence[str]
+) -> str:
+    """Return a manifest's text with further hooks and agents, and all that it had."""
+    bom, text = split_bom(text)
+    for name in agents:
+        document = open_document(text, "toml")
+        listed = document.data.get("agents")
+        if isinstance(listed, list):
+            text = document.insert(("agents", len(listed)), name).text
+        elif listed is None:
+            text = document.insert(("agents",), [name]).text
+        else:
+            text = document.replace(("agents",), [listed, name]).text
+    is_inline = re.search(r"(?m)^\s*hook\s*=", text)
+    for table in _tables(proposals, packs):
+        if is_inline:
+            document, [hook] = open_document(text, "toml"), tomllib.loads(table)["hook"]
+            text = document.insert(("hook", len(document.data["hook"])), hook).text
+        else:
+            text = insert_lines(text, len(text), "\n" + table.rstrip("\n"))
+    return bom + text
+
+
+def _tables(proposals: Sequence[Proposal], packs: Sequence[str]) -> list[str]:
+    return [*(_as_text(_table(each)) for each in proposals), *map(_pack, packs)]
+
+
+def _as_text(table: Any) -> str:
+    return f"[[hook]]\n{tomlkit.dumps(table)}"
+
+
+def _pack(name: str) -> str:
+    return f'[[hook]]\npack = "{name}"  # {PACKS[name]}\n'
 
 
 def new_manifest(name: str, agents: Sequence[str], *comments: str) -> tomlkit.TOMLDocument:
@@ -46,6 +90,8 @@ def _table(proposal: Proposal) -> Any:
         if names:
             table[key] = tomlkit.item(list(names)).multiline(len(repr(names)) > 250)
     table["scan"] = toml_string(proposal.scan) if proposal.scan else False
+    if proposal.scan:  # so it only reads
+        table["parallel"] = True
     if proposal.fail_on_output:
         table["fail_on_output"] = True
     if proposal.timeout:

@@ -13,6 +13,22 @@ from hookseal.installer.init.python import ruff_settings
 from hookseal.installer.init.regex_patterns import patterns_for
 
 _CONFIG = ".pre-commit-config.yaml"
+_PREKS_CONFIG = "prek.toml"
+# The files of each of pre-commit's types that a linter's own hook may lack.
+_PATTERNS_OF_TYPE = {
+    "jupyter": "*.ipynb",
+    "pyi": "*.pyi",
+    "pyproject": "pyproject.toml",
+    "markdown": "*.md",
+    "cython": "*.pyx",
+    "json": "*.json",
+    "yaml": "*.y*ml",
+    "toml": "*.toml",
+    "css": "*.css",
+    "html": "*.html",
+    "zsh": "*.zsh",
+}
+_TYPES_BY_DEFAULT = {"ruff-format": ["jupyter"], "black-jupyter": ["jupyter"]}
 _FIXING_OPTION = r"--(?:fix(?:-only)?|unsafe-fixes|apply(?:-unsafe)?|autocorrect(?:-all)?)(?![\w-])"
 # These tools remove what is not used yet, such as an import that the next edit needs.
 _DELETE_CODE = (
@@ -22,7 +38,7 @@ _DELETE_CODE = (
 # These tools work on the whole project, or write files that they were not given.
 _NOT_FOR_ONE_FILE = (
     r"no-commit-to-branch|cargo|(?:uv|poetry|pdm)-(?:lock|export|sync|install)|pip-compile"
-    r"|go-(?:mod|build|test|unit-tests|generate)|pytest|terraform.docs|^ty$|pyrefly|basedpyright"
+    r"|go-(?:mod|build|test|unit-tests|generate)|pytest|terraform.(?:docs|validate|wrapper|providers)|^ty$|pyrefly|basedpyright"
 )
 
 
@@ -35,6 +51,9 @@ class Entry(NamedTuple):
     exclude: list[str] | None  # None if patterns cannot say which files it gets
     has_plugins: bool
     is_whole_project: bool
+    types: list[str]
+    repository: str
+    revision: str
 
     def runs(self, linter: Linter) -> bool:
         # A local hook may have any id, so its command counts first: `ruff format` is ruff-format.
@@ -50,8 +69,13 @@ class PreCommit:
     """A project's pre-commit settings. Without any, it has no entries."""
 
     def __init__(self, root: Folder) -> None:
-        self._is_used = bool(root.table(_CONFIG))
-        self.entries = _read_entries(root)
+        self.config = _PREKS_CONFIG if root.names(_PREKS_CONFIG) else _CONFIG
+        prefers_prek = (root.requires("prek") or root.runs("prek run")) and not root.requires(
+            "pre-commit"
+        )
+        self._program = "prek" if self.config == _PREKS_CONFIG or prefers_prek else "pre-commit"
+        self._is_used = bool(root.table(self.config))
+        self.entries = _read_entries(root.table(self.config))
         self._ruff_fixes = any(
             settings.get("fix") or settings.get("fix-only")
             for folder in root.project.folders_with(("pyproject.toml", "ruff.toml", ".ruff.toml"))
@@ -69,10 +93,24 @@ class PreCommit:
         is_ruff_check = re.search(r"\bruff\b(?![- ]format)", line) and "--no-fix" not in line
         return bool(is_ruff_check and self._ruff_fixes)
 
+    def why_not(self, entry: Entry) -> str:
+        """Return why an entry cannot run after each edit; empty if it can."""
+        if self.deletes_code(entry):
+            return "it may delete code that the agent is about to use"
+        is_for_more = any(re.search(_NOT_FOR_ONE_FILE, text) for text in (entry.id, entry.command))
+        return "it is not for one file" if entry.is_whole_project or is_for_more else ""
+
     def can_run_after_edits(self, entry: Entry) -> bool:
-        if entry.is_whole_project or self.deletes_code(entry):
-            return False
-        return not any(re.search(_NOT_FOR_ONE_FILE, text) for text in (entry.id, entry.command))
+        return not self.why_not(entry)
+
+    def covers_every_folder(self, linter: Linter) -> bool:
+        return any(entry.exclude is not None for entry in self.entries_for(linter))
+
+    def with_its_files(self, linter: Linter, hook: Proposal) -> Proposal:
+        """Return the hook, with each further kind of file that pre-commit gives the linter."""
+        types = [each for entry in self.entries_for(linter) for each in entry.types]
+        further = [_PATTERNS_OF_TYPE[each] for each in types if each in _PATTERNS_OF_TYPE]
+        return hook._replace(files=tuple(dict.fromkeys([*hook.files, *further])))
 
     def can_run(self, linter: Linter) -> bool:
         """Return whether the linter can be left to pre-commit."""
@@ -108,7 +146,7 @@ class PreCommit:
 
     def stop_hook(self, linter: Linter) -> Proposal:
         """Return a stop check for a whole-project linter of which pre-commit has the only copy."""
-        run = f"pre-commit run {shlex.quote(self.entries_for(linter)[0].id)}"
+        run = f"{self._program} run {shlex.quote(self.entries_for(linter)[0].id)}"
         return linter.hook._replace(
             command=f"{run} --files {{files}}", scan=f"{run} --all-files", linter=linter.name
         )
@@ -122,19 +160,18 @@ class PreCommit:
         )
         if not self._is_used or (skipped and all(each.id in skipped for each in self.entries)):
             return []
-        command = "pre-commit run --files {files}"
+        command = f"{self._program} run --files {{files}}"
         remark = "Not scanned: with --all-files its fixers would rewrite the whole project."
         if skipped:
             command = f"env SKIP={shlex.quote(','.join(skipped))} {command}"
             remark += (
                 "\nSKIP has what runs in another hook, may delete code, or is not for one file."
             )
-        name = "pre-commit"
+        name = self._program
         return [Proposal(command, timeout=120, remark=remark, linter=name, program=name)]
 
 
-def _read_entries(root: Folder) -> list[Entry]:
-    config = root.table(_CONFIG)
+def _read_entries(config: dict[str, object]) -> list[Entry]:
     entries = []
     for repository in _tables(config.get("repos")):
         for hook in _tables(repository.get("hooks")):
@@ -150,6 +187,10 @@ def _read_entries(root: Folder) -> list[Entry]:
                 exclude=None if "files" in hook or "files" in config else exclude,
                 has_plugins=bool(hook.get("additional_dependencies")),
                 is_whole_project=hook.get("pass_filenames") is False,
+                types=as_strings(hook.get("types_or", hook.get("types")))
+                or _TYPES_BY_DEFAULT.get(str(hook.get("id")), []),
+                repository=str(repository.get("repo")),
+                revision=str(repository.get("rev")),
             )
             entries.append(entry)
     return entries

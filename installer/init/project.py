@@ -26,8 +26,23 @@ _TEST_DATA = re.compile(
 # A JavaScript package in one of these counts only if it is installed.
 _SAMPLES = ("example", "examples", "template", "templates")
 # Where a project spells out the commands that it runs.
-_SCRIPTS = ("[Mm]akefile", "[Jj]ustfile", "tox.ini", "Taskfile.y*ml", ".gitlab-ci.yml")
-REQUIREMENTS = ("pyproject.toml", "setup.cfg", "Pipfile", "*requirements*.txt", "package.json")
+_SCRIPTS = (
+    *(
+        "[Mm]akefile",
+        "[Jj]ustfile",
+        "Rakefile",
+        "Taskfile.y*ml",
+        "tox.ini",
+        "tox.toml",
+        "noxfile.py",
+    ),
+    *(".gitlab-ci.yml", "*lefthook.y*ml", ".lintstagedrc*", "lint-staged.config.*"),
+)
+# The tables of pyproject.toml's `tool` that hold commands.
+_TASKS = (("poe", "tasks"), ("pdm", "scripts"), ("hatch", "envs"), ("tox",), ("taskipy", "tasks"))
+REQUIREMENTS = (
+    *("pyproject.toml", "setup.cfg", "Pipfile", "*requirements*.txt", "package.json", "Gemfile"),
+)
 
 
 def is_below(path: str, folder: str) -> bool:
@@ -155,15 +170,25 @@ class Folder:
         return ignored_among([path], checkout, self.project.disk.env) == set()
 
     @cached_property
-    def _scripts(self) -> str:
+    def scripts(self) -> str:
+        """The text of the folder's Makefile, CI jobs and the like, without comments."""
         texts = [self.text(name) for name in self.names(*_SCRIPTS)]
         texts += self._texts_in(".github/workflows", "*.y*ml")
         texts += map(str, self.table("package.json", "scripts").values())
-        return re.sub(r"(?m)(?:^|\s)#.*", "", "\n".join(texts))
+        texts += self._texts_in(".husky", "pre-*")
+        tables = [self.table("pyproject.toml", "tool", *keys) for keys in _TASKS]
+        texts += [
+            str(it)
+            for table in (*tables, self.table("package.json", "lint-staged"))
+            for it in table.values()
+        ]
+        # A command may be written as a list of its words.
+        text = re.sub(r"""["'], *["']""", " ", "\n".join(texts))
+        return re.sub(r"(?m)(?:^|\s)#.*", "", text)
 
     def runs(self, command: str) -> list[list[str]]:
         """Return the words after each use of a command in the Makefile, CI jobs or scripts."""
-        uses = re.findall(rf"(?<![\w.-]){command}(?![\w.])([^\n;&|]*)", self._scripts)
+        uses = re.findall(rf"(?<![\w.-]){command}(?![\w.])([^\n;&|]*)", self.scripts)
         return [use.split() for use in uses]
 
     def requires(self, package: str) -> bool:
@@ -171,10 +196,16 @@ class Folder:
         for key in ("dependencies", "devDependencies"):
             if any(re.fullmatch(package, name) for name in self.table("package.json", key)):
                 return True
-        return bool(re.search(rf"(?m)(?:^[ \t]*|'){package}(?![\w.-])", self._python_requirements))
+        if re.search(rf"""(?m)^ *gem ["']{package}["']""", self._gemfile):
+            return True
+        return bool(re.search(rf"(?m)(?:^[ \t]*|'){package}(?![\w.-])", self.python_requirements))
 
     @cached_property
-    def _python_requirements(self) -> str:
+    def _gemfile(self) -> str:
+        return self.text("Gemfile")
+
+    @cached_property
+    def python_requirements(self) -> str:
         tools = self.table("pyproject.toml", "tool")
         lists: Iterable[object] = [
             self.table("pyproject.toml", "dependency-groups"),

@@ -17,6 +17,8 @@ from hookseal.runtime.project import globs
 _FILES = ("*.py", "*.pyi")
 # The word is also a colour, and a profile of isort's.
 _RUNS_BLACK = r"(?<!profile )(?<!profile=)black(?= +[-.$\w{]|@)"
+_TY = "ty check --output-format concise"
+_PYREFLY = "pyrefly check --output-format github"
 _RUFF_CONFIGS = ("ruff.toml", ".ruff.toml")
 
 
@@ -102,9 +104,20 @@ def _paths_without_duplicate_modules(folder: Folder, exclude: Sequence[str]) -> 
 def _pyright(folder: Folder, hook: Proposal) -> list[Proposal]:
     in_pyproject = ("pyproject.toml", "tool", "pyright")
     settings = folder.table("pyrightconfig.json") or folder.table(*in_pyproject)
-    if settings.get("include"):
-        return [hook]
-    return [hook.running(shlex.join(["pyright", *_targets(folder, "pyright")]))]
+    # basedpyright reads pyright's settings too.
+    is_based = any(
+        it.requires("basedpyright") or "basedpyright" in it.table("pyproject.toml", "tool")
+        for it in folder.upward()
+    )
+    program = "basedpyright" if is_based else "pyright"
+    settings = settings or folder.table("pyproject.toml", "tool", program)
+    targets = [] if settings.get("include") else _targets(folder, program)
+    return [hook.running(shlex.join([program, *targets]))]
+
+
+def _on_the_scripts_paths(folder: Folder, hook: Proposal) -> list[Proposal]:
+    targets = _targets(folder, f"{hook.linter} check")
+    return [hook.running(" ".join([hook.command, *map(shlex.quote, targets)]))]
 
 
 def _targets(folder: Folder, program: str) -> list[str]:
@@ -194,6 +207,7 @@ LINTERS = (
         sections=(("pyproject.toml", "tool", "mypy"), ("setup.cfg", "mypy")),
         package="mypy",
         script="mypy",
+        manifests=("pyproject.toml", "mypy.ini", ".mypy.ini"),
         pre_commit_ids=("mypy",),
         adapt=_mypy,
     ),
@@ -201,10 +215,36 @@ LINTERS = (
         "pyright",
         Proposal("pyright", _FILES, scan="pyright", at_stop=True, timeout=300),
         configs=("pyrightconfig.json",),
-        sections=(("pyproject.toml", "tool", "pyright"),),
-        package="pyright",
-        script="pyright",
-        pre_commit_ids=("pyright",),
+        sections=(
+            ("pyproject.toml", "tool", "pyright"),
+            ("pyproject.toml", "tool", "basedpyright"),
+        ),
+        package="(?:based)?pyright",
+        script="(?:based)?pyright",
+        manifests=("pyproject.toml", "pyrightconfig.json"),
+        pre_commit_ids=("pyright", "basedpyright"),
         adapt=_pyright,
+    ),
+    Linter(
+        "ty",
+        Proposal(_TY, _FILES, scan=_TY, at_stop=True, timeout=300),
+        configs=("ty.toml",),
+        sections=(("pyproject.toml", "tool", "ty"),),
+        package="ty",
+        script="ty check",
+        manifests=("pyproject.toml", "ty.toml"),
+        pre_commit_ids=("ty",),
+        adapt=_on_the_scripts_paths,
+    ),
+    Linter(
+        "pyrefly",
+        Proposal(_PYREFLY, _FILES, scan=_PYREFLY, at_stop=True, timeout=300),
+        configs=("pyrefly.toml",),
+        sections=(("pyproject.toml", "tool", "pyrefly"),),
+        package="pyrefly",
+        script="pyrefly check",
+        manifests=("pyproject.toml", "pyrefly.toml"),
+        pre_commit_ids=("pyrefly", "pyrefly-check"),
+        adapt=_on_the_scripts_paths,
     ),
 )

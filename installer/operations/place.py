@@ -80,11 +80,15 @@ def inspect(name: str, placements: Iterable[Placement] | None = None) -> list[St
     check_name(name)
     store = _store(dry_run=True)
     if placements is None:
-        jobs = jobs_for(_sites_in(PlacedFiles(store.disk, name).to_retract()[0]))
-    else:
-        wanted = checked_placements(placements)
-        jobs = jobs_for(_sites_of(wanted), wanted)
-    return [_status(name, job, store) for job in jobs]
+        return inspect_by_name(name, store)
+    wanted = checked_placements(placements)
+    return [_status(name, job, store) for job in jobs_for(_sites_of(wanted), wanted)]
+
+
+def inspect_by_name(name: str, store: Store) -> list[Status]:
+    """Return the state of each file in which the ledger says that `place` wrote for a name."""
+    files, _ = PlacedFiles(store.disk, name).to_retract()
+    return [_status(name, job, store) for job in jobs_for(_sites_in(files))]
 
 
 def _status(name: str, job: Job, store: Store) -> Status:

@@ -45,6 +45,14 @@ class PlacedFile(NamedTuple):
     sites: list[PlacedSite]
 
 
+def placed_names(disk: Disk) -> list[str]:
+    """Return the names for which `place` has written anything on this machine."""
+    try:
+        return sorted(os.listdir(os.path.join(state_folder(disk.env), "placed")))
+    except OSError:
+        return []
+
+
 class PlacedFiles:
     """The records of one name. One that is missing or damaged reads as none."""
 

@@ -91,7 +91,9 @@ class Store:
         if text is None and not job.wanted:
             return Outcome(None, record)
         written, force = self.ledger.written(name, job.real), self.force
-        side = resolved(name, job, text, record, self.disk) if text and self.disk.takes_sides else None
+        side = (
+            resolved(name, job, text, record, self.disk) if text and self.disk.takes_sides else None
+        )
         if side is not None:
             text, force = side, True
         return reconcile(
@@ -266,12 +268,12 @@ class Store:
             self.ledger.note_finished(file.real)
 
     def overwrite(
-        self, path: str, text: str, is_all_ours: Callable[[str], bool] = lambda _: False
+        self, path: str, text: str, needs_no_copy: Callable[[str], bool] = lambda _: False
     ) -> Change:
         """Write a project file that has no seal, and that stays after an uninstall.
 
-        A copy of its earlier text is kept, unless `is_all_ours` says that hookseal generated all of
-        it.
+        A copy of its earlier text is kept, unless `needs_no_copy` says that nothing of the user's
+        is lost.
         """
         file = LockedFile(os.path.realpath(path), self.state)
         try:
@@ -284,7 +286,7 @@ class Store:
                 with file.locked(), write_errors_explained(partial(unified_diff, path, None, text)):
                     file.recover()
                     old = read_bytes(file.real)
-                    if old and not is_all_ours(old.decode(errors="replace")):
+                    if old and not needs_no_copy(old.decode(errors="replace")):
                         self._keep(path, file.real, old)
                     self._put(path, file, old, text.encode(), False)
         except Changed:

@@ -17,7 +17,7 @@ class _Package(NamedTuple):
 
 
 def files_of_dependents(changed: Iterable[str], files: Sequence[str]) -> list[str]:
-    """Return those of a project's `files` whose package needs a changed one, even through others."""
+    """Return those of `files` whose package needs a changed one, even through others."""
     changed = list(changed)
     below: set[str] = set()
     for manifest, read in _READERS.items():
@@ -42,7 +42,9 @@ def _nearest(file: str, folders: set[str]) -> str:
 def _dependents(starts: set[str], packages: dict[str, _Package]) -> set[str]:
     found: set[str] = set()
     names = {packages[folder].name for folder in starts}
-    while more := {it for it in packages.keys() - found if not names.isdisjoint(packages[it].needs)}:
+    while more := {
+        it for it in packages.keys() - found if not names.isdisjoint(packages[it].needs)
+    }:
         found |= more
         names = {packages[folder].name for folder in more}
     return found
@@ -59,7 +61,9 @@ def _package_in(manifest: str, read: Callable[[str], _Package]) -> _Package:
 
 def _of_node(text: str) -> _Package:
     data = json.loads(text)
-    return _Package(str(data.get("name", "")), {name for it in _dependency_tables(data) for name in it})
+    return _Package(
+        str(data.get("name", "")), {name for it in _dependency_tables(data) for name in it}
+    )
 
 
 def _of_python(text: str) -> _Package:

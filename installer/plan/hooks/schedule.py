@@ -10,7 +10,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hookseal.adapters.agent import Agent
-from hookseal.adapters.calls import CHANGE_UNKNOWN_FILES, EDITS, KINDS, SHELL_PACKS, STOP_EVENTS, Call, Verdict
+from hookseal.adapters.calls import (
+    CHANGE_UNKNOWN_FILES,
+    EDITS,
+    KINDS,
+    SHELL_PACKS,
+    STOP_EVENTS,
+    Call,
+    Verdict,
+)
 from hookseal.adapters.diagnostic import Diagnostic, DiagnosticKind
 from hookseal.adapters.tool import Hook, Scope, Tool
 from hookseal.installer.plan.hooks.guard_notes import (

@@ -108,6 +108,29 @@ def test_an_edited_entry_that_is_dropped_keeps_no_other_out(project):
     assert data(file) == [{"name": "a", "v": 9}, {"name": "b", "v": 2}]
 
 
+def test_an_edit_is_not_merged_into_an_item_of_another_name(project):
+    file = project / "a.json"
+    place("tool", [Item(file, (), {"id": "lint"})]), add_by_hand(file, (0, "exclude"), "old/")
+    assert not place("tool", [Item(file, (), {"id": "secrets"})]).ok
+    assert data(file) == [{"id": "lint", "exclude": "old/"}, {"id": "secrets"}]
+
+
+def test_an_item_is_known_after_its_list_was_spread_over_lines(project):
+    file = put(project / "a.toml", 'dev = ["pytest"]\n')
+    place("tool", ours := [Item(file, ("dev",), "six>=1")])
+    edit(file, '["pytest", "six>=1"]', '[\n  "pytest",\n  "six>=2",\n]')
+    assert place("tool", ours).changes[0].modified
+    assert data(file) == {"dev": ["pytest", "six>=2"]}
+
+
+@pytest.mark.parametrize("flags", [[], ["--name", "tool"]])
+def test_status_shows_the_edits_of_what_was_placed(project, flags):
+    place("tool", [Block("rc", "ours")]), edit(project / "rc", "ours", "mine")
+    shown = hook("status", "--diff", *flags).stdout
+    assert shown.splitlines()[1].split() == ["tool", "-", "-", "modified", "rc", "-"]
+    assert shown.endswith("-ours\n+mine\n")
+
+
 def test_inspect_reports_the_users_different_value_as_a_problem(project):
     put(project / "a.json", '{"k": 1}')
     [row] = inspect("tool", [Key("a.json", ("k",), 2)])

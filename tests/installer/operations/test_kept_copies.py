@@ -152,7 +152,7 @@ def scripted_guard(version):
 @pytest.mark.parametrize("command", [["install", "--agent", "claude"], ["uninstall"]])
 def test_the_scripts_of_an_edited_hook_stay_until_it_is_replaced(project, command):
     scripted_guard("v1"), hook("install", "--agent", "claude")
-    edit(project / ".claude/settings.json", "v1.sh", "v1.sh --mine")
+    edit(project / ".claude/settings.json", "--scope project", "--scope local")
     scripted_guard("v2")
 
     assert "stays for as long as" in hook(*command, code=1).stdout

@@ -190,6 +190,22 @@ def test_a_wrong_option_raises(project, ours):
     assert tree(project) == {}
 
 
+def test_a_block_goes_above_the_comment_of_its_anchor(project):
+    file = put(project / "c", "a\n\n# work\nHost w\n")
+    place("tool", [Block(file, "Include x", before="^Host")])
+    assert file.read_text().endswith("\n# hookseal:end tool\n\n# work\nHost w\n")
+
+
+@pytest.mark.parametrize("first", [[], ["other"]])
+def test_the_users_list_stays_after_they_have_taken_their_part_out(project, first):
+    file = put(project / "a.json", '{"l": ["theirs"]}')
+    for name in first:
+        place(name, [Key(file, ("k",), {})])
+    place("tool", [Item(file, ("l",), "ours")]), edit(file, '"theirs", ', "")
+    retract("tool"), retract("other")
+    assert read_json(file) == {"l": []}
+
+
 # Identity
 
 
