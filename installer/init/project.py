@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from hookseal.adapters.disk import Disk
@@ -37,6 +38,10 @@ _SCRIPTS = (
         "noxfile.py",
     ),
     *(".gitlab-ci.yml", "*lefthook.y*ml", ".lintstagedrc*", "lint-staged.config.*"),
+)
+_SCRIPTS_BELOW = (
+    *((".github/workflows", "*.y*ml"), (".circleci", "config.yml"), (".husky", "pre-*")),
+    *product(("script", "scripts"), ("lint*", "check*", "format*")),
 )
 # The tables of pyproject.toml's `tool` that hold commands.
 _TASKS = (("poe", "tasks"), ("pdm", "scripts"), ("hatch", "envs"), ("tox",), ("taskipy", "tasks"))
@@ -173,9 +178,9 @@ class Folder:
     def scripts(self) -> str:
         """The text of the folder's Makefile, CI jobs and the like, without comments."""
         texts = [self.text(name) for name in self.names(*_SCRIPTS)]
-        texts += self._texts_in(".github/workflows", "*.y*ml")
         texts += map(str, self.table("package.json", "scripts").values())
-        texts += self._texts_in(".husky", "pre-*")
+        for subfolder, pattern in _SCRIPTS_BELOW:
+            texts += self._texts_in(subfolder, pattern)
         tables = [self.table("pyproject.toml", "tool", *keys) for keys in _TASKS]
         texts += [
             str(it)
