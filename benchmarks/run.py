@@ -6,6 +6,7 @@ from pathlib import Path
 
 import changes
 import editing
+import set_up
 import startup
 from bench import Bench
 
@@ -13,7 +14,9 @@ from bench import Bench
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder).resolve())
-        rows = [row for part in (*changes.PARTS, *startup.PARTS) for row in part(bench)]
+        rows = [
+            row for part in (*changes.PARTS, *startup.PARTS, *set_up.PARTS) for row in part(bench)
+        ]
     rows += editing.measure()
     print("| what | ratio | limit |\n|---|---|---|")
     for label, ratio, limit in rows:

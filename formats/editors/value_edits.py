@@ -252,7 +252,7 @@ class ValueEdits:
     def _is_users(self, at: KeyPath) -> bool:
         """Return whether a container has to stay, even if the user later takes their part out."""
         if self._is_all_users:
-            return True
+            return bool(self._document.data)
         is_a_list = isinstance(members := self._document.get(at), list)
         return is_a_list and not self._with_entries >= {(*at, n) for n in range(len(members))}
 

@@ -7,6 +7,7 @@ from hookseal.formats.conflicts import sides_of
 from hookseal.formats.entries import LedgerRecord
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.reconcile import reconcile
+from hookseal.formats.text import line_number
 from hookseal.installer.write.jobs import Job
 from hookseal.runtime.project.git import unmerged_texts
 
@@ -25,6 +26,17 @@ def resolved(name: str, job: Job, text: str, record: LedgerRecord, disk: Disk) -
         return sides[0] if ours == theirs and _are_unedited(versions, name, job, record) else None
     except HooksealError:
         return None
+
+
+def explained(error: HooksealError, text: str) -> HooksealError:
+    """Return the error for a file that cannot be edited, as that of a conflict if it has one."""
+    if not sides_of(text):
+        return error
+    hint = "resolve it, keeping either side of hookseal's entries, then run `hook install`"
+    line = line_number(text, text.index("<<<<<<< "))
+    return HooksealError(
+        "a merge conflict here is not only in unedited entries of ours", hint, line=line
+    )
 
 
 def _are_unedited(texts: Sequence[str], name: str, job: Job, record: LedgerRecord) -> bool:

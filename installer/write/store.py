@@ -23,7 +23,7 @@ from hookseal.installer.write.folders import Folders
 from hookseal.installer.write.jobs import Job
 from hookseal.installer.write.ledger import Ledger
 from hookseal.installer.write.locked_file import Changed, LockedFile, adopt, make_state_folder
-from hookseal.installer.write.merges import resolved
+from hookseal.installer.write.merges import explained, resolved
 from hookseal.installer.write.refusals import (
     BUSY,
     check_encodes,
@@ -164,7 +164,10 @@ class Store:
             check_utf8(job.wanted)
             check_not_a_link(job.real, text, self.disk)
             check_not_binary(None if job.is_any_bytes else text)
-        outcome = self._reconciled(name, job, text, record, edit=True)
+        try:
+            outcome = self._reconciled(name, job, text, record, edit=True)
+        except HooksealError as error:
+            raise explained(error, text or "") if self.disk.takes_sides else error from None
         if vet and text and job.wanted and outcome.text != text:
             vet(self.disk.as_planned_with(text))
         is_script = any(isinstance(site, Block) and site.in_script for site in job.sites)

@@ -15,7 +15,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli.init import init
 from hookseal.installer.definition.manifest import load_manifest
-from hookseal.installer.init import propose
+from hookseal.installer.init import examine
 from hookseal.installer.init.project import Project
 from hookseal.installer.init.regex_patterns import patterns_for
 from hookseal.runtime.findings.reading import read_output
@@ -38,7 +38,7 @@ def fill(project, files):
 
 def proposed(project, files):
     fill(project, files)
-    return propose(Project(Disk(str(project), os.environ)))
+    return examine(Project(Disk(str(project), os.environ))).proposals
 
 
 def run(*arguments):
@@ -150,10 +150,10 @@ def test_a_dry_run_prints_the_file_and_writes_nothing(project, home):
 
 
 def test_an_existing_file_is_replaced_only_by_force(project):
-    fill(project, {"ruff.toml": "", "hook.toml": "# mine\n"})
-    with pytest.raises(HooksealError, match="--force"):
+    fill(project, {"ruff.toml": "", "hook.toml": "# mine\n["})
+    with pytest.raises(HooksealError, match="not valid TOML"):
         run()
-    assert (project / "hook.toml").read_text() == "# mine\n"
+    assert (project / "hook.toml").read_text() == "# mine\n["
     run("--force")
     assert "ruff check" in (project / "hook.toml").read_text()
 

@@ -17,6 +17,7 @@ from driving import (
     write_payload,
 )
 from needs import ON_WINDOWS, SYSTEM_PATH
+from sessions import Session
 from stand_ins import link_program
 
 from support import put, tree
@@ -73,10 +74,22 @@ def test_a_teammate_with_it_in_the_projects_venv(clone, agent, folder):
 @pytest.mark.slow_cases(keep=2)
 def test_a_teammate_without_it_is_not_blocked(clone, agent):
     answer = fire(agent, "pre_tool", shell_payload(agent, "ls"), env=os.environ | SYSTEM)
-    notice = {"systemMessage": "The lint hook was skipped. Is hookseal-run installed?"}
-    assert answer == {"cursor": {"permission": "allow"}, "copilot": None, "cline": None}.get(
-        agent, notice
-    )
+    assert answer == {"cursor": {"permission": "allow"}}.get(agent)
+
+
+@pytest.mark.needs("posix paths")
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize(
+    "tool", [LINT, ("--name", "lint", "--pack", "git")], ids=["checks", "guard"]
+)
+def test_a_teammate_without_it_hears_once_in_a_turn(agent, tool):
+    git("init"), hook("install", "--agent", agent, "--project", *tool)
+    session = Session(agent)
+    assert not session.prompt().notice
+    session.env = os.environ | SYSTEM
+    steps = [session.prompt(), session.shell("ls"), session.write("a.py", ""), session.stop()]
+    assert [bool(step.notice) for step in steps] == [True, False, False, False]
+    assert "Install hookseal" in steps[0].notice
 
 
 def test_ci_judges_the_committed_bytes_alone(clone, monkeypatch):

@@ -123,6 +123,8 @@ def test_a_tool_with_checks_on_changes_records_each_prompt(target, check):
 @every_target
 def test_guards_and_notifiers_record_nothing(target):
     found = entries(target, Hook(files=[".env"], deny="no"), Hook("echo done", on="stop"))
+    if target.scope == "project" and (at_prompt := found.pop("prompt_submit", None)):
+        assert (at_prompt.checks, at_prompt.records, at_prompt.fault) == ((), None, "")
     assert set(found) <= {"pre_tool", "stop", "claude:PreSkillShellCommand"}
     assert all(entry.records is None for entry in found.values())
     assert {event for event in found if copies(found[event])} <= {"claude:PreSkillShellCommand"}
@@ -136,8 +138,9 @@ def test_without_a_launcher_the_entry_at_a_prompt_has_no_opinion(agent, project)
     command = commands(Target(adapter, "project"), strict)["prompt_submit"].command
     missing = command.replace("hookseal-run", "no-such-launcher")
     done = subprocess.run(["sh", "-c", missing], input=b"{}", capture_output=True, check=True)
-    no_opinion = adapter.answer(Call(agent, "prompt_submit"), Verdict())
-    assert json.loads(done.stdout or "null") == no_opinion
+    no_opinion = adapter.answer(Call(agent, "prompt_submit"), Verdict()) or {}
+    answer = json.loads(done.stdout or "{}")
+    assert {key: answer[key] for key in answer.keys() - {"systemMessage"}} == no_opinion
 
 
 # Running beforehand
