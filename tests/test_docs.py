@@ -6,8 +6,9 @@ import runpy
 import subprocess
 
 import pytest
-from driving import after_edit, git, hook
+from driving import git, hook
 from needs import need
+from sessions import Session, commit
 
 from hookseal.installer import load_manifest
 from support import ROOT, examples, put
@@ -50,12 +51,13 @@ def test_console_examples_print_what_is_shown(page):
 
 
 def test_the_readme_shows_what_the_model_is_told(project):
-    put(project / "ruff.toml", "")
-    put(project / "CLAUDE.md", "")
-    hook("init")
-    hook("install")
+    commit({"ruff.toml": "", "CLAUDE.md": "", "app.py": "import os\n"})
+    hook("init", "--install")
     [shown] = examples(ROOT / "README.md", "json")
-    assert json.loads(after_edit("app.py", "import os\n")) == json.loads(shown)
+    session = Session()
+    session.prompt()
+    told = session.write(project / "app.py", "import os\n\nprint(totl)\n").told
+    assert json.loads(told) == json.loads(shown)
 
 
 @pytest.mark.parametrize(

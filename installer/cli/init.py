@@ -7,7 +7,7 @@ import click
 
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import MANIFEST
-from hookseal.adapters.keys import check_choice
+from hookseal.adapters.keys import suggestion
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli import options
 from hookseal.installer.cli.init_from import init_from, write_manifest
@@ -75,8 +75,8 @@ def init(
         names_in(agents),
         tuple(dict.fromkeys(",".join(packs).split(",") if packs else ())),
     )
-    for pack in packs:
-        check_choice("pack", pack, list(PACKS))
+    if unknown := next((pack for pack in packs if pack not in PACKS), None):
+        raise UsageError(f"unknown pack {unknown!r}", suggestion(unknown, PACKS))
     path = os.path.join(disk.project, MANIFEST)
     is_there = os.path.lexists(path) and not force
     if source is None:

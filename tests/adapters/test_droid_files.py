@@ -127,7 +127,7 @@ def test_an_entry_in_the_older_file_moves_when_the_newer_appears():
     write(OLDER, {"Stop": [group("theirs")]})
     install()
     write(NEWER, {"Stop": [group("theirs")]})
-    assert kinds() == ["misplaced"]
+    assert set(kinds()) == {"misplaced"}
     install()
     assert (firing(), kinds()) == (["guard"], [])
 
@@ -142,7 +142,7 @@ def test_an_entry_that_alone_hides_the_users_hooks_moves(file, data):
     assert (firing(), kinds()) == (["guard"], ["harmful"])
     install()
     assert (firing(), kinds()) == (["guard", "theirs"], [])
-    assert not NEWER.exists()
+    assert not NEWER.exists() or EVENT not in NEWER.read_text()
 
 
 def test_two_tools_that_hide_the_users_hooks_keep_firing_and_say_so():

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from sessions import commit
 
 from hookseal.adapters.headless.events import ToolResult
 from hookseal.adapters.headless.wire import Say
@@ -61,6 +62,18 @@ def test_a_finding_reaches_the_model_and_uninstall_restores_the_bytes(
     hook("uninstall")
     assert settings.read_bytes() == original
     assert [path for path in rows if os.path.exists(path)] == [str(settings)]
+
+
+def test_the_turn_in_the_readme(name, adapter, turn, project):
+    commit({"ruff.toml": "", "app.py": "import os\n"})
+    hook("init", "--install", "--agent", name)
+    add = adapter.script.shell("(echo; echo 'print(totl)') >> app.py")
+
+    result, _, model = turn(add)
+
+    assert result.status == "completed"
+    assert ["F821" in request.text for request in model.requests] == [False, True, True]
+    assert "F401" not in model.requests[-1].text
 
 
 def test_a_denial_holds_and_a_crash_locks_no_agent_out(name, adapter, turn, guard, project):

@@ -6,9 +6,10 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
-from driving import event_payload, hook, installed_command, manifest, script
+from driving import event_payload, hook, installed_command, manifest
 from sessions import Session, commit
 
 from hookseal.installer import Hook, HooksealError
@@ -35,7 +36,7 @@ open("../alone", "w").close()
 
 
 def two_checks(keys, between=""):
-    script(MEETS)
+    put(Path("check.py"), MEETS)
     commands = [f"python {{project}}/check.py {names}" for names in ("one two", "two one")]
     tables = [
         f"[[hook]]\ncommand = '{it} {{files}}'\nscan = '{it}'\nfiles = ['a.py']\n{keys}\n"
@@ -70,7 +71,10 @@ def test_a_formatter_cannot_be_parallel():
 
 @pytest.mark.needs("posix paths")
 def test_a_launcher_that_is_ended_ends_all_its_checks(project):
-    script("import os, sys, time\nopen(sys.argv[1], 'w').write(str(os.getpid()))\ntime.sleep(60)")
+    put(
+        Path("check.py"),
+        "import os, sys, time\nopen(sys.argv[1], 'w').write(str(os.getpid()))\ntime.sleep(60)",
+    )
     table = "[[hook]]\non = 'stop'\nparallel = true\ncommand = 'python {{project}}/check.py {}'\n"
     manifest("agents = ['claude']\nscope = 'user'\n" + table.format("a") + table.format("b"))
     hook("install")
@@ -129,7 +133,7 @@ import os, sys
 if os.path.basename(os.getcwd()) != "lib" and "def f" not in open("../lib/a.py").read():
     sys.exit("a.py:1:1: E1 no f")
 """
-    script(check)
+    put(Path("check.py"), check)
     command = "'python {project}/check.py'"
     keys = f"on = 'stop'\ncommand = {command}\nscan = {command}\nfiles = ['*.py']\n{place}"
     manifest(f"{HEAD}[[hook]]\n{keys}"), hook("install")

@@ -132,11 +132,17 @@ def names_project_file(command: str, project: str) -> bool:
     if PROJECT in command or re.search(r"\$\{?\w*PROJECT_DIR|\$\(git rev-parse", command):
         return True
     words = split_command(command)
-    for split in (words, parts_of(words)):
+    # A full path may have spaces, which do not make it several words.
+    others = [each for each in words if not _is_full_path(each.rpartition("=")[2])]
+    for split in (words, parts_of(others)):
         for before, word in pairwise(("", *split)):
             if is_project_file(word, before, project):
                 return True
     return False
+
+
+def _is_full_path(word: str) -> bool:
+    return os.path.isabs(word) and os.path.isfile(word)
 
 
 def is_project_file(word: str, before: str, project: str) -> bool:

@@ -49,10 +49,10 @@ def test_one_command_with_agents_and_packs(project):
     ]
 
 
-@pytest.mark.parametrize("flags", [["--pack", "nope"], ["--agent", "nope"]])
-def test_an_unknown_name_writes_nothing(project, flags):
+@pytest.mark.parametrize("flag", ["--pack", "--agent"])
+def test_an_unknown_name_writes_nothing(project, flag):
     put(project / "ruff.toml", "")
-    assert "hint:" in hook("init", "--install", *flags, code=1).stderr
+    assert "hint:" in hook("init", "--install", flag, "nope", code=2).stderr
     assert not (project / "hook.toml").exists()
 
 

@@ -78,8 +78,8 @@ def test_a_missing_program_is_named_with_where_it_was_sought_once_a_session(proj
     hook("install", "--agent", "claude", "--project")
     session = Session()
     assert session.write("web/a.py", "").told == (
-        "lint: `no-lint` was not found in web/.venv/bin, web/node_modules/.bin, .venv/bin,"
-        " node_modules/.bin or on PATH."
+        "lint: `no-lint` was not found in web/.venv/bin, web/venv/bin, web/node_modules/.bin,"
+        " .venv/bin, venv/bin, node_modules/.bin or on PATH."
     )
     assert not session.write("web/a.py", "x")
     assert Session(session="two").write("web/a.py", "")
