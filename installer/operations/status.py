@@ -165,7 +165,7 @@ class _Rows:
         for file in installation.files:
             if committed and _is_in_no_clone(file):
                 continue
-            in_file = [problem for problem in problems if problem.path == file.path]
+            in_file = list(dict.fromkeys(each for each in problems if each.path == file.path))
             self.add(_row_of_file(installation, file, in_file, committed))
         self.add_states(_edited_files(installation, committed), installation.name)
 
