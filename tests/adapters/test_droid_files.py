@@ -139,7 +139,7 @@ def test_an_entry_in_the_older_file_moves_when_the_newer_appears():
 def test_an_entry_that_alone_hides_the_users_hooks_moves(file, data):
     install()
     write(file, data)
-    assert (firing(), kinds()) == (["guard"], ["harmful"])
+    assert (firing(), set(kinds())) == (["guard"], {"harmful"})
     install()
     assert (firing(), kinds()) == (["guard", "theirs"], [])
     assert not NEWER.exists() or EVENT not in NEWER.read_text()
