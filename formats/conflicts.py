@@ -2,6 +2,8 @@
 
 import re
 
+from hookseal.formats.text import line_number
+
 _CONFLICT = re.compile(
     r"(?m)^<{7} .*\n((?:(?!\|{7}|={7}\r?$).*\n)*+)"  # our side
     r"(?:\|{7}.*\n(?:(?!={7}\r?$).*\n)*+)?={7}\r?\n"  # the common ancestor, in diff3's style
@@ -11,6 +13,12 @@ _CONFLICT = re.compile(
 
 def sides_of(text: str) -> tuple[str, str] | None:
     """Return the text with our side of each conflict, and with theirs; None if it has none."""
-    if "<<<<<<< " not in text or not _CONFLICT.search(text):
+    if not line_of_conflict(text):
         return None
     return _CONFLICT.sub(r"\1", text), _CONFLICT.sub(r"\2", text)
+
+
+def line_of_conflict(text: str) -> int | None:
+    """Return the line in which the first conflict starts; None if there is none."""
+    found = "<<<<<<< " in text and _CONFLICT.search(text)
+    return line_number(text, found.start()) if found else None

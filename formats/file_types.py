@@ -6,6 +6,7 @@ import os
 from functools import lru_cache
 from typing import Final
 
+from hookseal.formats.conflicts import line_of_conflict
 from hookseal.formats.documents.base import Document
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Placement
@@ -69,9 +70,13 @@ def _format_suffix(placement: Placement) -> str:
 
 def open_document(text: str, format: str) -> Document:
     """Parse `text` as "json", "toml" or "yaml"."""
-    if len(text) <= _SMALL_TEXT:
-        return _parse_small(text, format)
-    return _parse_large(text, format)
+    try:
+        return (_parse_small if len(text) <= _SMALL_TEXT else _parse_large)(text, format)
+    except HooksealError:
+        if line := line_of_conflict(text):
+            hint = "resolve it; `hook install` resolves one that is only in a tool's own entries"
+            raise HooksealError("a merge conflict is not resolved", hint, line=line) from None
+        raise
 
 
 def _parse(text: str, format: str) -> Document:

@@ -32,14 +32,15 @@ def refuse_duplicates_above(document: Document, path: KeyPath) -> None:
 
 def _with_content(document: Document) -> list[Duplicate]:
     """Return the duplicates whose dropped values are not empty."""
-    return [duplicate for duplicate in document.duplicates if _has_content(duplicate.dropped)]
+    return [duplicate for duplicate in document.duplicates if has_content(duplicate.dropped)]
 
 
-def _has_content(value: Any) -> bool:
+def has_content(value: Any) -> bool:
+    """Return whether a value holds anything but empty lists and mappings."""
     if isinstance(value, dict):
-        return any(map(_has_content, value.values()))
+        return any(map(has_content, value.values()))
     if isinstance(value, list):
-        return any(map(_has_content, value))
+        return any(map(has_content, value))
     return value is not None
 
 

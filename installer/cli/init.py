@@ -8,6 +8,7 @@ import click
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.folders import MANIFEST
 from hookseal.adapters.keys import suggestion
+from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli import options
 from hookseal.installer.cli.init_from import init_from, write_manifest
@@ -16,10 +17,11 @@ from hookseal.installer.definition.manifest import load_manifest
 from hookseal.installer.init import LINTERS, Findings, examine
 from hookseal.installer.init.existing import new_among, notes_on_hand_written
 from hookseal.installer.init.linter import Proposal
-from hookseal.installer.init.manifest_text import extended_manifest, render_manifest
+from hookseal.installer.init.manifest_text import extended_manifest, render_manifest, with_skipped
 from hookseal.installer.init.project import Project
 from hookseal.installer.init.suggestions import PACKS, hooks_for_tests
 from hookseal.installer.operations.detect import Detector
+from hookseal.installer.operations.status import status
 from hookseal.installer.report import UsageError
 from hookseal.installer.targets import choose_agents, names_in, open_disk
 
@@ -108,12 +110,9 @@ def _write(
     _warn_of_unreadable(project.unreadable)
     proposals, shown = found.proposals, os.path.relpath(path)
     if is_there:
-        tool, old = load_manifest(path), disk.text(path)
-        proposals = new_among(proposals, tool.hooks, old, project)
-        packs = [pack for pack in packs if pack not in [hook.pack for hook in tool.hooks]]
-        new_agents = [name for name in agents if not {name, "all"} & set(tool.agents)]
-        text, agents = extended_manifest(old, proposals, new_agents, packs), [*tool.agents, *agents]
-        added = "; ".join(filter(None, [_summary(proposals, packs), ", ".join(new_agents)]))
+        old, tool = disk.text(path), load_manifest(path)
+        text, added = _extended(old, tool, found, agents, packs, project)
+        agents = [*tool.agents, *agents]
         said = [f"Added to {shown}: {added}." if added else f"Nothing is new for {shown}."]
     else:
         if not (proposals or packs):
@@ -134,6 +133,26 @@ def _write(
     ]:
         click.echo(line, err=dry_run)
     return bool(found.missing)
+
+
+def _extended(
+    old: str, tool: Tool, found: Findings, agents: list[str], packs: Sequence[str], project: Project
+) -> tuple[str, str]:
+    """Return the text of a manifest with what is new, and a summary of that."""
+    proposals = new_among(found.proposals, tool.hooks, old, project)
+    packs = [pack for pack in packs if pack not in [hook.pack for hook in tool.hooks]]
+    if agents and not tool.agents:  # a first list must not drop the agents that it serves now
+        rows = status(tool.name, project=project.disk.project, env=project.disk.env)
+        served = [row.agent for row in rows if row.state != "missing"]
+        agents = list(dict.fromkeys([*served, *agents]))
+    agents = [name for name in agents if not {name, "all"} & set(tool.agents)]
+    skipping = with_skipped(old, found.skipped)
+    added = [
+        _summary(proposals, packs),
+        "more ids in pre-commit's SKIP" if skipping != old else "",
+        f"{', '.join(agents)} in `agents`" if agents else "",
+    ]
+    return extended_manifest(skipping, proposals, agents, packs), "; ".join(filter(None, added))
 
 
 def _nothing_found(found: Findings, disk: Disk) -> HooksealError:
@@ -179,7 +198,7 @@ def _summary(proposals: list[Proposal], packs: Sequence[str]) -> str:
     parts = [
         after_edits + " after each edit" * bool(after_edits and (at_stop or packs)),
         at_stop and f"{at_stop} at the stop",
-        f"guards for {', '.join(packs)}" if packs else "",
+        f"the {' and '.join(packs)} pack{'s' * (len(packs) > 1)}" if packs else "",
     ]
     return "; ".join(filter(None, parts))
 

@@ -23,6 +23,8 @@ from hookseal.runtime.project.git import checkout_of
 # The kinds of problem that a first install often has, and that are not about a file.
 _USUAL_AT_FIRST = ("untrusted", "command_missing")
 
+_FOR_EVERY_PROJECT = "if it is for every project, install it from outside this one, with --manifest"
+
 
 def notes_after_install(
     source: Source, request: Request, resolution: Resolution, plans: Sequence[InstallPlan]
@@ -40,7 +42,7 @@ def notes_after_install(
     if source.tool and not (request.agents or source.tool.agents):
         notes += broken_plugins()
     notes += resolution.notes
-    notes += _tie_notes(resolution, plans)
+    notes += _tie_notes(source, request, resolution, plans)
     notes += _command_notes(resolution)
     notes += _launcher_notes(resolution)
     notes += [note for plan in plans for note in plan.notes]
@@ -56,7 +58,8 @@ def _launcher_notes(resolution: Resolution) -> Iterator[Diagnostic]:
     tools = [each.tool for each in resolution.definitions if each.target.scope == "project"]
     for program in {(tool.launcher or [LAUNCHER])[0] for tool in tools if tool.hooks}:
         if leaves_no_launcher(program, resolution.inventory.disk):
-            text = f"no launcher will be left, since this `{program}` is only in a cache"
+            cause = f"no launcher will be left, since this `{program}` is only in a cache"
+            text = f"{cause}, so agents will skip the hooks"
             hint = "install its package for good, with `uv tool install` or pipx, or into .venv"
             yield Diagnostic("launcher_missing", text, hint)
 
@@ -70,12 +73,15 @@ def takeover_notes(store: Store) -> Iterator[Diagnostic]:
         yield Diagnostic("taken_over", f"{verb} over {what} {store.disk.shown(path)}")
 
 
-def _tie_notes(resolution: Resolution, plans: Sequence[InstallPlan]) -> Iterator[Diagnostic]:
+def _tie_notes(
+    source: Source, request: Request, resolution: Resolution, plans: Sequence[InstallPlan]
+) -> Iterator[Diagnostic]:
+    hint = _FOR_EVERY_PROJECT if source.manifest and request.scope == "user" else ""
     installed_for = {target for plan in plans for target in plan.installed_for}
     for definition in resolution.definitions:
         if definition.tied_to and definition.target in installed_for:
             where = f"at user scope it runs only in {definition.tied_to}"
-            yield Diagnostic("tied", f"it belongs to this project, so {where}")
+            yield Diagnostic("tied", f"it belongs to this project, so {where}", hint)
 
 
 def _command_notes(resolution: Resolution) -> Iterator[Diagnostic]:

@@ -13,6 +13,7 @@ from hookseal.installer.init.left_out import left_out
 from hookseal.installer.init.linter import Linter, Proposal
 from hookseal.installer.init.pre_commit import PreCommit
 from hookseal.installer.init.project import Folder, Project
+from hookseal.installer.init.script_options import options_in_scripts
 from hookseal.installer.init.versions import version_note
 from hookseal.runtime.process.folders import upward_from
 from hookseal.runtime.process.programs import search_path
@@ -31,6 +32,7 @@ class Findings(NamedTuple):
     left_out: dict[str, str]  # the reason, by the linter's name
     missing: dict[str, list[str]]  # the folders in which each program is not found
     version_notes: list[str]
+    skipped: list[str]  # the ids of pre-commit's hooks that are not to run after an edit
 
 
 def examine(project: Project) -> Findings:
@@ -39,7 +41,7 @@ def examine(project: Project) -> Findings:
     found = {linter: _hooks_by_folder(linter, project, pre_commit) for linter in LINTERS}
     seen = [linter for linter in LINTERS if found[linter] or linter.is_required_in(project.root)]
     _keep_one_formatter_in_each_folder(found, pre_commit)
-    proposals = _proposals(found, project, pre_commit)
+    proposals, skipped = _proposals(found, project, pre_commit)
 
     reasons = left_out(project, LINTERS, proposals, pre_commit)
     for linter in seen:
@@ -48,12 +50,13 @@ def examine(project: Project) -> Findings:
         if not (is_hooked or (is_one_of_its_jobs and linter.package_is_sign is False)):
             reasons[linter.job] = _why_unhooked(linter, found)
     versions = list(_version_notes(found, proposals, pre_commit))
-    return Findings(proposals, reasons, _missing_programs(proposals, project), versions)
+    return Findings(proposals, reasons, _missing_programs(proposals, project), versions, skipped)
 
 
 def _proposals(
     found: Mapping[Linter, _Hooks], project: Project, pre_commit: PreCommit
-) -> list[Proposal]:
+) -> tuple[list[Proposal], list[str]]:
+    """Return the hooks in the order to run them, and the ids that pre-commit is to skip."""
     proposals: list[Proposal] = []
     not_for_pre_commit = []
     for linter, hooks in found.items():
@@ -64,8 +67,9 @@ def _proposals(
         elif linter.hook.at_stop:
             proposals.append(pre_commit.stop_hook(linter))
             not_for_pre_commit.append(linter)
-    proposals += pre_commit.edit_hooks(not_for_pre_commit)
-    return sorted(proposals, key=lambda each: (each.at_stop, each.scan is not None))
+    skipped = pre_commit.to_skip(not_for_pre_commit)
+    proposals += pre_commit.edit_hooks(skipped)
+    return sorted(proposals, key=lambda each: (each.at_stop, each.scan is not None)), skipped
 
 
 def _why_unhooked(linter: Linter, found: Mapping[Linter, _Hooks]) -> str:
@@ -98,7 +102,9 @@ def _hooks_by_folder(linter: Linter, project: Project, pre_commit: PreCommit) ->
     for folder in folders:
         hook = pre_commit.with_its_files(linter, linter.hook._replace(linter=linter.name))
         adapted = linter.adapt(folder, hook)
-        if folder is project.root:  # pre-commit's paths start at the root
+        if not pre_commit.entries_for(linter):
+            adapted = [hook.with_options(options_in_scripts(linter, folder)) for hook in adapted]
+        elif folder is project.root:  # pre-commit's paths start at the root
             adapted = [pre_commit.with_its_options(linter, hook) for hook in adapted]
         if adapted:
             hooks[folder] = adapted

@@ -9,11 +9,10 @@ from hookseal.adapters.tool import Hook
 from hookseal.formats.carriers import argument_seal
 from hookseal.installer.init import LINTERS, folders_of, rivals_of
 from hookseal.installer.init.linter import Linter, Proposal
+from hookseal.installer.init.pre_commit import RUNS_ON_FILES
 from hookseal.installer.init.project import Project, is_below
 from hookseal.installer.plan.sites import sites_of
 from hookseal.installer.targets import at_scopes
-
-_PRE_COMMIT = r"\b(?:pre-commit|prek) run --files"
 
 
 def new_among(
@@ -40,15 +39,17 @@ def new_among(
 
 def _does_job_of(proposal: Proposal, command: str) -> bool:
     """Return whether a command runs the proposal's linter, or another formatter of its language."""
+    if proposal.command in command:
+        return True
     linters = _linters_of(proposal)
     if not linters:
-        return bool(re.search(_PRE_COMMIT, command))
+        return bool(re.search(RUNS_ON_FILES, command))
     rivals = [] if proposal.cwd or proposal.nearest else rivals_of(linters[0])
     return any(linter.is_run_by(command) for linter in (*linters, *rivals))
 
 
 def _linters_of(proposal: Proposal) -> list[Linter]:
-    return [it for it in LINTERS if it.name == proposal.linter and it.is_run_by(proposal.command)]
+    return [it for it in LINTERS if it.is_run_by_any([proposal])]
 
 
 def _runs_in(hook: Hook, folder: str, project: Project) -> bool:

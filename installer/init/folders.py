@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from hookseal.installer.init.linter import Linter, Proposal
 from hookseal.installer.init.project import FOREIGN, Folder, Project, is_below
+from hookseal.installer.init.script_options import options_in_scripts
 from hookseal.runtime.process.folders import upward_from
 from hookseal.runtime.project import globs
 
@@ -24,7 +25,8 @@ def folders_using(linter: Linter, project: Project, is_in_pre_commit: bool) -> l
     # Scripts and pre-commit do not say for which folder they run it, so they count last.
     packages = [each for each in project.folders_with(linter.sign_files) if each.is_own]
     works_without_settings = bool(linter.script or linter.formats)
-    if (is_in_pre_commit and works_without_settings) or linter.is_run_in(project.root):
+    is_run = linter.is_run_in(project.root) or options_in_scripts(linter, project.root)
+    if is_run or (is_in_pre_commit and works_without_settings):
         return _outermost(filter(linter.is_required_in, packages)) or [project.root]
     return _outermost(filter(linter.is_run_in, packages))
 
@@ -50,7 +52,7 @@ def _needs_own_run(linter: Linter, folder: Folder, above: Sequence[Folder]) -> b
     """Return whether a folder needs its own run of the linter, given the runs `above` it."""
     if not above:
         if linter.is_configured_in(folder):
-            return True
+            return not _only_holds_settings(linter, folder)
         if not (linter.package_is_sign and linter.is_required_in(folder)):
             return False
         return not folder.path or bool(folder.files_below(linter.hook.files))
@@ -58,6 +60,12 @@ def _needs_own_run(linter: Linter, folder: Folder, above: Sequence[Folder]) -> b
         return linter.is_configured_in(folder)
     has_only_copy = linter.is_required_in(folder) and not any(map(linter.is_required_in, above))
     return has_only_copy or bool(folder.names(*linter.read_from_cwd))
+
+
+def _only_holds_settings(linter: Linter, folder: Folder) -> bool:
+    """Return whether the folder's settings are for a run that the root's scripts give them to."""
+    options = options_in_scripts(linter, folder.project.root) if folder.path else []
+    return any(posixpath.dirname(posixpath.normpath(each)) == folder.path for each in options)
 
 
 def _only_holds_packages(linter: Linter, folder: Folder, folders: Sequence[Folder]) -> bool:

@@ -139,6 +139,8 @@ LINTERS = (
         read_from_cwd=(".prettierignore",),
         formats="javascript",
         pre_commit_ids=("prettier",),
+        options="--config= --print-width= --tab-width= --trailing-comma= --use-tabs"
+        " --single-quote --no-semi",
     ),
     Linter(
         "biome",
@@ -172,6 +174,7 @@ LINTERS = (
         package="oxlint",
         script="oxlint",
         pre_commit_ids=("oxlint",),
+        options="-c= --config=",
         adapt=_oxlint,
     ),
     Linter(

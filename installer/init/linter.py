@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from hookseal.installer.init.project import FOREIGN, REQUIREMENTS, Folder
@@ -29,6 +29,16 @@ class Proposal(NamedTuple):
     def running(self, command: str) -> Proposal:
         """Return this hook with a command that checks its whole folder, and is also its scan."""
         return self._replace(command=command, scan=command)
+
+    def with_options(self, options: Sequence[str]) -> Proposal:
+        """Return this hook with further options, before the files of its command and its scan."""
+        added = "".join(f" {shlex.quote(option)}" for option in options)
+
+        def extended(command: str) -> str:
+            files = r"(?: (?:\{files\}|\.|--|\{\} \+))?$"
+            return re.sub(files, lambda end: added + end[0], command, count=1)
+
+        return self._replace(command=extended(self.command), scan=self.scan and extended(self.scan))
 
 
 def _unchanged(folder: Folder, hook: Proposal) -> list[Proposal]:
@@ -57,6 +67,8 @@ class Linter(NamedTuple):
     manifests: tuple[str, ...] = ()
     formats: str = ""  # a formatter's language; a folder gets one formatter for each language
     pre_commit_ids: tuple[str, ...] = ()
+    # The options that stand in for settings, with `=` after those that take a value.
+    options: str = ""
     # Adapts `hook` to one folder. It may return no hook, or several.
     adapt: Callable[[Folder, Proposal], list[Proposal]] = _unchanged
 
@@ -77,7 +89,9 @@ class Linter(NamedTuple):
         return bool(re.search(name + "(?! +format)", command))
 
     def is_run_by_any(self, proposals: Iterable[Proposal]) -> bool:
-        return any(each.linter == self.name and self.is_run_by(each.command) for each in proposals)
+        # At the stop, pre-commit may run it by an id that does not name it.
+        own = (each for each in proposals if each.linter == self.name)
+        return any(self.hook.at_stop or self.is_run_by(each.command) for each in own)
 
     def is_configured_in(self, folder: Folder) -> bool:
         if folder.names(*self.configs):

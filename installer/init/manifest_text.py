@@ -11,6 +11,7 @@ import tomlkit
 from hookseal.formats.file_types import open_document
 from hookseal.formats.text import insert_lines, split_bom
 from hookseal.installer.init.linter import Proposal
+from hookseal.installer.init.pre_commit import skipping
 from hookseal.installer.init.suggestions import PACKS
 
 NAME = "lint"
@@ -51,6 +52,17 @@ def extended_manifest(
         else:
             text = insert_lines(text, len(text), "\n" + table.rstrip("\n"))
     return bom + text
+
+
+def with_skipped(text: str, ids: Sequence[str]) -> str:
+    """Return a manifest's text, in which each hook that runs pre-commit skips these ids too."""
+    bom, text = split_bom(text)
+    document = open_document(text, "toml")
+    for index, hook in enumerate(document.data.get("hook", ())):
+        command = hook.get("command", "")
+        if (longer := skipping(command, ids)) != command:
+            document = document.replace(("hook", index, "command"), longer)
+    return bom + document.text
 
 
 def _tables(proposals: Sequence[Proposal], packs: Sequence[str]) -> list[str]:

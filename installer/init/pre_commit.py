@@ -12,6 +12,7 @@ from hookseal.installer.init.project import Folder, as_strings, as_table
 from hookseal.installer.init.python import ruff_settings
 from hookseal.installer.init.regex_patterns import patterns_for
 
+RUNS_ON_FILES = r"\b(?:pre-commit|prek) run --files"
 _CONFIG = ".pre-commit-config.yaml"
 _PREKS_CONFIG = "prek.toml"
 # The files of each of pre-commit's types that a linter's own hook may lack.
@@ -138,11 +139,7 @@ class PreCommit:
         is_plain = options and options[0].startswith("-") and not entries[0].command
         if not is_plain or not hook.command.endswith(" {files}") or not linter.package:
             return hook
-        options = [each for each in options if each not in hook.command.split()]
-        added = "".join(f" {shlex.quote(option)}" for option in options)
-        command = f"{hook.command.removesuffix(' {files}')}{added} {{files}}"
-        scan = hook.scan and re.sub(r" (?:\.|--|\{\} \+)$", lambda end: added + end[0], hook.scan)
-        return hook._replace(command=command, scan=scan)
+        return hook.with_options([each for each in options if each not in hook.command.split()])
 
     def stop_hook(self, linter: Linter) -> Proposal:
         """Return a stop check for a whole-project linter of which pre-commit has the only copy."""
@@ -151,24 +148,42 @@ class PreCommit:
             command=f"{run} --files {{files}}", scan=f"{run} --all-files", linter=linter.name
         )
 
-    def edit_hooks(self, run_elsewhere: Collection[Linter]) -> list[Proposal]:
-        """Return the hook that runs pre-commit's remaining entries, if any are left."""
-        skipped = dict.fromkeys(
+    def to_skip(self, run_elsewhere: Collection[Linter]) -> list[str]:
+        """Return the ids of the entries that are not to run after an edit."""
+        ids = (
             entry.id
             for entry in self.entries
             if not self.can_run_after_edits(entry) or any(map(entry.runs, run_elsewhere))
         )
+        return list(dict.fromkeys(ids))
+
+    def edit_hooks(self, skipped: Sequence[str]) -> list[Proposal]:
+        """Return the hook that runs pre-commit's remaining entries, if any are left."""
         if not self._is_used or (skipped and all(each.id in skipped for each in self.entries)):
             return []
         command = f"{self._program} run --files {{files}}"
         remark = "Not scanned: with --all-files its fixers would rewrite the whole project."
         if skipped:
-            command = f"env SKIP={shlex.quote(','.join(skipped))} {command}"
+            command = skipping(command, skipped)
             remark += (
                 "\nSKIP has what runs in another hook, may delete code, or is not for one file."
             )
         name = self._program
         return [Proposal(command, timeout=120, remark=remark, linter=name, program=name)]
+
+
+def skipping(command: str, ids: Sequence[str]) -> str:
+    """Return a command that runs pre-commit on files, with these ids in its SKIP too."""
+    if not ids or not re.search(RUNS_ON_FILES, command):
+        return command
+    given = re.search(r"""\bSKIP=('[^']*'|"[^"]*"|\S*)""", command)
+    if given is None:
+        return f"env SKIP={shlex.quote(','.join(ids))} {command}"
+    old = given[1].strip("'\"").split(",")
+    if set(ids) <= set(old) or "$" in given[1]:
+        return command
+    both = ",".join(filter(None, dict.fromkeys([*old, *ids])))
+    return command[: given.start(1)] + shlex.quote(both) + command[given.end(1) :]
 
 
 def _read_entries(config: dict[str, object]) -> list[Entry]:

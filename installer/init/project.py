@@ -187,8 +187,9 @@ class Folder:
             for table in (*tables, self.table("package.json", "lint-staged"))
             for it in table.values()
         ]
-        # A command may be written as a list of its words.
-        text = re.sub(r"""["'], *["']""", " ", "\n".join(texts))
+        # A list holds commands, or else the words of one.
+        text = re.sub(r"""( [^ "'\n]+)["'], *["']""", r"\1\n", "\n".join(texts))
+        text = re.sub(r"""["'], *["']""", " ", text)
         return re.sub(r"(?m)(?:^|\s)#.*", "", text)
 
     def runs(self, command: str) -> list[list[str]]:

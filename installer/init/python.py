@@ -19,6 +19,8 @@ _FILES = ("*.py", "*.pyi")
 _RUNS_BLACK = r"(?<!profile )(?<!profile=)black(?= +[-.$\w{]|@)"
 _TY = "ty check --output-format concise"
 _PYREFLY = "pyrefly check --output-format github"
+_RUFF_OPTIONS = "--config= --line-length= --target-version= --preview"
+_RULE_OPTIONS = "--select= --extend-select= --ignore= --extend-ignore="
 _RUFF_CONFIGS = ("ruff.toml", ".ruff.toml")
 
 
@@ -155,6 +157,7 @@ LINTERS = (
         covers_subfolders=True,
         formats="python",
         pre_commit_ids=("ruff-format",),
+        options=_RUFF_OPTIONS,
     ),
     Linter(
         "black",
@@ -164,6 +167,8 @@ LINTERS = (
         script=_RUNS_BLACK,
         formats="python",
         pre_commit_ids=("black", "black-jupyter"),
+        options="--config= -l= --line-length= -t= --target-version= --preview"
+        " -S --skip-string-normalization -C --skip-magic-trailing-comma",
         adapt=_black,
     ),
     Linter(
@@ -179,6 +184,7 @@ LINTERS = (
         script="ruff",
         covers_subfolders=True,
         pre_commit_ids=("ruff", "ruff-check"),
+        options=f"{_RUFF_OPTIONS} {_RULE_OPTIONS}",
     ),
     Linter(
         "flake8",
@@ -188,6 +194,7 @@ LINTERS = (
         package="flake8",
         script="flake8",
         pre_commit_ids=("flake8",),
+        options=f"--config= --max-line-length= --max-complexity= {_RULE_OPTIONS}",
         adapt=_flake8,
     ),
     Linter(
@@ -198,6 +205,7 @@ LINTERS = (
         package="pylint",
         script="pylint",
         pre_commit_ids=("pylint",),
+        options="--rcfile= -d= --disable= -E --errors-only",
         adapt=scanning_each_file,
     ),
     Linter(
@@ -209,6 +217,7 @@ LINTERS = (
         script="mypy",
         manifests=("pyproject.toml", "mypy.ini", ".mypy.ini"),
         pre_commit_ids=("mypy",),
+        options="--config-file= --strict --ignore-missing-imports --explicit-package-bases",
         adapt=_mypy,
     ),
     Linter(

@@ -25,6 +25,7 @@ LINTERS = (
         script="rubocop",
         covers_subfolders=True,
         pre_commit_ids=("rubocop",),
+        options="-c= --config=",
         adapt=_rubocop,
     ),
 )

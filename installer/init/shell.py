@@ -11,6 +11,7 @@ LINTERS = (
         script="shellcheck",
         covers_subfolders=True,
         pre_commit_ids=("shellcheck",),
+        options="-x --external-sources -e= --exclude= -s= --shell= -S= --severity= --rcfile=",
         adapt=scanning_each_file,
     ),
 )

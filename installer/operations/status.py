@@ -304,6 +304,9 @@ def _namesake_notes(
     given = resolver.disk.shown(resolver.source.manifest) or "the one that was given"
     same_name = resolver.installations() if resolver.source.tool else []
     for each in same_name:
+        origin = resolver.records.origin(each.sealed_as, each.target)
+        if origin and origin.manifest and origin.manifest == resolver.source.manifest:
+            continue  # a personal manifest, seen from the repository that holds it
         if each in installations and each.is_certain and resolver.is_another_tool(each):
             text = (
                 f"the `{each.name}` at user scope differs from {given}, which did not install it,"

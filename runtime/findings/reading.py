@@ -169,7 +169,7 @@ def cut(text: str, length: int) -> str:
 
 def _read_stream(output: str, paths: "_Paths", room: int) -> Reading:
     """Read one stream, keeping findings until their sizes add up to `room`."""
-    text = plain_text(output)
+    text = _without_preks_indent(plain_text(output))
     summaries = [Reading(text=shorten(text, MAX_TEXT).strip())]
     findings: list[Finding] = []
     try:
@@ -182,6 +182,14 @@ def _read_stream(output: str, paths: "_Paths", room: int) -> Reading:
         room = -1
     reading = merge(summaries)
     return reading._replace(findings=tuple(findings), complete=reading.complete and room >= 0)
+
+
+def _without_preks_indent(text: str) -> str:
+    """Return the text with each hook's output as that hook printed it, if prek has run them."""
+    if "\n- hook id: " not in text:
+        return text
+    section = r"(?m)^(- hook id: .*\n(?:- .*\n){0,9}+\n)((?:  .*\n?|\n)*+)"
+    return re.sub(section, lambda it: it[1] + re.sub("(?m)^  ", "", it[2]), text)
 
 
 def _size(finding: Finding) -> int:

@@ -163,3 +163,72 @@ def test_a_hand_written_hook_with_the_same_job_is_named(project):
     said = init(project, files, "--install")
     assert [it.count("runs ruff format too") for it in (said, init(project, {}))] == [1, 1]
     assert said.count("hand-written") == 1
+
+
+def lint_staged(*lines):
+    return {"package.json": {"lint-staged": {"*": list(lines)}}}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (
+            lint_staged("ruff check --fix --select T20", "ruff format --line-length=120"),
+            [
+                "ruff format --force-exclude --line-length 120 {files}",
+                "ruff check --no-fix --force-exclude --extend-select T20 {files}",
+            ],
+        ),
+        (
+            {"Makefile": "a:\n\tpip install black mypy\n\tblack --check -l 120 -S .\n"},
+            ["black -q -l 120 -S {files}", "mypy ."],
+        ),
+        (
+            {"noxfile.py": 'def a(s):\n    s.run("mypy", "--strict", "a.py")\n'},
+            ["mypy a.py --strict"],
+        ),
+        (
+            {"lefthook.yml": "x:\n  run: shellcheck -x -e SC2086 -s $SHELL {staged_files}\n"},
+            ["shellcheck -x -e SC2086 {files}"],
+        ),
+        (
+            {"Makefile": "a:\n\tflake8 . --select=E9\n\tflake8 . --max-line-length=127\n"},
+            ["flake8 {files}"],
+        ),
+        (
+            {"cfg/ruff.toml": "", "Makefile": "a:\n\truff check --config cfg/ruff.toml .\n"},
+            ["ruff check --no-fix --force-exclude --config cfg/ruff.toml {files}"],
+        ),
+    ],
+)
+def test_options_that_every_script_gives_a_linter_are_carried_over(project, files, expected):
+    init(project, {"a.py": "", **files})
+    assert [each["command"] for each in hooks(project)] == expected
+    assert not any("cwd" in each for each in hooks(project))
+
+
+def local_hooks(*entries):
+    return {".pre-commit-config.yaml": {"repos": [{"repo": "local", "hooks": list(entries)}]}}
+
+
+def test_a_second_run_has_pre_commit_skip_a_new_fixer(project):
+    todo = {"id": "todo", "entry": "TODO"}
+    init(project, local_hooks(todo))
+    init(project, local_hooks(todo, {"id": "ruff", "entry": "ruff check --fix"}))
+    assert hooks(project)[0]["command"] == "env SKIP=ruff pre-commit run --files {files}"
+    edit(project / "hook.toml", "SKIP=ruff", "SKIP=mine,ruff")
+    assert "SKIP" in init(project, local_hooks(todo, {"id": "pytest", "entry": "pytest"}))
+    assert hooks(project)[0]["command"].startswith("env SKIP=mine,ruff,pytest pre-commit")
+
+
+def test_a_stop_check_through_pre_commit_is_not_left_out_nor_added_twice(project):
+    files = local_hooks({"id": "types", "entry": "uv run mypy src", "pass_filenames": False})
+    assert "left out" not in init(project, files)
+    assert "Nothing is new" in init(project, files)
+
+
+def test_a_first_list_of_agents_keeps_those_that_are_served(project):
+    put(project / "hook.toml", "name = 'a'\nscope = 'project'\n[[hook]]\npack = 'git'\n")
+    hook("install", "--agent", "claude")
+    init(project, {}, "--agent", "codex")
+    assert tomllib.loads((project / "hook.toml").read_text())["agents"] == ["claude", "codex"]

@@ -62,3 +62,43 @@ def test_so_is_one_in_an_entry_that_a_branch_has_edited(project):
     merge(project, lambda: edit(project / SETTINGS, "second", "second --mine"))
     hook("install", code=1)
     assert "--mine" in (project / SETTINGS).read_text()
+
+
+def with_key_twice(project, second):
+    manifest(HOOKS), hook("install")
+    settings = read_json(project / SETTINGS)
+    copy = second(json.dumps(settings["hooks"]["Stop"]))
+    text = json.dumps(settings).replace('{"hooks": {', '{"hooks": {"Stop": COPY, ', 1)
+    head, _, tail = text.rpartition('"Stop": ' + json.dumps(settings["hooks"]["Stop"]))
+    put(
+        project / SETTINGS,
+        f'{head}"Stop": {copy}{tail}'.replace("COPY", json.dumps(settings["hooks"]["Stop"])),
+    )
+    return settings
+
+
+def test_a_key_of_ours_that_both_branches_added_is_kept_once(project):
+    settings = with_key_twice(project, lambda ours: ours)
+    hook("install"), hook("status", "--check", "--project")
+    assert read_json(project / SETTINGS) == settings
+    assert (project / SETTINGS).read_text().count('"Stop"') == 1
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        lambda ours: ours[:-1] + ', {"hooks": [{"type": "command", "command": "mine"}]}]',
+        lambda ours: ours.replace('"type"', '"statusMessage": "mine", "type"'),
+    ],
+)
+def test_a_second_copy_with_something_of_the_users_is_left(project, second):
+    with_key_twice(project, second)
+    assert "twice" in hook("install", "--force", code=1).stderr
+    assert "mine" in (project / SETTINGS).read_text()
+
+
+def test_other_commands_name_the_conflict(project):
+    merge(project)
+    assert "merge conflict" in hook("status").output
+    put(project / "hook.toml", "<<<<<<< HEAD\nname = 'a'\n=======\nname = 'b'\n>>>>>>> f\n")
+    assert "hook.toml, line 1: a merge conflict" in hook("install", code=1).stderr

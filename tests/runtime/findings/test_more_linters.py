@@ -380,3 +380,13 @@ def test_damaged_output_never_raises(data):
     noise = data.draw(st.text('\0\ud800\x1b\n"{}[]:,/\\%-1 é', max_size=5))
     found = read(text[:at] + noise + text[at + data.draw(st.integers(0, 30)) :])
     assert {finding.severity for finding in found} <= {"error", "warning"}
+
+
+def test_the_output_that_prek_indents_is_read():
+    printed = (
+        "lint....Failed\n- hook id: lint\n- exit code: 1\n\n"
+        "  T201 `print` found\n   --> a.py:1:1\n    |\n\n  Found 1 error.\n"
+        "no todo....Failed\n- hook id: todo\n- exit code: 1\n\n  a.py:2:x = 1 # TODO\n"
+    )
+    findings = read_output(printed, "", "/project", ["a.py"]).findings
+    assert sorted((each.line, each.rule) for each in findings) == [(1, "T201"), (2, "")]
