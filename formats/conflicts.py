@@ -1,7 +1,10 @@
 """The two sides of a text in which git has marked the conflicts of a merge."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from hookseal.formats.errors import HooksealError
 from hookseal.formats.text import line_number
 
 _CONFLICT = re.compile(
@@ -22,3 +25,15 @@ def line_of_conflict(text: str) -> int | None:
     """Return the line in which the first conflict starts; None if there is none."""
     found = "<<<<<<< " in text and _CONFLICT.search(text)
     return line_number(text, found.start()) if found else None
+
+
+@contextmanager
+def conflict_named(text: str) -> Iterator[None]:
+    """Turn an error in reading a text into one about its merge conflict, if it has one."""
+    try:
+        yield
+    except HooksealError:
+        if line := line_of_conflict(text):
+            hint = "resolve it; `hook install` resolves one that is only in a tool's own entries"
+            raise HooksealError("a merge conflict is not resolved", hint, line=line) from None
+        raise

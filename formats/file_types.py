@@ -6,7 +6,7 @@ import os
 from functools import lru_cache
 from typing import Final
 
-from hookseal.formats.conflicts import line_of_conflict
+from hookseal.formats.conflicts import conflict_named
 from hookseal.formats.documents.base import Document
 from hookseal.formats.errors import HooksealError
 from hookseal.formats.placements import Placement
@@ -70,13 +70,8 @@ def _format_suffix(placement: Placement) -> str:
 
 def open_document(text: str, format: str) -> Document:
     """Parse `text` as "json", "toml" or "yaml"."""
-    try:
+    with conflict_named(text):
         return (_parse_small if len(text) <= _SMALL_TEXT else _parse_large)(text, format)
-    except HooksealError:
-        if line := line_of_conflict(text):
-            hint = "resolve it; `hook install` resolves one that is only in a tool's own entries"
-            raise HooksealError("a merge conflict is not resolved", hint, line=line) from None
-        raise
 
 
 def _parse(text: str, format: str) -> Document:

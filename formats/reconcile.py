@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from hookseal.formats.conflicts import conflict_named
 from hookseal.formats.decisions import Decisions, EntryState
 from hookseal.formats.editors.base import Editor, Work, Written
 from hookseal.formats.editors.blocks import NEW_SCRIPT, Blocks
@@ -130,11 +131,12 @@ def survey(
 ) -> list[Entry]:
     """Return every tool's entries at `sites`; with the file's record, also those with no seal."""
     _, body = _split_off_bom(text, sites)
-    editors = [
-        editor_class(body, "", its_sites, record or LedgerRecord())
-        for editor_class, its_sites in _sites_by_editor(sites).items()
-    ]
-    return [entry for editor in editors for entry in editor.entries()]
+    with conflict_named(body or ""):
+        editors = [
+            editor_class(body, "", its_sites, record or LedgerRecord())
+            for editor_class, its_sites in _sites_by_editor(sites).items()
+        ]
+        return [entry for editor in editors for entry in editor.entries()]
 
 
 def _is_blank(text: str | None, sites: Sequence[Site]) -> bool:

@@ -132,7 +132,7 @@ def _without_a_process(job: Job) -> CheckResult:
     from hookseal.runtime.answers.failures import after_failure
 
     message = f"{job.request.entry.name}: `{job.check.label}` failed: {job.fault[:300]}."
-    let_through = Verdict(notice=f"{message} Nothing was blocked.")
+    let_through = Verdict(notice=f"{message} It blocked nothing.")
     return after_failure(job, message, job.fault) or CheckResult(job, let_through, crash=job.fault)
 
 

@@ -28,7 +28,7 @@ class CodeBuddy(Agent):
     title = "CodeBuddy Code"
     verified = "2.117.0"
     caveats = {
-        "": "it loads a project's hooks and rules only when it is started in the project's root,"
+        "": "it loads a project's rules only when it is started in the project's root,"
         " may lack the project's skills if it was last started elsewhere, and gives a hook no"
         " output of a command that succeeded",
         "stop": "with --print it exits even if a hook holds the stop",

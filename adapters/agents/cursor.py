@@ -43,7 +43,6 @@ class Cursor(Agent):
             " `match` if it matters"
         ),
         "subagent_start": "a hook at subagent_start with no opinion has to answer `allow`",
-        "redact": "a redaction reaches only MCP tools",
     }
     programs = ("cursor-agent", "cursor")
     folder = "~/.cursor"

@@ -35,7 +35,7 @@ class Goose(Agent):
     title = "goose"
     verified = "1.52.0"
     caveats = {
-        "": "it loads a project's hooks, MCP servers and skills only when it is started in the"
+        "": "it loads a project's MCP servers and skills only when it is started in the"
         " project's root",
         "pre_tool": "a subagent runs no hooks, so no guard holds for it; the files that it changed"
         " are checked at the stop",

@@ -32,10 +32,10 @@ _WIDEST_COMMAND = 48
     type=click.Choice(["text", "json"]),
     help="Default: text on a terminal, and else what a model would get.",
 )
-@click.option("--shell", metavar="CMD", help="With --on: try a call of this shell command.")
-@click.option("--read", metavar="FILE", help="With --on: try a read of this file.")
-@click.option("--write", metavar="FILE", help="With --on: try a write to this file.")
-@click.option("--prompt", metavar="TEXT", help="With --on: try this prompt.")
+@click.option("--shell", metavar="CMD", help="Try a call of this shell command.")
+@click.option("--read", metavar="FILE", help="Try a read of this file.")
+@click.option("--write", metavar="FILE", help="Try a write to this file.")
+@click.option("--prompt", metavar="TEXT", help="Try this prompt.")
 @click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path())
 def check(form: str | None, paths: tuple[str, ...], **flags: Any) -> None:
     """Run the tool's checks now, and show all that they find.

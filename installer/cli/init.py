@@ -1,6 +1,7 @@
 """`hook init`."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 
 import click
@@ -15,10 +16,15 @@ from hookseal.installer.cli.init_from import init_from, write_manifest
 from hookseal.installer.cli.install import install as install_command
 from hookseal.installer.definition.manifest import load_manifest
 from hookseal.installer.init import LINTERS, Findings, examine
-from hookseal.installer.init.existing import new_among, notes_on_hand_written
+from hookseal.installer.init.existing import new_among, notes_on_hand_written, notes_on_kept
 from hookseal.installer.init.linter import Proposal
-from hookseal.installer.init.manifest_text import extended_manifest, render_manifest, with_skipped
-from hookseal.installer.init.project import Project
+from hookseal.installer.init.manifest_text import (
+    NAME,
+    extended_manifest,
+    render_manifest,
+    with_skipped,
+)
+from hookseal.installer.init.project import Project, as_table
 from hookseal.installer.init.suggestions import PACKS, hooks_for_tests
 from hookseal.installer.operations.detect import Detector
 from hookseal.installer.operations.status import status
@@ -82,7 +88,7 @@ def init(
     path = os.path.join(disk.project, MANIFEST)
     is_there = os.path.lexists(path) and not force
     if source is None:
-        lacks_programs = _write(disk, path, is_there, named, packs, dry_run)
+        first_step = _write(disk, path, is_there, named, packs, dry_run)
     elif named or packs:
         raise UsageError("--from chooses the agents and the hooks", "leave out --agent and --pack")
     elif is_there and not dry_run:
@@ -90,20 +96,19 @@ def init(
         raise HooksealError("already exists", hint, path)
     else:
         init_from(disk, source, dry_run)
-        lacks_programs = False
+        first_step = "read it"
 
     if install and not dry_run:
         with install_command.make_context("install", [], click.get_current_context().parent) as it:
             install_command.invoke(it)
-    elif not dry_run:
-        first = "install what is missing" if lacks_programs else "read it"
-        click.echo(f"Next: {first}, then run `hook install`.")
+    elif first_step and not dry_run:
+        click.echo(f"Next: {first_step}, then run `hook install`.")
 
 
 def _write(
     disk: Disk, path: str, is_there: bool, agents: list[str], packs: Sequence[str], dry_run: bool
-) -> bool:
-    """Write the manifest or add to it, and say what it has. Return whether a program is missing."""
+) -> str:
+    """Write the manifest or add to it, and say what it has. Return what the user is to do next."""
     choose_agents(agents)  # which refuses an unknown name
     project = Project(disk)
     found = examine(project)
@@ -111,14 +116,21 @@ def _write(
     proposals, shown = found.proposals, os.path.relpath(path)
     if is_there:
         old, tool = disk.text(path), load_manifest(path)
-        text, added = _extended(old, tool, found, agents, packs, project)
+        new = new_among(proposals, tool.hooks, old, project)
+        text, added = _extended(old, tool, found._replace(proposals=new), agents, packs, disk)
         agents = [*tool.agents, *agents]
         said = [f"Added to {shown}: {added}." if added else f"Nothing is new for {shown}."]
+        said += [f"note: {it}" for it in notes_on_kept(proposals, new, tool.hooks)]
     else:
         if not (proposals or packs):
             raise _nothing_found(found, disk)
         agents, how_chosen = (agents, "") if agents else _choose_agents(disk)
-        old, text = "", render_manifest(proposals, agents, packs, hooks_for_tests(project))
+        old, text = (
+            "",
+            render_manifest(
+                proposals, agents, packs, hooks_for_tests(project), _name_in(path, disk)
+            ),
+        )
         wrote = f"Wrote {shown}: {_summary(proposals, packs)}, for {', '.join(agents)}."
         said = [*filter(None, [wrote, how_chosen])]
 
@@ -132,18 +144,18 @@ def _write(
         *(f"note: {it}" for it in dict.fromkeys([*_notes(found), *by_hand])),
     ]:
         click.echo(line, err=dry_run)
-    return bool(found.missing)
+    return "install what is missing" if found.missing else "read it" if text != old else ""
 
 
 def _extended(
-    old: str, tool: Tool, found: Findings, agents: list[str], packs: Sequence[str], project: Project
+    old: str, tool: Tool, found: Findings, agents: list[str], packs: Sequence[str], disk: Disk
 ) -> tuple[str, str]:
     """Return the text of a manifest with what is new, and a summary of that."""
-    proposals = new_among(found.proposals, tool.hooks, old, project)
+    proposals = found.proposals
     packs = [pack for pack in packs if pack not in [hook.pack for hook in tool.hooks]]
     if agents and not tool.agents:  # a first list must not drop the agents that it serves now
-        rows = status(tool.name, project=project.disk.project, env=project.disk.env)
-        served = [row.agent for row in rows if row.state != "missing"]
+        rows = status(tool.name, project=disk.project, env=disk.env)
+        served = [row.agent for row in rows if row.agent and row.state != "missing"]
         agents = list(dict.fromkeys([*served, *agents]))
     agents = [name for name in agents if not {name, "all"} & set(tool.agents)]
     skipping = with_skipped(old, found.skipped)
@@ -153,6 +165,12 @@ def _extended(
         f"{', '.join(agents)} in `agents`" if agents else "",
     ]
     return extended_manifest(skipping, proposals, agents, packs), "; ".join(filter(None, added))
+
+
+def _name_in(path: str, disk: Disk) -> str:
+    """Return the name of the manifest that is replaced, so that an install replaces its hooks."""
+    name = as_table(disk.data(path)).get("name")
+    return name if isinstance(name, str) and re.fullmatch("[a-z][a-z0-9-]{0,30}", name) else NAME
 
 
 def _nothing_found(found: Findings, disk: Disk) -> HooksealError:

@@ -1,9 +1,11 @@
 """A personal manifest: one that lies outside the project, with its scripts beside it."""
 
 import os
+import re
 import shlex
 from dataclasses import replace
 
+from hookseal.adapters.commands_run import SHELLS
 from hookseal.adapters.disk import Disk
 from hookseal.adapters.tool import Hook, Tool
 from hookseal.formats.shell_text import commands_in
@@ -37,7 +39,11 @@ def _command_with_full_paths(command: str, folder: str, project: str) -> str:
             option, _, name = (
                 word.text.rpartition("=") if word.text[:1] == "-" else ("", "", word.text)
             )
-            if before != "-m" and _is_beside(name, before, folder, project):
+            if simple.program in SHELLS and re.fullmatch(r"-\w*c", before):
+                inner = _command_with_full_paths(word.text, folder, project)
+                if inner != word.text and word.source.startswith("'"):
+                    changes[word.start, len(word.source)] = shlex.quote(inner)
+            elif before != "-m" and _is_beside(name, before, folder, project):
                 path = os.path.normpath(os.path.join(folder, name)).replace(os.sep, "/")
                 changes[word.start, len(word.source)] = shlex.quote(
                     f"{option}={path}" if option else path

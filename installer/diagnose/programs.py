@@ -12,8 +12,8 @@ from hookseal.adapters.disk import Disk
 from hookseal.adapters.programs import find_program
 from hookseal.installer.installed.installations import Installation
 from hookseal.installer.installed.survey import FileEntries
-from hookseal.installer.plan.hooks.command_words import program_of
-from hookseal.installer.plan.hooks.launcher import can_run, own_folders
+from hookseal.installer.plan.hooks.command_words import is_script_name, program_of
+from hookseal.installer.plan.hooks.launcher import can_run, launcher_path, own_folders
 from hookseal.installer.plan.hooks.native_needs import Needs, as_path
 from hookseal.runtime.arguments import PROJECT, Check, Invocation
 from hookseal.runtime.process.folders import files_by_folder
@@ -59,7 +59,7 @@ def git_problems(installation: Installation, file: FileEntries) -> Iterator[Diag
 
 def _launch_problems(launcher: str, invocation: Invocation, disk: Disk) -> Iterator[Diagnostic]:
     project = invocation.only_in or disk.project
-    path = search_path(disk.env, invocation.scope, project)
+    path = launcher_path(disk.env, invocation.scope, project)
     if not os.path.isabs(launcher) and not find_program(launcher, path, project):
         cause = f"the launcher {launcher} is not found on PATH or in the project's .venv"
         yield Diagnostic("launcher_missing", cause, "install its package in either place")
@@ -110,6 +110,7 @@ def _missing_in(folder: str, check: Check, scope: str, project: str, disk: Disk)
     if program and not find_program(program, path, os.path.join(project, folder)):
         return program
     scripts = [word.replace(PROJECT, project) for word in check.words if word.startswith(PROJECT)]
+    scripts += [it for it in check.words[1:2] if os.path.isabs(it) and is_script_name(it)]
     if scripts and os.path.splitext(scripts[0])[1] and not os.path.exists(scripts[0]):
         return scripts[0]
     return None

@@ -209,6 +209,7 @@ LINTERS = (
         runs_in_each=True,
         manifests=("package.json",),
         pre_commit_ids=("tsc",),
+        pinned_as="typescript",
         adapt=_tsc,
     ),
 )

@@ -32,7 +32,7 @@ _OTHERS = {
     "vale": ".vale.ini",
     "yamllint": ".yamllint*",
 }
-_UNKNOWN = "`hook init` has no settings for it"
+_UNKNOWN = "not known to `hook init`, so add a hook by hand"
 # What a script such as "lint" may start that is no linter of its own.
 _NO_LINTER = (
     r"(?:p?npm|yarn|bun|node|tsx|turbo|nx|lerna|run-[sp]|npm-run-all2?|concurrently|echo|cd)"

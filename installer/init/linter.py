@@ -67,6 +67,7 @@ class Linter(NamedTuple):
     manifests: tuple[str, ...] = ()
     formats: str = ""  # a formatter's language; a folder gets one formatter for each language
     pre_commit_ids: tuple[str, ...] = ()
+    pinned_as: str = ""  # the package whose version counts, if `package` is empty
     # The options that stand in for settings, with `=` after those that take a value.
     options: str = ""
     # Adapts `hook` to one folder. It may return no hook, or several.

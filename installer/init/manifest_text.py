@@ -22,11 +22,12 @@ def render_manifest(
     agents: Sequence[str],
     packs: Sequence[str],
     tests: Sequence[Proposal],
+    name: str,
 ) -> str:
     """Return the text of a hook.toml. The tests and the other packs are in it as comments."""
     offers = [*map(_as_text, map(_table, tests)), *(_pack(it) for it in PACKS if it not in packs)]
     comments = [re.sub(r"(?m)^(?=[^#])", "# ", offer) for offer in offers]
-    head = tomlkit.dumps(new_manifest(NAME, agents))
+    head = tomlkit.dumps(new_manifest(name, agents))
     return "\n".join([head, *_tables(proposals, packs), *comments])
 
 
@@ -44,14 +45,23 @@ def extended_manifest(
             text = document.insert(("agents",), [name]).text
         else:
             text = document.replace(("agents",), [listed, name]).text
-    is_inline = re.search(r"(?m)^\s*hook\s*=", text)
-    for table in _tables(proposals, packs):
-        if is_inline:
-            document, [hook] = open_document(text, "toml"), tomllib.loads(table)["hook"]
-            text = document.insert(("hook", len(document.data["hook"])), hook).text
-        else:
-            text = insert_lines(text, len(text), "\n" + table.rstrip("\n"))
+    # A formatter goes first, or the linters would report what it is about to put right.
+    formatters = [each for each in proposals if not (each.scan or each.at_stop)]
+    for index, table in enumerate(_tables(formatters, ())):
+        text = _with_hook(text, table, index)
+    for table in _tables([each for each in proposals if each not in formatters], packs):
+        text = _with_hook(text, table, None)
     return bom + text
+
+
+def _with_hook(text: str, table: str, index: int | None) -> str:
+    """Return a manifest's text with one more hook, before the one at `index` or else at the end."""
+    document, [hook] = open_document(text, "toml"), tomllib.loads(table)["hook"]
+    count = len(document.data.get("hook", ()))
+    index = count if index is None else min(index, count)
+    if index < count or re.search(r"(?m)^\s*hook\s*=", text):
+        return document.insert(("hook", index), hook).text
+    return insert_lines(text, len(text), "\n" + table.rstrip("\n"))
 
 
 def with_skipped(text: str, ids: Sequence[str]) -> str:

@@ -49,7 +49,8 @@ class Entry(NamedTuple):
     id: str
     command: str  # of a local hook
     arguments: list[str]
-    exclude: list[str] | None  # None if patterns cannot say which files it gets
+    exclude: list[str]  # the files that it does not get, as far as patterns can say
+    is_for_some_files: bool  # it has `files`, or an `exclude` that patterns cannot say
     has_plugins: bool
     is_whole_project: bool
     types: list[str]
@@ -105,7 +106,7 @@ class PreCommit:
         return not self.why_not(entry)
 
     def covers_every_folder(self, linter: Linter) -> bool:
-        return any(entry.exclude is not None for entry in self.entries_for(linter))
+        return any(not entry.is_for_some_files for entry in self.entries_for(linter))
 
     def with_its_files(self, linter: Linter, hook: Proposal) -> Proposal:
         """Return the hook, with each further kind of file that pre-commit gives the linter."""
@@ -127,14 +128,14 @@ class PreCommit:
         entries = self.entries_for(linter)
         if linter.hook.at_stop:
             return False
-        return len(entries) > 1 or any(e.has_plugins or e.exclude is None for e in entries)
+        return len(entries) > 1 or any(e.has_plugins or e.is_for_some_files for e in entries)
 
     def with_its_options(self, linter: Linter, hook: Proposal) -> Proposal:
         """Return the hook, with the options and the excludes that pre-commit gives the linter."""
         entries = self.entries_for(linter)
         if len(entries) != 1:
             return hook
-        hook = hook._replace(exclude=(*hook.exclude, *(entries[0].exclude or ())))
+        hook = hook._replace(exclude=(*hook.exclude, *entries[0].exclude))
         options = [each for each in entries[0].arguments if not re.match(r"--\S*(fix|write)", each)]
         is_plain = options and options[0].startswith("-") and not entries[0].command
         if not is_plain or not hook.command.endswith(" {files}") or not linter.package:
@@ -193,13 +194,17 @@ def _read_entries(config: dict[str, object]) -> list[Entry]:
             stages = as_strings(hook.get("stages", config.get("default_stages")))
             if stages and not {"commit", "pre-commit"}.intersection(stages):
                 continue
-            exclude = patterns_for(as_strings([config.get("exclude"), hook.get("exclude")]))
+            excludes = [_patterns(each.get("exclude")) for each in (config, hook)]
+            only = hook.get("files", config.get("files"))
+            chosen = _patterns(only)
+            others = ["*", *(f"!{each}" for each in chosen)] if chosen else []
             arguments = hook.get("args")
             entry = Entry(
                 id=str(hook.get("id")),
                 command=str(hook.get("entry", "")),
                 arguments=list(map(str, arguments)) if isinstance(arguments, list) else [],
-                exclude=None if "files" in hook or "files" in config else exclude,
+                exclude=[*others, *(each for it in excludes for each in it or ())],
+                is_for_some_files=only is not None or None in excludes,
                 has_plugins=bool(hook.get("additional_dependencies")),
                 is_whole_project=hook.get("pass_filenames") is False,
                 types=as_strings(hook.get("types_or", hook.get("types")))
@@ -209,6 +214,14 @@ def _read_entries(config: dict[str, object]) -> list[Entry]:
             )
             entries.append(entry)
     return entries
+
+
+def _patterns(setting: object) -> list[str] | None:
+    """Return the patterns for a regex, or for prek's `{glob = ...}`; None if there are none."""
+    if isinstance(setting, dict):
+        globs = as_strings(setting.get("glob"))
+        return None if any("{" in each for each in globs) else [f"/{each}" for each in globs]
+    return patterns_for(as_strings(setting))
 
 
 def _tables(value: object) -> Sequence[dict[str, object]]:

@@ -18,7 +18,7 @@ _VERSION = r"\d+\.\d+(?:\.\d+)?"
 
 def version_note(linter: Linter, program: str, folder: Folder, pre_commit: PreCommit) -> str:
     """Return a note if the project pins a version of the linter that `program` may not be."""
-    installed = _version_of(program, linter)
+    installed = _version_of(program, linter.package or linter.pinned_as)
     for where, pinned in _pins(linter, folder, pre_commit):
         if not f"{installed}.".startswith(f"{pinned}."):
             what = f"which is {installed}" if installed else "whose version is not known"
@@ -34,7 +34,7 @@ def _pins(linter: Linter, folder: Folder, pre_commit: PreCommit) -> Iterator[tup
         is_its_own = re.search(rf"(?:/|mirrors-){linter.name}\b", entry.repository)
         if is_its_own and (version := re.fullmatch(rf"v?({_VERSION})", entry.revision)):
             yield pre_commit.config, version[1]
-    package = linter.package
+    package = linter.package or linter.pinned_as
     exact = rf"(?<![\w-]){package}(?: *== *|@)({_VERSION})(?![\w.*])"
     locked = rf'(?m)^name = "{package}"\nversion = "({_VERSION})"'
     in_package_json = rf'"{package}": *"({_VERSION})"'
@@ -50,19 +50,19 @@ def _pins(linter: Linter, folder: Folder, pre_commit: PreCommit) -> Iterator[tup
             yield "the project", found[0]
 
 
-def _version_of(program: str, linter: Linter) -> str:
+def _version_of(program: str, name: str) -> str:
     """Return the version of the Python or npm package that a program is from; empty if unknown."""
     real, folder = os.path.realpath(program), os.path.dirname(program)
     environment = glob.escape(os.path.dirname(os.path.dirname(real)))
     for pattern in ("lib/*/site-packages", "Lib/site-packages"):
         for path in glob.glob(f"{environment}/{pattern}/*.dist-info"):
-            if found := re.fullmatch(rf"{linter.package}-(.*)\.dist-info", os.path.basename(path)):
+            if found := re.fullmatch(rf"{name}-(.*)\.dist-info", os.path.basename(path)):
                 return found[1]
-    for path in (os.path.join(folder, "..", linter.package), os.path.join(real, "..", "..")):
+    for path in (os.path.join(folder, "..", name), os.path.join(real, "..", "..")):
         try:
             with open(os.path.normpath(os.path.join(path, "package.json")), "rb") as file:
                 package = json.load(file)
-            if re.fullmatch(linter.package, package["name"]):
+            if re.fullmatch(name, package["name"]):
                 return str(package["version"])
         except (OSError, ValueError, LookupError, TypeError):
             continue

@@ -264,7 +264,7 @@ def _crashed(job: Job, process: ProcessResult) -> CheckResult:
     elif job.event not in GUARD_EVENTS:
         verdict = Verdict(notice=message)
     else:
-        verdict = Verdict(notice=f"{message} Nothing was blocked.{_advice(job, process)}")
+        verdict = Verdict(notice=f"{message} It blocked nothing.{_advice(job, process)}")
         if process.timed_out and job.event not in STOP_EVENTS:
             verdict = Verdict("context", message, verdict.notice)
     if job.check.protocol == "claude" and verdict.verdict == "context":

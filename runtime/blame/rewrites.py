@@ -61,6 +61,8 @@ def settle_rewrites(
         is_explained = file in made and made[file] == each.after
         _put_back(tracker, result, file, each.before, is_explained)
 
+    _note_generated(tracker, result, [f for f in put_back if f in made])
+
     tracker.look_again(put_back)
     kept = [
         each for each in differences if each.file not in put_back and each.file not in by_person
@@ -71,6 +73,15 @@ def settle_rewrites(
     wanted = {f: (r.before, r.after, r.on_own_lines()) for f, r in put_back.items() if r.is_named}
     notes = [note_on_kept(result, told), note_on_put_back(result, wanted)]
     return result._replace(rewritten=tuple(told), rewrite_note="\n\n".join(filter(None, notes)))
+
+
+def _note_generated(tracker: Tracker, result: CheckResult, put_back: list[str]) -> None:
+    """Tell the person if a check has changed files of another kind than it is for."""
+    job = result.job
+    fitting = fitting_files(job.check, put_back, job.call.project)
+    if others := [file for file in put_back if file not in fitting]:
+        undone = f"what `{result.label}` made of {tracker.name_of(others[0])} was undone"
+        tracker.notices.append(f'{tracker.name}: {undone}. Give a code generator `on = "stop"`.')
 
 
 def _rewrites_of(tracker: Tracker, differences: list[Difference]) -> dict[str, _Rewrite]:

@@ -32,7 +32,10 @@ from hookseal.runtime.process.programs import (
 from hookseal.runtime.request import NO_DEADLINE, Job
 
 # How sh and bash say that a program is missing, and then how zsh does.
-_NOT_FOUND = r"([^\s:]+): (?:command )?not found$|command not found: (\S+)$"
+_NOT_FOUND = (
+    r"([^\s:]+): (?:command )?not found$|command not found: (\S+)$"
+    r"|^env: \W?([\w.+-]+)\W?: No such file or directory$"
+)
 
 
 def run_processes(job: Job) -> Iterator[ProcessResult]:
@@ -148,7 +151,7 @@ def _with_cause(job: Job, process: ProcessResult) -> ProcessResult:
     project, program = job.call.project, process.missing_program
     if process.code == 127 and not process.stdout.strip():
         complaint = re.search(_NOT_FOUND, process.stderr[-500:].strip())
-        program = (complaint[1] or complaint[2]) if complaint else ""
+        program = "".join(complaint.groups("")) if complaint else ""
     if program:
         scope, found = job.request.entry.scope, job.check.found
         where = where_sought(program, scope, project, process.folder, found)

@@ -13,7 +13,7 @@ _REQUIREMENT = re.compile(r"[\w.-]+")
 
 class _Package(NamedTuple):
     name: str
-    needs: set[str]
+    needs: set[str]  # by name, or by folder
 
 
 def files_of_dependents(changed: Iterable[str], files: Sequence[str]) -> list[str]:
@@ -41,12 +41,12 @@ def _nearest(file: str, folders: set[str]) -> str:
 
 def _dependents(starts: set[str], packages: dict[str, _Package]) -> set[str]:
     found: set[str] = set()
-    names = {packages[folder].name for folder in starts}
+    names = starts | {packages[folder].name for folder in starts}
     while more := {
         it for it in packages.keys() - found if not names.isdisjoint(packages[it].needs)
     }:
         found |= more
-        names = {packages[folder].name for folder in more}
+        names = more | {packages[folder].name for folder in more}
     return found
 
 
@@ -54,16 +54,22 @@ def _package_in(manifest: str, read: Callable[[str], _Package]) -> _Package:
     """Read a package's manifest. One that is broken says nothing."""
     try:
         with open(manifest, encoding="utf-8-sig") as file:
-            return read(file.read())
+            name, needs = read(file.read())
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return _Package("", set())
+    links = (os.path.join(manifest, "..", each[2:]) for each in needs if each.startswith("./"))
+    return _Package(name, needs | set(map(os.path.normpath, links)))
 
 
 def _of_node(text: str) -> _Package:
     data = json.loads(text)
-    return _Package(
-        str(data.get("name", "")), {name for it in _dependency_tables(data) for name in it}
-    )
+    needs = set()
+    for table in _dependency_tables(data):
+        for name, source in table.items() if isinstance(table, dict) else ():
+            alias = re.fullmatch(r"(?:workspace|npm):(@?[^@]+)@.*", str(source))
+            link = re.fullmatch(r"(?:(?:link|file|portal):|workspace:(?=\.))(.+)", str(source))
+            needs.add(f"./{link[1]}" if link else alias[1] if alias else name)
+    return _Package(str(data.get("name", "")), needs)
 
 
 def _of_python(text: str) -> _Package:

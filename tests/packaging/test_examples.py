@@ -69,8 +69,9 @@ def test_a_committed_install_works_for_each_teammate(packages, on_path, scratch,
     assert told() == ("a.py", 1, "T001")
     shutil.rmtree(scratch / "mine")
 
-    answer = fire("claude", "post_tool", write_payload("claude", "a.py", TODO), "todolint")
-    assert answer == {"systemMessage": "The todolint hook was skipped. Is todolint installed?"}
+    assert fire("claude", "post_tool", write_payload("claude", "a.py", TODO), "todolint") is None
+    answer = fire("claude", "prompt_submit", {"prompt": "Go on."}, "todolint")
+    assert "Install todolint" in answer["systemMessage"]
 
     on_path(install_linter(packages, scratch / "a teammate's"))
     assert told() == ("a.py", 1, "T001")

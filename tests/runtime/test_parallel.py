@@ -126,6 +126,13 @@ def test_the_dependents_in_each_kind_of_workspace(project, name):
     assert found == [str(project / each / name) for each in ("app", "site")]
 
 
+@pytest.mark.parametrize("source", ["workspace:@s/lib@*", "link:../lib", "workspace:../lib"])
+def test_a_package_may_need_another_by_an_alias_or_a_path(project, source):
+    lib = put(project / "lib/package.json", '{"name": "@s/lib"}')
+    app = put(project / "app/package.json", json.dumps({"dependencies": {"alias": source}}))
+    assert files_of_dependents([str(project / "lib/a.ts")], [str(lib), str(app)]) == [str(app)]
+
+
 @pytest.mark.parametrize("place", ["nearest = ['pyproject.toml']", "cwd = 'app'"])
 def test_a_stop_is_held_for_what_broke_in_a_dependent_package(place):
     check = """

@@ -210,7 +210,7 @@ def test_a_check_that_cannot_run_is_a_crash_and_holds_nothing(command):
     session = Session()
     session.write("a.py", "")
     heard = session.stop()
-    assert not heard.is_held and "Nothing was blocked" in heard.notice
+    assert not heard.is_held and "It blocked nothing" in heard.notice
 
 
 def test_a_stop_hook_without_files_always_runs_and_its_failure_says_to_add_them():

@@ -78,10 +78,12 @@ def name_of_rules(hooks: Sequence[Hook]) -> str:
 
 def program_of(check: Check) -> str:
     """Return the program that a check starts first, or "" if only a shell could tell."""
-    words = check.words
+    words = tuple(check.words)
     if not words and check.shell:
         words = split_command(check.shell)
-    program = _first_word(words)
+    sets_variables = words[:1] == ("env",) and "=" in "".join(words[1:2]) and words[1][0] != "-"
+    changes_path = any(word.startswith("PATH=") for word in words)
+    program = _first_word(words[1:] if sets_variables and not changes_path else words)
     if program in _SHELL_ONLY:
         return ""
     if check.shell:
@@ -163,6 +165,10 @@ def is_project_file(word: str, before: str, project: str) -> bool:
         return True
     if word.startswith(("./", "../")) and "..." not in word:
         return True
+    return is_script_name(word)
+
+
+def is_script_name(word: str) -> bool:
     return bool(_SCRIPT.fullmatch(word))
 
 

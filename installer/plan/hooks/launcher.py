@@ -140,8 +140,15 @@ def leaves_no_launcher(program: str, disk: Disk) -> bool:
     ours = _own_copy(program)
     if not (ours and _is_throwaway(ours)):
         return False
-    folders = search_path(disk.env, "project", disk.project).split(os.pathsep)
+    folders = launcher_path(disk.env, "project", disk.project).split(os.pathsep)
     return all(_is_throwaway(found) for each in folders if (found := _which(program, [each])))
+
+
+def launcher_path(env: Mapping[str, str], scope: str, project: str) -> str:
+    """Return where an entry looks for its launcher: on the agent's PATH, and in .venv."""
+    folders = search_path(env, scope, project).split(os.pathsep)
+    on_path = search_path(env, "user", project).split(os.pathsep)
+    return os.pathsep.join(it for it in folders if it in on_path or ".venv" in Path(it).parts[-2:])
 
 
 def _own_copy(program: str) -> str | None:

@@ -245,6 +245,7 @@ def _step_of_rule(hook: Hook) -> str:
         kinds = " or ".join(kind.replace("_", " ") for kind in hook.tools)
         act = f"use a {kinds} tool" if kinds else "use a tool"
     if hook.match:
+        act += " with a tool" if hook.runs or hook.command_match else ""
         act += f" whose name matches {_code(hook.match)}"
     if hook.files or hook.exclude:
         spared = [*hook.exclude, *(each[1:] for each in hook.files if each.startswith("!"))]

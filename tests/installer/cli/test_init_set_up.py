@@ -8,6 +8,7 @@ from driving import edit, hook, states
 from needs import ON_WINDOWS
 from stand_ins import python_program
 
+from hookseal.runtime.project.globs import matches
 from support import put
 
 RUFF_IN_PRE_COMMIT = """repos:
@@ -135,7 +136,8 @@ def test_each_linter_that_is_left_out_is_named_with_the_reason(project):
     notes = [line for line in init(project, files).splitlines() if "left out" in line]
     assert notes == [
         "note: left out pre-commit's autoflake: it may delete code that the agent is about to use",
-        "note: left out actionlint, stylelint, house-style: `hook init` has no settings for it",
+        "note: left out actionlint, stylelint, house-style: not known to `hook init`, so add a"
+        " hook by hand",
         "note: left out oxfmt: prettier formats the same files",
         "note: left out eslint: it is a dependency, but no settings switch it on",
     ]
@@ -185,7 +187,7 @@ def lint_staged(*lines):
         ),
         (
             {"noxfile.py": 'def a(s):\n    s.run("mypy", "--strict", "a.py")\n'},
-            ["mypy a.py --strict"],
+            ["mypy --strict ."],
         ),
         (
             {"lefthook.yml": "x:\n  run: shellcheck -x -e SC2086 -s $SHELL {staged_files}\n"},
@@ -232,3 +234,51 @@ def test_a_first_list_of_agents_keeps_those_that_are_served(project):
     hook("install", "--agent", "claude")
     init(project, {}, "--agent", "codex")
     assert tomllib.loads((project / "hook.toml").read_text())["agents"] == ["claude", "codex"]
+
+
+def test_a_linter_taken_from_pre_commit_keeps_to_its_files(project):
+    entry = {"id": "ruff", "args": ["--fix"], "files": "^src/", "exclude": {"glob": ["src/gen/**"]}}
+    config = {"exclude": "^src/old/", "repos": [{"repo": "x", "hooks": [entry]}]}
+    init(project, {".pre-commit-config.yaml": config, "ruff.toml": ""})
+    names = ["src/a.py", "src/b/c.py", "docs/a.py", "a.py", "src/gen/a.py", "src/old/a.py"]
+    assert [it for it in names if not matches(it, hooks(project)[0]["exclude"])] == names[:2]
+
+
+def test_a_later_formatter_runs_before_the_linter(project):
+    init(project, {"ruff.toml": ""})
+    old = (project / "hook.toml").read_text()
+    init(project, {"ruff.toml": "[format]\n"})
+    assert commands(project) == ["ruff format", "ruff check"]
+    assert (project / "hook.toml").read_text().endswith(old[old.index("[[hook]]") :])
+
+
+def test_a_change_of_formatter_is_named(project):
+    init(project, {"pyproject.toml": "[tool.black]\n"})
+    said = init(project, {"pyproject.toml": "[tool.ruff.format]\n"})
+    assert "left out ruff format: hook.toml has black" in said
+
+
+def test_a_package_below_the_root_gets_its_hook_later(project):
+    init(project, {"mypy.ini": "[mypy]\n", "a.py": ""})
+    said = init(project, {"b/pyproject.toml": "[tool.mypy]\n", "b/a.py": ""})
+    assert [each.get("cwd") for each in hooks(project)] == [None, "b"]
+    assert "the earlier mypy hook" in said
+    assert "Nothing is new" in init(project, {})
+
+
+def test_starting_afresh_keeps_the_name(project):
+    init(project, {"ruff.toml": "", "hook.toml": "name = 'style'\n"}, "--force")
+    assert 'name = "style"' in (project / "hook.toml").read_text()
+
+
+def test_a_hand_written_script_that_runs_the_linter_is_named(project):
+    entry = {"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/lint.sh'}
+    files = {".claude/settings.json": {"hooks": {"Stop": [{"hooks": [entry]}]}}, "ruff.toml": ""}
+    assert "runs ruff too" in init(project, {**files, "lint.sh": "ruff check .\n"})
+    assert "runs ruff too" not in init(project, {"lint.sh": "# ruff check .\n"})
+
+
+def test_the_doctor_looks_for_a_program_behind_env(project):
+    put(project / "hook.toml", "name = 'a'\n[[hook]]\ncommand = 'env SKIP=b absent {files}'\n")
+    hook("install", "--agent", "claude", "--project")
+    assert "`absent` is not found" in hook("doctor", code=1).output

@@ -1,5 +1,6 @@
 """A manifest outside the project, and a launcher that is only in a cache."""
 
+import json
 import os
 import shutil
 import sys
@@ -15,7 +16,7 @@ GUARD = "import sys\nif 'destroy' in sys.stdin.read(): print('No.'); sys.exit(1)
 
 def install_personal(home, command):
     put(home / "dot files/guard.py", GUARD)
-    table = f"[[hook]]\non = 'pre_tool'\ntools = ['shell']\ncommand = '{command}'"
+    table = f"[[hook]]\non = 'pre_tool'\ntools = ['shell']\ncommand = {json.dumps(command)}"
     file = put(home / "dot files/hook.toml", f"name = 'lint'\nagents = ['claude']\n{table}")
     return hook("install", "--manifest", str(file)).stdout
 
@@ -24,7 +25,9 @@ def is_denied():
     return '"deny"' in Session().fire("pre_tool", given=("terraform destroy",)).text
 
 
-@pytest.mark.parametrize("command", ["python guard.py", "python ./guard.py --rules=guard.py"])
+@pytest.mark.parametrize(
+    "command", ["python guard.py", "python ./guard.py --rules=guard.py", "sh -c 'python guard.py'"]
+)
 def test_its_script_is_found_beside_it_in_every_project(
     home, project, scratch, monkeypatch, command
 ):
@@ -57,3 +60,21 @@ def test_a_launcher_below_a_cache_tag(home, monkeypatch, tagged, is_throwaway):
     for scope in ("--global", "--local"):
         assert ("cache" in hook(*flags, scope, code=is_throwaway).stderr) == is_throwaway
     assert ("no launcher will be left" in hook(*flags, "--project").stdout) == is_throwaway
+
+
+def test_the_doctor_misses_a_script_that_has_moved(home):
+    install_personal(home, "python guard.py")
+    (home / "dot files").rename(home / "dots")
+    assert "guard.py` is not found" in hook("doctor", code=1).output
+
+
+@pytest.mark.needs("posix paths")
+@pytest.mark.parametrize(("folder", "is_found"), [(".venv", True), ("venv", False)])
+def test_the_doctor_looks_for_the_launcher_where_the_entry_does(
+    project, monkeypatch, folder, is_found
+):
+    hook("install", "--agent", "claude", "--project", "--pack", "git")
+    (project / folder / "bin").mkdir(parents=True)
+    shutil.copy(shutil.which("hookseal-run"), project / folder / "bin")
+    monkeypatch.setenv("PATH", os.defpath)
+    assert ("launcher" in hook("doctor", code=not is_found).output) != is_found

@@ -99,6 +99,7 @@ def test_a_second_copy_with_something_of_the_users_is_left(project, second):
 
 def test_other_commands_name_the_conflict(project):
     merge(project)
-    assert "merge conflict" in hook("status").output
+    shown = hook("status").output
+    assert "merge conflict" in shown and "marker" not in shown and "syntax" not in shown
     put(project / "hook.toml", "<<<<<<< HEAD\nname = 'a'\n=======\nname = 'b'\n>>>>>>> f\n")
     assert "hook.toml, line 1: a merge conflict" in hook("install", code=1).stderr

@@ -81,3 +81,14 @@ def test_the_fixers_of_two_tools_take_turns(project):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda each: each.fire("post_tool", "file_write", given), sessions))
     assert (project / "a.py").read_text() == "ONE TWO\n"
+
+
+def test_the_person_hears_that_a_generators_work_was_undone(project):
+    session = start({"a.py": "a = 1\n", "out.gen": "a = 1\n"}, "cp a.py out.gen", "")
+    assert "made of out.gen was undone" in session.edit("a.py", "1", "2").text
+    assert (project / "out.gen").read_text() == "a = 1\n"
+
+
+def test_a_program_that_env_does_not_find_is_named():
+    session = start({"a.py": "a = 1\n"}, "env SKIP=x absent {files}")
+    assert "`absent` was not found" in session.edit("a.py", "1", "2").text
