@@ -179,8 +179,9 @@ def test_git_bash_finds_the_launcher_in_the_venv(team, place):
 
 
 def test_without_the_launcher_there_is_a_notice_or_a_guards_denial(team):
-    answer = in_powershell(committed("codex"), path=SYSTEM)
-    assert answer == {"systemMessage": "The lint hook was skipped. Is hookseal-run installed?"}
+    assert in_powershell(committed("codex"), path=SYSTEM) is None
+    answer = in_powershell(committed("codex", "UserPromptSubmit"), path=SYSTEM)
+    assert "Install hookseal" in answer["systemMessage"]
 
     install(Tool("lint", [Hook("true", on="pre_tool", on_error="deny")]), ["codex"], "project")
     command, payload = committed("codex", "PreToolUse"), shell_payload("codex", "ls")
