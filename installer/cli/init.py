@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import click
 
@@ -44,6 +45,16 @@ set one of them up, or write {MANIFEST} with a command of your own:
   files = ["*.py"]"""
 
 
+class _Draft(NamedTuple):
+    """A manifest's text, and what to say of it."""
+
+    text: str
+    agents: list[str]
+    summary: str
+    remarks: list[str]
+    is_a_change: bool = True
+
+
 @click.command()
 @click.option("--install", is_flag=True, help="Then install the hooks too.")
 @options.agent_option("Set up this agent; repeat for more. Default: yours.")
@@ -79,10 +90,8 @@ def init(
       hook init --dry-run
     """
     disk = open_disk()
-    named, packs = (
-        names_in(agents),
-        tuple(dict.fromkeys(",".join(packs).split(",") if packs else ())),
-    )
+    named = names_in(agents)
+    packs = tuple(dict.fromkeys(name for each in packs for name in each.split(",")))
     if unknown := next((pack for pack in packs if pack not in PACKS), None):
         raise UsageError(f"unknown pack {unknown!r}", suggestion(unknown, PACKS))
     path = os.path.join(disk.project, MANIFEST)
@@ -113,58 +122,65 @@ def _write(
     project = Project(disk)
     found = examine(project)
     _warn_of_unreadable(project.unreadable)
-    proposals, shown = found.proposals, os.path.relpath(path)
-    if is_there:
-        old, tool = disk.text(path), load_manifest(path)
-        new = new_among(proposals, tool.hooks, old, project)
-        text, added = _extended(old, tool, found._replace(proposals=new), agents, packs, disk)
-        agents = [*tool.agents, *agents]
-        said = [f"Added to {shown}: {added}." if added else f"Nothing is new for {shown}."]
-        said += [f"note: {it}" for it in notes_on_kept(proposals, new, tool.hooks)]
-    else:
-        if not (proposals or packs):
-            raise _nothing_found(found, disk)
-        agents, how_chosen = (agents, "") if agents else _choose_agents(disk)
-        old, text = (
-            "",
-            render_manifest(
-                proposals, agents, packs, hooks_for_tests(project), _name_in(path, disk)
-            ),
-        )
-        wrote = f"Wrote {shown}: {_summary(proposals, packs)}, for {', '.join(agents)}."
-        said = [*filter(None, [wrote, how_chosen])]
+    draft = (_extended if is_there else _fresh)(path, project, found, agents, packs)
 
     if dry_run:
-        click.echo(text, nl=False)
-    elif text != old:
-        write_manifest(disk, path, text, is_an_addition=is_there)
-    by_hand = notes_on_hand_written(found.proposals, choose_agents(agents), disk)
-    for line in [
-        *said[dry_run:],
-        *(f"note: {it}" for it in dict.fromkeys([*_notes(found), *by_hand])),
-    ]:
+        click.echo(draft.text, nl=False)
+    else:
+        if draft.is_a_change:
+            write_manifest(disk, path, draft.text, is_an_addition=is_there)
+        click.echo(draft.summary)
+    by_hand = notes_on_hand_written(found.proposals, choose_agents(draft.agents), disk)
+    notes = (f"note: {each}" for each in dict.fromkeys([*_notes(found), *by_hand]))
+    for line in (*draft.remarks, *notes):
         click.echo(line, err=dry_run)
-    return "install what is missing" if found.missing else "read it" if text != old else ""
+    if found.missing:
+        return "install what is missing"
+    return "read it" if draft.is_a_change else ""
+
+
+def _fresh(
+    path: str, project: Project, found: Findings, agents: list[str], packs: Sequence[str]
+) -> _Draft:
+    """Return a new manifest."""
+    disk, proposals = project.disk, found.proposals
+    if not (proposals or packs):
+        raise _nothing_found(found, disk)
+    agents, how_chosen = (agents, "") if agents else _choose_agents(disk)
+    text = render_manifest(proposals, agents, packs, hooks_for_tests(project), _name_in(path, disk))
+    wrote = f"Wrote {os.path.relpath(path)}: {_summary(proposals, packs)}, for {', '.join(agents)}."
+    return _Draft(text, agents, wrote, [how_chosen] if how_chosen else [])
 
 
 def _extended(
-    old: str, tool: Tool, found: Findings, agents: list[str], packs: Sequence[str], disk: Disk
-) -> tuple[str, str]:
-    """Return the text of a manifest with what is new, and a summary of that."""
-    proposals = found.proposals
+    path: str, project: Project, found: Findings, agents: list[str], packs: Sequence[str]
+) -> _Draft:
+    """Return the manifest that is there, with what is new."""
+    old, tool = project.disk.text(path), load_manifest(path)
+    proposals = new_among(found.proposals, tool.hooks, old, project)
     packs = [pack for pack in packs if pack not in [hook.pack for hook in tool.hooks]]
-    if agents and not tool.agents:  # a first list must not drop the agents that it serves now
-        rows = status(tool.name, project=disk.project, env=disk.env)
-        served = [row.agent for row in rows if row.agent and row.state != "missing"]
-        agents = list(dict.fromkeys([*served, *agents]))
-    agents = [name for name in agents if not {name, "all"} & set(tool.agents)]
+    agents = _agents_to_add(agents, tool, project.disk)
     skipping = with_skipped(old, found.skipped)
-    added = [
+    text = extended_manifest(skipping, proposals, agents, packs)
+
+    parts = [
         _summary(proposals, packs),
         "more ids in pre-commit's SKIP" if skipping != old else "",
         f"{', '.join(agents)} in `agents`" if agents else "",
     ]
-    return extended_manifest(skipping, proposals, agents, packs), "; ".join(filter(None, added))
+    added, shown = "; ".join(filter(None, parts)), os.path.relpath(path)
+    summary = f"Added to {shown}: {added}." if added else f"Nothing is new for {shown}."
+    notes = [f"note: {each}" for each in notes_on_kept(found.proposals, proposals, tool.hooks)]
+    return _Draft(text, [*tool.agents, *agents], summary, notes, is_a_change=text != old)
+
+
+def _agents_to_add(named: list[str], tool: Tool, disk: Disk) -> list[str]:
+    """Return the names that `agents` lacks. A first list also gets those that have the tool."""
+    if named and not tool.agents:
+        rows = status(tool.name, project=disk.project, env=disk.env)
+        served = [row.agent for row in rows if row.agent and row.state != "missing"]
+        return list(dict.fromkeys([*served, *named]))
+    return [name for name in named if not {name, "all"} & set(tool.agents)]
 
 
 def _name_in(path: str, disk: Disk) -> str:

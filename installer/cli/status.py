@@ -8,7 +8,7 @@ from hookseal.adapters.disk import Disk
 from hookseal.installer.cli import options
 from hookseal.installer.cli.next_steps import STATES_WITH_A_STEP, next_steps
 from hookseal.installer.cli.output import say, say_labelled, show_json, show_notes, table_lines
-from hookseal.installer.operations.status import Query, Row, examine
+from hookseal.installer.operations.status import Examination, Query, Row, examine
 from hookseal.installer.report import Status
 from hookseal.installer.targets import open_disk
 from hookseal.installer.write.placed import placed_names
@@ -69,9 +69,7 @@ def status(
         if diff:
             _show_edits(rows, disk)
         show_notes(examination.notes)
-        for state in STATES_WITH_A_STEP:
-            for step in next_steps(state, examination.rows, examination, flags):
-                say_labelled("hint:", step)
+        _show_next_steps(examination, flags)
     click.get_current_context().exit(check and not all(row.ok for row in rows))
 
 
@@ -103,6 +101,12 @@ def _show_table(rows: list[Row], placed: list[Status], disk: Disk) -> None:
         say(line)
         for text in status.problems:
             say_labelled("problem:", text, indent="  ")
+
+
+def _show_next_steps(examination: Examination, flags: dict[str, Any]) -> None:
+    for state in STATES_WITH_A_STEP:
+        for step in next_steps(state, examination.rows, examination, flags):
+            say_labelled("hint:", step)
 
 
 def _show_edits(rows: list[Status], disk: Disk) -> None:

@@ -191,26 +191,35 @@ def _add_check(schedule: Schedule, hook: Hook, agent: Agent, gate: bool) -> None
         _note_lacking_event(schedule, hook.on)
 
     is_installed = bool(other_events) or _has_event(agent, hook.on)
-    if is_installed and (about_edits or is_stop_check(hook)):
-        if schedule.has_last_look and is_rechecked(check, hook.on, agent):
-            other_events.append("stop")
-        if schedule.beforehand_at and check.may_run_beforehand(hook.on):
-            other_events.append(schedule.beforehand_at)
-
     if is_installed:
+        if about_edits or is_stop_check(hook):
+            other_events += _events_to_compare_at(schedule, check, hook.on, agent)
         other_events += _further_guard_events(check, hook.on, agent)
-
     if gate and about_edits and not check.is_formatter:
-        if "stop" in agent.deny_at:
-            scans_at = [event for event in ("stop", schedule.beforehand_at) if event]
-            schedule.gated_events.update(scans_at)
-            other_events += scans_at
-        else:
-            text = "cannot block a stop, so its gate is `regressed` in the findings"
-            schedule.note("weakened", text)
+        other_events += _add_gate(schedule, agent)
 
     for event in dict.fromkeys(other_events):
         schedule.checks.setdefault(event, []).append(check.but(on=hook.on))
+
+
+def _events_to_compare_at(schedule: Schedule, check: Check, event: str, agent: Agent) -> list[str]:
+    """Return the events of a check's last look, and of its run before the session's changes."""
+    events = []
+    if schedule.has_last_look and is_rechecked(check, event, agent):
+        events.append("stop")
+    if schedule.beforehand_at and check.may_run_beforehand(event):
+        events.append(schedule.beforehand_at)
+    return events
+
+
+def _add_gate(schedule: Schedule, agent: Agent) -> list[str]:
+    """Add the quality gate, and return the events at which it scans."""
+    if "stop" not in agent.deny_at:
+        schedule.note("weakened", "cannot block a stop, so its gate is `regressed` in the findings")
+        return []
+    scans_at = [event for event in ("stop", schedule.beforehand_at) if event]
+    schedule.gated_events.update(scans_at)
+    return scans_at
 
 
 def _further_guard_events(check: Check, event: str, agent: Agent) -> list[str]:
