@@ -22,7 +22,7 @@ def hook_exe(*arguments, code=0):
     command = [shutil.which("hook.exe"), *map(str, arguments)]
     done = subprocess.run(command, input=b"", capture_output=True)
     said = (done.stdout + done.stderr).decode(errors="replace")
-    assert done.returncode == code, said
+    assert done.returncode == code, f"exit {done.returncode}: {said}"
     return said
 
 

@@ -4,6 +4,7 @@ Everything goes under $HOOKSEAL_WINDOWS_DIR, by default .windows/ in the checkou
 first. Wine itself runs with a scratch home, in a network namespace that has only loopback.
 """
 
+import ctypes
 import os
 import runpy
 import shutil
@@ -23,6 +24,7 @@ WHEELS = DRIVE / "wheels"
 VENV = DRIVE / "test tools"
 INSIDE = "--inside"
 SECONDS_FOR_LAST_OUTPUT = 2
+ADDR_NO_RANDOMIZE = 0x40000
 
 # pip crashes Wine 8 under any later Python.
 CONDA_PACKAGES = {"python": "python=3.11", "node": "nodejs=22"}
@@ -175,6 +177,9 @@ def make_venv():
 
 
 def run_tests(arguments):
+    # Debian's Wine has no preloader, so a heap at a random address now and then lies where Windows
+    # has a fixed page. That process ends as it starts, without a word.
+    ctypes.CDLL(None).personality(ADDR_NO_RANDOMIZE)
     quietly("wineserver", "--persistent")
     try:
         quietly("wineboot")
