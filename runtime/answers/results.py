@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from hookseal.adapters.calls import AFTER_A_TOOL, STOP_EVENTS, VERDICTS, Finding, Verdict
 from hookseal.formats.light_typing import TYPE_CHECKING, Literal, NamedTuple
+from hookseal.runtime.arguments import Check
 from hookseal.runtime.request import Job
 
 if TYPE_CHECKING:
@@ -36,7 +37,9 @@ class CheckResult(NamedTuple):
     def label(self) -> str:
         """The command that ran, as its hook declares it."""
         check = self.job.declared
-        return check.scan[:120] if self.job.is_scan and isinstance(check.scan, str) else check.label
+        if self.job.is_scan and isinstance(check.scan, str):
+            return Check(shell=check.scan).label
+        return check.label
 
     @property
     def findings(self) -> list[Finding]:

@@ -194,3 +194,8 @@ def test_a_scan_finds_each_finding_once_in_scripts_and_named_files_without_a_suf
     assert sorted(each["filePath"] for each in found) == ["SConstruct", "a.py", "bin/tool"]
     assert "Recorded 3 findings" in hook("baseline").stdout
     assert text(code=0)[0] == f"passed {command} 1s, 3 in the baseline"
+
+
+def test_the_error_of_a_long_scan_names_its_end():
+    manifest(f'[[hook]]\ncommand = "true {{files}}"\nscan = "false {"long/" * 40}scan.py"')
+    assert "long/scan.py`" in hook("check", code=1).stderr
