@@ -41,6 +41,11 @@ After --escaped, `_2A` in an argument stands for the byte 2A.
 """
 
 
+def as_label(command: str) -> str:
+    """Return a command for a person to read. A long one loses its middle."""
+    return command if len(command) <= 120 else f"{command[:58]}...{command[-59:]}"
+
+
 class Check(NamedTuple):
     """One hook as the launcher knows it.
 
@@ -81,14 +86,23 @@ class Check(NamedTuple):
         return self._replace(**changes)
 
     @property
-    def label(self) -> str:
-        """What stands for the check in a message or in the log. A long one loses its middle."""
+    def text(self) -> str:
+        """What the check runs, in full."""
         text = self.handler or self.shell or " ".join(self.words)
         # The patterns to redact are left out, since one may be the very secret.
         rules = {"deny": self.deny, "ask": self.ask, "pack": self.pack}
         rules["redact"] = f"{len(self.redact)} pattern(s)" if self.redact else ""
-        text = next((f"{key}: {value}" for key, value in rules.items() if value), text)
-        return text if len(text) <= 120 else f"{text[:58]}...{text[-59:]}"
+        return next((f"{key}: {value}" for key, value in rules.items() if value), text)
+
+    @property
+    def scan_text(self) -> str:
+        """What the check runs on the whole project, in full."""
+        return self.scan if isinstance(self.scan, str) else self.text
+
+    @property
+    def label(self) -> str:
+        """What stands for the check in a message or in the log."""
+        return as_label(self.text)
 
     @property
     def identity(self) -> str:

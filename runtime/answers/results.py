@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from hookseal.adapters.calls import AFTER_A_TOOL, STOP_EVENTS, VERDICTS, Finding, Verdict
 from hookseal.formats.light_typing import TYPE_CHECKING, Literal, NamedTuple
-from hookseal.runtime.arguments import Check
+from hookseal.runtime.arguments import as_label
 from hookseal.runtime.request import Job
 
 if TYPE_CHECKING:
@@ -37,9 +37,7 @@ class CheckResult(NamedTuple):
     def label(self) -> str:
         """The command that ran, as its hook declares it."""
         check = self.job.declared
-        if self.job.is_scan and isinstance(check.scan, str):
-            return Check(shell=check.scan).label
-        return check.label
+        return as_label(check.scan_text if self.job.is_scan else check.text)
 
     @property
     def findings(self) -> list[Finding]:

@@ -56,7 +56,7 @@ def run_beforehand(tracker: Tracker, checks: Iterable[Check]) -> None:
 
 
 def _is_due(tracker: Tracker, check: Check, is_gated: bool) -> bool:
-    if re.search(_RUNS_TESTS, check.scan if isinstance(check.scan, str) else check.label):
+    if re.search(_RUNS_TESTS, check.scan_text):
         return False
     if is_gated and check.on == "post_tool" and check.can_scan:
         return True

@@ -105,6 +105,21 @@ def test_with_no_scan_it_runs_beforehand_once_it_has_given_findings():
     assert messages(later.stop()) == ["run()"] * 8
 
 
+@pytest.mark.parametrize(("word", "expected"), [("check", 1), ("pytest", 0)])
+def test_tests_do_not_run_beforehand_however_long_their_command_is(word, expected):
+    commit(FILES)
+    command = json.dumps(f"{script(CHECKER)} {'a' * 60} {word} {'b' * 60}")
+    manifest(f"[[hook]]\non = 'stop'\nfiles = ['*.py']\ncommand = {command}")
+    hook("install", "--agent", "claude")
+    first = Session()
+    first.write("d.py", "")
+    assert first.stop().told
+    put(Path.home() / "runs", "")
+
+    Session(session="two").edit("lib.py", "def run", "def go")
+    assert runs() == expected
+
+
 # Tests
 
 RUNNER = """
