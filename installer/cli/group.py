@@ -65,7 +65,9 @@ class Hooks(click.Group):
             return _LauncherCommand("run", hidden=True, add_help_option=False)
         if cmd_name in self.commands or cmd_name not in self.list_commands(ctx):
             return super().get_command(ctx, cmd_name)
-        module = import_module(f"hookseal.installer.cli.{_MODULES.get(cmd_name, cmd_name)}")
+        module = import_module(
+            f"hookseal.installer.cli.commands.{_MODULES.get(cmd_name, cmd_name)}"
+        )
         command: click.Command = getattr(module, cmd_name)
         if self.tool:
             return Rewording(self.tool.name, ctx.command_path, _COMMANDS).command(command)

@@ -13,7 +13,7 @@ from stand_ins import python_program
 
 from hookseal.adapters.disk import Disk
 from hookseal.formats.errors import HooksealError
-from hookseal.installer.cli.init import init
+from hookseal.installer.cli.commands.init import init
 from hookseal.installer.definition.manifest import load_manifest
 from hookseal.installer.init import examine
 from hookseal.installer.init.project import Project

@@ -13,8 +13,8 @@ from hookseal.adapters.keys import suggestion
 from hookseal.adapters.tool import Tool
 from hookseal.formats.errors import HooksealError
 from hookseal.installer.cli import options
-from hookseal.installer.cli.init_from import init_from, write_manifest
-from hookseal.installer.cli.install import install as install_command
+from hookseal.installer.cli.commands.init_from import init_from, write_manifest
+from hookseal.installer.cli.commands.install import install as install_command
 from hookseal.installer.definition.manifest import load_manifest
 from hookseal.installer.init import LINTERS, Findings, examine
 from hookseal.installer.init.existing import new_among, notes_on_hand_written, notes_on_kept

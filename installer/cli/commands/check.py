@@ -8,7 +8,7 @@ import click
 
 from hookseal.adapters.calls import Finding
 from hookseal.installer.cli import options
-from hookseal.installer.cli.check_on import MadeUpCall, check_on
+from hookseal.installer.cli.commands.check_on import MadeUpCall, check_on
 from hookseal.installer.cli.output import counted, say, say_labelled, table_lines
 from hookseal.installer.cli.progress import progress_shown
 from hookseal.installer.cli.tool_checks import given_checks

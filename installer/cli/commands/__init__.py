@@ -1,0 +1,1 @@
+"""The commands: a module for each, and for each mode that does another job, as `--on` does."""
