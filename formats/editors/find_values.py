@@ -201,7 +201,7 @@ class Finder:
             candidates.setdefault(source, []).insert(0, outside)  # the last site counts
         unchanged = [_first(map(self._unchanged, each)) for each in candidates.values()]
         found = [
-            entry or _first(map(self._edited, each)) or self._without_value(each[0])
+            entry or _first(map(self._edited, each)) or self._not_at_its_site(each[0])
             for entry, each in zip(unchanged, candidates.values(), strict=True)
         ]
         return [entry for entry in found if entry]
@@ -282,10 +282,37 @@ class Finder:
             return True
         return _has_gained_a_key(located, seal) or is_edited_form(located.value, ours, seal.name)
 
-    def _without_value(self, outside: _Outside) -> Entry | None:
-        """Return the entry for a comment whose value is gone, which leaves just it to remove."""
+    def _not_at_its_site(self, outside: _Outside) -> Entry | None:
+        """Return the entry for a comment whose value is not at its site.
+
+        If the value is gone, just the comment is left to remove. If it has moved, that is an edit.
+        """
         site, comment = self._sites[outside.site], outside.comment
-        return comment and Entry(outside.seal, True, site, None, (), site.path, comment=comment)
+        if not comment:
+            return None
+        is_gone = not self._has_moved(outside)
+        return Entry(outside.seal, is_gone, site, None, (), site.path, comment=comment)
+
+    def _has_moved(self, outside: _Outside) -> bool:
+        """Return whether the sealed value is still below its comment, under some other key."""
+        site = self._sites[outside.site]
+        return any(
+            hash_content(site.path, each.content) == outside.seal.hash
+            for each in self._all_by_line.get(outside.line_below, ())
+            if _may_have_been_at(site, each)
+        )
+
+    @cached_property
+    def _all_by_line(self) -> dict[int, list[LocatedValue]]:
+        return self._by_start_of_line(_values_below(self._document.data, ()))
+
+    def _by_start_of_line(self, values: Iterable[LocatedValue]) -> dict[int, list[LocatedValue]]:
+        document = self._document
+        index: dict[int, list[LocatedValue]] = {}
+        for located in values:
+            line = line_start(document.text, document.anchor(located.at))
+            index.setdefault(line, []).append(located)
+        return index
 
     def _entry(self, outside: _Outside, located: LocatedValue) -> Entry:
         carrier = "comment" if outside.comment else "none"
@@ -300,17 +327,29 @@ class Finder:
         return self._by_hash[site]
 
     def _on_line_below(self, outside: _Outside) -> list[LocatedValue]:
-        document = self._document
         if outside.comment and outside.site not in self._by_line:
-            index = self._by_line[outside.site] = {}
-            for located in values_at(document.data, self._sites[outside.site]):
-                line = line_start(document.text, document.anchor(located.at))
-                index.setdefault(line, []).append(located)
+            values = values_at(self._document.data, self._sites[outside.site])
+            self._by_line[outside.site] = self._by_start_of_line(values)
         return self._by_line.get(outside.site, {}).get(outside.line_below, [])
 
 
 def _first(entries: Iterable[Entry | None]) -> Entry | None:
     return next(filter(None, entries), None)
+
+
+def _values_below(parent: Any, at: KeyPath) -> Iterator[LocatedValue]:
+    if isinstance(parent, dict | list):
+        for step in parent if isinstance(parent, dict) else range(len(parent)):
+            here = (*at, step)
+            yield LocatedValue(here, here, parent[step])
+            yield from _values_below(parent[step], here)
+
+
+def _may_have_been_at(site: ValueSite, located: LocatedValue) -> bool:
+    """Return whether a value is of the site's kind. A mere `true` also needs the site's key."""
+    if isinstance(site, Item):
+        return isinstance(located.at[-1], int)
+    return isinstance(located.value, dict | list) or located.at[-1:] == site.path[-1:]
 
 
 def _has_gained_a_key(located: LocatedValue, seal: Seal) -> bool:

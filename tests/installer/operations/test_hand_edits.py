@@ -199,3 +199,36 @@ def test_a_hook_that_the_user_moved_is_not_moved_back(project):
     edit(file, "SessionEnd", "PreCompact"), edit(project / "hook.toml", "v1", "v2")
     hook("install", code=1)
     assert "PreCompact" in read_json(file)["hooks"]
+
+
+@pytest.mark.parametrize("format", ["toml", "yaml"])
+@pytest.mark.parametrize(
+    ("kind", "path", "value", "renamed"),
+    [
+        (Item, ("jobs", "lint", "steps"), lambda run: {"name": "Spell", "run": run}, "lint"),
+        (Item, ("jobs", "lint", "steps"), lambda run: run, "lint"),
+        (Key, ("jobs", "lint", "run"), lambda run: run, "lint"),
+        (Key, ("jobs", "lint", "spelling"), lambda run: {"run": run}, "spelling"),
+    ],
+)
+def test_an_entry_under_a_renamed_key_is_modified(project, format, kind, path, value, renamed):
+    texts = {"toml": "[jobs.lint]\nos = 'a'\n", "yaml": "jobs:\n  lint:\n    os: a\n"}
+    file = put(project / f"ci.{format}", texts[format])
+    first, second = ([kind(file, path, value(run))] for run in ("demo -1", "demo -2"))
+    assert place("demo", first).ok
+    edited = file.read_text().replace(renamed, "checks")
+    put(file, edited)
+
+    assert [row.state for row in inspect("demo", first)] == ["modified"]
+    assert not place("demo", first, prune=True).ok
+    assert not place("demo", second, prune=True).ok
+    report = retract("demo")
+    assert not report.ok and len(report.changes[0].edits) == 1
+    assert file.read_text() == edited
+
+
+def test_a_neighbour_that_equals_a_deleted_key_is_not_taken_for_it(project):
+    file, ours = project / "a.toml", [Key(project / "a.toml", ("ours",), True)]
+    place("demo", ours)
+    put(file, file.read_text().replace("ours = ", "theirs = "))
+    assert retract("demo").ok and file.read_text() == "theirs = true\n"
